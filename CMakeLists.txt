@@ -1,0 +1,31 @@
+cmake_minimum_required(VERSION 3.21)
+project(proactor VERSION 0.1.0 LANGUAGES C
+        DESCRIPTION "Completion-based I/O on io_uring, with a reactor fallback")
+
+option(PROACTOR_BUILD_PROGRAMS "Build the tools and samples" ${PROJECT_IS_TOP_LEVEL})
+option(PROACTOR_BUILD_TESTS "Build the tests, if Criterion is found" ${PROJECT_IS_TOP_LEVEL})
+option(PROACTOR_BUILD_BENCH "Build the benchmark" ${PROJECT_IS_TOP_LEVEL})
+option(PROACTOR_WITH_LIBURING "Build the io_uring backend, if liburing is found" ON)
+option(PROACTOR_WERROR "Treat warnings as errors" OFF)
+set(PROACTOR_SANITIZE "" CACHE STRING "Sanitizers to build with, such as address,undefined")
+
+if(PROJECT_IS_TOP_LEVEL AND NOT CMAKE_BUILD_TYPE AND NOT CMAKE_CONFIGURATION_TYPES)
+  set(CMAKE_BUILD_TYPE RelWithDebInfo CACHE STRING "The kind of build" FORCE)
+endif()
+
+include(cmake/Compiler.cmake)
+find_package(Threads REQUIRED)
+find_package(PkgConfig QUIET)
+
+add_subdirectory(lib)
+if(PROACTOR_BUILD_PROGRAMS)
+  add_subdirectory(samples)
+  add_subdirectory(tools)
+endif()
+if(PROACTOR_BUILD_BENCH)
+  add_subdirectory(bench)
+endif()
+if(PROACTOR_BUILD_TESTS)
+  enable_testing()
+  add_subdirectory(tests)
+endif()

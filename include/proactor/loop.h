@@ -1,0 +1,87 @@
+/* The loop: creating, running and destroying it. */
+#ifndef PROACTOR_LOOP_H
+#define PROACTOR_LOOP_H
+
+#include <proactor/error.h>
+#include <proactor/types.h>
+
+PRO_BEGIN_DECLS
+
+/* Replaces malloc and free for one loop. Both may be called from any thread. Memory must be
+ * aligned as malloc's is. `release` gets the size that was asked for. */
+typedef struct pro_allocator {
+    void *(*allocate)(void *state, size_t size);
+    void (*release)(void *state, void *memory, size_t size);
+    void *state;
+} pro_allocator;
+
+/* What the io_uring backend uses where the kernel has it. Without one, it uses the plain form. */
+enum pro_feature {
+    PRO_FEATURE_SINGLE_ISSUER = 1 << 0,
+    PRO_FEATURE_DEFER_TASKRUN = 1 << 1,
+    PRO_FEATURE_SUBMIT_ALL = 1 << 2,
+    PRO_FEATURE_REGISTERED_RING = 1 << 3,
+    PRO_FEATURE_MULTISHOT_ACCEPT = 1 << 4,
+    PRO_FEATURE_BUFFER_RING = 1 << 5,
+    PRO_FEATURE_MULTISHOT_RECV = 1 << 6, /* only where the kernel can bound it */
+    PRO_FEATURE_WORKER_CAP = 1 << 7,
+    PRO_FEATURE_NO_IOWAIT = 1 << 8,
+    PRO_FEATURE_PIPE_NOSIGNAL = 1 << 9,
+    PRO_FEATURE_ZERO_COPY_SEND = 1 << 10, /* opt-in; for TCP writes of 16 KiB or more */
+    PRO_FEATURE_SQPOLL = 1 << 11,         /* opt-in */
+    PRO_FEATURE_ALL = (1 << 12) - 1
+};
+
+/* Zero means the default in every field. */
+typedef struct pro_loop_options {
+    /* "uring", "epoll" or "poll". Default: $PROACTOR_BACKEND, or else the best that works. */
+    const char *backend;
+    const pro_allocator *allocator;
+    size_t buffer_size;          /* of one pool buffer, 64 bytes to 16 MiB; 16 KiB */
+    size_t buffer_pool_bytes;    /* the most the pool grows to, 2 to 65,536 buffers; 64 MiB */
+    uint32_t buffers_per_handle; /* one handle's share; 1/64 of the pool, and at least 2 */
+    uint32_t ring_entries;       /* io_uring's submission queue, at most 32,768; 1,024 */
+    uint32_t completion_entries; /* its completion queue, at least as long; 4 x ring_entries */
+    uint32_t turn_budget;        /* handlers per turn, beyond those ready when it began; 256 */
+    uint32_t inbox_limit;        /* posts that may wait, rounded up to a power of two; 16,384 */
+    uint32_t file_threads;       /* the most threads for file calls, and the kernel's cap too; 32 */
+    uint32_t work_threads;       /* the most threads for pro_work; the CPU count, and at least 4 */
+    uint32_t enable_features;    /* opt-in pro_feature bits */
+    uint32_t disable_features;   /* pro_feature bits to leave off */
+    uint32_t reserved_flags;
+    uint64_t reserved[12];
+} pro_loop_options;
+
+/* A sentence that names the cause of a failure and, where it is known, what to change. */
+typedef struct pro_reason {
+    char text[512];
+} pro_reason;
+
+/* Creates a loop, on any thread. It belongs to the thread that first runs it. `options` and `why`
+ * may be NULL. A backend that was asked for and is unknown or cannot start gives PRO_EBACKEND,
+ * never another backend. On any error `*loop` is NULL and `why` says more. */
+PRO_API int pro_loop_create(pro_loop **loop, const pro_loop_options *options, pro_reason *why);
+
+/* Cancels every op, runs their handlers and any accepted posts, closes every handle and frees the
+ * loop. Ops submitted meanwhile complete with PRO_ECLOSED. Handles and buffers that the program
+ * still holds must be released, before or afterwards; nothing else can be done with them.
+ *
+ * Inside a handler, this only begins; the call that is running the loop finishes it. From a thread
+ * other than the loop's it works only with no op in flight, and otherwise gives PRO_ETHREAD. In a
+ * forked child it touches nothing and gives PRO_EFORKED. NULL is ignored. */
+PRO_API int pro_loop_destroy(pro_loop *loop);
+
+/* Runs until no foreground op remains or pro_loop_stop is called. Returns 0, PRO_ENESTED inside a
+ * handler, PRO_ETHREAD on a thread other than the first to run it, or PRO_EFORKED in a child. */
+PRO_API int pro_loop_run(pro_loop *loop);
+
+/* Runs one turn: waits at most `timeout` for something to happen, then calls the handlers that are
+ * ready. With 0 it never blocks. Errors are those of pro_loop_run. */
+PRO_API int pro_loop_run_once(pro_loop *loop, pro_time timeout);
+
+/* Makes the current pro_loop_run, or else the next, return after its turn. Ops stay in flight. */
+PRO_API void pro_loop_stop(pro_loop *loop);
+
+PRO_END_DECLS
+
+#endif

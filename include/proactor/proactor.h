@@ -1,0 +1,23 @@
+/* libproactor: completion-based I/O. This header includes all the others. */
+#ifndef PROACTOR_PROACTOR_H
+#define PROACTOR_PROACTOR_H
+
+#include <proactor/address.h>
+#include <proactor/buffer.h>
+#include <proactor/context.h>
+#include <proactor/error.h>
+#include <proactor/extend.h>
+#include <proactor/file.h>
+#include <proactor/handle.h>
+#include <proactor/inbox.h>
+#include <proactor/inspect.h>
+#include <proactor/io.h>
+#include <proactor/loop.h>
+#include <proactor/ready.h>
+#include <proactor/request.h>
+#include <proactor/socket.h>
+#include <proactor/time.h>
+#include <proactor/types.h>
+#include <proactor/work.h>
+
+#endif

@@ -1,0 +1,76 @@
+/* TCP, UDP and Unix sockets. Read and write them with io.h. */
+#ifndef PROACTOR_SOCKET_H
+#define PROACTOR_SOCKET_H
+
+#include <proactor/address.h>
+#include <proactor/handle.h>
+
+PRO_BEGIN_DECLS
+
+/* Zero means the default in every field. Accepted sockets inherit their listener's settings. */
+typedef struct pro_socket_options {
+    bool datagram;                /* UDP, or Unix datagrams */
+    bool no_delay;                /* TCP_NODELAY; ignored on other sockets */
+    bool reuse_port;              /* SO_REUSEPORT. A TCP listener always has SO_REUSEADDR. */
+    bool ipv6_only;               /* without it, [::] takes IPv4 too */
+    uint32_t backlog;             /* default: the system's maximum */
+    uint32_t keep_alive_seconds;  /* idle time before TCP probes the peer; default: no probes */
+    uint32_t send_buffer_size;    /* SO_SNDBUF */
+    uint32_t receive_buffer_size; /* SO_RCVBUF */
+    uint32_t reserved_flags;
+    uint64_t reserved[5];
+} pro_socket_options;
+
+/* Completes with a `handle` that listens on `address` (see pro_address_parse), or with `datagram`
+ * set, is bound to it. Port 0 picks a free one. `options` may be NULL. The file of a Unix socket is
+ * never removed: one that exists gives PRO_EADDRINUSE. */
+PRO_API pro_request pro_listen(const char *address, const pro_socket_options *options);
+PRO_API pro_request pro_listen_on(const pro_address *address, const pro_socket_options *options);
+
+/* Completes with a `handle` that is connected to `address`. `options` may be NULL. */
+PRO_API pro_request pro_connect(const char *address, const pro_socket_options *options);
+PRO_API pro_request pro_connect_to(const pro_address *address, const pro_socket_options *options);
+
+/* Completes with the `handle` of the next connection. While the process is out of descriptors or
+ * memory, it waits and tries again instead of failing. */
+PRO_API pro_request pro_accept(pro_handle *listener);
+
+/* Repeating pro_accept. Connections that were accepted but not delivered when it is cancelled go to
+ * the listener's next accept, or are closed with the listener. */
+PRO_API pro_request pro_accept_each(pro_handle *listener);
+
+/* Sends one datagram to `address`. */
+PRO_API pro_request pro_send_to(pro_handle *socket, const void *data, size_t size,
+                                const pro_address *address);
+
+/* Receives one datagram, and stores its sender in `from` unless that is NULL. */
+PRO_API pro_request pro_recv_from(pro_handle *socket, void *data, size_t size, pro_address *from);
+
+/* Half-close: once the writes before it have finished, the peer reads end of stream. */
+PRO_API pro_request pro_shutdown(pro_handle *socket);
+
+/* pro_handle_close, but unsent data is dropped and a TCP peer sees a reset. */
+PRO_API int pro_socket_reset(pro_handle *socket);
+
+/* Makes two connected Unix stream sockets. The caller owns both handles. */
+PRO_API int pro_socket_pair(pro_loop *loop, pro_handle **first, pro_handle **second);
+
+PRO_API int pro_socket_local_address(const pro_handle *socket, pro_address *address);
+PRO_API int pro_socket_peer_address(const pro_handle *socket, pro_address *address);
+
+typedef enum pro_socket_option {
+    PRO_SOCKET_NO_DELAY,           /* 0 or 1 */
+    PRO_SOCKET_KEEP_ALIVE_SECONDS, /* 0 turns probes off */
+    PRO_SOCKET_SEND_BUFFER_SIZE,   /* Linux reports twice what was set */
+    PRO_SOCKET_RECEIVE_BUFFER_SIZE,
+    PRO_SOCKET_BROADCAST, /* 0 or 1 */
+    PRO_SOCKET_HOP_LIMIT  /* the time to live of unicast packets */
+} pro_socket_option;
+
+/* For any other option, use setsockopt on pro_handle_fd. */
+PRO_API int pro_socket_set(pro_handle *socket, pro_socket_option option, int value);
+PRO_API int pro_socket_get(const pro_handle *socket, pro_socket_option option, int *value);
+
+PRO_END_DECLS
+
+#endif

@@ -1,0 +1,24 @@
+# Each layer adds its own sources to proactor_objects. Both libraries are made from those.
+add_library(proactor_objects OBJECT)
+set_target_properties(proactor_objects PROPERTIES POSITION_INDEPENDENT_CODE ON
+                                                  C_VISIBILITY_PRESET hidden)
+target_include_directories(proactor_objects PRIVATE ${PROJECT_SOURCE_DIR}/include .)
+target_compile_definitions(proactor_objects PRIVATE PROACTOR_VERSION="${PROJECT_VERSION}")
+target_compile_options(proactor_objects PRIVATE -fno-semantic-interposition)
+set(proactor_dependencies Threads::Threads)
+
+add_subdirectory(os)
+add_subdirectory(base)
+add_subdirectory(backend)
+add_subdirectory(core)
+
+add_library(proactor SHARED $<TARGET_OBJECTS:proactor_objects>)
+add_library(proactor_static STATIC $<TARGET_OBJECTS:proactor_objects>)
+set_target_properties(proactor PROPERTIES VERSION ${PROJECT_VERSION}
+                                          SOVERSION ${PROJECT_VERSION_MAJOR})
+set_target_properties(proactor_static PROPERTIES OUTPUT_NAME proactor)
+foreach(library proactor proactor_static)
+  target_include_directories(${library} PUBLIC $<BUILD_INTERFACE:${PROJECT_SOURCE_DIR}/include>)
+  target_link_libraries(${library} PRIVATE ${proactor_dependencies})
+  add_library(proactor::${library} ALIAS ${library})
+endforeach()

@@ -1,0 +1,1 @@
+target_sources(proactor_objects PRIVATE error.c)
