@@ -1,0 +1,33 @@
+#include "statistics.h"
+
+#include <math.h>
+#include <stdlib.h>
+
+static int ascending(const void *left, const void *right) {
+    double a = *(const double *)left;
+    double b = *(const double *)right;
+    return (a > b) - (a < b);
+}
+
+/* The number of samples below the true median is binomial, so drop as many from each end as leaves
+ * at most a 2.5% chance that the median lies beyond that end. */
+static int samples_to_drop(int count) {
+    double exactly = ldexp(1, -count);
+    double at_most = exactly;
+    for (int dropped = 0;; dropped++) {
+        exactly *= (double)(count - dropped) / (dropped + 1);
+        at_most += exactly;
+        if (at_most > 0.025)
+            return dropped;
+    }
+}
+
+estimate estimate_median(double *samples, int count) {
+    if (count == 0)
+        return (estimate){NAN, NAN, NAN};
+    qsort(samples, (size_t)count, sizeof *samples, ascending);
+    int dropped = samples_to_drop(count);
+    return (estimate){.median = (samples[(count - 1) / 2] + samples[count / 2]) / 2,
+                      .low = samples[dropped],
+                      .high = samples[count - 1 - dropped]};
+}

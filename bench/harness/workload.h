@@ -1,0 +1,99 @@
+/* What a workload tells the harness. To add one, define a `workload` in a file under workloads/,
+ * and name it in workloads/workloads.h, in the table in main.c and in CMakeLists.txt. */
+#ifndef BENCH_WORKLOAD_H
+#define BENCH_WORKLOAD_H
+
+#include <stdbool.h>
+#include <stddef.h>
+#include <stdint.h>
+
+enum {
+    MAX_CONTESTANTS = 24,
+    MAX_METRICS = 8,
+    MAX_ROUNDS = 201,
+    MAX_RIVALS = 3,
+    NOTE_SIZE = 200
+};
+
+typedef struct settings {
+    int rounds;
+    int64_t round_ns;
+    int connections;
+    int message_size;
+    const char *only; /* contestants' names, separated by commas; NULL for all */
+    int harness_cpu;  /* the harness is pinned here while a workload runs */
+    int server_cpu;   /* another core, if the process may use two */
+} settings;
+
+typedef struct contestant {
+    const char *name;
+    const void *config; /* the workload's own */
+} contestant;
+
+/* A contestant taking part in a run. The baseline enters twice, so keep state here, not in statics.
+ */
+typedef struct entrant {
+    const contestant *contestant;
+    const settings *settings;
+    void *state;          /* the workload's own */
+    char note[NOTE_SIZE]; /* a version to show, or why it was skipped or failed */
+} entrant;
+
+typedef enum outcome {
+    OUTCOME_OK,
+    OUTCOME_SKIPPED,
+    OUTCOME_FAILED
+} outcome;
+
+typedef struct metric {
+    const char *heading;
+    int decimals;
+    bool paired; /* also show its ratio to the baseline */
+    /* If set, the table prints this warning for entrants whose median is below `warn_below`. */
+    const char *warning;
+    double warn_below;
+} metric;
+
+typedef enum bound {
+    AT_LEAST,
+    AT_MOST
+} bound;
+
+/* With rivals, `limit` bounds the paired ratio to the strongest of them; without, the figure. */
+typedef struct target {
+    const char *contestant;
+    int metric;
+    bound bound;
+    double limit;
+    const char *rivals[MAX_RIVALS];
+} target;
+
+/* Each array ends with a zeroed row. `figures` is indexed like `metrics`, and a figure that is
+ * never stored shows as not measured. Any function may be NULL. */
+typedef struct workload {
+    const char *name;
+    const char *summary;
+    const contestant *contestants;
+    const metric *metrics;
+    const target *targets;
+    const char *baseline; /* what ratios are shown against; if it is absent, the first to start */
+
+    /* Prints one line on the settings that matter to this workload. */
+    void (*describe)(const settings *);
+    outcome (*start)(entrant *);
+    /* One timed round of about `round_ns`. The first is a warm-up and is thrown away. */
+    outcome (*round)(entrant *, double *figures);
+    /* Called once after all rounds, for counts whose measurement would disturb the timing. */
+    outcome (*inspect)(entrant *, double *figures);
+    /* Called after every start, even one that did not succeed. */
+    void (*stop)(entrant *);
+} workload;
+
+/* Sets the entrant's note and returns `result`. */
+__attribute__((format(printf, 3, 4))) outcome explain(entrant *self, outcome result,
+                                                      const char *format, ...);
+
+/* The monotonic clock. */
+int64_t now_ns(void);
+
+#endif
