@@ -1,11 +1,19 @@
 add_library(proactor_test_support OBJECT
   check.c
   fixture.c
+  main.c
   memory.c
   posix.c
   probe.c
-  runner_criterion.c
   sanitizers.c
   sockets.c)
 target_include_directories(proactor_test_support PUBLIC ..)
-target_link_libraries(proactor_test_support PUBLIC proactor PkgConfig::CRITERION Threads::Threads)
+target_link_libraries(proactor_test_support PUBLIC proactor Threads::Threads)
+
+if(PROACTOR_SANITIZE MATCHES thread)
+  target_sources(proactor_test_support PRIVATE runner_fork.c)
+  target_compile_definitions(proactor_test_support PUBLIC TEST_RUNNER_FORK)
+else()
+  target_sources(proactor_test_support PRIVATE runner_criterion.c)
+  target_link_libraries(proactor_test_support PUBLIC PkgConfig::CRITERION)
+endif()

@@ -1,4 +1,5 @@
 /* The checks, and what they say when they fail. */
+#include "sanitizers.h"
 #include "test.h"
 
 #include <inttypes.h>
@@ -11,6 +12,7 @@ void test_fail(const char *file, int line, const char *format, ...) {
     va_start(arguments, format);
     (void)vsnprintf(message, sizeof message, format, arguments);
     va_end(arguments);
+    sanitizers_forgive_leaks();
     runner_fail(file, line, message);
 }
 

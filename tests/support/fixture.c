@@ -44,6 +44,11 @@ void test_end(void) {
     CHECK(!sanitizers_find_leaks());
 }
 
+void test_skip(const char *reason) {
+    test_end();
+    runner_skip(reason);
+}
+
 void test_cleanup(void (*function)(void *), void *arg) {
     push(&others, function, arg);
 }
