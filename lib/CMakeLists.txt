@@ -11,6 +11,8 @@ add_subdirectory(os)
 add_subdirectory(base)
 add_subdirectory(backend)
 add_subdirectory(core)
+add_subdirectory(async)
+add_subdirectory(io)
 
 add_library(proactor SHARED $<TARGET_OBJECTS:proactor_objects>)
 add_library(proactor_static STATIC $<TARGET_OBJECTS:proactor_objects>)

@@ -4,10 +4,14 @@
 
 #include <proactor/address.h>
 #include <proactor/buffer.h>
+#include <proactor/buffered.h>
+#include <proactor/channel.h>
+#include <proactor/combine.h>
 #include <proactor/context.h>
 #include <proactor/error.h>
 #include <proactor/extend.h>
 #include <proactor/file.h>
+#include <proactor/future.h>
 #include <proactor/handle.h>
 #include <proactor/inbox.h>
 #include <proactor/inspect.h>
@@ -16,6 +20,8 @@
 #include <proactor/ready.h>
 #include <proactor/request.h>
 #include <proactor/socket.h>
+#include <proactor/stream.h>
+#include <proactor/sync.h>
 #include <proactor/time.h>
 #include <proactor/types.h>
 #include <proactor/work.h>

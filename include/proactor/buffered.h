@@ -1,0 +1,93 @@
+/* Reading lines and records, coalescing small writes, and whole files. */
+#ifndef PROACTOR_BUFFERED_H
+#define PROACTOR_BUFFERED_H
+
+#include <proactor/handle.h>
+
+PRO_BEGIN_DECLS
+
+/* Reads ahead from a handle. Its requests run in the order submitted. One that fails, is cancelled
+ * or times out consumes nothing: the bytes that it had gathered go to the next. Each request's
+ * `size` is its limit, and the reader's memory stays within the largest of those plus 16 KiB. */
+typedef struct pro_reader pro_reader;
+
+/* The reader keeps its own reference to `handle`. On PRO_EINVAL or PRO_ENOMEM, `*reader` is NULL.
+ */
+PRO_API int pro_reader_create(pro_handle *handle, pro_reader **reader);
+
+/* Fails pending reads with PRO_ECLOSED and gives up the reader and its unread bytes, before or
+ * after the loop is destroyed. NULL is ignored. */
+PRO_API void pro_reader_destroy(pro_reader *reader);
+
+/* Completes with the next line in `line`, without its "\n" or "\r\n" and followed by a NUL, and its
+ * length as `bytes`. A last line needs no newline; after it comes PRO_EOF. A line of more than
+ * `size` - 1 bytes gives PRO_ETOOLONG: read it with more room, or skip it. */
+PRO_API pro_request pro_read_line(pro_reader *reader, char *line, size_t size);
+
+/* Discards the rest of the current line, however long, and counts that in `bytes`, newline
+ * included. Unlike a read, it has consumed those bytes even if it fails. */
+PRO_API pro_request pro_skip_line(pro_reader *reader);
+
+#define PRO_DELIMITER_MAX 128
+
+/* Completes with the `bytes` that come before `delimiter` in `data`, and consumes the delimiter
+ * too. That has 1 to PRO_DELIMITER_MAX bytes and is copied. More than `size` bytes before it give
+ * PRO_ETOOLONG. Input that ends first gives PRO_EOF, and the unfinished record stays readable. */
+PRO_API pro_request pro_read_until(pro_reader *reader, const void *delimiter, size_t delimiter_size,
+                                   void *data, size_t size);
+
+/* Completes with exactly `size` bytes. Input that ends first gives PRO_EOF, and stays readable. */
+PRO_API pro_request pro_read_count(pro_reader *reader, void *data, size_t size);
+
+/* Completes with 1 to `size` bytes, or with PRO_EOF. A `size` of 0 succeeds at once. */
+PRO_API pro_request pro_read_some(pro_reader *reader, void *data, size_t size);
+
+/* How many bytes were read ahead and not yet consumed. */
+PRO_API size_t pro_reader_depth(const pro_reader *reader);
+
+/* Gathers small writes and sends them together: in the loop's next turn, or sooner if it fills or
+ * is flushed. Its requests run in the order submitted. Once sending has failed, all of them fail
+ * with that error. */
+typedef struct pro_writer pro_writer;
+
+/* The writer holds at most `capacity` bytes (0 means 16 KiB) and keeps its own reference to
+ * `handle`. On PRO_EINVAL or PRO_ENOMEM, `*writer` is NULL. */
+PRO_API int pro_writer_create(pro_handle *handle, size_t capacity, pro_writer **writer);
+
+/* Fails waiting requests with PRO_ECLOSED and gives up the writer, before or after the loop is
+ * destroyed. Bytes that it has accepted are still sent unless the handle or loop is closed first;
+ * flush before to learn how that went. NULL is ignored. */
+PRO_API void pro_writer_destroy(pro_writer *writer);
+
+/* Completes once all `size` bytes are accepted, waiting for room if need be. Cancelled, it has
+ * added none. More than the capacity is sent straight from `data`; if that is cut off midway it
+ * reports the count, and the writer fails from then on with PRO_EABORTED. */
+PRO_API pro_request pro_writer_write(pro_writer *writer, const void *data, size_t size);
+
+/* Accepts all `size` bytes at once, or none: PRO_EFULL where pro_writer_write would wait. */
+PRO_API int pro_writer_try_write(pro_writer *writer, const void *data, size_t size);
+
+/* Completes once everything before it has been written to the handle. A cancel or deadline ends
+ * only the wait. */
+PRO_API pro_request pro_writer_flush(pro_writer *writer);
+
+/* How many accepted bytes are not yet written. */
+PRO_API size_t pro_writer_depth(const pro_writer *writer);
+
+/* Reads `handle` to its end. Completes with a `pointer` to `bytes` bytes and a NUL, which
+ * pro_result_release frees, on any thread. More than `limit` bytes (0 means 64 MiB) give
+ * PRO_ETOOLONG. Whatever it consumed before an error or a cancel comes with that in the same way,
+ * so release the result in every case. */
+PRO_API pro_request pro_read_to_end(pro_handle *handle, size_t limit);
+
+/* pro_read_to_end of the file at `path`, which may be a named pipe or have no known size, as those
+ * under /proc. A regular file that is too long is refused unread. */
+PRO_API pro_request pro_read_file(const char *path, size_t limit);
+
+/* Creates or truncates the file at `path`, with permissions 0666 less the umask, writes `data` and
+ * closes it. An error comes with the count so far. It is neither atomic nor synced. */
+PRO_API pro_request pro_write_file(const char *path, const void *data, size_t size);
+
+PRO_END_DECLS
+
+#endif

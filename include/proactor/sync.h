@@ -1,0 +1,71 @@
+/* Semaphores, mutexes and events for the handlers, futures and fibers of one loop.
+ *
+ * Waiters are served in the order they came, and nobody overtakes them. A wait that is cancelled or
+ * times out holds nothing. Each `create` returns 0, PRO_EINVAL or PRO_ENOMEM. Each `destroy` fails
+ * the waiters with PRO_ECLOSED, ignores NULL, and works before or after the loop is destroyed.
+ */
+#ifndef PROACTOR_SYNC_H
+#define PROACTOR_SYNC_H
+
+#include <proactor/request.h>
+
+PRO_BEGIN_DECLS
+
+typedef struct pro_semaphore pro_semaphore;
+
+PRO_API int pro_semaphore_create(pro_loop *loop, size_t permits, pro_semaphore **semaphore);
+
+/* Permits that are held must still be released or forgotten; the memory goes with the last. */
+PRO_API void pro_semaphore_destroy(pro_semaphore *semaphore);
+
+/* Completes holding one permit, which is the result's value: give it back with either
+ * pro_semaphore_release or pro_result_release. So a permit that nobody claims, in a dropped future
+ * or the loser of a race, returns by itself. */
+PRO_API pro_request pro_semaphore_acquire(pro_semaphore *semaphore);
+
+/* Takes a permit if one is free. */
+PRO_API bool pro_semaphore_try_acquire(pro_semaphore *semaphore);
+
+/* Gives back a permit, or uses it up for good. Both give PRO_EINVAL if none is held. */
+PRO_API int pro_semaphore_release(pro_semaphore *semaphore);
+PRO_API int pro_semaphore_forget(pro_semaphore *semaphore);
+
+/* Makes new permits. Gives PRO_EINVAL if the total would not fit a size_t. */
+PRO_API int pro_semaphore_add(pro_semaphore *semaphore, size_t permits);
+
+/* How many permits are free, and how many requests wait for one. */
+PRO_API size_t pro_semaphore_available(const pro_semaphore *semaphore);
+PRO_API size_t pro_semaphore_waiting(const pro_semaphore *semaphore);
+
+/* A semaphore with one permit. It has no owner, so it is not recursive and anyone may unlock it. */
+typedef struct pro_mutex pro_mutex;
+
+PRO_API int pro_mutex_create(pro_loop *loop, pro_mutex **mutex);
+
+/* A mutex that is locked must still be unlocked. */
+PRO_API void pro_mutex_destroy(pro_mutex *mutex);
+
+/* Completes holding the lock. Give it back with either pro_mutex_unlock or pro_result_release. */
+PRO_API pro_request pro_mutex_lock(pro_mutex *mutex);
+PRO_API bool pro_mutex_try_lock(pro_mutex *mutex);
+
+/* Gives PRO_EINVAL if it is not locked. */
+PRO_API int pro_mutex_unlock(pro_mutex *mutex);
+
+/* A flag that can be waited for. It starts unset. */
+typedef struct pro_event pro_event;
+
+PRO_API int pro_event_create(pro_loop *loop, pro_event **event);
+PRO_API void pro_event_destroy(pro_event *event);
+
+/* Completes once the event is set. */
+PRO_API pro_request pro_event_wait(pro_event *event);
+
+/* Setting it completes every wait, even if it is reset straight afterwards. */
+PRO_API void pro_event_set(pro_event *event);
+PRO_API void pro_event_reset(pro_event *event);
+PRO_API bool pro_event_is_set(const pro_event *event);
+
+PRO_END_DECLS
+
+#endif

@@ -1,0 +1,1 @@
+# Combinators, futures, streams and coordination, built on the public interface alone.

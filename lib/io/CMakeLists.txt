@@ -1,0 +1,1 @@
+# Requests that are composed of other I/O requests.
