@@ -1,0 +1,8 @@
+# proactor_sample(echo-handlers) builds bin/echo-handlers from echo_handlers.c.
+function(proactor_sample name)
+  string(REPLACE "-" "_" source ${name}.c)
+  add_executable(${name} ${source})
+  target_link_libraries(${name} PRIVATE proactor::proactor_static)
+endfunction()
+
+proactor_sample(echo-handlers)
