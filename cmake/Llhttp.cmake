@@ -1,0 +1,20 @@
+# Defines proactor_llhttp if the system has llhttp: as a library, or as the C sources that are all
+# that Debian 12 ships.
+if(PKG_CONFIG_FOUND)
+  pkg_check_modules(LLHTTP QUIET IMPORTED_TARGET libllhttp)
+endif()
+if(LLHTTP_FOUND)
+  add_library(proactor_llhttp ALIAS PkgConfig::LLHTTP)
+  return()
+endif()
+
+find_path(PROACTOR_LLHTTP_SOURCE_DIR llhttp.c PATHS /usr/share/llhttp)
+find_path(PROACTOR_LLHTTP_INCLUDE_DIR llhttp.h PATHS /usr/share/include/llhttp)
+if(PROACTOR_LLHTTP_SOURCE_DIR AND PROACTOR_LLHTTP_INCLUDE_DIR)
+  add_library(proactor_llhttp STATIC ${PROACTOR_LLHTTP_SOURCE_DIR}/api.c
+              ${PROACTOR_LLHTTP_SOURCE_DIR}/http.c ${PROACTOR_LLHTTP_SOURCE_DIR}/llhttp.c)
+  target_include_directories(proactor_llhttp SYSTEM PUBLIC ${PROACTOR_LLHTTP_INCLUDE_DIR})
+  # Not our code, so neither our warnings nor our lint.
+  target_compile_options(proactor_llhttp PRIVATE -w)
+  set_target_properties(proactor_llhttp PROPERTIES EXPORT_COMPILE_COMMANDS OFF)
+endif()

@@ -1,0 +1,10 @@
+/* The life of a connection: receive a request, have it answered, and again, until one side ends. */
+#ifndef SERVE_CONNECTION_H
+#define SERVE_CONNECTION_H
+
+#include "server.h"
+
+/* Takes over `socket`, and releases it when the connection ends. */
+void connection_start(server *shared, pro_handle *socket);
+
+#endif

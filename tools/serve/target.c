@@ -1,0 +1,91 @@
+#include "target.h"
+
+#include <ctype.h>
+#include <stdio.h>
+#include <stdlib.h>
+#include <string.h>
+#include <strings.h>
+
+/* Where the path starts, in "/path" or in "http://host/path"; NULL in any other form. */
+static const char *find_path(const char *target) {
+    if (*target == '/')
+        return target;
+    if (strncasecmp(target, "http://", 7) != 0 && strncasecmp(target, "https://", 8) != 0)
+        return NULL;
+    const char *host = strchr(target, '/') + 2;
+    return host + strcspn(host, "/?#");
+}
+
+static bool decode(const char *from, char *to) {
+    for (; *from && *from != '?' && *from != '#'; from++) {
+        char byte = *from;
+        if (byte == '%') {
+            if (!isxdigit((unsigned char)from[1]) || !isxdigit((unsigned char)from[2]))
+                return false;
+            byte = (char)strtol((char[]){from[1], from[2], '\0'}, NULL, 16);
+            if (!byte)
+                return false;
+            from += 2;
+        }
+        *to++ = byte;
+    }
+    *to = '\0';
+    return true;
+}
+
+/* Runs after decoding, so that "%2e%2e" and "%2f" mean here what they would to the file system. */
+static bool remove_dot_segments(char *path) {
+    char *end = path;
+    for (const char *segment = path; *segment;) {
+        size_t size = strcspn(segment, "/");
+        size_t size_with_slash = size + (segment[size] == '/');
+        if (size == 2 && segment[0] == '.' && segment[1] == '.') {
+            if (end == path)
+                return false;
+            for (end--; end > path && end[-1] != '/';)
+                end--;
+        } else if (size > 1 || (size == 1 && segment[0] != '.')) {
+            memmove(end, segment, size_with_slash);
+            end += size_with_slash;
+        }
+        segment += size_with_slash;
+    }
+    *end = '\0';
+    return true;
+}
+
+bool target_to_path(const char *target, char *path) {
+    const char *encoded = find_path(target);
+    return encoded && decode(encoded, path) && remove_dot_segments(path);
+}
+
+/* Escapes all but letters, digits and the bytes in `plain`, and returns the new end. */
+static char *encode(char *to, const char *from, size_t size, const char *plain) {
+    for (size_t i = 0; i < size; i++) {
+        unsigned char byte = (unsigned char)from[i];
+        if (isalnum(byte) || strchr(plain, byte))
+            *to++ = (char)byte;
+        else
+            to += snprintf(to, 4, "%%%02X", byte);
+    }
+    return to;
+}
+
+#define PLAIN_IN_PATH "/-._~!$&'()*+,;=:@"
+#define PLAIN_IN_QUERY PLAIN_IN_PATH "?%[]"
+
+char *target_of_folder(const char *path, const char *target) {
+    const char *query = target + strcspn(target, "?#");
+    size_t path_size = strlen(path);
+    size_t query_size = strcspn(query, "#");
+    char *folder = malloc(3 * (path_size + query_size) + sizeof "//");
+    if (!folder)
+        return NULL;
+    char *end = folder;
+    *end++ = '/';
+    end = encode(end, path, path_size, PLAIN_IN_PATH);
+    *end++ = '/';
+    end = encode(end, query, query_size, PLAIN_IN_QUERY);
+    *end = '\0';
+    return folder;
+}
