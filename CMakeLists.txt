@@ -5,6 +5,7 @@ project(proactor VERSION 0.1.0 LANGUAGES C
 option(PROACTOR_BUILD_PROGRAMS "Build the tools and samples" ${PROJECT_IS_TOP_LEVEL})
 option(PROACTOR_BUILD_TESTS "Build the tests, if Criterion is found" ${PROJECT_IS_TOP_LEVEL})
 option(PROACTOR_BUILD_BENCH "Build the benchmark" ${PROJECT_IS_TOP_LEVEL})
+option(PROACTOR_INSTALL "Generate the install rules" ${PROJECT_IS_TOP_LEVEL})
 option(PROACTOR_WITH_LIBURING "Build the io_uring backend, if liburing is found" ON)
 option(PROACTOR_WERROR "Treat warnings as errors" OFF)
 set(PROACTOR_SANITIZE "" CACHE STRING "Sanitizers to build with, such as address,undefined")
@@ -14,6 +15,9 @@ if(PROJECT_IS_TOP_LEVEL AND NOT CMAKE_BUILD_TYPE AND NOT CMAKE_CONFIGURATION_TYP
 endif()
 
 include(cmake/Compiler.cmake)
+if(PROACTOR_INSTALL)
+  include(GNUInstallDirs)
+endif()
 find_package(Threads REQUIRED)
 find_package(PkgConfig QUIET)
 
