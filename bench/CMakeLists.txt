@@ -4,10 +4,65 @@ endif()
 
 add_executable(proactor-bench
   main.c
+  echo/client.c
+  echo/driver_epoll.c
+  echo/servers.c
   harness/contest.c
   harness/machine.c
   harness/report.c
+  harness/server.c
   harness/statistics.c
+  workloads/echo.c
+  workloads/idle.c
 )
 target_include_directories(proactor-bench PRIVATE .)
 target_link_libraries(proactor-bench PRIVATE m)
+if(TARGET echo-handlers)
+  add_dependencies(proactor-bench echo-handlers)
+endif()
+
+# What only proactor-bench runs goes to bin/bench.
+set(helper_directory ${CMAKE_RUNTIME_OUTPUT_DIRECTORY}/bench)
+
+function(add_peer name)
+  add_executable(${name} peers/${name}.c peers/peer.c)
+  set_target_properties(${name} PROPERTIES RUNTIME_OUTPUT_DIRECTORY ${helper_directory})
+  target_link_libraries(${name} PRIVATE ${ARGN})
+  add_dependencies(proactor-bench ${name})
+endfunction()
+
+if(PKG_CONFIG_FOUND)
+  pkg_check_modules(BENCH_LIBURING QUIET IMPORTED_TARGET liburing>=2.3)
+  pkg_check_modules(BENCH_LIBUV QUIET IMPORTED_TARGET libuv)
+endif()
+
+add_peer(echo_epoll)
+if(BENCH_LIBUV_FOUND)
+  add_peer(echo_libuv PkgConfig::BENCH_LIBUV)
+endif()
+if(BENCH_LIBURING_FOUND)
+  add_library(bench_ring STATIC peers/ring.c)
+  target_link_libraries(bench_ring PUBLIC PkgConfig::BENCH_LIBURING)
+  target_compile_definitions(bench_ring PUBLIC LIBURING_VERSION="${BENCH_LIBURING_VERSION}")
+  add_peer(echo_liburing_multishot bench_ring)
+  add_peer(echo_liburing_oneshot bench_ring)
+  target_sources(proactor-bench PRIVATE echo/driver_uring.c)
+  target_link_libraries(proactor-bench PRIVATE bench_ring)
+else()
+  target_sources(proactor-bench PRIVATE echo/driver_no_uring.c)
+endif()
+
+# A sanitizer replaces malloc itself.
+include(CheckFunctionExists)
+check_function_exists(__libc_malloc HAVE_LIBC_MALLOC)
+if(HAVE_LIBC_MALLOC AND NOT PROACTOR_SANITIZE)
+  add_library(heap-probe MODULE harness/heap_probe.c)
+  set_target_properties(heap-probe PROPERTIES PREFIX "" LIBRARY_OUTPUT_DIRECTORY ${helper_directory})
+  target_link_libraries(heap-probe PRIVATE ${CMAKE_DL_LIBS})
+  add_dependencies(proactor-bench heap-probe)
+endif()
+
+if(PROACTOR_BUILD_TESTS)
+  enable_testing()
+  add_subdirectory(tests)
+endif()

@@ -11,6 +11,8 @@
 #include <string.h>
 
 static const workload *const workloads[] = {
+    &echo_workload,
+    &idle_workload,
     NULL,
 };
 
@@ -29,6 +31,7 @@ static const char usage[] =
     "  --only CONTESTANT,...  leave the other contestants out\n"
     "  --connections N        echo connections (256)\n"
     "  --size BYTES           echo message size (64)\n"
+    "  --epoll-client         apply the load through epoll, not io_uring\n"
     "  --list                 name the workloads and their contestants\n"
     "  --help                 show this text\n"
     "\n"
@@ -52,11 +55,15 @@ static int parse_number(const char *option, int most) {
 }
 
 static settings parse_options(int argc, char **argv) {
-    static const struct option known[] = {
-        {"rounds", required_argument, NULL, 'r'}, {"round-ms", required_argument, NULL, 'm'},
-        {"only", required_argument, NULL, 'o'},   {"connections", required_argument, NULL, 'c'},
-        {"size", required_argument, NULL, 's'},   {"list", no_argument, NULL, 'l'},
-        {"help", no_argument, NULL, 'h'},         {0}};
+    static const struct option known[] = {{"rounds", required_argument, NULL, 'r'},
+                                          {"round-ms", required_argument, NULL, 'm'},
+                                          {"only", required_argument, NULL, 'o'},
+                                          {"connections", required_argument, NULL, 'c'},
+                                          {"size", required_argument, NULL, 's'},
+                                          {"list", no_argument, NULL, 'l'},
+                                          {"epoll-client", no_argument, NULL, 'e'},
+                                          {"help", no_argument, NULL, 'h'},
+                                          {0}};
     settings options = {
         .rounds = 21, .round_ns = 300000000, .connections = 256, .message_size = 64};
     for (;;) {
@@ -77,6 +84,9 @@ static settings parse_options(int argc, char **argv) {
             break;
         case 's':
             options.message_size = parse_number("--size", 65536);
+            break;
+        case 'e':
+            options.epoll_client = true;
             break;
         case 'l':
             list_workloads();

@@ -6,8 +6,7 @@
 #include <sys/resource.h>
 #include <sys/utsname.h>
 
-/* Reads the first line of a file that starts with `prefix`, without its newline. */
-static bool find_line(const char *path, const char *prefix, char *line, int size) {
+bool machine_read_line(const char *path, const char *prefix, char *line, int size) {
     FILE *file = fopen(path, "re");
     if (!file)
         return false;
@@ -28,7 +27,7 @@ static bool share_a_core(int first, int second) {
         char path[96];
         snprintf(path, sizeof path, "/sys/devices/system/cpu/cpu%d/topology/thread_siblings_list",
                  cpus[i]);
-        if (!find_line(path, "", siblings[i], sizeof siblings[i]))
+        if (!machine_read_line(path, "", siblings[i], sizeof siblings[i]))
             return first == second;
     }
     return strcmp(siblings[0], siblings[1]) == 0;
@@ -64,8 +63,9 @@ bool machine_prepare(settings *options) {
 
 void machine_describe(const settings *options) {
     char line[256];
-    const char *colon =
-        find_line("/proc/cpuinfo", "model name", line, sizeof line) ? strstr(line, ": ") : NULL;
+    const char *colon = machine_read_line("/proc/cpuinfo", "model name", line, sizeof line)
+                            ? strstr(line, ": ")
+                            : NULL;
     struct utsname system = {0};
     uname(&system);
     printf("%s, %s %s; harness on CPU %d, servers on CPU %d\n", colon ? colon + 2 : system.machine,

@@ -10,6 +10,9 @@ bool machine_prepare(settings *options);
 /* Pins the calling thread. On failure returns false with errno set. */
 bool machine_pin(int cpu);
 
+/* Reads the first line that starts with `prefix` from a file such as those in /proc. */
+bool machine_read_line(const char *path, const char *prefix, char *line, int size);
+
 /* Prints the processor, the kernel and the chosen CPUs. */
 void machine_describe(const settings *options);
 

@@ -82,6 +82,19 @@ static void print_notes(const contest *results) {
     }
 }
 
+static void explain_missing_figures(const contest *results) {
+    const metric *metrics = results->workload->metrics;
+    for (int index = 0; metrics[index].heading; index++) {
+        bool missing = false;
+        for (const record *entry = results->records; entry < results->records + results->count;
+             entry++)
+            missing |= entry->outcome == OUTCOME_OK && entry != results->twin &&
+                       isnan(contest_estimate(results, entry, NULL, index).median);
+        if (missing && metrics[index].if_missing)
+            printf("note: %s\n", metrics[index].if_missing);
+    }
+}
+
 static bool satisfies(bound kind, double value, double limit) {
     return kind == AT_LEAST ? value >= limit : value <= limit;
 }
@@ -130,6 +143,7 @@ void report_print(const contest *results) {
     if (results->baseline)
         print_table(results);
     print_notes(results);
+    explain_missing_figures(results);
     putchar('\n');
     const char *only = results->settings->only;
     for (const target *goal = results->workload->targets; goal && goal->contestant; goal++)

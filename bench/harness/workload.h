@@ -20,6 +20,7 @@ typedef struct settings {
     int64_t round_ns;
     int connections;
     int message_size;
+    bool epoll_client;
     const char *only; /* contestants' names, separated by commas; NULL for all */
     int harness_cpu;  /* the harness is pinned here while a workload runs */
     int server_cpu;   /* another core, if the process may use two */
@@ -52,6 +53,7 @@ typedef struct metric {
     /* If set, the table prints this warning for entrants whose median is below `warn_below`. */
     const char *warning;
     double warn_below;
+    const char *if_missing; /* printed once if an entrant lacks the figure */
 } metric;
 
 typedef enum bound {

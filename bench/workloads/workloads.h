@@ -3,4 +3,7 @@
 
 #include "harness/workload.h"
 
+extern const workload echo_workload;
+extern const workload idle_workload;
+
 #endif

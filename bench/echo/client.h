@@ -1,0 +1,33 @@
+/* The echo load: each connection sends a message, checks every byte of the reply, and sends the
+ * next. Failures are explained in the owner's note. */
+#ifndef BENCH_ECHO_CLIENT_H
+#define BENCH_ECHO_CLIENT_H
+
+#include "harness/workload.h"
+
+typedef struct echo_client echo_client;
+
+typedef struct echo_totals {
+    double requests;
+    double elapsed_ns;
+    double idle_ns; /* with nothing to send and nothing arriving */
+} echo_totals;
+
+/* Opens the connections that the owner's settings ask for. Returns NULL on failure. */
+echo_client *echo_client_open(entrant *owner, int port);
+
+/* Starts requests for this long, then waits for their replies. Returns false on failure. */
+bool echo_client_run(echo_client *self, int64_t duration_ns, echo_totals *totals);
+
+/* Accepts NULL. */
+void echo_client_close(echo_client *self);
+
+/* "io_uring" or "epoll": what a client with these settings will run on. */
+const char *echo_client_driver(const settings *options);
+
+/* A blocking loopback connection with timeouts, which resets on close so that it leaves no port in
+ * TIME_WAIT. Returns -1 with errno set on failure. Retry calls on it after EINTR: closing a ring
+ * interrupts its thread some time later, and a call with a timeout is never restarted. */
+int echo_connect(int port);
+
+#endif

@@ -1,0 +1,54 @@
+#include "peer.h"
+
+#include <err.h>
+#include <netinet/in.h>
+#include <netinet/tcp.h>
+#include <signal.h>
+#include <stdio.h>
+#include <stdlib.h>
+#include <string.h>
+#include <sys/socket.h>
+
+int peer_listen(void) {
+    signal(SIGPIPE, SIG_IGN);
+    struct sockaddr_in address = {.sin_family = AF_INET, .sin_addr = {htonl(INADDR_LOOPBACK)}};
+    int listener = socket(AF_INET, SOCK_STREAM | SOCK_NONBLOCK, 0);
+    if (listener < 0 || setsockopt(listener, IPPROTO_TCP, TCP_NODELAY, &(int){1}, sizeof(int)) ||
+        bind(listener, (struct sockaddr *)&address, sizeof address) || listen(listener, SOMAXCONN))
+        err(EXIT_FAILURE, "cannot listen");
+    return listener;
+}
+
+void peer_announce(int listener, const char *library, const char *version) {
+    struct sockaddr_in address = {0};
+    if (getsockname(listener, (struct sockaddr *)&address, &(socklen_t){sizeof address}))
+        err(EXIT_FAILURE, "getsockname");
+    printf("listening on 127.0.0.1:%d (%s %s)\n", ntohs(address.sin_port), library, version);
+    fflush(stdout);
+}
+
+static int setting(const char *name, int fallback) {
+    const char *text = getenv(name);
+    int value = text ? (int)strtol(text, NULL, 10) : 0;
+    return value > 0 ? value : fallback;
+}
+
+int peer_connections(void) {
+    return setting("BENCH_CONNECTIONS", 256);
+}
+
+int peer_message_size(void) {
+    return setting("BENCH_MESSAGE_SIZE", 64);
+}
+
+void *peer_allocate(size_t size) {
+    void *block = malloc(size);
+    if (!block)
+        err(EXIT_FAILURE, "malloc");
+    return block;
+}
+
+void peer_check(int result, const char *what) {
+    if (result < 0)
+        errx(EXIT_FAILURE, "%s: %s", what, strerror(-result));
+}

@@ -1,0 +1,22 @@
+/* What the hand-written echo servers share. Each of these exits with a message on failure. */
+#ifndef BENCH_PEER_H
+#define BENCH_PEER_H
+
+#include <stddef.h>
+
+/* Listens on a free loopback port, without blocking. Accepted sockets inherit TCP_NODELAY. */
+int peer_listen(void);
+
+/* Tells the harness that the server is ready. */
+void peer_announce(int listener, const char *library, const char *version);
+
+/* The load that the harness is about to apply. */
+int peer_connections(void);
+int peer_message_size(void);
+
+void *peer_allocate(size_t size);
+
+/* For calls that return a negative errno. */
+void peer_check(int result, const char *what);
+
+#endif
