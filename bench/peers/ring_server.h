@@ -57,7 +57,7 @@ static inline void accept_each(int listener) {
 
 static inline void dispatch(const struct io_uring_cqe *cqe, int listener) {
     enum event kind = cqe->user_data & EVENT_MASK;
-    connection *client = (connection *)((char *)io_uring_cqe_get_data(cqe) - kind);
+    connection *client = (connection *)(uintptr_t)(cqe->user_data - kind);
     if (kind == RECEIVED) {
         on_received(client, cqe);
     } else if (kind == SENT) {
