@@ -8,6 +8,8 @@ target_compile_options(proactor_objects PRIVATE -fno-semantic-interposition)
 set(proactor_dependencies Threads::Threads)
 
 add_subdirectory(os)
+enable_language(ASM) # here, above every target that gets the fiber switch
+add_subdirectory(os/fiber)
 add_subdirectory(base)
 add_subdirectory(backend)
 add_subdirectory(core)

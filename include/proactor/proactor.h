@@ -8,8 +8,10 @@
 #include <proactor/channel.h>
 #include <proactor/combine.h>
 #include <proactor/context.h>
+#include <proactor/coroutine.h>
 #include <proactor/error.h>
 #include <proactor/extend.h>
+#include <proactor/fiber.h>
 #include <proactor/file.h>
 #include <proactor/future.h>
 #include <proactor/handle.h>
@@ -19,6 +21,8 @@
 #include <proactor/loop.h>
 #include <proactor/ready.h>
 #include <proactor/request.h>
+#include <proactor/scope.h>
+#include <proactor/serve.h>
 #include <proactor/socket.h>
 #include <proactor/stream.h>
 #include <proactor/sync.h>

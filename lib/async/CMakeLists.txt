@@ -1,1 +1,2 @@
 # Combinators, futures, streams and coordination, built on the public interface alone.
+add_subdirectory(fiber)

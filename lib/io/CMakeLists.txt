@@ -1,1 +1,2 @@
 # Requests that are composed of other I/O requests.
+target_sources(proactor_objects PRIVATE serve.c)

@@ -1,0 +1,113 @@
+/* Fibers: straight-line code that waits for any request.
+ *
+ * A fiber is a function with a stack of its own. It runs on its loop's thread, and only until it
+ * next waits. It stays parked until that request's final completion, so buffers on its stack are
+ * safe. It starts in the context (context.h) in which it was made, and keeps what it sets there.
+ *
+ * A fiber ends only after its children: the fibers that it spawned and the scopes that it opened.
+ * Cancellation flows down to them and is sticky: every later wait fails with the same reason. A
+ * fiber that is cancelled before it starts still runs, so that it can clean up.
+ */
+#ifndef PROACTOR_FIBER_H
+#define PROACTOR_FIBER_H
+
+#include <proactor/request.h>
+
+PRO_BEGIN_DECLS
+
+/* Reference-counted. A reference keeps the fiber's stack from being reused, so release it soon. */
+typedef struct pro_fiber pro_fiber;
+
+/* It must return: neither longjmp nor an exception may leave it. */
+typedef pro_result pro_fiber_fn(void *arg);
+
+/* Gets an error that nobody claimed, and the name of the fiber that ended with it. */
+typedef void pro_fiber_error_fn(const char *name, int error, void *arg);
+
+/* The largest stack. More gives PRO_EINVAL. */
+#define PRO_STACK_MAX ((size_t)1 << 30)
+
+/* Zero means the default in every field. */
+typedef struct pro_fiber_options {
+    const char *name;  /* copied, and cut to 31 bytes; "fiber" */
+    size_t stack_size; /* rounded up to a power of two of at least 16 KiB; 256 KiB */
+    pro_time timeout;  /* cancels the fiber with PRO_ETIMEDOUT this long after its start; never */
+
+    /* The rest is for pro_spawn only. */
+    pro_fiber_error_fn *on_error; /* default: the loop's hook for unseen errors */
+    void *on_error_arg;
+    bool detached;   /* it is nobody's child, even when a fiber spawns it */
+    bool background; /* it keeps no loop running, and is cancelled when its parent returns */
+    uint8_t reserved_flags[6];
+    uint64_t reserved[6];
+} pro_fiber_options;
+
+/* Starts `function` in a new fiber when the loop gets to it. Called in a fiber of the same loop, it
+ * makes a child of that fiber. A parent that returns an error cancels its children; one that
+ * succeeds waits for them. Its local variables are gone by then, so join a child that uses them.
+ *
+ * `options` may be NULL. `fiber`, unless NULL, gets a reference. An error that no join has seen by
+ * the time the last reference goes is reported to `on_error`, unless it is only the fiber's
+ * cancellation. On PRO_EINVAL, PRO_ENOMEM or PRO_ECLOSED nothing runs and `*fiber` is NULL. */
+PRO_API int pro_spawn(pro_loop *loop, pro_fiber_fn *function, void *arg,
+                      const pro_fiber_options *options, pro_fiber **fiber);
+
+/* A fiber as a request, for a handler, future, combinator or scope. It completes with what
+ * `function` returns, and cancelling it cancels the fiber. It takes a stack only when it starts; if
+ * there is none, it completes with PRO_ENOMEM and `function` never runs. `options` may be NULL. */
+PRO_API pro_request pro_fiber_run(pro_fiber_fn *function, void *arg,
+                                  const pro_fiber_options *options);
+
+/* Parks the calling fiber until `request` completes, and returns its result. In a cancelled fiber
+ * the request is cancelled before it starts. Gives PRO_ENOFIBER outside a fiber and PRO_EINVAL for
+ * a repeating request (use a pro_stream); the request is then discarded. */
+PRO_API pro_result pro_await(pro_request request);
+
+/* Lets everything else that is ready run first. Returns 0, or what pro_await would fail with. */
+PRO_API int pro_yield(void);
+
+/* Completes with the result of a spawned fiber once it and its children have ended. The caller
+ * keeps its reference. A handle, buffer or owned pointer goes to the first join; later ones then
+ * get PRO_ETAKEN. Cancels and deadlines do not affect a join: cancel the fiber instead. Awaiting
+ * the join of oneself, an ancestor or a fiber that is joining either gives PRO_EDEADLOCK. */
+PRO_API pro_request pro_join(pro_fiber *fiber);
+
+/* Cancels the fiber, what it waits for and its children. It is idempotent. NULL is ignored. */
+PRO_API void pro_fiber_cancel(pro_fiber *fiber);
+
+/* Releasing does not cancel, takes NULL, and works after the loop is destroyed. */
+PRO_API pro_fiber *pro_fiber_retain(pro_fiber *fiber);
+PRO_API void pro_fiber_release(pro_fiber *fiber);
+
+PRO_API const char *pro_fiber_name(const pro_fiber *fiber);
+
+/* The calling fiber, borrowed, and its loop. NULL outside a fiber. */
+PRO_API pro_fiber *pro_fiber_self(void);
+PRO_API pro_loop *pro_fiber_loop(void);
+
+/* Why the calling fiber was cancelled, such as PRO_ECANCELED or PRO_ETIMEDOUT. 0 if it was not,
+ * behind a shield, and outside a fiber. */
+PRO_API int pro_fiber_cancelled(void);
+
+/* The earliest deadline of the calling fiber and its ancestors. PRO_FOREVER if there is none,
+ * behind a shield, and outside a fiber. */
+PRO_API pro_time pro_fiber_deadline(void);
+
+/* Between these, the calling fiber's cancellation reaches neither its waits nor the children that
+ * it makes there; it does once the outermost shield ends. A request's own timeout still works, and
+ * so does destroying the loop. Both give PRO_ENOFIBER outside a fiber, and an end without a
+ * beginning gives PRO_EINVAL. */
+PRO_API int pro_shield_begin(void);
+PRO_API int pro_shield_end(void);
+
+/* Gives `key`, any unique address, a value in the calling fiber alone; children do not inherit it.
+ * `destroy`, unless NULL, gets the value when it is replaced, when the fiber and its children have
+ * ended (newest key first), or at once if this gives PRO_ENOMEM or PRO_ENOFIBER. */
+PRO_API int pro_fiber_local_set(const void *key, void *value, void (*destroy)(void *));
+
+/* The calling fiber's value for `key`, or NULL. */
+PRO_API void *pro_fiber_local_get(const void *key);
+
+PRO_END_DECLS
+
+#endif

@@ -1,0 +1,151 @@
+/* A fiber's life: its first run, its children and its end. */
+#include "async/fiber/fiber.h"
+
+#include <string.h>
+
+FIBER_THREAD_LOCAL pro_fiber *pro__current_fiber;
+
+static void destroy_home(pro_loop *loop, void *state) {
+    (void)loop;
+    pro__stack_pool_destroy(&((fiber_home *)state)->stacks);
+}
+
+fiber_home *pro__fiber_home(pro_loop *loop) {
+    static const pro_extension extension = {.size = sizeof(fiber_home), .destroy = destroy_home};
+    return pro_loop_extension(loop, &extension);
+}
+
+void pro__fiber_copy_name(char name[FIBER_NAME_SIZE], const pro_fiber_options *options) {
+    const char *given = options && options->name ? options->name : "fiber";
+    size_t length = strnlen(given, FIBER_NAME_SIZE - 1);
+    while (length && (given[length] & 0xC0) == 0x80) /* never half a UTF-8 character */
+        length--;
+    memcpy(name, given, length);
+    name[length] = '\0';
+}
+
+static void wait_for_children(pro_fiber *self, int error) {
+    pro__fiber_drop_shields(self);
+    LIST_FOR_EACH (link, &self->ties) {
+        fiber_tie *tie = CONTAINER_OF(link, fiber_tie, link);
+        tie->parent_returned(tie, error);
+    }
+    if (list_is_empty(&self->ties))
+        return;
+    self->state = FIBER_DRAINING;
+    self->wake_context = pro_context_retain(pro_context_current(self->loop));
+    continuation_leave(&self->continuation, 0);
+}
+
+static int fiber_main(continuation *started) {
+    pro_fiber *self = CONTAINER_OF(started, pro_fiber, continuation);
+    pro_result result = self->function(self->arg);
+    do { /* a destructor may make children too */
+        wait_for_children(self, result.error);
+        pro__fiber_destroy_locals(self);
+    } while (!list_is_empty(&self->ties));
+    if (!result.error)
+        result.error = self->success;
+    result.more = false;
+    self->result = result;
+    self->state = FIBER_ENDED;
+    return 0;
+}
+
+void pro__fiber_resume(pro_fiber *fiber) {
+    pro_fiber *outer = pro__current_fiber; /* not NULL if a fiber runs a second loop */
+    pro__current_fiber = fiber;
+    continuation_enter(&fiber->continuation, 0);
+    pro__current_fiber = outer;
+    if (fiber->state != FIBER_ENDED)
+        return;
+    pro_op *op = fiber->op;
+    fiber->op = NULL;
+    pro_op_finish(op, fiber->result);
+    fiber->result = (pro_result){0};
+}
+
+static void wake(pro_task *task) {
+    pro_fiber *fiber = CONTAINER_OF(task, pro_fiber, wake);
+    pro_loop *loop = fiber->loop;
+    pro_context *outer = pro_context_swap(loop, fiber->wake_context);
+    fiber->state = FIBER_ACTIVE;
+    pro__fiber_resume(fiber);
+    pro_context_release(pro_context_swap(loop, outer));
+}
+
+int pro__fiber_create(pro_loop *loop, pro_fiber_fn *function, void *arg, size_t stack_size,
+                      pro_fiber **created) {
+    fiber_home *home = pro__fiber_home(loop);
+    stack *memory = NULL;
+    int error = home ? pro__stack_take(&home->stacks, loop, stack_size, &memory) : PRO_ENOMEM;
+    if (error)
+        return error;
+    pro_fiber *fiber = stack_record(memory, sizeof *fiber);
+    memset(fiber, 0, sizeof *fiber);
+    fiber->loop = loop;
+    fiber->function = function;
+    fiber->arg = arg;
+    fiber->home = home;
+    fiber->stack = memory;
+    fiber->references = 1;
+    fiber->wake.run = wake;
+    pro__continuation_init(&fiber->continuation, memory->bottom, stack_room_below(memory, fiber),
+                           fiber_main);
+    *created = fiber;
+    return 0;
+}
+
+void pro__fiber_start(pro_fiber *fiber, pro_op *op, pro_context *context) {
+    fiber->op = op;
+    fiber->wake_context = context;
+    pro_defer(fiber->loop, &fiber->wake);
+}
+
+int pro__fiber_tie(pro_loop *loop, fiber_tie *tie) {
+    pro_fiber *parent = pro__current_fiber;
+    if (!parent || parent->loop != loop)
+        return 0;
+    tie->parent = parent;
+    tie->sheltered = parent->shields > 0;
+    parent->shelters |= tie->sheltered;
+    list_append(&parent->ties, &tie->link);
+    return fiber_cancellation(parent);
+}
+
+void pro__fiber_untie(fiber_tie *tie) {
+    pro_fiber *parent = tie->parent;
+    if (!parent)
+        return;
+    tie->parent = NULL;
+    list_remove(&parent->ties, &tie->link);
+    if (parent->state == FIBER_DRAINING && list_is_empty(&parent->ties))
+        pro_defer(parent->loop, &parent->wake);
+}
+
+pro_fiber *pro_fiber_retain(pro_fiber *fiber) {
+    if (fiber)
+        fiber->references++;
+    return fiber;
+}
+
+void pro_fiber_release(pro_fiber *fiber) {
+    if (!fiber || --fiber->references)
+        return;
+    if (fiber->spawned.joinable)
+        pro__fiber_drop_result(fiber);
+    pro__continuation_destroy(&fiber->continuation);
+    pro__stack_give_back(fiber->stack);
+}
+
+const char *pro_fiber_name(const pro_fiber *fiber) {
+    return fiber->name;
+}
+
+pro_fiber *pro_fiber_self(void) {
+    return pro__current_fiber;
+}
+
+pro_loop *pro_fiber_loop(void) {
+    return pro__current_fiber ? pro__current_fiber->loop : NULL;
+}

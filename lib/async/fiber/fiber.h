@@ -1,0 +1,187 @@
+/* The fiber record, and what the files of this folder share.
+ *
+ * An op stands for each fiber: the caller's (run.c, generator.c) or one in the record (spawn.c).
+ * It brings the fiber its deadline and cancellation, and takes its result. A second op carries
+ * whatever the fiber awaits, and its handler switches straight into the fiber. */
+#ifndef PROACTOR_ASYNC_FIBER_FIBER_H
+#define PROACTOR_ASYNC_FIBER_FIBER_H
+
+#include "async/fiber/joiners.h"
+#include "async/fiber/stack_pool.h"
+#include "base/list.h"
+#include "os/fiber/continuation.h"
+
+#include <proactor/context.h>
+#include <proactor/extend.h>
+#include <proactor/fiber.h>
+
+enum {
+    FIBER_NAME_SIZE = 32
+};
+
+/* What the fibers of one loop share. */
+typedef struct fiber_home {
+    stack_pool stacks;
+    unsigned cancel_depth; /* how many cancels are nested on the C stack right now */
+} fiber_home;
+
+/* What binds a spawned fiber or a scope to the fiber that made it. */
+typedef struct fiber_tie fiber_tie;
+struct fiber_tie {
+    list_link link;
+    pro_fiber *parent; /* NULL if there is none */
+    void (*cancel)(fiber_tie *tie, int reason);
+    void (*parent_returned)(fiber_tie *tie, int error);
+    bool sheltered; /* made behind a shield that is still up */
+};
+
+typedef enum fiber_state {
+    FIBER_STARTING,
+    FIBER_ACTIVE,   /* running, or parked in pro_await */
+    FIBER_DRAINING, /* its function has returned, and it is parked until its children end */
+    FIBER_ENDED
+} fiber_state;
+
+/* What only a spawned fiber has. */
+typedef struct fiber_spawned {
+    fiber_tie tie;
+    joiners joiners;
+    pro_fiber_error_fn *on_error;
+    void *on_error_arg;
+    bool background;
+    bool joinable; /* the result is in */
+    bool claimed;
+} fiber_spawned;
+
+struct pro_fiber {
+    /* What every await touches comes first. */
+    pro_loop *loop;
+    int cancelled; /* the reason, or 0 */
+    unsigned shields;
+    fiber_state state;
+    pro_fiber *joining;
+    pro_result result; /* of the latest wait, and in the end its own */
+    continuation continuation;
+    pro_op wait;
+
+    pro_op *op; /* NULL once it has ended */
+    pro_fiber_fn *function;
+    void *arg;
+    int success; /* the `error` that its op reports if the function succeeds */
+    fiber_home *home;
+    stack *stack;
+    size_t references;
+    pro_task wake;
+    pro_context *wake_context;
+    pro_task spread; /* passes a cancel on, when that would nest too deep */
+
+    pro_fiber *parent;  /* who waits for it to end, as far as is known */
+    fiber_tie *through; /* its own tie or its scope's; NULL if the parent awaits it directly */
+    list ties;
+    bool shelters;
+    struct fiber_local *locals;
+    char name[FIBER_NAME_SIZE];
+
+    fiber_spawned spawned;
+    pro_op own_op;
+};
+
+/* glibc keeps static room for a few such bytes even in a library that is loaded late, which saves a
+ * call on each access. */
+#ifdef __GLIBC__
+#define FIBER_THREAD_LOCAL __attribute__((tls_model("initial-exec"))) _Thread_local
+#else
+#define FIBER_THREAD_LOCAL _Thread_local
+#endif
+
+extern FIBER_THREAD_LOCAL pro_fiber *pro__current_fiber;
+
+/* ---- fiber.c ---- */
+
+/* NULL if there is no memory for it. */
+fiber_home *pro__fiber_home(pro_loop *loop);
+
+void pro__fiber_copy_name(char name[FIBER_NAME_SIZE], const pro_fiber_options *options);
+
+/* Makes a fiber with one reference, which the op that stands for it keeps until it completes. */
+int pro__fiber_create(pro_loop *loop, pro_fiber_fn *function, void *arg, size_t stack_size,
+                      pro_fiber **created);
+
+/* Queues the first run, taking over a reference to `context`. The fiber finishes `op` in the end.
+ */
+void pro__fiber_start(pro_fiber *fiber, pro_op *op, pro_context *context);
+
+/* Runs the fiber until it parks or ends. */
+void pro__fiber_resume(pro_fiber *fiber);
+
+/* Ties a child to the calling fiber, if that is on `loop`. Returns the reason with which the child
+ * must be cancelled right away, or 0. */
+int pro__fiber_tie(pro_loop *loop, fiber_tie *tie);
+
+/* Says that the child has ended. It is idempotent. */
+void pro__fiber_untie(fiber_tie *tie);
+
+/* ---- cancel.c ---- */
+
+/* For the cancel hook of the op that stands for `fiber`. */
+void pro__fiber_interrupt(pro_fiber *fiber);
+
+/* Ends every shield of the calling fiber. */
+void pro__fiber_drop_shields(pro_fiber *self);
+
+static inline int fiber_cancellation(const pro_fiber *fiber) {
+    return fiber->shields ? 0 : fiber->cancelled;
+}
+
+/* pro_launch, after a cancel if there is a `reason`, so that only a shielded request starts. */
+static inline void launch_unless_cancelled(pro_op *held, int reason) {
+    if (reason)
+        pro_cancel_with(held, reason);
+    pro_launch(held);
+}
+
+/* ---- locals.c ---- */
+
+void pro__fiber_destroy_locals(pro_fiber *self);
+
+/* ---- run.c: the op state and hooks that pro_fiber_run and pro_generate share ---- */
+
+enum {
+    RUN_FUNCTION,
+    RUN_ARG,
+    RUN_OPTIONS,
+    RUN_PARENT,
+    RUN_THROUGH
+}; /* the request's args */
+
+typedef struct fiber_run {
+    pro_fiber *fiber; /* a reference, once it has started */
+    pro_context *context;
+    size_t stack_size;
+    char name[FIBER_NAME_SIZE];
+} fiber_run;
+
+extern const pro_class pro__fiber_run_class;
+
+int pro__fiber_run_prepare(pro_op *op);
+void pro__fiber_run_start(pro_op *op, pro_fiber_fn *function, void *arg);
+void pro__fiber_run_cancel(pro_op *op);
+void pro__fiber_run_dispose(pro_op *op);
+
+/* If `request` is a fiber, tells it who will wait for it. */
+static inline void fiber_run_adopt(pro_request *request, pro_fiber *parent, fiber_tie *through) {
+    if (request->kind == &pro__fiber_run_class) {
+        request->args[RUN_PARENT].pointer = parent;
+        request->args[RUN_THROUGH].pointer = through;
+    }
+}
+
+/* ---- spawn.c and scope.c. The target of a scope's join is its tie. ---- */
+
+extern const pro_class pro__fiber_join_class;
+extern const pro_class pro__scope_join_class;
+
+/* Releases the result of a spawned fiber, and reports it if it is an unclaimed error. */
+void pro__fiber_drop_result(pro_fiber *fiber);
+
+#endif

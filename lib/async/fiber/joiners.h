@@ -1,0 +1,40 @@
+/* The joins that wait for a fiber or scope. They are linked through their own requests: a join that
+ * could fail for lack of memory would let a parent return while a child still uses its stack. */
+#ifndef PROACTOR_ASYNC_FIBER_JOINERS_H
+#define PROACTOR_ASYNC_FIBER_JOINERS_H
+
+#include <proactor/extend.h>
+
+enum {
+    JOIN_TARGET,
+    JOIN_RETAINED,
+    JOIN_NEXT
+}; /* the request's args */
+
+typedef struct joiners {
+    pro_op *first;
+    pro_op *last;
+} joiners;
+
+static inline void joiners_append(joiners *waiting, pro_op *join) {
+    pro_op_request(join)->args[JOIN_NEXT].pointer = NULL;
+    if (waiting->first)
+        pro_op_request(waiting->last)->args[JOIN_NEXT].pointer = join;
+    else
+        waiting->first = join;
+    waiting->last = join;
+}
+
+/* Finishes them all with `result`. A value that has an owner goes to the first. */
+static inline void joiners_finish(joiners *waiting, pro_result *result) {
+    while (waiting->first) {
+        pro_op *join = waiting->first;
+        waiting->first = pro_op_request(join)->args[JOIN_NEXT].pointer;
+        pro_op_finish(join, *result);
+        if (result->type == PRO_VALUE_HANDLE || result->type == PRO_VALUE_BUFFER ||
+            (result->type == PRO_VALUE_POINTER && result->destroy))
+            *result = (pro_result){.error = result->error ? result->error : PRO_ETAKEN};
+    }
+}
+
+#endif
