@@ -1,0 +1,33 @@
+# The conformance suite of the core: one file per feature.
+proactor_add_suite(core
+  abi.c
+  address.c
+  arguments.c
+  buffer.c
+  cancel.c
+  close.c
+  common.c
+  completion.c
+  context.c
+  deadline.c
+  destroy.c
+  extend.c
+  fairness.c
+  file.c
+  loop.c
+  memory.c
+  ready.c
+  socket.c
+  stream.c
+  thread.c
+  timer.c
+  work.c)
+target_compile_definitions(test-core PRIVATE PROACTOR_VERSION="${PROJECT_VERSION}")
+
+if(UNIX)
+  target_sources(test-core PRIVATE common_posix.c file_posix.c guest_posix.c handle_posix.c
+                                   ring_posix.c)
+endif()
+if(CMAKE_SYSTEM_NAME STREQUAL Linux)
+  target_sources(test-core PRIVATE kernel_linux.c)
+endif()

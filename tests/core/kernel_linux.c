@@ -1,0 +1,119 @@
+/* What only Linux has: seccomp, abstract sockets, and threads that can be counted. */
+#include "common.h"
+#include "support/posix.h"
+
+#include <errno.h>
+#include <linux/filter.h>
+#include <linux/seccomp.h>
+#include <stdio.h>
+#include <stdlib.h>
+#include <sys/prctl.h>
+#include <sys/syscall.h>
+
+/* Makes one system call fail in this process, as a container's profile would. */
+static void deny(unsigned call, unsigned error) {
+    struct sock_filter steps[] = {
+        BPF_STMT(BPF_LD | BPF_W | BPF_ABS, offsetof(struct seccomp_data, nr)),
+        BPF_JUMP(BPF_JMP | BPF_JEQ | BPF_K, call, 0, 1),
+        BPF_STMT(BPF_RET | BPF_K, SECCOMP_RET_ERRNO | error),
+        BPF_STMT(BPF_RET | BPF_K, SECCOMP_RET_ALLOW),
+    };
+    struct sock_fprog program = {COUNT_OF(steps), steps};
+    if (prctl(PR_SET_NO_NEW_PRIVS, 1, 0, 0, 0) ||
+        prctl(PR_SET_SECCOMP, SECCOMP_MODE_FILTER, &program))
+        SKIP("seccomp filters are not available");
+}
+
+static void check_falls_back_without(unsigned call, unsigned error) {
+    if (strcmp(pro_backend_name(0), "uring") != 0)
+        SKIP("this build has no io_uring backend");
+    deny(call, error);
+    CHECK_EQ(unsetenv("PROACTOR_BACKEND"), 0);
+    pro_loop *loop = test_loop(NULL);
+    pro_loop_info info = pro_loop_describe(loop);
+    CHECK_TEXT(info.backend, "epoll");
+    CHECK_CONTAINS(info.fallback_cause, "io_uring");
+    CHECK(info.fallback_advice && *info.fallback_advice);
+    test_pair pair = tcp_pair(loop);
+    send_text(pair.far, "works");
+    expect_text(pair.near, "works");
+    pro_reason why;
+    CHECK_ERROR(pro_loop_create(&loop, &(pro_loop_options){.backend = "uring"}, &why),
+                PRO_EBACKEND);
+    CHECK_CONTAINS(why.text, "io_uring");
+}
+
+BARE_TEST(container, a_forbidden_io_uring_falls_back_unless_it_was_asked_for) {
+    check_falls_back_without(SYS_io_uring_setup, EPERM);
+}
+
+BARE_TEST(container, a_missing_io_uring_falls_back_unless_it_was_asked_for) {
+    check_falls_back_without(SYS_io_uring_setup, ENOSYS);
+}
+
+TEST(socket, serves_over_an_abstract_name) {
+    char name[64];
+    char text[PRO_ADDRESS_TEXT_SIZE];
+    (void)snprintf(name, sizeof name, "unix:@proactor-test-%d", (int)getpid());
+    pro_handle *listener = open_handle(loop, pro_listen(name, NULL));
+    pro_address address = address_of(listener);
+    CHECK_TEXT(pro_address_format(&address, text), name);
+    address = address_of(connect_to(loop, listener));
+    CHECK_TEXT(pro_address_format(&address, text), "unix:");
+}
+
+BARE_TEST(address, keeps_an_ipv6_zone) {
+    pro_address address;
+    char text[PRO_ADDRESS_TEXT_SIZE];
+    CHECK_OK(pro_address_parse(&address, "[fe80::1%lo]:80"));
+    CHECK_TEXT(pro_address_format(&address, text), "[fe80::1%lo]:80");
+}
+
+/* io_uring's workers are among them. */
+static long thread_count(void) {
+    FILE *status = fopen("/proc/self/status", "re");
+    CHECK(status);
+    char line[256];
+    long count = 0;
+    while (fgets(line, sizeof line, status))
+        if (strncmp(line, "Threads:", strlen("Threads:")) == 0)
+            count = strtol(line + strlen("Threads:"), NULL, 10);
+    CHECK_EQ(fclose(status), 0);
+    CHECK_GE(count, 1);
+    return count;
+}
+
+BARE_TEST(workers, stay_under_their_cap_beside_two_hundred_stalled_transfers) {
+    enum {
+        STALLED = 200,
+        CAP = 4,
+        WRITERS = 32
+    };
+    allow_descriptors(5 * STALLED + 64);
+    long before = thread_count();
+    pro_loop *loop = test_loop(&(pro_loop_options){.file_threads = CAP});
+    const char *data = test_pattern(STALL_SIZE);
+    pro_handle *source = file_with(loop, "source", data, STALL_SIZE);
+    for (size_t i = 0; i < STALLED; i++) {
+        test_pair pair = narrow_pair(loop);
+        start(loop, pro_send_file(pair.far, source, 0, STALL_SIZE));
+        CHECK_OK(pro_block_on(loop, pro_ready(pair.near, PRO_READABLE)));
+    }
+    pro_handle *log = file_with(loop, "log", "", 0);
+    test_pair pair = tcp_pair(loop);
+    for (int round = 0; round < 10; round++) {
+        probe *writes[WRITERS];
+        for (size_t i = 0; i < WRITERS; i++)
+            writes[i] = start(loop, pro_write_at(log, data, 16 * KIB, i * 16 * KIB));
+        probe *sending = start(loop, pro_send_file(pair.far, source, 0, 256 * KIB));
+        expect_bytes(pair.near, data, 256 * KIB);
+        CHECK_OK(finish(sending));
+        for (size_t i = 0; i < WRITERS; i++)
+            CHECK_OK(finish(writes[i]));
+        CHECK_LE(pro_loop_count(loop).worker_threads, CAP);
+        /* The library's, the kernel's two kinds, its polling thread and a sanitizer's. */
+        bool capped = pro_loop_describe(loop).features & PRO_FEATURE_WORKER_CAP;
+        if (capped || !pro_loop_describe(loop).ring_entries)
+            CHECK_LE(thread_count() - before, 3 * CAP + 2);
+    }
+}
