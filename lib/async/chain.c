@@ -1,0 +1,228 @@
+/* Chains of futures: steps, cancellation up a chain, and timeouts. */
+#include "futures.h"
+
+#include <proactor/time.h>
+
+void pro__future_cancel(pro_future *future, int reason, future_cancellation depth) {
+    while (future->stage != FUTURE_SETTLED && future->cancellation < depth) {
+        future->cancellation = (uint8_t)depth;
+        if (!future->cancel_reason)
+            future->cancel_reason = reason;
+        if (future->stage == FUTURE_OP)
+            pro_cancel_with(&CONTAINER_OF(future, op_future, future)->op, reason);
+        if (!future_has_upstream(future))
+            return;
+        future = as_link(future)->upstream;
+    }
+}
+
+void pro_future_cancel(pro_future *future) {
+    pro__future_cancel(future, PRO_ECANCELED, CANCEL_SOURCE);
+}
+
+static void on_upstream_settled(future_waiter *waiter, pro_future *upstream);
+
+/* Each round of a `then` loop leaves a link that only forwards. Dropping it here is what keeps the
+ * loop's memory constant. */
+void pro__future_bypass(pro_future *future) {
+    list_link *first = future->waiters.first;
+    if (future->references != SOLE_DEPENDANT_REFERENCES || !first || first->next || future->starved)
+        return;
+    future_waiter *waiter = CONTAINER_OF(first, future_waiter, link);
+    if (waiter->notify != on_upstream_settled)
+        return;
+    link_future *link = as_link(future);
+    pro_future *upstream = link->upstream;
+    CONTAINER_OF(waiter, link_future, waiter)->upstream = upstream;
+    list_remove(&upstream->waiters, &link->waiter.link);
+    pro__future_add_waiter(upstream, waiter);
+
+    pro_loop *loop = future->loop;
+    pro_loop_free(loop, link, sizeof *link);
+    pro_loop_release(loop);
+}
+
+static bool waits_for(pro_future *future, const pro_future *other) {
+    while (future_has_upstream(future))
+        future = as_link(future)->upstream;
+    return future == other;
+}
+
+/* Makes `link` settle as `next`, which its step returned, does. */
+static void forward(link_future *link, pro_future *next) {
+    pro_future *future = &link->future;
+    bool foreign = next->loop && next->loop != future->loop;
+    if (foreign || waits_for(next, future)) {
+        pro_future_release(next);
+        pro__future_settle(future, pro_result_of_error(foreign ? PRO_EINVAL : PRO_EDEADLOCK));
+        return;
+    }
+    if (next->stage == FUTURE_SETTLED && list_is_empty(&next->waiters)) {
+        pro_result result = pro_future_take(next);
+        pro_future_release(next);
+        pro__future_settle(future, result);
+        return;
+    }
+    future->stage = FUTURE_FORWARD;
+    link->upstream = next;
+    pro__future_add_waiter(next, &link->waiter);
+    if (future->cancellation)
+        pro__future_cancel(next, future->cancel_reason, CANCEL_STEPS);
+    else if (pro_loop_state_of(future->loop) != PRO_LOOP_OPEN)
+        pro__future_cancel(next, PRO_ECANCELED, CANCEL_STEPS); /* or a retry would never end */
+    if (next->stage == FUTURE_FORWARD)
+        pro__future_bypass(next);
+    pro__future_bypass(future);
+}
+
+static void run_step(link_future *link, pro_result result) {
+    pro_future *future = &link->future;
+    future_stage stage = future->stage;
+    future->stage = FUTURE_STEPPING;
+
+    bool returns_future = stage == (result.error ? FUTURE_RECOVER : FUTURE_THEN);
+    if (returns_future && future->cancellation != CANCEL_STEPS) {
+        pro_future *next = ((pro_then_fn *)link->step)(result, link->arg);
+        if (next) {
+            forward(link, next);
+            return;
+        }
+        result = (pro_result){0};
+    } else if (returns_future && !result.error) {
+        pro_result_release(&result);
+        result.error = future->cancel_reason;
+    } else if (stage == FUTURE_MAP && !result.error) {
+        result = ((pro_map_fn *)link->step)(result, link->arg);
+    } else if (stage == FUTURE_FINALLY) {
+        ((pro_finally_fn *)link->step)(link->arg);
+    }
+    pro__future_settle(future, result);
+}
+
+static void on_upstream_settled(future_waiter *waiter, pro_future *upstream) {
+    link_future *link = CONTAINER_OF(waiter, link_future, waiter);
+    pro_loop *loop = upstream->loop;
+    pro_result result = pro_future_take(upstream);
+    upstream->references--; /* never the last: its dispatch has one */
+
+    pro_context *outer = pro_context_swap(loop, link->context);
+    link->context = NULL;
+    run_step(link, result);
+    pro_context_release(pro_context_swap(loop, outer));
+}
+
+/* What becomes of a chain that cannot grow. It must not settle before its source has ended, since
+ * the program would then free memory that an op still uses. So the old end stands in for the new.
+ */
+static pro_future *starve(pro_future *future) {
+    if (future->stage != FUTURE_SETTLED) {
+        future->starved = true;
+        pro__future_cancel(future, PRO_ENOMEM, CANCEL_STEPS);
+        return future;
+    }
+    if (future->result.error)
+        return future;
+    pro_future *failed = pro__future_without_memory(future->loop);
+    pro_future_release(future);
+    return failed;
+}
+
+static link_future *add_link(pro_future *upstream, future_stage stage, void (*step)(void),
+                             void *arg) {
+    pro_loop *loop = upstream->loop;
+    pro_future *future = pro__future_create(loop, sizeof(link_future), stage);
+    if (!future)
+        return NULL;
+    link_future *link = as_link(future);
+    link->waiter.notify = on_upstream_settled;
+    link->upstream = upstream;
+    link->step = step;
+    link->arg = arg;
+    link->context = pro_context_retain(pro_context_current(loop));
+    pro__future_add_waiter(upstream, &link->waiter);
+    return link;
+}
+
+static pro_result refuse_step(pro_result result, void *arg) {
+    (void)arg;
+    pro_result_release(&result);
+    return pro_result_of_error(PRO_EINVAL);
+}
+
+static pro_future *extend(pro_future *future, future_stage stage, void (*step)(void), void *arg) {
+    if (!pro__future_is_live(future))
+        return future;
+    link_future *link = step ? add_link(future, stage, step, arg)
+                             : add_link(future, FUTURE_MAP, (void (*)(void))refuse_step, NULL);
+    return link ? &link->future : starve(future);
+}
+
+pro_future *pro_then(pro_future *future, pro_then_fn *step, void *arg) {
+    return extend(future, FUTURE_THEN, (void (*)(void))step, arg);
+}
+
+pro_future *pro_map(pro_future *future, pro_map_fn *step, void *arg) {
+    return extend(future, FUTURE_MAP, (void (*)(void))step, arg);
+}
+
+pro_future *pro_recover(pro_future *future, pro_then_fn *step, void *arg) {
+    return extend(future, FUTURE_RECOVER, (void (*)(void))step, arg);
+}
+
+pro_future *pro_finally(pro_future *future, pro_finally_fn *action, void *arg) {
+    if (!action)
+        return future;
+    link_future *link = pro__future_is_live(future)
+                            ? add_link(future, FUTURE_FINALLY, (void (*)(void))action, arg)
+                            : NULL;
+    if (link)
+        return &link->future;
+    if (future->stage == FUTURE_SETTLED)
+        action(arg);
+    else if (pro__future_add_listener(future, NULL, action, arg))
+        return starve(future);
+    return future;
+}
+
+/* Watches a future from the side. It needs no reference: a pending future stays, and tells its
+ * waiters before it goes. */
+typedef struct future_timer {
+    pro_op sleep;
+    future_waiter waiter;
+    pro_loop *loop;
+    pro_future *future; /* NULL once that has settled */
+} future_timer;
+
+static void on_settled_in_time(future_waiter *waiter, pro_future *settled) {
+    (void)settled;
+    future_timer *timer = CONTAINER_OF(waiter, future_timer, waiter);
+    timer->future = NULL;
+    pro_cancel(&timer->sleep);
+}
+
+static void on_timer_ended(pro_op *op, pro_result result, void *arg) {
+    (void)op;
+    future_timer *timer = arg;
+    if (timer->future) {
+        list_remove(&timer->future->waiters, &timer->waiter.link);
+        pro__future_cancel(timer->future, result.error ? result.error : PRO_ETIMEDOUT,
+                           CANCEL_SOURCE);
+    }
+    pro_loop_free(timer->loop, timer, sizeof *timer);
+}
+
+pro_future *pro_future_timeout(pro_future *future, pro_time timeout) {
+    if (future->stage == FUTURE_SETTLED || timeout == PRO_FOREVER)
+        return future;
+    pro_loop *loop = future->loop;
+    future_timer *timer = pro_loop_allocate(loop, sizeof *timer);
+    if (!timer)
+        return starve(future);
+    *timer = (future_timer){.waiter.notify = on_settled_in_time, .loop = loop, .future = future};
+    pro__future_add_waiter(future, &timer->waiter);
+    int error =
+        pro_submit(loop, &timer->sleep, pro_background(pro_sleep(timeout)), on_timer_ended, timer);
+    if (error)
+        on_timer_ended(&timer->sleep, pro_result_of_error(error), timer);
+    return future;
+}

@@ -1,0 +1,114 @@
+/* A future as a request. */
+#include "futures.h"
+#include "result.h"
+
+typedef enum wait_mode {
+    WAIT_TAKE,
+    WAIT_WATCH,
+    WAIT_JOIN
+} wait_mode;
+
+typedef struct future_wait {
+    future_waiter waiter;
+    pro_task cancelling; /* has `run` set while it is queued */
+    pro_op *op;
+    pro_future *future;
+    wait_mode mode;
+} future_wait;
+
+static void deliver(future_wait *wait) {
+    pro_op_finish(wait->op, wait->mode == WAIT_WATCH ? pro__future_share(wait->future)
+                                                     : pro_future_take(wait->future));
+}
+
+static void on_settled(future_waiter *waiter, pro_future *settled) {
+    (void)settled;
+    future_wait *wait = CONTAINER_OF(waiter, future_wait, waiter);
+    if (!wait->cancelling.run)
+        deliver(wait);
+}
+
+static int wait_prepare(pro_op *op) {
+    future_wait *wait = pro_op_state(op);
+    const pro_arg *args = pro_op_request(op)->args;
+    pro_future *future = args[0].pointer;
+    if (!future)
+        return PRO_EINVAL;
+    *wait = (future_wait){.waiter.notify = on_settled, .op = op, .mode = (wait_mode)args[1].number};
+    wait->future = wait->mode == WAIT_JOIN ? future : pro_future_retain(future);
+    return future->loop && future->loop != pro_op_loop(op) ? PRO_EINVAL : 0;
+}
+
+static void wait_start(pro_op *op) {
+    future_wait *wait = pro_op_state(op);
+    pro_future *future = wait->future;
+    if (future->stage == FUTURE_SETTLED && list_is_empty(&future->waiters))
+        deliver(wait);
+    else
+        pro__future_add_waiter(future, &wait->waiter);
+}
+
+static void wait_cancel(pro_op *op) {
+    future_wait *wait = pro_op_state(op);
+    list_remove(&wait->future->waiters, &wait->waiter.link);
+    finish_with(op, PRO_ECANCELED);
+}
+
+static void cancel_joined(pro_task *task) {
+    future_wait *wait = CONTAINER_OF(task, future_wait, cancelling);
+    task->run = NULL;
+    if (list_is_linked(&wait->waiter.link))
+        pro__future_cancel(wait->future, pro_op_cancelled(wait->op), CANCEL_SOURCE);
+    else
+        deliver(wait);
+}
+
+/* From a task, because futures of joins of futures can nest deeper than any stack. */
+static void join_cancel(pro_op *op) {
+    future_wait *wait = pro_op_state(op);
+    if (!list_is_linked(&wait->waiter.link))
+        return;
+    wait->cancelling.run = cancel_joined;
+    pro_defer(pro_op_loop(op), &wait->cancelling);
+}
+
+static void wait_dispose(pro_op *op) {
+    future_wait *wait = pro_op_state(op);
+    pro_future_release(wait->future);
+}
+
+static void join_discard(const pro_request *request) {
+    pro_future *future = request->args[0].pointer;
+    if (future)
+        pro_future_cancel(future);
+    pro_future_release(future);
+}
+
+static const pro_class wait_class = {.name = "future wait",
+                                     .state_size = sizeof(future_wait),
+                                     .prepare = wait_prepare,
+                                     .start = wait_start,
+                                     .cancel = wait_cancel,
+                                     .dispose = wait_dispose};
+
+static const pro_class join_class = {.name = "future join",
+                                     .state_size = sizeof(future_wait),
+                                     .flags = PRO_CLASS_ALWAYS_STARTS,
+                                     .prepare = wait_prepare,
+                                     .start = wait_start,
+                                     .cancel = join_cancel,
+                                     .dispose = wait_dispose,
+                                     .discard = join_discard};
+
+pro_request pro_future_wait(pro_future *future) {
+    return (pro_request){.kind = &wait_class, .args = {{.pointer = future}, {.number = WAIT_TAKE}}};
+}
+
+pro_request pro_future_watch(pro_future *future) {
+    return (pro_request){.kind = &wait_class,
+                         .args = {{.pointer = future}, {.number = WAIT_WATCH}}};
+}
+
+pro_request pro_future_join(pro_future *future) {
+    return (pro_request){.kind = &join_class, .args = {{.pointer = future}, {.number = WAIT_JOIN}}};
+}

@@ -1,0 +1,113 @@
+/* What the files that implement futures share. */
+#ifndef PROACTOR_ASYNC_FUTURES_H
+#define PROACTOR_ASYNC_FUTURES_H
+
+#include <proactor/context.h>
+#include <proactor/extend.h>
+#include <proactor/future.h>
+
+#include "base/list.h"
+
+/* Something that is told once when a future has settled. */
+typedef struct future_waiter future_waiter;
+struct future_waiter {
+    list_link link;
+    void (*notify)(future_waiter *waiter, pro_future *settled);
+};
+
+/* A listener or a pro_finally action. */
+typedef struct future_listener {
+    future_waiter waiter;
+    pro_listener_fn *listener;
+    pro_finally_fn *action;
+    void *arg;
+    pro_context *context;
+} future_listener;
+
+/* What a future is waiting for. */
+typedef enum future_stage {
+    FUTURE_SETTLED,
+    FUTURE_OP,
+    FUTURE_THEN, /* these five wait for an upstream future */
+    FUTURE_MAP,
+    FUTURE_RECOVER,
+    FUTURE_FINALLY,
+    FUTURE_FORWARD, /* its step has returned the upstream, whose result it will pass on */
+    FUTURE_STEPPING /* its step is running */
+} future_stage;
+
+typedef enum future_cancellation {
+    CANCEL_NONE,
+    CANCEL_SOURCE, /* steps still get what beat the cancel */
+    CANCEL_STEPS   /* a cancelled step returned this chain, so it must not return another */
+} future_cancellation;
+
+/* A pending future holds a reference to itself, which passes to its dispatch when it settles. */
+struct pro_future {
+    pro_loop *loop; /* NULL in the constant futures, which are never written to */
+    size_t references;
+    list waiters;
+    pro_task dispatch;
+    pro_result result;
+    future_listener spare; /* so that the first listener needs no memory */
+    int cancel_reason;
+    uint16_t size;        /* 0 if it was not allocated */
+    uint8_t stage;        /* a future_stage */
+    uint8_t cancellation; /* a future_cancellation */
+    bool dispatching;
+    bool seen;
+    bool starved; /* its chain could not grow, so it will fail with PRO_ENOMEM */
+    bool must_report;
+};
+
+typedef struct op_future {
+    pro_future future;
+    pro_op op;
+} op_future;
+
+typedef struct link_future {
+    pro_future future;
+    future_waiter waiter;
+    pro_future *upstream;
+    void (*step)(void);
+    void *arg;
+    pro_context *context;
+} link_future;
+
+static inline link_future *as_link(pro_future *future) {
+    return CONTAINER_OF(future, link_future, future);
+}
+
+static inline bool future_has_upstream(const pro_future *future) {
+    return future->stage >= FUTURE_THEN && future->stage <= FUTURE_FORWARD;
+}
+
+/* A future has one for itself while pending, and one for whoever waits on it. */
+#define SOLE_DEPENDANT_REFERENCES 2
+
+/* A pending future at the start of `size` bytes, with a reference for the caller; or NULL. */
+pro_future *pro__future_create(pro_loop *loop, size_t size, future_stage stage);
+
+/* A future that has failed with PRO_ENOMEM, and needs none. */
+pro_future *pro__future_without_memory(pro_loop *loop);
+
+/* Whether the future can still call waiters. */
+bool pro__future_is_live(const pro_future *future);
+
+/* Both tell the waiters from a later task, so that a chain never recurses. */
+void pro__future_settle(pro_future *future, pro_result result);
+void pro__future_add_waiter(pro_future *future, future_waiter *waiter);
+
+/* Fills in the future's spare listener, or a new one. */
+int pro__future_add_listener(pro_future *future, pro_listener_fn *listener, pro_finally_fn *action,
+                             void *arg);
+
+/* The result, without the value if that has an owner. */
+pro_result pro__future_share(pro_future *future);
+
+void pro__future_cancel(pro_future *future, int reason, future_cancellation depth);
+
+/* Takes a forwarding future out of its chain, if only the next link knows it. */
+void pro__future_bypass(pro_future *future);
+
+#endif

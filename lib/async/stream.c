@@ -1,0 +1,155 @@
+/* A repeating op that feeds a ring of results, and is paused while that is full. */
+#include <proactor/stream.h>
+
+#include "waitable.h"
+
+#define DEFAULT_CAPACITY 16
+
+struct pro_stream {
+    waitable base;
+    pro_op source; /* has a reference while in flight */
+    pro_op *finisher;
+    pro_result end; /* has an error once the source has ended */
+    size_t capacity;
+    size_t head;
+    size_t depth;
+    pro_result queue[];
+};
+
+static pro_result dequeue(pro_stream *stream) {
+    pro_result result = stream->queue[stream->head];
+    stream->head = (stream->head + 1) % stream->capacity;
+    stream->depth--;
+    return result;
+}
+
+static void on_source_ended(pro_stream *stream, pro_result result) {
+    pro_result_release(&result);
+    stream->end =
+        (pro_result){.error = result.error ? result.error : PRO_EOF, .native = result.native};
+    for (pro_op *op; (op = line_first(&stream->base));)
+        pro__line_finish(op, stream->end);
+    if (stream->finisher)
+        finish_with(stream->finisher, 0);
+    pro__waitable_release(&stream->base);
+}
+
+static void on_source_result(pro_op *op, pro_result result, void *arg) {
+    pro_stream *stream = arg;
+    if (!result.more) {
+        on_source_ended(stream, result);
+        return;
+    }
+    result.more = false;
+    pro_op *waiting = line_first(&stream->base);
+    if (waiting) {
+        pro__line_finish(waiting, result);
+    } else if (stream->base.closed) {
+        pro_result_release(&result);
+    } else {
+        stream->queue[(stream->head + stream->depth) % stream->capacity] = result;
+        if (++stream->depth == stream->capacity)
+            pro_pause(op);
+    }
+}
+
+static int create(pro_loop *loop, size_t capacity, pro_stream **stream) {
+    if (capacity > (SIZE_MAX - sizeof **stream) / sizeof(pro_result))
+        return PRO_ENOMEM;
+    *stream = pro__waitable_create(loop, sizeof **stream + capacity * sizeof(pro_result),
+                                   sizeof **stream);
+    if (!*stream)
+        return PRO_ENOMEM;
+    (*stream)->capacity = capacity;
+    return 0;
+}
+
+int pro_stream_open(pro_loop *loop, pro_request source, size_t capacity, pro_stream **stream) {
+    if (stream)
+        *stream = NULL;
+    int error = loop && stream && pro_request_repeats(source)
+                    ? create(loop, capacity ? capacity : DEFAULT_CAPACITY, stream)
+                    : PRO_EINVAL;
+    if (error) {
+        pro_request_discard(source);
+        return error;
+    }
+    pro_stream *made = *stream;
+    made->base.references++;
+    error = pro_submit(loop, &made->source, pro_background(source), on_source_result, made);
+    if (error)
+        on_source_ended(made, (pro_result){.error = error});
+    return 0;
+}
+
+static void next_start(pro_op *op) {
+    pro_stream *stream = pro__line_join(op);
+    if (!stream)
+        return;
+    if (stream->depth) {
+        bool was_full = stream->depth == stream->capacity;
+        pro__line_finish(op, dequeue(stream));
+        if (was_full)
+            pro_resume(&stream->source);
+    } else if (stream->end.error) {
+        pro__line_finish(op, stream->end);
+    }
+}
+
+static const pro_class next_class = {.name = "next",
+                                     .state_size = sizeof(line_place),
+                                     .prepare = pro__line_prepare,
+                                     .start = next_start,
+                                     .cancel = pro__line_cancel,
+                                     .dispose = pro__line_dispose};
+
+pro_request pro_next(pro_stream *stream) {
+    return (pro_request){.kind = &next_class, .args = {{.pointer = stream}}};
+}
+
+size_t pro_stream_depth(const pro_stream *stream) {
+    return stream->depth;
+}
+
+void pro_stream_cancel(pro_stream *stream) {
+    pro_cancel(&stream->source);
+}
+
+void pro_stream_close(pro_stream *stream) {
+    if (!stream)
+        return;
+    pro__waitable_close(&stream->base);
+    pro_stream_cancel(stream);
+    while (stream->depth) {
+        pro_result result = dequeue(stream);
+        pro_result_release(&result);
+    }
+    pro__waitable_release(&stream->base);
+}
+
+/* It has no state, so lack of memory cannot make it complete before the source has ended. */
+static void finish_start(pro_op *op) {
+    pro_stream *stream = pro_op_request(op)->args[0].pointer;
+    if (stream && stream->base.loop != pro_op_loop(op)) {
+        finish_with(op, PRO_EINVAL);
+        return;
+    }
+    if (stream && !stream->end.error)
+        stream->finisher = op;
+    else
+        finish_with(op, 0);
+    pro_stream_close(stream);
+}
+
+static void finish_discard(const pro_request *request) {
+    pro_stream_close(request->args[0].pointer);
+}
+
+static const pro_class finish_class = {.name = "stream finish",
+                                       .flags = PRO_CLASS_SHIELDED,
+                                       .start = finish_start,
+                                       .discard = finish_discard};
+
+pro_request pro_stream_finish(pro_stream *stream) {
+    return (pro_request){.kind = &finish_class, .args = {{.pointer = stream}}};
+}

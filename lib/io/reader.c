@@ -1,0 +1,285 @@
+/* The buffered reader. Bytes leave its buffer only when a whole request succeeds. */
+#include <proactor/buffered.h>
+#include <proactor/io.h>
+
+#include "async/waitable.h"
+
+#include <string.h>
+
+#define READ_AHEAD ((size_t)16 * 1024)
+
+typedef enum read_kind {
+    READ_LINE,
+    READ_SKIP,
+    READ_UNTIL,
+    READ_COUNT,
+    READ_SOME
+} read_kind;
+
+struct pro_reader {
+    waitable base;
+    pro_handle *handle;
+    pro_op fill;        /* has a reference while in flight */
+    pro_result stopped; /* why the last fill failed, until a request is told */
+    bool withdrawn;     /* the request that the fill was for has gone */
+    char *buffer;
+    size_t capacity;
+    size_t start;
+    size_t depth;
+};
+
+typedef struct reading {
+    line_place place;
+    read_kind kind;
+    char *data;
+    size_t size;
+    size_t searched; /* no delimiter starts before this */
+    uint64_t skipped;
+    size_t delimiter_size;
+    char delimiter[PRO_DELIMITER_MAX];
+} reading;
+
+static const pro_result need_more = {.error = PRO_EAGAIN};
+static const pro_result too_long = {.error = PRO_ETOOLONG};
+
+static void consume(pro_reader *reader, size_t count) {
+    reader->depth -= count;
+    reader->start = reader->depth ? reader->start + count : 0;
+}
+
+static pro_result hand_over(pro_reader *reader, reading *read, size_t length, size_t consumed) {
+    if (length)
+        memcpy(read->data, reader->buffer + reader->start, length);
+    consume(reader, consumed);
+    return (pro_result){.bytes = length};
+}
+
+/* Moves `searched` to the delimiter, or as far as is known to be without one. */
+static bool find_delimiter(const pro_reader *reader, reading *read) {
+    while (read->searched < reader->depth) {
+        const char *unread = reader->buffer + reader->start;
+        const char *found =
+            memchr(unread + read->searched, read->delimiter[0], reader->depth - read->searched);
+        read->searched = found ? (size_t)(found - unread) : reader->depth;
+        size_t rest = reader->depth - read->searched;
+        bool whole = rest >= read->delimiter_size;
+        if (!found || memcmp(found, read->delimiter, whole ? read->delimiter_size : rest) == 0)
+            return whole;
+        read->searched++;
+    }
+    return false;
+}
+
+static pro_result take_line(pro_reader *reader, reading *read, bool at_end) {
+    bool found = find_delimiter(reader, read);
+    size_t length = read->searched;
+    /* Before the newline has come, a last CR may yet turn out to be part of it. */
+    if (length && (found || !at_end) && reader->buffer[reader->start + length - 1] == '\r')
+        length--;
+    if (length >= read->size)
+        return too_long;
+    if (!found && !(at_end && length))
+        return need_more;
+    read->data[length] = '\0';
+    return hand_over(reader, read, length, read->searched + found);
+}
+
+static pro_result skip_line(pro_reader *reader, reading *read, bool at_end) {
+    bool found = find_delimiter(reader, read);
+    read->skipped += read->searched + found;
+    consume(reader, read->searched + found);
+    read->searched = 0;
+    return found || (at_end && read->skipped) ? (pro_result){.bytes = read->skipped} : need_more;
+}
+
+static pro_result attempt(pro_reader *reader, reading *read) {
+    bool at_end = reader->stopped.error == PRO_EOF;
+    switch (read->kind) {
+    case READ_LINE:
+        return take_line(reader, read, at_end);
+    case READ_SKIP:
+        return skip_line(reader, read, at_end);
+    case READ_UNTIL: {
+        bool found = find_delimiter(reader, read);
+        size_t length = read->searched;
+        if (length > read->size)
+            return too_long;
+        return found ? hand_over(reader, read, length, length + read->delimiter_size) : need_more;
+    }
+    case READ_SOME:
+        if (reader->depth && reader->depth < read->size)
+            return hand_over(reader, read, reader->depth, reader->depth);
+        break;
+    case READ_COUNT:
+        break;
+    }
+    return reader->depth < read->size ? need_more : hand_over(reader, read, read->size, read->size);
+}
+
+/* Leaves free room after the unread bytes, of which there are at most `limit` and a delimiter. */
+static bool make_room(pro_reader *reader, size_t limit) {
+    if (reader->start)
+        memmove(reader->buffer, reader->buffer + reader->start, reader->depth);
+    reader->start = 0;
+    if (reader->depth < reader->capacity)
+        return true;
+    size_t capacity = READ_AHEAD + (reader->depth > limit / 2 ? limit : 2 * reader->depth);
+    char *buffer = pro_loop_allocate(reader->base.loop, capacity);
+    if (!buffer)
+        return false;
+    if (reader->depth)
+        memcpy(buffer, reader->buffer, reader->depth);
+    pro_loop_free(reader->base.loop, reader->buffer, reader->capacity);
+    reader->buffer = buffer;
+    reader->capacity = capacity;
+    return true;
+}
+
+static pro_handler on_filled;
+
+static int start_fill(pro_reader *reader, size_t limit) {
+    if (!make_room(reader, limit))
+        return PRO_ENOMEM;
+    pro_request fill =
+        pro_read(reader->handle, reader->buffer + reader->depth, reader->capacity - reader->depth);
+    int error =
+        pro_submit(reader->base.loop, &reader->fill, pro_background(fill), on_filled, reader);
+    if (!error)
+        reader->base.references++;
+    return error;
+}
+
+static void serve(pro_reader *reader) {
+    for (pro_op *op; !pro_in_flight(&reader->fill) && (op = line_first(&reader->base));) {
+        reading *read = pro_op_state(op);
+        pro_result result = attempt(reader, read);
+        if (result.error == PRO_EAGAIN) {
+            result = reader->stopped;
+            reader->stopped = (pro_result){0};
+            if (!result.error)
+                result.error = start_fill(reader, read->size);
+            if (!result.error)
+                return;
+            result.bytes = read->skipped;
+        }
+        pro__line_finish(op, result);
+    }
+}
+
+static void on_filled(pro_op *op, pro_result result, void *arg) {
+    (void)op;
+    pro_reader *reader = arg;
+    reader->depth += (size_t)result.bytes;
+    if (result.error && !(reader->withdrawn && result.error == PRO_ECANCELED))
+        reader->stopped = without_value(result);
+    reader->withdrawn = false;
+    serve(reader);
+    pro__waitable_release(&reader->base);
+}
+
+static int read_prepare(pro_op *op) {
+    int error = pro__line_prepare(op);
+    if (error)
+        return error;
+    reading *read = pro_op_state(op);
+    const pro_arg *args = pro_op_request(op)->args;
+    read->kind = (read_kind)(args[1].size & UINT8_MAX);
+    read->data = args[2].pointer;
+    read->size = (size_t)args[3].size;
+    read->delimiter_size = (size_t)(args[1].size >> 8);
+    if ((read->size && !read->data) || (read->kind == READ_LINE && !read->size) ||
+        !args[4].constant || !read->delimiter_size)
+        return PRO_EINVAL;
+    memcpy(read->delimiter, args[4].constant, read->delimiter_size);
+    return 0;
+}
+
+static void read_start(pro_op *op) {
+    pro_reader *reader = pro__line_join(op);
+    if (reader)
+        serve(reader);
+}
+
+/* The fill reads into the reader's memory, so the request need not wait for it. */
+static void read_cancel(pro_op *op) {
+    reading *read = pro_op_state(op);
+    pro_reader *reader = (pro_reader *)read->place.object;
+    if (op == line_first(&reader->base)) {
+        reader->withdrawn = true;
+        pro_cancel(&reader->fill);
+    }
+    pro__line_finish(op, (pro_result){.error = PRO_ECANCELED, .bytes = read->skipped});
+}
+
+static const pro_class read_class = {.name = "buffered read",
+                                     .state_size = sizeof(reading),
+                                     .prepare = read_prepare,
+                                     .start = read_start,
+                                     .cancel = read_cancel,
+                                     .dispose = pro__line_dispose};
+
+/* The kind and the delimiter's size share an argument, since a request has only five. */
+static pro_request read_request(pro_reader *reader, read_kind kind, void *data, size_t size,
+                                const void *delimiter, size_t delimiter_size) {
+    if (delimiter_size > PRO_DELIMITER_MAX)
+        return pro_fail(PRO_EINVAL);
+    return (pro_request){.kind = &read_class,
+                         .args = {{.pointer = reader},
+                                  {.size = delimiter_size << 8 | kind},
+                                  {.pointer = data},
+                                  {.size = size},
+                                  {.constant = delimiter}}};
+}
+
+pro_request pro_read_line(pro_reader *reader, char *line, size_t size) {
+    return read_request(reader, READ_LINE, line, size, "\n", 1);
+}
+
+pro_request pro_skip_line(pro_reader *reader) {
+    return read_request(reader, READ_SKIP, NULL, 0, "\n", 1);
+}
+
+pro_request pro_read_until(pro_reader *reader, const void *delimiter, size_t delimiter_size,
+                           void *data, size_t size) {
+    return read_request(reader, READ_UNTIL, data, size, delimiter, delimiter_size);
+}
+
+pro_request pro_read_count(pro_reader *reader, void *data, size_t size) {
+    return read_request(reader, READ_COUNT, data, size, "", 1);
+}
+
+pro_request pro_read_some(pro_reader *reader, void *data, size_t size) {
+    return read_request(reader, READ_SOME, data, size, "", 1);
+}
+
+size_t pro_reader_depth(const pro_reader *reader) {
+    return reader->depth;
+}
+
+static void reader_cleanup(waitable *object) {
+    pro_reader *reader = (pro_reader *)object;
+    pro_loop_free(object->loop, reader->buffer, reader->capacity);
+    pro_handle_release(reader->handle);
+}
+
+int pro_reader_create(pro_handle *handle, pro_reader **reader) {
+    if (reader)
+        *reader = NULL;
+    if (!handle || !reader)
+        return PRO_EINVAL;
+    pro_reader *made = pro__waitable_create(pro_handle_loop(handle), sizeof *made, sizeof *made);
+    if (!made)
+        return PRO_ENOMEM;
+    made->base.cleanup = reader_cleanup;
+    made->handle = pro_handle_retain(handle);
+    *reader = made;
+    return 0;
+}
+
+void pro_reader_destroy(pro_reader *reader) {
+    if (!reader)
+        return;
+    pro__waitable_close(&reader->base);
+    pro_cancel(&reader->fill);
+    pro__waitable_release(&reader->base);
+}
