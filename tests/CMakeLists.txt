@@ -30,3 +30,4 @@ function(proactor_add_suite name)
 endfunction()
 
 add_subdirectory(support)
+add_subdirectory(programs)

@@ -1,0 +1,120 @@
+#!/usr/bin/env bash
+# What proactor-serve refuses, and how.
+# shellcheck source=tests/programs/harness.sh
+source "$(dirname "$0")/harness.sh"
+
+test_keeps_paths_inside_the_folder() {
+    mkdir site/sub site-sibling
+    echo secret | tee secret >site-sibling/secret
+    serve
+    local target
+    for target in /../secret /sub/../../secret /%2e%2e/secret /..%2fsecret /sub/%2E%2E%2F..%2Fsecret \
+        /../site-sibling/secret /.. /secret%00.txt /% /%2 /%zz; do
+        expect_status 400 "$target"
+    done
+    for target in "/$scratch/secret" "/%2f$scratch/secret" /%252e%252e/secret /..%5csecret; do
+        expect_status 404 "$target"
+    done
+}
+
+test_follows_no_symlink_out_of_the_folder() {
+    mkdir site/sub outside
+    echo secret | tee outside/secret >outside/index.html
+    ln -s ../outside/secret site/relative
+    ln -s "$scratch/outside/secret" site/absolute
+    ln -s ../outside site/folder
+    ln -s relative site/chain
+    ln -s ../../outside/secret site/sub/index.html
+    ln -s ../outside/absent site/dangling
+    ln -s loop site/loop
+    serve
+    local target
+    for target in relative absolute folder folder/ folder/secret chain sub/ dangling loop; do
+        expect_status 403 "/$target"
+        expect_no_text body secret
+    done
+}
+
+test_serves_only_regular_files() {
+    mkdir -p site/piped site/nested/index.html
+    mkfifo site/fifo site/piped/index.html
+    local targets=(fifo piped/ nested/ socket) target
+    if mknod site/device c 1 5 2>/dev/null; then # a /dev/zero, which only root can make
+        targets+=(device)
+    fi
+    needs proactor-serve
+    start_server proactor-serve --listen unix:site/socket site
+    stop_server
+    serve
+    for target in "${targets[@]}"; do
+        expect_status 403 "/$target"
+    done
+    expect_status 404 /absent
+    expect_status 404 "/$(printf '%0300d' 0)"
+}
+
+test_allows_only_get_and_head() {
+    echo kept >site/file
+    serve
+    expect_status 405 /file -X DELETE
+    expect_header 'Allow: GET, HEAD'
+    head -c 4M /dev/zero >upload
+    expect_status 405 /file --data-binary @upload -H Expect:
+    send_raw 'OPTIONS * HTTP/1.1\r\nHost: a\r\n\r\n' 'GET /file HTTP/1.0\r\n\r\n'
+    expect_replies 405 200
+}
+
+test_never_takes_a_body_for_a_request() {
+    echo kept >site/file
+    serve
+    local inner='GET /absent HTTP/1.0\r\n\r\n'
+    send_raw 'GET /file HTTP/1.1\r\nHost: a\r\nContent-Length: 24\r\n\r\n' "$inner"
+    expect_replies 200
+    send_raw 'POST /file HTTP/1.1\r\nHost: a\r\nTransfer-Encoding: chunked\r\n\r\n' "$inner"
+    expect_replies 405
+}
+
+test_closes_after_a_malformed_request() {
+    echo kept >site/file
+    serve --timeout 3600
+    local get='GET /file HTTP/1.1\r\nHost: a\r\n' request
+    for request in 'nonsense\r\n' '\x16\x03\x01\x02' 'GET file HTTP/1.1\r\nHost: a\r\n' \
+        'GET /file HTTP/1.1\r\n' "${get}Host: b\r\n" "${get}No colon\r\n" "${get}Name : value\r\n" \
+        "${get}Content-Length: -1\r\n" "${get}Content-Length: 1\r\nContent-Length: 2\r\n" \
+        "${get}Content-Length: 1\r\nTransfer-Encoding: chunked\r\n" \
+        "${get}Transfer-Encoding: gzip\r\n" 'GET /file HTTP/1.0\r\nTransfer-Encoding: chunked\r\n'; do
+        echo "$request"
+        send_raw "$request\r\n" "$get\r\n"
+        expect_replies 400
+    done
+    send_raw 'GET /file HTTP/2.0\r\nHost: a\r\n\r\n'
+    expect_replies 505
+}
+
+test_holds_to_the_size_limits() {
+    echo kept >site/file
+    serve
+    expect_status 200 "/file?$(printf '%08186d' 0)" # 8,192 bytes
+    expect_status 414 "/file?$(printf '%08187d' 0)"
+    expect_status 404 "/$(printf 'a/%.0s' {1..4095})"
+    send_raw 'GET /file HTTP/1.0\r\nA: ' "$(printf '%032741d' 0)" '\r\n\r\n' # 32,768 bytes
+    expect_replies 200
+    send_raw 'GET /file HTTP/1.0\r\nA: ' "$(printf '%032742d' 0)" '\r\n\r\n'
+    expect_replies 431
+}
+
+test_times_out_idle_and_slow_clients() {
+    serve --timeout 1
+    send_raw ''
+    expect_equal "$(<reply)" ""
+    connect
+    printf 'GET / HTTP/1.1\r\nName: ' >&3
+    # Never idle, and never finished.
+    (while printf x >&3; do sleep 0.1; done) 2>/dev/null &
+    local dripping=$!
+    read_until_closed
+    kill $dripping 2>/dev/null || true
+    expect_replies 408
+}
+
+run_case "$@"

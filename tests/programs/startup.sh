@@ -1,0 +1,105 @@
+#!/usr/bin/env bash
+# How the programs start: the choice of backend, arguments, and what goes wrong.
+# shellcheck source=tests/programs/harness.sh
+source "$(dirname "$0")/harness.sh"
+
+test_prefers_io_uring() {
+    needs proactor-info jq
+    local best=epoll
+    ! has_io_uring || best=uring
+    expect_equal "$(proactor-info --json | jq -r '.backend + " " + .chosen_by')" "$best default"
+}
+
+test_falls_back_when_seccomp_denies_io_uring() {
+    needs proactor-info proactor-serve curl jq
+    has_io_uring || skip "there is no io_uring to deny"
+    uring-gate deny proactor-info --json >report
+    expect_equal "$(jq -r .backend report)" epoll
+    expect_text report '"cause": ".*io_uring'
+    expect_text report '"advice": ".*seccomp'
+    uring-gate deny proactor-info >report
+    expect_text report '^  advice .*seccomp'
+
+    head -c 1M /dev/urandom >site/file
+    start_server uring-gate deny proactor-serve --listen 127.0.0.1:0 site
+    expect_text server.out '\(epoll\)$'
+    expect_text server.err 'fell back to epoll: .*io_uring'
+    expect_file /file site/file
+    stop_server
+
+    start_server uring-gate deny echo-handlers 0
+    expect_text server.out '\(epoll\)$'
+}
+
+test_never_replaces_a_backend_that_was_asked_for() {
+    needs proactor-info proactor-serve
+    local command
+    for command in proactor-info 'proactor-serve --listen 127.0.0.1:0 site' 'echo-handlers 0'; do
+        # shellcheck disable=SC2086 # the command is split on purpose
+        {
+            expect_error 1 uring env PROACTOR_BACKEND=uring uring-gate deny $command
+            expect_error 1 'iocq.*epoll' env PROACTOR_BACKEND=iocq $command
+        }
+    done
+}
+
+test_names_a_busy_port() {
+    serve --timeout 3600
+    expect_error 1 "127.0.0.1:$port: address already in use" \
+        proactor-serve --listen "127.0.0.1:$port" site
+    expect_error 1 "port $port: address already in use" echo-handlers "$port"
+}
+
+test_names_a_bad_folder() {
+    needs proactor-serve
+    touch file
+    mkfifo fifo
+    expect_error 1 "'absent': no such file" proactor-serve --listen 127.0.0.1:0 absent
+    expect_error 1 "'file': not a directory" proactor-serve --listen 127.0.0.1:0 file
+    expect_error 1 "'fifo': not a directory" proactor-serve --listen 127.0.0.1:0 fifo
+}
+
+test_names_bad_arguments() {
+    needs proactor-info proactor-serve
+    local value
+    expect_error 2 'expected one folder' proactor-serve
+    expect_error 2 'expected one folder' proactor-serve site site
+    expect_error 2 'option.*--bogus' proactor-serve --bogus site
+    expect_error 2 'requires an argument' proactor-serve site --listen
+    for value in 8080 127.0.0.1 127.0.0.1:65536 ''; do
+        expect_error 2 "'$value': not an address" proactor-serve --listen "$value" site
+    done
+    for value in 0 -1 nan 1s ''; do
+        expect_error 2 "timeout '$value'" proactor-serve --timeout "$value" site
+    done
+    expect_error 2 "unexpected argument '--xml'" proactor-info --xml
+    expect_error 2 'usage: echo-handlers PORT' echo-handlers
+    for value in 65536 -1 80x ''; do
+        expect_error 2 "'$value' is not a port" echo-handlers "$value"
+    done
+}
+
+test_prints_help() {
+    needs proactor-info proactor-serve
+    proactor-serve --help >stdout
+    expect_text stdout 'default 127\.0\.0\.1:8080'
+    expect_text stdout '8192 bytes.*32768'
+    proactor-info --help >stdout
+    expect_text stdout '^usage: proactor-info'
+}
+
+test_raises_the_descriptor_limit() {
+    ulimit -Sn 64
+    serve --timeout 3600
+    expect_text "/proc/$server_pid/limits" "^Max open files +$(ulimit -Hn) "
+}
+
+test_listens_on_a_unix_socket() {
+    needs proactor-serve curl
+    head -c 1M /dev/urandom >site/file
+    start_server proactor-serve --listen unix:socket site
+    expect_text server.out '^serving site at unix:socket '
+    fetch --unix-socket socket http://localhost/file | cmp - site/file
+}
+
+run_case "$@"

@@ -1,0 +1,82 @@
+# shellcheck shell=bash
+# Shared by tools/run, tools/test, tools/lint and .ci/run: the packages, and how a build starts.
+
+root=$(cd "$(dirname "${BASH_SOURCE[0]}")/.." && pwd)
+
+say() { echo "${0##*/}: $*" >&2; }
+
+os_release() { sed -n "s/^$1=//p" /etc/os-release 2>/dev/null | tr -d '"'; }
+
+# The Debian packages of one group.
+packages_of() {
+    local llhttp=libllhttp-dev clang_runtime=libclang-rt-dev
+    if [[ $(os_release VERSION_CODENAME) == bookworm ]]; then
+        llhttp=node-llhttp clang_runtime=libclang-rt-14-dev
+    fi
+    case $1 in
+    library) echo gcc libc6-dev cmake ninja-build pkgconf liburing-dev ;;
+    serve) echo "$llhttp" ;;
+    info) echo libjson-c-dev ;;
+    bench) echo g++ libuv1-dev libboost-context-dev libjson-c-dev ;;
+    tests) echo libcriterion-dev curl wrk jq git binutils ;;
+    lint) echo clang-format clang-tidy shellcheck git ;;
+    clang) echo clang "$clang_runtime" llvm ;;
+    *) say "no package group is called '$1'" && return 1 ;;
+    esac
+}
+
+is_installed() { [[ $(dpkg-query -W -f '${db:Status-Status}' "$1" 2>/dev/null) == installed* ]]; }
+
+# need_packages GROUP... installs what is missing on Debian. Elsewhere it names the packages.
+need_packages() {
+    local group package names=
+    for group; do
+        names+=" $(packages_of "$group")"
+    done
+    local missing=()
+    for package in $(tr ' ' '\n' <<<"$names" | sort -u); do
+        is_installed "$package" || missing+=("$package")
+    done
+    ((${#missing[@]})) || return 0
+    if [[ $(os_release ID) != debian ]]; then
+        say "not on Debian, so installing nothing; needs the equivalents of: ${missing[*]}"
+        return 0
+    fi
+
+    local apt=(env DEBIAN_FRONTEND=noninteractive apt-get -qq -o DPkg::Lock::Timeout=120)
+    if ((EUID != 0)); then
+        if ! command -v sudo >/dev/null; then
+            say "there is no sudo; as root, run: apt-get update && apt-get install ${missing[*]}"
+            return 1
+        fi
+        apt=(sudo "${apt[@]}")
+    fi
+    say "installing ${missing[*]}"
+    local install=("${apt[@]}" install -y --no-install-recommends "${missing[@]}")
+    # The first try fails if the package lists are absent or stale.
+    "${install[@]}" </dev/null >/dev/null 2>&1 && return 0
+    say "updating the package lists"
+    "${apt[@]}" update </dev/null >&2 || say "some lists did not update; trying with the rest"
+    "${install[@]}" </dev/null >/dev/null
+}
+
+# Runs a command, and shows its output, on standard error, only if it fails.
+quietly() {
+    local output
+    output=$("$@" 2>&1 </dev/null) && return 0
+    echo "$output" >&2
+    return 1
+}
+
+# configure DIR [CMAKE_ARG...]. It runs every time, to find packages that were installed since.
+configure() {
+    if command -v ninja >/dev/null; then
+        local -x CMAKE_GENERATOR=${CMAKE_GENERATOR:-Ninja}
+    fi
+    quietly cmake -S "$root" -B "$@"
+}
+
+cores() { nproc 2>/dev/null || getconf _NPROCESSORS_ONLN; }
+
+# build DIR [CMAKE_BUILD_ARG...]
+build() { quietly cmake --build "$@" --parallel "$(cores)"; }
