@@ -82,6 +82,7 @@ test_closes_after_a_malformed_request() {
         'GET /file HTTP/1.1\r\n' "${get}Host: b\r\n" "${get}No colon\r\n" "${get}Name : value\r\n" \
         "${get}Content-Length: -1\r\n" "${get}Content-Length: 1\r\nContent-Length: 2\r\n" \
         "${get}Content-Length: 1\r\nTransfer-Encoding: chunked\r\n" \
+        "${get}Content-Length : 0\r\n" "${get}Name\t: value\r\n" \
         "${get}Transfer-Encoding: gzip\r\n" 'GET /file HTTP/1.0\r\nTransfer-Encoding: chunked\r\n'; do
         echo "$request"
         send_raw "$request\r\n" "$get\r\n"

@@ -34,6 +34,9 @@ static int on_target(llhttp_t *parser, const char *data, size_t size) {
 
 static int on_field(llhttp_t *parser, const char *data, size_t size) {
     http_request *request = parser->data;
+    /* llhttp 8 allows spaces in a name, and proxies disagree on what "Name : value" means. */
+    if (memchr(data, ' ', size))
+        return stop_with(request, 400);
     if (request->field_size + size <= sizeof request->field)
         memcpy(request->field + request->field_size, data, size);
     request->field_size += size;
