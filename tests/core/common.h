@@ -29,6 +29,9 @@ void expect_bytes(pro_handle *handle, const char *expected, size_t size);
 /* A new file in the test's directory, kept, open for reading and writing at position 0. */
 pro_handle *file_with(pro_loop *loop, const char *name, const void *data, size_t size);
 
+/* Tries PRO_OPEN_BENEATH on a tree full of symlinks. POSIX only. */
+void check_opens_only_beneath(pro_loop *loop);
+
 pro_handle *udp_socket(pro_loop *loop);
 
 /* Takes a pool buffer and copies `text` into it. */

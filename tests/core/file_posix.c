@@ -39,7 +39,7 @@ TEST(open, follows_a_symlink_unless_told_not_to) {
     CHECK_EQ(info.type, PRO_FILE_SYMLINK);
 }
 
-TEST(open, beneath_never_leaves_the_directory) {
+void check_opens_only_beneath(pro_loop *loop) {
     CHECK_EQ(mkdir(test_path("root"), 0700), 0);
     CHECK_EQ(mkdir(test_path("root/sub"), 0700), 0);
     file_with(loop, "outside", "no", 2);
@@ -63,6 +63,10 @@ TEST(open, beneath_never_leaves_the_directory) {
     for (size_t i = 0; i < COUNT_OF(inside); i++)
         expect_text(open_handle(loop, pro_open_at(root, inside[i], PRO_OPEN_BENEATH, 0644, NULL)),
                     "yes");
+}
+
+TEST(open, beneath_never_leaves_the_directory) {
+    check_opens_only_beneath(loop);
 }
 
 TEST(open, a_named_pipe_never_waits_but_its_first_read_does) {

@@ -8,6 +8,7 @@
 #include <stdio.h>
 #include <stdlib.h>
 #include <sys/prctl.h>
+#include <sys/socket.h>
 #include <sys/syscall.h>
 
 /* Makes one system call fail in this process, as a container's profile would. */
@@ -116,4 +117,54 @@ BARE_TEST(workers, stay_under_their_cap_beside_two_hundred_stalled_transfers) {
         if (capped || !pro_loop_describe(loop).ring_entries)
             CHECK_LE(thread_count() - before, 3 * CAP + 2);
     }
+}
+
+BARE_TEST(container, a_ring_that_cannot_be_entered_falls_back) {
+    check_falls_back_without(SYS_io_uring_enter, EPERM);
+}
+
+BARE_TEST(container, a_ring_that_takes_no_registration_falls_back) {
+    check_falls_back_without(SYS_io_uring_register, EPERM);
+}
+
+BARE_TEST(container, opening_beneath_holds_without_openat2) {
+    deny(SYS_openat2, ENOSYS);
+    check_opens_only_beneath(test_loop(NULL));
+}
+
+BARE_TEST(container, sleeps_work_without_epoll_pwait2) {
+    deny(SYS_epoll_pwait2, ENOSYS);
+    pro_loop *loop = test_loop(NULL);
+    CHECK_LE(turns_during(loop, 1500 * PRO_MICROSECOND), 5);
+}
+
+static void evict(pro_handle *file) {
+    CHECK_OK(pro_block_on(pro_handle_loop(file), pro_sync(file)));
+    CHECK_EQ(posix_fadvise((int)pro_handle_fd(file), 0, 0, POSIX_FADV_DONTNEED), 0);
+}
+
+TEST(file, one_that_is_not_cached_is_read_and_sent_whole) {
+    const char *data = test_pattern(STALL_SIZE);
+    pro_handle *file = file_with(loop, "file", data, STALL_SIZE);
+    char *got = test_alloc(MIB);
+    evict(file);
+    CHECK_BYTES(pro_block_on(loop, pro_read_at(file, got, 1, 0)), 1);
+    CHECK_BYTES(pro_block_on(loop, pro_read_at(file, got, MIB, 0)), MIB);
+    CHECK_MEMORY(got, data, MIB);
+    evict(file);
+    test_pair pair = narrow_pair(loop);
+    probe *sending = start(loop, pro_send_file(pair.far, file, 0, STALL_SIZE));
+    CHECK_OK(pro_block_on(loop, pro_ready(pair.near, PRO_READABLE)));
+    CHECK_LE(turns_during(loop, 100 * MS), 100);
+    expect_bytes(pair.near, data, STALL_SIZE);
+    CHECK_BYTES(finish(sending), STALL_SIZE);
+}
+
+TEST(read, goes_on_past_urgent_data_without_new_traffic) {
+    test_pair pair = tcp_pair(loop);
+    probe *receiving = start(loop, pro_recv_each(pair.near));
+    settle(loop);
+    CHECK_EQ(send((int)pro_handle_fd(pair.far), "ab!", 3, MSG_OOB), 3);
+    CHECK_EQ(send((int)pro_handle_fd(pair.far), "cd", 2, 0), 2);
+    RUN_UNTIL(loop, receiving->bytes == 4);
 }

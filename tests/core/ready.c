@@ -112,3 +112,10 @@ TEST(ready, a_file_always_is) {
     probe *watching = start(loop, pro_ready_each(file, PRO_READABLE));
     RUN_UNTIL(loop, watching->results >= 3);
 }
+
+TEST(ready, a_file_without_interest_waits_for_one) {
+    probe *watching = start(loop, pro_ready(file_with(loop, "file", "", 0), 0));
+    CHECK_QUIET(loop);
+    CHECK_OK(pro_set_interest(&watching->op, PRO_READABLE));
+    CHECK_EQ(finish(watching).number, PRO_READABLE);
+}

@@ -258,3 +258,8 @@ TEST(inbox, no_wake_up_is_lost_as_the_loop_falls_asleep) {
     thread_join(thread);
     pro_inbox_release(inbox);
 }
+
+BARE_TEST(thread, one_can_run_more_loops_than_it_can_register_rings) {
+    for (int i = 0; i < 20; i++)
+        CHECK_OK(pro_block_on(test_loop(NULL), pro_sleep(1)));
+}
