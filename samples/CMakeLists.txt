@@ -6,3 +6,4 @@ function(proactor_sample name)
 endfunction()
 
 proactor_sample(echo-handlers)
+proactor_sample(echo-futures)

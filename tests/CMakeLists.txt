@@ -31,3 +31,4 @@ endfunction()
 
 add_subdirectory(support)
 add_subdirectory(programs)
+add_subdirectory(async)
