@@ -27,9 +27,8 @@ enum pro_feature {
     PRO_FEATURE_WORKER_CAP = 1 << 7,
     PRO_FEATURE_NO_IOWAIT = 1 << 8,
     PRO_FEATURE_PIPE_NOSIGNAL = 1 << 9,
-    PRO_FEATURE_ZERO_COPY_SEND = 1 << 10, /* opt-in; for TCP writes of 16 KiB or more */
-    PRO_FEATURE_SQPOLL = 1 << 11,         /* opt-in */
-    PRO_FEATURE_ALL = (1 << 12) - 1
+    PRO_FEATURE_SQPOLL = 1 << 10, /* opt-in */
+    PRO_FEATURE_ALL = (1 << 11) - 1
 };
 
 /* Zero means the default in every field. */
@@ -43,7 +42,7 @@ typedef struct pro_loop_options {
     uint32_t ring_entries;       /* io_uring's submission queue, at most 32,768; 1,024 */
     uint32_t completion_entries; /* its completion queue, at least as long; 4 x ring_entries */
     uint32_t turn_budget;        /* handlers per turn, beyond those ready when it began; 256 */
-    uint32_t inbox_limit;        /* posts that may wait, rounded up to a power of two; 16,384 */
+    uint32_t inbox_limit;        /* posts that may wait; 16,384 */
     uint32_t file_threads;       /* the most threads for file calls, and the kernel's cap too; 32 */
     uint32_t work_threads;       /* the most threads for pro_work; the CPU count, and at least 4 */
     uint32_t enable_features;    /* opt-in pro_feature bits */

@@ -64,7 +64,7 @@ TEST(loop, describes_its_defaults) {
 TEST(loop, uses_no_feature_that_was_disabled_or_not_opted_into) {
     settle(loop);
     pro_loop_options options = test_options(NULL);
-    uint32_t opt_in = PRO_FEATURE_SQPOLL | PRO_FEATURE_ZERO_COPY_SEND;
+    uint32_t opt_in = PRO_FEATURE_SQPOLL;
     uint32_t forbidden = options.disable_features | (opt_in & ~options.enable_features);
     CHECK_EQ(pro_loop_describe(loop).features & forbidden, 0);
 }

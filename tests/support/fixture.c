@@ -61,7 +61,7 @@ pro_loop_options test_options(const pro_loop_options *options) {
     if (features && strcmp(features, "plain") == 0)
         merged.disable_features = PRO_FEATURE_ALL;
     if (features && strcmp(features, "optin") == 0)
-        merged.enable_features |= PRO_FEATURE_SQPOLL | PRO_FEATURE_ZERO_COPY_SEND;
+        merged.enable_features |= PRO_FEATURE_SQPOLL;
     return merged;
 }
 

@@ -1,0 +1,100 @@
+/* The seam between the core and a backend.
+ *
+ * A backend makes single system calls asynchronously, and that is all. Order, deadlines, short
+ * transfers and what a cancel means are the core's business. */
+#ifndef PROACTOR_BACKEND_BACKEND_H
+#define PROACTOR_BACKEND_BACKEND_H
+
+#include "base/list.h"
+#include "base/pool.h"
+#include "os/call.h"
+#include "os/system.h"
+
+/* A descriptor, with room for a backend's notes on it. Zero those before its first call. */
+typedef struct backend_port {
+    os_descriptor descriptor;
+    list waiting;    /* calls that wait for readiness */
+    uint32_t slot;   /* the demultiplexer's own */
+    uint8_t watched; /* the pro_events that the demultiplexer reports */
+    uint8_t drained; /* the pro_events that are known not to hold until it next does */
+    bool irregular;  /* a short read no longer proves that it is drained */
+} backend_port;
+
+/* A call on the descriptor of a port. Zero everything but `os` before its first use. */
+typedef struct backend_call {
+    os_call os;
+    list_link link;
+    uint8_t stage;
+    uint8_t polling;
+    uint8_t seen; /* the pro_events that it is about to act on */
+} backend_call;
+
+/* Receives the outcome of a pending call, only ever inside `wait`. With `more`, the call repeats
+ * and is still pending. It may start and cancel calls. */
+typedef void backend_report(backend_call *call, int64_t outcome, bool more);
+
+typedef struct backend_config {
+    const pro_loop_options *options; /* with the defaults filled in */
+    const pro_allocator *allocator;
+    buffer_pool *pool;
+    const os_waker *waker; /* its signal ends a wait */
+    backend_report *report;
+} backend_config;
+
+typedef struct backend backend;
+
+typedef struct backend_methods {
+    /* Called once, before the first wait, by the thread that will make all of them. */
+    int (*bind)(backend *self);
+    /* Gives the outcome, CALL_PENDING or CALL_OFFLOAD. A pooled read without a buffer to read into
+     * has the outcome -ENOBUFS. */
+    int64_t (*start)(backend *self, backend_call *call);
+    /* True if the pending call is withdrawn and will not be reported. Otherwise it will be, soon,
+     * with -ECANCELED or its real outcome. It is idempotent. */
+    bool (*cancel)(backend *self, backend_call *call);
+    /* Stops using the descriptor's number, which is about to be closed. Its calls have all been
+     * cancelled. */
+    void (*forget)(backend *self, backend_port *port);
+    /* Waits at most `timeout`, or less, and reports what has finished. */
+    int (*wait)(backend *self, pro_time timeout);
+    void (*destroy)(backend *self);
+} backend_methods;
+
+struct backend {
+    backend_methods methods;
+    backend_config config;
+    const char *name;
+    uint32_t features;
+    uint32_t ring_entries;
+    uint32_t completion_entries;
+};
+
+/* Why a backend did not start. */
+typedef struct backend_failure {
+    char cause[160];
+    const char *advice;
+} backend_failure;
+
+/* Gives a negated errno if it fails, and may say more in `failure`. */
+typedef int backend_open(const backend_config *config, backend **opened, backend_failure *failure);
+
+backend_open pro__uring_open;
+backend_open pro__epoll_open;
+backend_open pro__poll_open;
+
+/* Opens the backend called `name`, or if that is NULL the best that works. Gives a PRO_E* code.
+ * `failure` describes the error, or after a fallback the backend that was passed over. */
+int pro__backend_select(const char *name, const backend_config *config, backend **opened,
+                        backend_failure *failure);
+
+/* pro__os_try, with a buffer from the pool for a pooled read. */
+int64_t pro__backend_attempt(backend *self, backend_call *call, bool seen_ready);
+
+/* What a CALL_POLL reports when `events` hold: 0 if none of them is its business. */
+unsigned pro__backend_events_for(const backend_call *call, unsigned events);
+
+static inline backend_port *port_of(const backend_call *call) {
+    return CONTAINER_OF(call->os.descriptor, backend_port, descriptor);
+}
+
+#endif

@@ -1,0 +1,109 @@
+/* The epoll demultiplexer. It is edge-triggered, so a busy socket costs no epoll_ctl. */
+#include "backend/reactor/reactor.h"
+#include "base/memory.h"
+#include "os/posix/posix.h"
+
+#include <limits.h>
+#include <poll.h>
+#include <sys/epoll.h>
+#include <sys/syscall.h>
+#include <unistd.h>
+
+_Static_assert(EPOLLIN == POLLIN && EPOLLOUT == POLLOUT && EPOLLHUP == POLLHUP &&
+                   EPOLLERR == POLLERR,
+               "poll's translation serves epoll too");
+
+enum {
+    EVENTS_PER_WAIT = 256,
+    IRREGULAR_EVENTS = EPOLLRDHUP | EPOLLPRI
+};
+
+typedef struct epoll_reactor {
+    reactor reactor;
+    int fd;
+    bool lacks_precise_wait;
+    struct epoll_event events[EVENTS_PER_WAIT];
+} epoll_reactor;
+
+static epoll_reactor *from_backend(backend *base) {
+    return CONTAINER_OF(base, epoll_reactor, reactor.backend);
+}
+
+static int epoll_watch(reactor *base, backend_port *port, unsigned interest, bool recheck) {
+    unsigned watched = port->watched | interest;
+    if (watched == port->watched && !recheck)
+        return 0;
+    struct epoll_event event = {pro__posix_events_to_poll(watched) | IRREGULAR_EVENTS | EPOLLET,
+                                {.ptr = port}};
+    if (epoll_ctl(from_backend(&base->backend)->fd, port->watched ? EPOLL_CTL_MOD : EPOLL_CTL_ADD,
+                  (int)port->descriptor.fd, &event) < 0)
+        return -errno;
+    port->watched = (uint8_t)watched;
+    return 0;
+}
+
+/* Closing is not enough: the entry lives as long as any duplicate, in any process. */
+static void epoll_forget(backend *base, backend_port *port) {
+    if (port->watched)
+        epoll_ctl(from_backend(base)->fd, EPOLL_CTL_DEL, (int)port->descriptor.fd, NULL);
+    port->watched = 0;
+}
+
+static int wait_for_events(epoll_reactor *self, pro_time timeout) {
+    if (timeout > 0 && timeout != PRO_FOREVER && !self->lacks_precise_wait) {
+        int64_t precise[2] = {timeout / PRO_SECOND, timeout % PRO_SECOND};
+        long count = syscall(SYS_epoll_pwait2, self->fd, self->events, EVENTS_PER_WAIT, precise,
+                             NULL, (size_t)0);
+        if (count >= 0 || (errno != ENOSYS && errno != EPERM))
+            return (int)count;
+        self->lacks_precise_wait = true;
+    }
+    pro_time rounded_up = timeout / PRO_MILLISECOND + (timeout % PRO_MILLISECOND != 0);
+    int milliseconds = rounded_up < INT_MAX ? (int)rounded_up : INT_MAX;
+    return epoll_wait(self->fd, self->events, EVENTS_PER_WAIT,
+                      timeout == PRO_FOREVER ? -1 : milliseconds);
+}
+
+static int epoll_wait_and_dispatch(backend *base, pro_time timeout) {
+    epoll_reactor *self = from_backend(base);
+    int count = wait_for_events(self, timeout);
+    if (count < 0)
+        return errno == EINTR ? 0 : -errno;
+    for (int i = 0; i < count; i++) {
+        backend_port *port = self->events[i].data.ptr;
+        unsigned native = self->events[i].events;
+        if (port) /* not the waker */
+            pro__reactor_dispatch(&self->reactor, port,
+                                  pro__posix_events_from_poll(native) |
+                                      (native & IRREGULAR_EVENTS ? REACTOR_IRREGULAR : 0));
+    }
+    return 0;
+}
+
+static void epoll_destroy(backend *base) {
+    epoll_reactor *self = from_backend(base);
+    if (self->fd >= 0)
+        close(self->fd);
+    allocator_give(base->config.allocator, self, sizeof *self);
+}
+
+int pro__epoll_open(const backend_config *config, backend **opened, backend_failure *failure) {
+    (void)failure;
+    epoll_reactor *self = allocator_take(config->allocator, sizeof *self);
+    if (!self)
+        return -ENOMEM;
+    *self = (epoll_reactor){.reactor = {.backend.methods = {.forget = epoll_forget,
+                                                            .wait = epoll_wait_and_dispatch,
+                                                            .destroy = epoll_destroy},
+                                        .watch = epoll_watch},
+                            .fd = epoll_create1(EPOLL_CLOEXEC)};
+    pro__reactor_init(&self->reactor, config);
+    struct epoll_event wake = {EPOLLIN | EPOLLET, {.ptr = NULL}};
+    if (self->fd < 0 || epoll_ctl(self->fd, EPOLL_CTL_ADD, (int)config->waker->fd, &wake) < 0) {
+        int error = errno;
+        epoll_destroy(&self->reactor.backend);
+        return -error;
+    }
+    *opened = &self->reactor.backend;
+    return 0;
+}

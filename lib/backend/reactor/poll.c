@@ -1,0 +1,115 @@
+/* The poll demultiplexer. A port has an entry only while a call waits on it, since poll reports a
+ * hang-up whether asked to or not. */
+#include "backend/reactor/reactor.h"
+#include "base/memory.h"
+#include "os/posix/posix.h"
+
+#include <poll.h>
+#include <string.h>
+
+enum {
+    WAKER_SLOT = 0,
+    FIRST_CAPACITY = 16
+};
+
+typedef struct poll_reactor {
+    reactor reactor;
+    struct pollfd *entries;
+    backend_port **ports; /* by slot, in the same block as `entries` */
+    uint32_t count;
+    uint32_t capacity;
+} poll_reactor;
+
+static poll_reactor *from_backend(backend *base) {
+    return CONTAINER_OF(base, poll_reactor, reactor.backend);
+}
+
+static size_t tables_size(uint32_t capacity) {
+    return capacity * (sizeof(struct pollfd) + sizeof(backend_port *));
+}
+
+static bool grow(poll_reactor *self) {
+    uint32_t capacity = self->capacity ? self->capacity * 2 : FIRST_CAPACITY;
+    struct pollfd *entries =
+        pro__allocator_grow(self->reactor.backend.config.allocator, self->entries,
+                            tables_size(self->capacity), tables_size(capacity));
+    if (!entries)
+        return false;
+    memcpy(entries + capacity, entries + self->capacity, self->count * sizeof(backend_port *));
+    self->entries = entries;
+    self->ports = (backend_port **)(void *)(entries + capacity);
+    self->capacity = capacity;
+    return true;
+}
+
+static void poll_forget(backend *base, backend_port *port) {
+    poll_reactor *self = from_backend(base);
+    if (!port->slot)
+        return;
+    uint32_t last = --self->count;
+    self->entries[port->slot] = self->entries[last];
+    self->ports[port->slot] = self->ports[last];
+    self->ports[last]->slot = port->slot;
+    port->slot = 0;
+}
+
+static int poll_watch(reactor *base, backend_port *port, unsigned interest, bool recheck) {
+    (void)recheck;
+    poll_reactor *self = from_backend(&base->backend);
+    if (!interest) {
+        poll_forget(&base->backend, port);
+        return 0;
+    }
+    if (!port->slot) {
+        if (self->count == self->capacity && !grow(self))
+            return -ENOMEM;
+        port->slot = self->count++;
+        self->ports[port->slot] = port;
+        self->entries[port->slot] = (struct pollfd){.fd = (int)port->descriptor.fd};
+    }
+    self->entries[port->slot].events = (short)pro__posix_events_to_poll(interest);
+    return 0;
+}
+
+static int poll_wait_and_dispatch(backend *base, pro_time timeout) {
+    poll_reactor *self = from_backend(base);
+    struct timespec limit = {timeout / PRO_SECOND, timeout % PRO_SECOND};
+    if (ppoll(self->entries, self->count, timeout == PRO_FOREVER ? NULL : &limit, NULL) < 0)
+        return errno == EINTR ? 0 : -errno;
+    if (self->entries[WAKER_SLOT].revents)
+        pro__os_waker_drain(base->config.waker);
+    /* Backwards, because a dispatch may fill any entry's slot with the last one. */
+    for (uint32_t slot = self->count - 1; slot > WAKER_SLOT; slot--) {
+        if (slot >= self->count || !self->entries[slot].revents)
+            continue;
+        unsigned events = pro__posix_events_from_poll((unsigned short)self->entries[slot].revents);
+        self->entries[slot].revents = 0;
+        pro__reactor_dispatch(&self->reactor, self->ports[slot], events);
+    }
+    return 0;
+}
+
+static void poll_destroy(backend *base) {
+    poll_reactor *self = from_backend(base);
+    allocator_give(base->config.allocator, self->entries, tables_size(self->capacity));
+    allocator_give(base->config.allocator, self, sizeof *self);
+}
+
+int pro__poll_open(const backend_config *config, backend **opened, backend_failure *failure) {
+    (void)failure;
+    poll_reactor *self = allocator_take(config->allocator, sizeof *self);
+    if (!self)
+        return -ENOMEM;
+    *self = (poll_reactor){.reactor = {.backend.methods = {.forget = poll_forget,
+                                                           .wait = poll_wait_and_dispatch,
+                                                           .destroy = poll_destroy},
+                                       .watch = poll_watch}};
+    pro__reactor_init(&self->reactor, config);
+    if (!grow(self)) {
+        poll_destroy(&self->reactor.backend);
+        return -ENOMEM;
+    }
+    self->entries[self->count++] = (struct pollfd){.fd = (int)config->waker->fd, .events = POLLIN};
+    *opened = &self->reactor.backend;
+    return 0;
+}

@@ -1,0 +1,120 @@
+/* From calls to submission queue entries. */
+#include "backend/uring/uring.h"
+#include "os/posix/posix.h"
+
+/* The others are tried directly, after a poll through the ring if they have to wait. */
+bool pro__uring_is_native(const uring *self, const os_call *call) {
+    const os_descriptor *descriptor = call->descriptor;
+    switch (call->code) {
+    case CALL_ACCEPT:
+    case CALL_OPEN:
+    case CALL_SYNC:
+        return true;
+    case CALL_READ_POOLED: /* an empty datagram would come without a buffer */
+        return descriptor->type == PRO_HANDLE_STREAM_SOCKET &&
+               uring_has(self, PRO_FEATURE_BUFFER_RING);
+    case CALL_CONNECT: /* nothing can be polled for room in a Unix listener's backlog */
+        return descriptor->traits & TRAIT_TCP;
+    case CALL_WRITE:
+    case CALL_WRITE_MESSAGE:
+        if (descriptor->type == PRO_HANDLE_PIPE)
+            return uring_has(self, PRO_FEATURE_PIPE_NOSIGNAL) &&
+                   !(descriptor->traits & TRAIT_LACKS_NOWAIT);
+        /* fall through */
+    case CALL_READ:
+    case CALL_READ_MESSAGE:
+        /* A terminal ignores the ring's request not to block, and would stall the submission. */
+        return descriptor->type != PRO_HANDLE_TERMINAL && !(descriptor->traits & TRAIT_NAMED_PIPE);
+    default: /* a splice would keep a kernel thread for as long as its peer stalls */
+        return false;
+    }
+}
+
+static void prepare_pooled_read(const uring *self, struct io_uring_sqe *entry,
+                                const os_call *call) {
+    io_uring_prep_recv(entry, (int)call->descriptor->fd, NULL, 0, 0);
+    entry->flags |= IOSQE_BUFFER_SELECT;
+    entry->buf_group = URING_BUFFER_GROUP;
+    if (call->flags & CALL_REPEATS && uring_has(self, PRO_FEATURE_MULTISHOT_RECV)) {
+        entry->ioprio |= IORING_RECV_MULTISHOT;
+        /* The kernel's `optlen`. Without this cap one fast sender can take every buffer. */
+        entry->file_index = (uint32_t)call->size;
+    }
+}
+
+/* Sends, unlike writes, can be told not to raise SIGPIPE on every kernel. */
+static void prepare_socket_transfer(struct io_uring_sqe *entry, const os_call *call) {
+    int fd = (int)call->descriptor->fd;
+    int receive_flags = posix_receive_flags(call->descriptor);
+    switch (call->code) {
+    case CALL_READ:
+        io_uring_prep_recv(entry, fd, call->data, call->size, receive_flags);
+        break;
+    case CALL_WRITE:
+        io_uring_prep_send(entry, fd, call->data, call->size, MSG_NOSIGNAL);
+        break;
+    case CALL_READ_MESSAGE:
+        io_uring_prep_recvmsg(entry, fd, pro__posix_message_header(call), (unsigned)receive_flags);
+        break;
+    default:
+        io_uring_prep_sendmsg(entry, fd, pro__posix_message_header(call), MSG_NOSIGNAL);
+    }
+}
+
+static void prepare_file_transfer(struct io_uring_sqe *entry, const os_call *call) {
+    int fd = (int)call->descriptor->fd;
+    bool writes = call->code == CALL_WRITE || call->code == CALL_WRITE_MESSAGE;
+    if (call->code == CALL_READ || call->code == CALL_WRITE) {
+        io_uring_prep_rw(writes ? IORING_OP_WRITE : IORING_OP_READ, entry, fd, call->data,
+                         (unsigned)call->size, (uint64_t)call->offset);
+    } else {
+        const os_message *message = call->data;
+        io_uring_prep_rw(writes ? IORING_OP_WRITEV : IORING_OP_READV, entry, fd, message->pieces,
+                         (unsigned)message->count, (uint64_t)call->offset);
+    }
+    if (writes && call->descriptor->type == PRO_HANDLE_PIPE)
+        entry->rw_flags = LINUX_RWF_NOSIGNAL;
+    if (call->descriptor->type == PRO_HANDLE_FILE && call->size > CALL_INLINE_SIZE_MAX)
+        entry->flags |= IOSQE_ASYNC;
+}
+
+static void prepare_call(const uring *self, struct io_uring_sqe *entry, const os_call *call) {
+    int fd = posix_directory_fd(call->descriptor);
+    const pro_address *address = call->data;
+    os_open *open = call->data;
+    switch (call->code) {
+    case CALL_READ_POOLED:
+        prepare_pooled_read(self, entry, call);
+        break;
+    case CALL_ACCEPT:
+        io_uring_prep_accept(entry, fd, NULL, NULL, SOCK_CLOEXEC | SOCK_NONBLOCK);
+        if (call->flags & CALL_REPEATS && uring_has(self, PRO_FEATURE_MULTISHOT_ACCEPT))
+            entry->ioprio |= IORING_ACCEPT_MULTISHOT;
+        break;
+    case CALL_CONNECT:
+        io_uring_prep_connect(entry, fd, (const struct sockaddr *)address->native, address->size);
+        break;
+    case CALL_OPEN:
+        io_uring_prep_openat2(entry, fd, open->path, pro__posix_open_how(open));
+        break;
+    case CALL_SYNC:
+        io_uring_prep_fsync(entry, fd, 0);
+        break;
+    default:
+        if (os_is_socket(call->descriptor))
+            prepare_socket_transfer(entry, call);
+        else
+            prepare_file_transfer(entry, call);
+    }
+}
+
+void pro__uring_prepare(const uring *self, struct io_uring_sqe *entry, backend_call *call) {
+    if (call->polling)
+        io_uring_prep_poll_add(entry, (int)call->os.descriptor->fd,
+                               pro__posix_events_to_poll(pro__os_call_interest(&call->os)));
+    else
+        prepare_call(self, entry, &call->os);
+    if (call->polling == POLLING_EDGES)
+        entry->len = IORING_POLL_ADD_MULTI;
+    io_uring_sqe_set_data(entry, call);
+}

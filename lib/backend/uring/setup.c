@@ -1,0 +1,194 @@
+/* Creating a ring, and finding out what the running kernel can do by asking it. */
+#include "backend/uring/uring.h"
+#include "base/memory.h"
+#include "os/posix/posix.h"
+
+#include <stdio.h>
+#include <string.h>
+#include <sys/uio.h>
+#include <unistd.h>
+
+/* RSRC_TAGS came with multishot poll, in Linux 5.13, and after every opcode that we use. */
+#define REQUIRED_FEATURES                                                                          \
+    (IORING_FEAT_NODROP | IORING_FEAT_EXT_ARG | IORING_FEAT_RW_CUR_POS | IORING_FEAT_RSRC_TAGS)
+#define OPT_IN_FEATURES PRO_FEATURE_SQPOLL
+
+static void drop(uring *self, uint32_t features) {
+    self->backend.features &= ~features;
+}
+
+static unsigned setup_flags(const uring *self, bool cooperative) {
+    /* Disabled, so that it binds to the thread that runs the loop, not the one that made it. */
+    unsigned flags = IORING_SETUP_R_DISABLED | IORING_SETUP_CQSIZE;
+    if (uring_has(self, PRO_FEATURE_SUBMIT_ALL))
+        flags |= IORING_SETUP_SUBMIT_ALL;
+    if (uring_has(self, PRO_FEATURE_SINGLE_ISSUER))
+        flags |= IORING_SETUP_SINGLE_ISSUER;
+    if (uring_has(self, PRO_FEATURE_SQPOLL))
+        return flags | IORING_SETUP_SQPOLL;
+    if (uring_has(self, PRO_FEATURE_DEFER_TASKRUN))
+        flags |= IORING_SETUP_DEFER_TASKRUN;
+    return cooperative ? flags | IORING_SETUP_COOP_TASKRUN | IORING_SETUP_TASKRUN_FLAG : flags;
+}
+
+/* A kernel answers EINVAL to a flag that it does not know, so give them up, newest first. */
+static int create_ring(uring *self, struct io_uring_params *params) {
+    const pro_loop_options *options = self->backend.config.options;
+    if (uring_has(self, PRO_FEATURE_SQPOLL) || !uring_has(self, PRO_FEATURE_SINGLE_ISSUER))
+        drop(self, PRO_FEATURE_DEFER_TASKRUN);
+    for (bool cooperative = true;;) {
+        *params = (struct io_uring_params){.flags = setup_flags(self, cooperative),
+                                           .cq_entries = options->completion_entries};
+        int error = io_uring_queue_init_params(options->ring_entries, &self->ring, params);
+        if (error != -EINVAL)
+            return error;
+        if (uring_has(self, PRO_FEATURE_DEFER_TASKRUN))
+            drop(self, PRO_FEATURE_DEFER_TASKRUN);
+        else if (uring_has(self, PRO_FEATURE_SINGLE_ISSUER))
+            drop(self, PRO_FEATURE_SINGLE_ISSUER);
+        else if (cooperative)
+            cooperative = false;
+        else if (uring_has(self, PRO_FEATURE_SUBMIT_ALL))
+            drop(self, PRO_FEATURE_SUBMIT_ALL);
+        else
+            return error;
+    }
+}
+
+static bool pipes_take_nosignal(void) {
+    int ends[2];
+    if (pipe2(ends, O_CLOEXEC) < 0)
+        return false;
+    bool works = pwritev2(ends[1], &(struct iovec){"", 1}, 1, -1, LINUX_RWF_NOSIGNAL) == 1;
+    close(ends[0]);
+    close(ends[1]);
+    return works;
+}
+
+/* The kernel checks an entry's flags before its descriptor. So with no descriptor, EBADF means that
+ * it knows them all, and EINVAL that it does not. */
+static void probe(uring *self, uint32_t feature, os_call_code code) {
+    if (!uring_has(self, feature))
+        return;
+    os_descriptor nothing = {.fd = -1};
+    backend_call call = {.os = {&nothing, .size = 1, .code = code, .flags = CALL_REPEATS}};
+    pro__uring_prepare(self, io_uring_get_sqe(&self->ring), &call);
+    int error = 0;
+    while (!error && !io_uring_cq_ready(&self->ring))
+        error = pro__uring_submit_and_wait(self, PRO_FOREVER);
+    struct io_uring_cqe *completion = NULL;
+    if (error || io_uring_peek_cqe(&self->ring, &completion) || completion->res != -EBADF)
+        drop(self, feature);
+    io_uring_cqe_seen(&self->ring, completion);
+}
+
+static void register_ring(uring *self) {
+    struct io_uring_rsrc_update update = {.offset = -1U, .data = (uint64_t)self->ring.ring_fd};
+    if (uring_has(self, PRO_FEATURE_REGISTERED_RING) &&
+        io_uring_register((unsigned)self->ring.ring_fd, IORING_REGISTER_RING_FDS, &update, 1) ==
+            1) {
+        self->enter_fd = (int)update.offset;
+        self->enter_flags = IORING_ENTER_REGISTERED_RING;
+    } else {
+        drop(self, PRO_FEATURE_REGISTERED_RING);
+    }
+}
+
+static int uring_bind(backend *base) {
+    uring *self = uring_of(base);
+    int error =
+        io_uring_register((unsigned)self->ring.ring_fd, IORING_REGISTER_ENABLE_RINGS, NULL, 0);
+    if (error < 0)
+        return error;
+    self->owner = pro__os_thread_id();
+    register_ring(self);
+    probe(self, PRO_FEATURE_MULTISHOT_ACCEPT, CALL_ACCEPT);
+    probe(self, PRO_FEATURE_MULTISHOT_RECV, CALL_READ_POOLED);
+    unsigned caps[2] = {base->config.options->file_threads, base->config.options->file_threads};
+    if (uring_has(self, PRO_FEATURE_WORKER_CAP) &&
+        io_uring_register_iowq_max_workers(&self->ring, caps) < 0)
+        drop(self, PRO_FEATURE_WORKER_CAP);
+    return 0;
+}
+
+static void uring_destroy(backend *base) {
+    uring *self = uring_of(base);
+    /* The index is its thread's own. From another, it has to stay until that thread ends. */
+    if (self->enter_flags && self->owner == pro__os_thread_id())
+        io_uring_register((unsigned)self->ring.ring_fd, IORING_UNREGISTER_RING_FDS,
+                          &(struct io_uring_rsrc_update){.offset = (unsigned)self->enter_fd}, 1);
+    io_uring_queue_exit(&self->ring);
+    pro__uring_buffers_close(self);
+    allocator_give(base->config.allocator, self, sizeof *self);
+}
+
+static const char *advice_for(int error) {
+    switch (error) {
+    case -EPERM:
+    case -EACCES:
+        return "allow io_uring_setup, io_uring_enter and io_uring_register in the seccomp profile "
+               "(Docker's default denies them), and check that sysctl kernel.io_uring_disabled is "
+               "0";
+    case -ENOSYS:
+        return "use a kernel built with CONFIG_IO_URING, and allow io_uring_setup in the seccomp "
+               "profile";
+    case -ENOMEM:
+        return "raise the limit on locked memory (ulimit -l), or ask for fewer ring entries";
+    case -EINVAL:
+        return "use Linux 5.13 or later";
+    default:
+        return NULL;
+    }
+}
+
+static int explain(backend_failure *failure, const char *step, int error) {
+    snprintf(failure->cause, sizeof failure->cause, "%s failed: %s", step, strerror(-error));
+    failure->advice = advice_for(error);
+    return error;
+}
+
+/* A filter can allow the setup and deny the other two calls. Learn that while falling back is
+ * still possible. A ring that is not yet enabled refuses to be entered with EBADFD. */
+static int check_ring(uring *self, const struct io_uring_params *params, backend_failure *failure) {
+    if ((params->features & REQUIRED_FEATURES) != REQUIRED_FEATURES)
+        return explain(failure, "the check of io_uring's features", -EINVAL);
+    int error = io_uring_enter((unsigned)self->ring.ring_fd, 0, 0, 0, NULL);
+    if (error < 0 && error != -EBADFD)
+        return explain(failure, "io_uring_enter", error);
+    error = io_uring_register_probe(&self->ring, &(struct io_uring_probe){0}, 0);
+    return error < 0 ? explain(failure, "io_uring_register", error) : 0;
+}
+
+int pro__uring_open(const backend_config *config, backend **opened, backend_failure *failure) {
+    uring *self = allocator_take(config->allocator, sizeof *self);
+    if (!self)
+        return -ENOMEM;
+    uint32_t wanted = (PRO_FEATURE_ALL & ~OPT_IN_FEATURES) | config->options->enable_features;
+    *self = (uring){.backend = {.methods = {uring_bind, pro__uring_start, pro__uring_cancel,
+                                            pro__uring_forget, pro__uring_wait, uring_destroy},
+                                .config = *config,
+                                .features = wanted & ~config->options->disable_features}};
+    struct io_uring_params params;
+    int error = create_ring(self, &params);
+    if (error) {
+        allocator_give(config->allocator, self, sizeof *self);
+        return explain(failure, "io_uring_setup", error);
+    }
+    error = check_ring(self, &params, failure);
+    if (error) {
+        uring_destroy(&self->backend);
+        return error;
+    }
+
+    self->enter_fd = self->ring.ring_fd;
+    self->backend.ring_entries = params.sq_entries;
+    self->backend.completion_entries = params.cq_entries;
+    if (!(params.features & URING_FEAT_NO_IOWAIT))
+        drop(self, PRO_FEATURE_NO_IOWAIT);
+    if (!pipes_take_nosignal())
+        drop(self, PRO_FEATURE_PIPE_NOSIGNAL);
+    if (!uring_has(self, PRO_FEATURE_BUFFER_RING) || !pro__uring_buffers_open(self))
+        drop(self, PRO_FEATURE_BUFFER_RING | PRO_FEATURE_MULTISHOT_RECV);
+    *opened = &self->backend;
+    return 0;
+}

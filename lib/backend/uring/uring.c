@@ -1,0 +1,210 @@
+/* The life of a call on io_uring.
+ *
+ * Calls wait in a list and get their ring entries only when the loop is about to enter the kernel.
+ * So a full ring is just a longer list, and an early cancel is a removal from it. A late cancel
+ * cannot hit the next use of the same call either: it leaves its list when the call completes, and
+ * once in the ring it is ahead of anything that is submitted afterwards. */
+#include "backend/uring/uring.h"
+#include "os/posix/posix.h"
+
+#include <poll.h>
+
+typedef enum call_stage {
+    STAGE_IDLE,
+    STAGE_BACKLOG,
+    STAGE_IN_KERNEL,
+    STAGE_CANCEL_WANTED,
+    STAGE_CANCEL_SENT
+} call_stage;
+
+static list *list_for(uring *self, call_stage stage) {
+    if (stage == STAGE_BACKLOG)
+        return &self->backlog;
+    return stage == STAGE_CANCEL_WANTED ? &self->cancels : NULL;
+}
+
+static void move_to(uring *self, backend_call *call, call_stage stage) {
+    list *from = list_for(self, call->stage);
+    list *to = list_for(self, stage);
+    if (from)
+        list_remove(from, &call->link);
+    if (to)
+        list_append(to, &call->link);
+    call->stage = stage;
+}
+
+static int64_t enqueue(uring *self, backend_call *call, uring_polling polling) {
+    call->polling = polling;
+    call->seen = 0;
+    move_to(self, call, STAGE_BACKLOG);
+    return CALL_PENDING;
+}
+
+static int64_t attempt(uring *self, backend_call *call, bool seen_ready) {
+    int64_t outcome = pro__backend_attempt(&self->backend, call, seen_ready);
+    return outcome == -EAGAIN || outcome == CALL_UNSURE ? enqueue(self, call, POLLING_ONCE)
+                                                        : outcome;
+}
+
+static bool is_pollable(const os_call *call) {
+    return call->descriptor && !(call->descriptor->traits & TRAIT_UNPOLLABLE);
+}
+
+int64_t pro__uring_start(backend *base, backend_call *call) {
+    uring *self = uring_of(base);
+    if (pro__uring_is_native(self, &call->os)) {
+        if (call->os.code == CALL_READ_POOLED && !self->buffers.target)
+            self->buffers.ran_out = true;
+        return enqueue(self, call, POLLING_NOT);
+    }
+    if (call->os.code == CALL_POLL)
+        return is_pollable(&call->os) ? enqueue(self, call, POLLING_ONCE) : call->os.events;
+    if (call->os.flags & CALL_WAIT_FIRST && is_pollable(&call->os))
+        return enqueue(self, call, POLLING_ONCE);
+    return attempt(self, call, false);
+}
+
+bool pro__uring_cancel(backend *base, backend_call *call) {
+    call->seen = 0;
+    bool withdrawn = call->stage == STAGE_BACKLOG;
+    if (withdrawn || call->stage == STAGE_IN_KERNEL)
+        move_to(uring_of(base), call, withdrawn ? STAGE_IDLE : STAGE_CANCEL_WANTED);
+    return withdrawn;
+}
+
+/* An entry that the kernel has taken refers to the open file. One that it has not, which takes a
+ * polling thread or a failed submission, still refers to the number. */
+void pro__uring_forget(backend *base, backend_port *port) {
+    uring *self = uring_of(base);
+    if (port->descriptor.traits & TRAIT_OWNED)
+        return; /* closed only after its calls have been reported */
+    while (io_uring_sq_ready(&self->ring) && pro__uring_submit(self) == 0)
+        continue;
+}
+
+static unsigned events_in(const backend_call *call, int result) {
+    return pro__backend_events_for(call, pro__posix_events_from_poll((unsigned)result));
+}
+
+/* A poll reports a half-close whether asked to or not. To a call that waits to write that is no
+ * news, and another poll would repeat it at once. One that repeats reports only changes. */
+static int64_t after_poll(uring *self, backend_call *call, unsigned events) {
+    if (!events)
+        return enqueue(self, call, POLLING_EDGES);
+    return call->os.code == CALL_POLL ? events : attempt(self, call, true);
+}
+
+/* The call goes on once its repeating poll has been taken down. */
+static void after_edge(uring *self, backend_call *call, int result) {
+    if (call->stage == STAGE_IN_KERNEL && events_in(call, result)) {
+        call->seen = (uint8_t)events_in(call, result);
+        move_to(self, call, STAGE_CANCEL_WANTED);
+    }
+}
+
+static int64_t outcome_of(uring *self, backend_call *call, int result, bool cancelled) {
+    if (call->seen)
+        return after_poll(self, call, call->seen);
+    if (call->polling && result >= 0)
+        return cancelled ? -ECANCELED : after_poll(self, call, events_in(call, result));
+    /* Older kernels do not wait on a non-blocking descriptor, and none does for a racing rename. */
+    if (result == -EAGAIN && !cancelled)
+        return is_pollable(&call->os) ? enqueue(self, call, POLLING_ONCE) : CALL_OFFLOAD;
+    /* A pipe that has been spliced refuses the flags that it took before. */
+    if (result == -EOPNOTSUPP && !cancelled && call->os.descriptor &&
+        call->os.descriptor->type == PRO_HANDLE_PIPE) {
+        call->os.descriptor->traits |= TRAIT_LACKS_NOWAIT;
+        return attempt(self, call, false);
+    }
+    if (result == -ENOBUFS && call->os.code == CALL_READ_POOLED)
+        self->buffers.ran_out = true;
+    return result;
+}
+
+static void complete(uring *self, const struct io_uring_cqe *completion) {
+    bool more = completion->flags & IORING_CQE_F_MORE;
+    if (completion->user_data == URING_WAKER)
+        self->waker_armed = more;
+    if (completion->user_data == URING_WAKER || completion->user_data == URING_IGNORED)
+        return;
+
+    backend_call *call = io_uring_cqe_get_data(completion);
+    if (more && call->polling) {
+        after_edge(self, call, completion->res);
+        return;
+    }
+    if (call->os.code == CALL_READ_POOLED)
+        call->os.data = pro__uring_buffers_claim(self, completion->flags);
+    int64_t outcome = completion->res;
+    if (!more) {
+        bool cancelled = call->stage != STAGE_IN_KERNEL;
+        move_to(self, call, STAGE_IDLE);
+        outcome = outcome_of(self, call, completion->res, cancelled);
+    }
+    if (outcome != CALL_PENDING)
+        self->backend.config.report(call, outcome, more);
+}
+
+static bool has_unsent(const uring *self) {
+    return !self->waker_armed || !list_is_empty(&self->cancels) || !list_is_empty(&self->backlog);
+}
+
+static void prepare_next(uring *self, struct io_uring_sqe *entry) {
+    if (!self->waker_armed) {
+        /* A poll, unlike a read, leaves the kernel no pointer into memory that we will free. */
+        io_uring_prep_poll_multishot(entry, (int)self->backend.config.waker->fd, POLLIN);
+        entry->user_data = URING_WAKER;
+        self->waker_armed = true;
+    } else if (!list_is_empty(&self->cancels)) {
+        backend_call *call = CONTAINER_OF(self->cancels.first, backend_call, link);
+        io_uring_prep_cancel(entry, call, 0);
+        entry->user_data = URING_IGNORED;
+        move_to(self, call, STAGE_CANCEL_SENT);
+    } else {
+        backend_call *call = CONTAINER_OF(self->backlog.first, backend_call, link);
+        pro__uring_prepare(self, entry, call);
+        move_to(self, call, STAGE_IN_KERNEL);
+    }
+}
+
+/* Leaves the last ringful for the wait to submit. */
+static int fill_ring(uring *self) {
+    while (has_unsent(self)) {
+        struct io_uring_sqe *entry = io_uring_get_sqe(&self->ring);
+        if (entry) {
+            prepare_next(self, entry);
+            continue;
+        }
+        int error = pro__uring_submit(self);
+        if (error)
+            return error;
+    }
+    return 0;
+}
+
+/* Both ask us to take some completions off the kernel's hands before it takes more entries. */
+static bool is_congestion(int error) {
+    return error == -EBUSY || error == -EAGAIN;
+}
+
+int pro__uring_wait(backend *base, pro_time timeout) {
+    uring *self = uring_of(base);
+    pro__uring_buffers_refill(self);
+    int error = fill_ring(self);
+    if (!error || is_congestion(error))
+        error = pro__uring_submit_and_wait(self, error ? 0 : timeout);
+
+    unsigned head;
+    unsigned count = 0;
+    struct io_uring_cqe *completion;
+    /* Only those that are there now, since a polling thread could add more without end. */
+    unsigned ready = io_uring_cq_ready(&self->ring);
+    io_uring_for_each_cqe (&self->ring, head, completion) {
+        if (count == ready)
+            break;
+        complete(self, completion);
+        count++;
+    }
+    io_uring_cq_advance(&self->ring, count);
+    return is_congestion(error) ? 0 : error;
+}

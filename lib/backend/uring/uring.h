@@ -1,0 +1,79 @@
+/* The io_uring backend's own state. */
+#ifndef PROACTOR_BACKEND_URING_URING_H
+#define PROACTOR_BACKEND_URING_URING_H
+
+#include "backend/backend.h"
+
+#include <liburing.h>
+
+/* Kernel constants that are newer than liburing 2.3. */
+#define URING_FEAT_NO_IOWAIT (1U << 17)
+#define URING_ENTER_NO_IOWAIT (1U << 7)
+
+/* Any other user_data is the address of a backend_call. */
+enum {
+    URING_IGNORED = 0,
+    URING_WAKER = 1
+};
+
+/* Whether the entry of a call is the call itself, or a poll that has to come first. */
+typedef enum uring_polling {
+    POLLING_NOT,
+    POLLING_ONCE,
+    POLLING_EDGES
+} uring_polling;
+
+enum {
+    URING_BUFFER_GROUP = 0
+};
+
+/* Pool buffers that the kernel picks from when data arrives. */
+typedef struct uring_buffers {
+    struct io_uring_buf_ring *ring;
+    uint32_t entries;
+    uint32_t target; /* how many to keep there; it doubles whenever they run out */
+    uint32_t most;
+    bool ran_out;
+} uring_buffers;
+
+typedef struct uring {
+    backend backend;
+    struct io_uring ring;
+    list backlog; /* calls that get an entry at the next wait */
+    list cancels; /* calls in the kernel whose cancel gets one then */
+    uring_buffers buffers;
+    uint64_t owner; /* the thread that the ring is bound to, or 0 */
+    int enter_fd;   /* the ring's descriptor, or its registered index */
+    unsigned enter_flags;
+    bool waker_armed;
+} uring;
+
+static inline uring *uring_of(backend *base) {
+    return CONTAINER_OF(base, uring, backend);
+}
+
+static inline bool uring_has(const uring *self, uint32_t feature) {
+    return self->backend.features & feature;
+}
+
+/* uring.c: the life of a call. */
+int64_t pro__uring_start(backend *base, backend_call *call);
+bool pro__uring_cancel(backend *base, backend_call *call);
+void pro__uring_forget(backend *base, backend_port *port);
+int pro__uring_wait(backend *base, pro_time timeout);
+
+/* prepare.c: from calls to entries. */
+bool pro__uring_is_native(const uring *self, const os_call *call);
+void pro__uring_prepare(const uring *self, struct io_uring_sqe *entry, backend_call *call);
+
+/* ring.c: entering the kernel. Both give 0 or a negated errno. */
+int pro__uring_submit(uring *self);
+int pro__uring_submit_and_wait(uring *self, pro_time timeout);
+
+/* buffers.c: the buffer ring. */
+bool pro__uring_buffers_open(uring *self);
+void pro__uring_buffers_close(uring *self);
+void pro__uring_buffers_refill(uring *self);
+pool_buffer *pro__uring_buffers_claim(uring *self, unsigned completion_flags);
+
+#endif

@@ -1,0 +1,108 @@
+#include "core/call.h"
+
+typedef struct call_job {
+    pro_job job;
+    op *op;
+    int64_t outcome;
+} call_job;
+
+static void carry_on(op *self, int64_t outcome);
+
+static void perform(pro_job *job) {
+    call_job *offloaded = CONTAINER_OF(job, call_job, job);
+    offloaded->outcome = pro__os_perform(&offloaded->op->call.os);
+}
+
+static int64_t retire(op *self) {
+    call_job *offloaded = CONTAINER_OF(self->job, call_job, job);
+    int64_t outcome = offloaded->outcome;
+    self->job = NULL;
+    pro_loop_free(self->loop, offloaded, sizeof *offloaded);
+    return outcome;
+}
+
+static void performed(pro_task *task) {
+    op *self = CONTAINER_OF(task, call_job, job.done)->op;
+    carry_on(self, retire(self));
+}
+
+static int64_t offload(op *self) {
+    call_job *offloaded = pro_loop_allocate(self->loop, sizeof *offloaded);
+    if (!offloaded)
+        return -ENOMEM;
+    *offloaded = (call_job){{.run = perform, .done.run = performed}, self, -ECANCELED};
+    self->job = &offloaded->job;
+    int error = pro__workers_submit(&self->loop->file_workers, self->job);
+    if (error)
+        retire(self);
+    return error ? error : CALL_PENDING;
+}
+
+/* EAGAIN gets here from a worker, whose descriptor is full or empty again. */
+static bool was_interrupted(const op *self, int64_t outcome) {
+    const os_call *call = &self->call.os;
+    return outcome == -EINTR || (outcome == -EAGAIN && call->descriptor &&
+                                 !(call->descriptor->traits & TRAIT_UNPOLLABLE));
+}
+
+static void return_unused_buffer(op *self) {
+    os_call *call = &self->call.os;
+    if (call->code == CALL_READ_POOLED && call->data) {
+        pro__pool_give(&self->loop->pool, call->data);
+        call->data = NULL;
+    }
+}
+
+static void carry_on(op *self, int64_t outcome) {
+    backend *chosen = self->loop->backend;
+    for (;;) {
+        if (outcome == CALL_OFFLOAD)
+            outcome = self->cancel_reason ? -ECANCELED : offload(self);
+        self->calling = outcome == CALL_PENDING;
+        if (self->calling)
+            return;
+        if (outcome < 0)
+            return_unused_buffer(self);
+        if (!was_interrupted(self, outcome) && !op_class(self)->step(self, outcome))
+            return;
+        if (outcome == -EAGAIN)
+            self->call.os.flags |= CALL_WAIT_FIRST;
+        outcome = self->cancel_reason ? -ECANCELED : chosen->methods.start(chosen, &self->call);
+    }
+}
+
+void pro__call_issue(op *self) {
+    backend *chosen = self->loop->backend;
+    carry_on(self, chosen->methods.start(chosen, &self->call));
+}
+
+void pro__call_report(backend_call *call, int64_t outcome, bool more) {
+    op *self = CONTAINER_OF(call, op, call);
+    if (more)
+        op_class(self)->step(self, outcome);
+    else
+        carry_on(self, outcome);
+}
+
+void pro__call_stop(op *self) {
+    backend *chosen = self->loop->backend;
+    if (self->job) {
+        if (pro__workers_withdraw(&self->loop->file_workers, self->job))
+            carry_on(self, retire(self));
+    } else if (self->calling && chosen->methods.cancel(chosen, &self->call)) {
+        carry_on(self, -ECANCELED);
+    }
+}
+
+void pro__call_cancel(pro_op *cancelled) {
+    op *self = op_of(cancelled);
+    if (self->calling)
+        pro__call_stop(self);
+    else
+        pro__op_end(self, PRO_ECANCELED);
+}
+
+bool pro__call_step_once(op *self, int64_t outcome) {
+    pro__op_end_native(self, outcome);
+    return false;
+}

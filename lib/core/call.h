@@ -1,0 +1,32 @@
+/* An op's system call, wherever it is made: at once, by the backend or on a worker. */
+#ifndef PROACTOR_CORE_CALL_H
+#define PROACTOR_CORE_CALL_H
+
+#include "core/op.h"
+
+#include <errno.h>
+
+/* Describes a call on the op's handle, if it has one. */
+static inline os_call *call_describe(op *self, os_call_code code) {
+    pro_handle *handle = self->request.handle;
+    self->call.os = (os_call){.descriptor = handle ? &handle->port.descriptor : NULL,
+                              .offset = CALL_NO_OFFSET,
+                              .code = code};
+    return &self->call.os;
+}
+
+/* Makes the call. Its outcome goes to the class's `step`, now or later. */
+void pro__call_issue(op *self);
+
+/* Hurries a call that is under way. `step` gets -ECANCELED, or the outcome that beat it. */
+void pro__call_stop(op *self);
+
+/* The `cancel` of a class that makes calls. */
+void pro__call_cancel(pro_op *cancelled);
+
+/* The `step` of a class whose call either works or fails. */
+bool pro__call_step_once(op *self, int64_t outcome);
+
+backend_report pro__call_report;
+
+#endif

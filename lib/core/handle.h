@@ -1,0 +1,95 @@
+/* The inside of a handle. */
+#ifndef PROACTOR_CORE_HANDLE_H
+#define PROACTOR_CORE_HANDLE_H
+
+#include "backend/backend.h"
+
+#include <proactor/handle.h>
+
+/* Only the first op of an ordered lane is started. */
+typedef enum handle_lane {
+    LANE_READS,
+    LANE_WRITES,
+    LANE_UNORDERED,
+    LANE_NONE
+} handle_lane;
+
+typedef enum handle_state {
+    HANDLE_OPEN,
+    HANDLE_DRAINING, /* its ops are cancelled, and not all delivered yet */
+    HANDLE_CLOSING,  /* a worker is closing the descriptor */
+    HANDLE_CLOSED
+} handle_state;
+
+/* In `undelivered_end`, which otherwise holds 0 or a negated errno. */
+enum {
+    END_OF_STREAM = 1
+};
+
+struct pro_handle {
+    pro_loop *loop;
+    backend_port port;
+    list lanes[LANE_NONE];
+    /* What the kernel handed to a repeating op that has not delivered it: pool buffers, or for a
+     * listener handles. It outlasts that op, so that a cancel loses nothing. */
+    list undelivered;
+    int16_t undelivered_end; /* what comes after those */
+    uint8_t state;
+    uint32_t buffers_held;
+    uint32_t references; /* the program's */
+    uint32_t pins;       /* the library's: ops and lent buffers */
+    struct idle_timer *idle;
+    list close_waiters;
+    int close_outcome;
+    list_link link; /* while open: in the loop's handles, or in its listener's `undelivered` */
+};
+
+static inline bool lane_is_ordered(handle_lane lane) {
+    return lane == LANE_READS || lane == LANE_WRITES;
+}
+
+static inline bool handle_has_ops(const pro_handle *handle) {
+    return handle->lanes[LANE_READS].first || handle->lanes[LANE_WRITES].first ||
+           handle->lanes[LANE_UNORDERED].first;
+}
+
+static inline pro_handle_type handle_type(const pro_handle *handle) {
+    return handle->port.descriptor.type;
+}
+
+/* 0 if a call may be made on the handle's descriptor. */
+static inline int handle_check_open(const pro_handle *handle) {
+    if (!handle)
+        return PRO_EINVAL;
+    return handle->state == HANDLE_OPEN ? 0 : PRO_ECLOSED;
+}
+
+/* handle.c */
+
+/* Makes a handle with one reference. If it cannot, it lets go of the descriptor. */
+int pro__handle_own(pro_loop *loop, const os_descriptor *descriptor, pro_handle **handle);
+
+/* The same for the two descriptors that `make` makes. */
+int pro__handle_pair(pro_loop *loop, int (*make)(os_descriptor[2]), pro_handle **first,
+                     pro_handle **second);
+
+/* requests/close.c. Takes a handle that is not open as far towards being freed as it can go. */
+void pro__handle_settle(pro_handle *handle);
+
+static inline void handle_unpin(pro_handle *handle) {
+    handle->pins--;
+    if (handle->state != HANDLE_OPEN)
+        pro__handle_settle(handle);
+}
+
+/* idle.c */
+void pro__idle_restart(pro_handle *handle);
+pro_time pro__idle_timeout(const pro_handle *handle);
+void pro__idle_remove(pro_handle *handle);
+
+static inline void handle_note_progress(pro_handle *handle) {
+    if (handle->idle)
+        pro__idle_restart(handle);
+}
+
+#endif

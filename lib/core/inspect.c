@@ -1,0 +1,62 @@
+/* Describing a loop. */
+#include "core/inbox.h"
+
+#include <proactor/inspect.h>
+
+pro_loop_info pro_loop_describe(const pro_loop *loop) {
+    if (!loop || loop->state == PRO_LOOP_CLOSED)
+        return (pro_loop_info){0};
+    bool fell_back = loop->fallback.cause[0];
+    return (pro_loop_info){.backend = loop->backend->name,
+                           .chosen_by = loop->chosen_by,
+                           .fallback_cause = fell_back ? loop->fallback.cause : NULL,
+                           .fallback_advice = fell_back ? loop->fallback.advice : NULL,
+                           .buffer_size = loop->options.buffer_size,
+                           .buffer_pool_bytes = loop->options.buffer_pool_bytes,
+                           .features = loop->backend->features,
+                           .buffers_per_handle = loop->options.buffers_per_handle,
+                           .ring_entries = loop->backend->ring_entries,
+                           .completion_entries = loop->backend->completion_entries,
+                           .turn_budget = loop->options.turn_budget,
+                           .inbox_limit = loop->options.inbox_limit,
+                           .file_threads = loop->options.file_threads,
+                           .work_threads = loop->options.work_threads};
+}
+
+pro_loop_stats pro_loop_count(const pro_loop *counted) {
+    if (!counted || counted->state == PRO_LOOP_CLOSED)
+        return (pro_loop_stats){0};
+    pro_loop *loop = (pro_loop *)counted; /* only to take its locks */
+    const buffer_pool *pool = &loop->pool;
+    return (pro_loop_stats){.turns = loop->turns,
+                            .ops_submitted = loop->ops_submitted,
+                            .ops_in_flight = loop->ops_in_flight,
+                            .handles_open = loop->handles_open,
+                            .buffers_allocated = pool->count,
+                            .buffers_lent = pool->count - pool->free_count - pool->with_kernel,
+                            .receivers_starved = loop->starved_count,
+                            .inbox_depth = pro__inbox_depth(loop->inbox),
+                            .jobs_queued = pro__workers_queued(&loop->file_workers) +
+                                           pro__workers_queued(&loop->work_workers),
+                            .worker_threads =
+                                loop->file_workers.thread_count + loop->work_workers.thread_count};
+}
+
+const char *pro_feature_name(uint32_t feature) {
+    static const char *const names[] = {
+        "single_issuer",    "defer_taskrun", "submit_all",     "registered_ring",
+        "multishot_accept", "buffer_ring",   "multishot_recv", "worker_cap",
+        "no_iowait",        "pipe_nosignal", "sqpoll"};
+    enum {
+        COUNT = sizeof names / sizeof *names
+    };
+    _Static_assert(PRO_FEATURE_ALL == (1 << COUNT) - 1, "every feature has a name");
+    for (unsigned bit = 0; bit < COUNT; bit++)
+        if (feature == 1U << bit)
+            return names[bit];
+    return NULL;
+}
+
+const char *pro_version(void) {
+    return PROACTOR_VERSION;
+}

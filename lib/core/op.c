@@ -1,0 +1,380 @@
+/* The life of an op, from pro_submit to its handler. */
+#include "core/op.h"
+
+#include <string.h>
+
+_Static_assert(sizeof(op) <= sizeof(pro_op), "an op fits in its caller's storage");
+
+static void deliver(pro_task *task);
+
+static bool has_flags(const op *self, unsigned flags) {
+    return (self->request.kind->flags & flags) == flags;
+}
+
+static list *list_of(op *self) {
+    if (self->lane != LANE_NONE)
+        return &self->request.handle->lanes[self->lane];
+    return &self->loop->ops;
+}
+
+static void queue_delivery(op *self) {
+    if (!self->delivery_queued)
+        task_queue_push(&self->loop->ready, &self->delivery);
+    self->delivery_queued = true;
+}
+
+/* Finishing */
+
+void pro__op_end(op *self, int error) {
+    if (error == PRO_ECANCELED) {
+        error = self->cancel_reason ? self->cancel_reason : error;
+        self->result.native = 0;
+    }
+    self->result.error = error;
+    self->phase = OP_FINISHED;
+    if (wheel_is_armed(&self->timer))
+        pro__wheel_disarm(&self->loop->timers, &self->timer);
+    queue_delivery(self);
+}
+
+void pro__op_end_native(op *self, int64_t outcome) {
+    self->result.native = outcome < 0 ? (int)-outcome : 0;
+    pro__op_end(self, outcome < 0 ? pro_error_from_native((int)-outcome) : 0);
+}
+
+void pro__op_end_with_handle(op *self, const os_descriptor *descriptor) {
+    int error = pro__handle_own(self->loop, descriptor, &self->result.handle);
+    self->result.type = error ? PRO_VALUE_NONE : PRO_VALUE_HANDLE;
+    pro__op_end(self, error);
+}
+
+void pro_op_finish(pro_op *finished, pro_result result) {
+    op *self = op_of(finished);
+    self->result = result;
+    self->result.more = false;
+    pro__op_end(self, result.error);
+}
+
+void pro_op_offer(pro_op *repeating) {
+    queue_delivery(op_of(repeating));
+}
+
+/* Deadlines and alarms */
+
+static void arm_timer(op *self) {
+    pro_time deadline = self->request.deadline;
+    pro__wheel_arm(&self->loop->timers, &self->timer,
+                   self->alarm < deadline ? self->alarm : deadline);
+}
+
+static void timer_fired(wheel_timer *timer) {
+    op *self = CONTAINER_OF(timer, op, timer);
+    if (self->request.deadline < self->alarm) {
+        pro_cancel_with(op_public(self), PRO_ETIMEDOUT);
+    } else {
+        pro__op_set_alarm(self, PRO_FOREVER);
+        op_class(self)->alarm(self);
+    }
+}
+
+void pro__op_set_alarm(op *self, pro_time instant) {
+    self->alarm = instant;
+    arm_timer(self);
+}
+
+void pro_set_deadline(pro_op *limited, pro_time deadline) {
+    op *self = op_of(limited);
+    if (!pro_in_flight(limited) || self->phase == OP_FINISHED || self->cancel_reason ||
+        has_flags(self, PRO_CLASS_SHIELDED))
+        return;
+    self->request.timeout = 0;
+    self->request.deadline = deadline ? deadline : -1;
+    if (self->phase != OP_HELD)
+        arm_timer(self);
+}
+
+/* Turns the request's limits into one deadline. False if that has passed. */
+static bool start_clock(op *self) {
+    pro_request *request = &self->request;
+    if ((!request->timeout && !request->deadline) || has_flags(self, PRO_CLASS_SHIELDED)) {
+        request->deadline = PRO_FOREVER;
+        return true;
+    }
+    pro_time now = pro__os_now();
+    pro_time by_timeout = request->timeout ? time_after(now, request->timeout) : PRO_FOREVER;
+    if (!request->deadline || by_timeout < request->deadline)
+        request->deadline = by_timeout;
+    if (request->deadline <= now)
+        return false;
+    arm_timer(self);
+    return true;
+}
+
+/* Starting and cancelling */
+
+static void stop_started(op *self) {
+    if (self->request.kind->cancel)
+        self->request.kind->cancel(op_public(self));
+    else
+        pro__op_end(self, PRO_ECANCELED);
+}
+
+static void start(op *self) {
+    const pro_class *kind = self->request.kind;
+    bool was_cancelled = self->cancel_reason;
+    if (was_cancelled && !has_flags(self, PRO_CLASS_ALWAYS_STARTS)) {
+        pro__op_end(self, PRO_ECANCELED);
+        return;
+    }
+    self->phase = OP_STARTED;
+    kind->start(op_public(self));
+    if (self->phase == OP_STARTED && was_cancelled)
+        stop_started(self);
+    else if (self->phase == OP_STARTED && self->paused && kind->pause)
+        kind->pause(op_public(self));
+}
+
+static handle_lane lane_for(const op *self) {
+    const pro_handle *handle = self->request.handle;
+    if (!handle || handle->state != HANDLE_OPEN)
+        return LANE_NONE;
+    if (has_flags(self, PRO_CLASS_READS))
+        return LANE_READS;
+    return has_flags(self, PRO_CLASS_WRITES) ? LANE_WRITES : LANE_UNORDERED;
+}
+
+static void launch(op *self) {
+    pro_handle *handle = self->request.handle;
+    self->lane = lane_for(self);
+    if (self->lane != LANE_NONE && handle->idle && !handle_has_ops(handle))
+        pro__idle_restart(handle);
+    list *ops = list_of(self);
+    list_append(ops, &self->link);
+    self->phase = OP_QUEUED;
+
+    bool in_time = start_clock(self);
+    bool closed = self->loop->state != PRO_LOOP_OPEN || (handle && self->lane == LANE_NONE);
+    if ((closed || !in_time) && !self->cancel_reason && !has_flags(self, PRO_CLASS_SHIELDED))
+        self->cancel_reason = closed ? PRO_ECLOSED : PRO_ETIMEDOUT;
+
+    if (self->result.error)
+        pro__op_end(self, self->result.error);
+    else if (self->cancel_reason || !lane_is_ordered(self->lane) || ops->first == &self->link)
+        start(self);
+}
+
+void pro_launch(pro_op *held) {
+    op *self = op_of(held);
+    if (self && self->phase == OP_HELD) {
+        list_remove(&self->loop->held, &self->link);
+        launch(self);
+    }
+}
+
+void pro_cancel_with(pro_op *cancelled, int reason) {
+    op *self = op_of(cancelled);
+    if (!pro_in_flight(cancelled) || self->phase == OP_FINISHED || self->cancel_reason ||
+        loop_has_forked(self->loop))
+        return;
+    if (!has_flags(self, PRO_CLASS_SHIELDED)) {
+        self->cancel_reason = reason ? reason : PRO_ECANCELED;
+        pro__wheel_disarm(&self->loop->timers, &self->timer);
+    }
+    if (self->phase == OP_HELD)
+        pro_launch(cancelled);
+    else if (self->cancel_reason && self->phase == OP_QUEUED)
+        start(self);
+    else if (self->cancel_reason)
+        stop_started(self);
+}
+
+void pro_cancel(pro_op *cancelled) {
+    pro_cancel_with(cancelled, PRO_ECANCELED);
+}
+
+/* An op leaves its list only when it is delivered, so no cancel disturbs the walk. */
+void pro__ops_cancel(list *ops, int reason) {
+    for (list_link *link = ops->first; link; link = link->next)
+        pro_cancel_with(op_public(CONTAINER_OF(link, op, link)), reason);
+}
+
+void pro__op_attach(op *self, pro_handle *handle) {
+    list_remove(list_of(self), &self->link);
+    self->request.handle = handle;
+    self->lane = LANE_UNORDERED;
+    handle->pins++;
+    list_append(list_of(self), &self->link);
+}
+
+/* Submitting */
+
+static int prepare_state(op *self) {
+    const pro_request *request = &self->request;
+    if (!request->kind || !request->kind->start ||
+        (request->handle ? request->handle->loop != self->loop : has_flags(self, PRO_CLASS_HANDLE)))
+        return PRO_EINVAL;
+    size_t size = request->kind->state_size;
+    if (size) {
+        self->state = pro__memory_take(&self->loop->memory, size);
+        if (!self->state)
+            return PRO_ENOMEM;
+        memset(self->state, 0, size);
+    }
+    return 0;
+}
+
+static int refusal(const pro_loop *loop, const op *self) {
+    if (!loop || !self)
+        return PRO_EINVAL;
+    if (self->phase != OP_IDLE)
+        return PRO_EBUSY;
+    if (loop_has_forked(loop))
+        return PRO_EFORKED;
+    return loop->state == PRO_LOOP_CLOSED ? PRO_ECLOSED : 0;
+}
+
+/* An op that is idle has no links and no armed timer, so those need no clearing. */
+static int admit(pro_loop *loop, op *self, const pro_request *request, pro_handler *handler,
+                 void *arg) {
+    int error = refusal(loop, self);
+    if (error) {
+        pro_request_discard(*request);
+        return error;
+    }
+    self->delivery.run = deliver;
+    self->phase = OP_HELD;
+    self->paused = false;
+    self->cancel_reason = 0;
+    self->loop = loop;
+    self->handler = handler;
+    self->arg = arg;
+    self->context = loop->context ? pro_context_retain(loop->context) : NULL;
+    self->state = NULL;
+    self->request = *request;
+    self->result = (pro_result){0};
+    self->alarm = PRO_FOREVER;
+    self->timer.fire = timer_fired;
+
+    error = prepare_state(self);
+    if (error) {
+        pro_request_discard(*request);
+        self->request = pro_fail(error);
+    }
+    loop->ops_submitted++;
+    loop->ops_in_flight++;
+    loop->foreground_ops += !(self->request.flags & REQUEST_BACKGROUND);
+    if (self->request.handle)
+        self->request.handle->pins++;
+    if (self->request.kind->prepare)
+        self->result.error = self->request.kind->prepare(op_public(self));
+    return 0;
+}
+
+int pro_submit(pro_loop *loop, pro_op *submitted, pro_request request, pro_handler *handler,
+               void *arg) {
+    int error = admit(loop, op_of(submitted), &request, handler, arg);
+    if (!error)
+        launch(op_of(submitted));
+    return error;
+}
+
+int pro_hold(pro_loop *loop, pro_op *held, pro_request request, pro_handler *handler, void *arg) {
+    int error = admit(loop, op_of(held), &request, handler, arg);
+    if (!error)
+        list_append(&loop->held, &op_of(held)->link);
+    return error;
+}
+
+/* Delivering */
+
+static void call_handler(op *self, pro_result result) {
+    if (self->handler)
+        self->handler(op_public(self), result, self->arg);
+    else
+        pro_result_release(&result);
+}
+
+static bool may_repeat(const op *self) {
+    return self->phase == OP_STARTED && !self->paused && !self->cancel_reason;
+}
+
+static void deliver_offer(op *self) {
+    pro_result result = {0};
+    if (may_repeat(self) && self->request.kind->take(op_public(self), &result)) {
+        result.more = true;
+        self->loop->context = pro_context_retain(self->context);
+        if (self->request.handle)
+            handle_note_progress(self->request.handle);
+        call_handler(self, result);
+    }
+    if (may_repeat(self))
+        self->request.kind->start(op_public(self));
+}
+
+/* The next in a lane starts here, not when this one finished, so that a long queue whose ops all
+ * finish at once takes no stack and still counts against the turn's budget. */
+static void leave_list(op *self) {
+    list *ops = list_of(self);
+    bool led_lane = lane_is_ordered(self->lane) && ops->first == &self->link;
+    list_remove(ops, &self->link);
+    if (!led_lane || list_is_empty(ops))
+        return;
+    if (self->lane == LANE_WRITES && self->result.error && self->result.bytes)
+        pro__ops_cancel(ops, PRO_EABORTED);
+    op *next = CONTAINER_OF(ops->first, op, link);
+    if (next->phase == OP_QUEUED)
+        start(next);
+}
+
+static void deliver_final(op *self) {
+    pro_loop *loop = self->loop;
+    const pro_class *kind = self->request.kind;
+    pro_handle *handle = self->request.handle;
+    leave_list(self);
+    if (kind->dispose)
+        kind->dispose(op_public(self));
+    if (self->state)
+        pro__memory_give(&loop->memory, self->state, kind->state_size);
+    if (handle && !self->result.error)
+        handle_note_progress(handle);
+    loop->ops_in_flight--;
+    loop->foreground_ops -= !(self->request.flags & REQUEST_BACKGROUND);
+    loop->context = self->context;
+    self->phase = OP_IDLE;
+
+    call_handler(self, self->result);
+    if (handle)
+        handle_unpin(handle);
+}
+
+static void deliver(pro_task *task) {
+    op *self = CONTAINER_OF(task, op, delivery);
+    self->delivery_queued = false;
+    if (self->phase == OP_FINISHED)
+        deliver_final(self);
+    else
+        deliver_offer(self);
+}
+
+void pro_pause(pro_op *repeating) {
+    op *self = op_of(repeating);
+    if (!pro_in_flight(repeating) || !op_repeats(self) || self->paused)
+        return;
+    bool active = may_repeat(self);
+    self->paused = true;
+    if (active && self->request.kind->pause)
+        self->request.kind->pause(repeating);
+}
+
+void pro_resume(pro_op *repeating) {
+    op *self = op_of(repeating);
+    if (!pro_in_flight(repeating) || !self->paused)
+        return;
+    self->paused = false;
+    if (may_repeat(self))
+        self->request.kind->start(repeating);
+}
+
+bool pro_in_flight(const pro_op *asked) {
+    return asked && ((const op *)asked)->phase != OP_IDLE;
+}

@@ -1,0 +1,90 @@
+/* The inside of a pro_op. */
+#ifndef PROACTOR_CORE_OP_H
+#define PROACTOR_CORE_OP_H
+
+#include "core/handle.h"
+#include "core/loop.h"
+
+enum {
+    REQUEST_BACKGROUND = 1 << 0
+};
+
+/* An op goes through these in order, and may skip any but the last. */
+typedef enum op_phase {
+    OP_IDLE,    /* the caller's */
+    OP_HELD,    /* its arguments are copied, and it waits for pro_launch */
+    OP_QUEUED,  /* behind another in its handle's lane */
+    OP_STARTED, /* its class is at work */
+    OP_FINISHED /* its result waits for the dispatcher */
+} op_phase;
+
+typedef struct op {
+    pro_task delivery;
+    uint8_t phase;
+    uint8_t lane; /* a handle_lane; LANE_NONE while the op is in one of the loop's lists */
+    bool delivery_queued : 1;
+    bool paused : 1;
+    bool calling : 1;    /* `call` is with the backend or a worker */
+    bool starved : 1;    /* a receive that waits for the pool */
+    bool over_share : 1; /* a receive that waits for one of its own handle's buffers */
+    int cancel_reason;
+    list_link link;
+    pro_loop *loop;
+    pro_handler *handler;
+    void *arg;
+    pro_context *context;
+    void *state;
+    pro_request request; /* from the launch on, `deadline` is the only limit, and never 0 */
+    pro_result result;   /* `bytes` grows as the work goes on */
+    backend_call call;
+    pro_job *job;
+    pro_time alarm;    /* when the class wants to be called, or PRO_FOREVER */
+    wheel_timer timer; /* for the earlier of the alarm and the deadline */
+} op;
+
+/* A class of the core's own, which may also make system calls and set an alarm. */
+typedef struct core_class {
+    pro_class request;
+    /* Takes the outcome of the op's call. True asks for the call, as it now stands, again. */
+    bool (*step)(op *self, int64_t outcome);
+    void (*alarm)(op *self);
+} core_class;
+
+static inline op *op_of(pro_op *public_op) {
+    return (op *)public_op;
+}
+
+static inline pro_op *op_public(op *self) {
+    return (pro_op *)self;
+}
+
+static inline const core_class *op_class(const op *self) {
+    return (const core_class *)self->request.kind;
+}
+
+static inline bool op_repeats(const op *self) {
+    return self->request.kind->take;
+}
+
+/* `duration` after `instant`, without overflow. */
+static inline pro_time time_after(pro_time instant, pro_time duration) {
+    return duration > PRO_FOREVER - instant ? PRO_FOREVER : instant + duration;
+}
+
+/* Finishes the op with `error` and what is already in its result. */
+void pro__op_end(op *self, int error);
+
+/* The same for the outcome of a system call: a negated errno, or anything else for success. */
+void pro__op_end_native(op *self, int64_t outcome);
+
+/* Finishes the op with a new handle for `descriptor`, which it lets go of if there is no memory. */
+void pro__op_end_with_handle(op *self, const os_descriptor *descriptor);
+
+void pro__op_set_alarm(op *self, pro_time instant);
+
+/* Makes a started op that named no handle one of `handle`'s. */
+void pro__op_attach(op *self, pro_handle *handle);
+
+void pro__ops_cancel(list *ops, int reason);
+
+#endif

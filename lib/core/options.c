@@ -1,0 +1,62 @@
+/* The defaults and limits of a loop's options. */
+#include "core/loop.h"
+
+#include <stdio.h>
+
+/* The kernel names a buffer with 16 bits. */
+enum {
+    POOL_BUFFERS_MAX = 65536,
+    RING_ENTRIES_MAX = 32768,
+    THREADS_MAX = 4096
+};
+
+static bool within(const char *name, size_t value, size_t least, size_t most, pro_reason *why) {
+    if (value >= least && value <= most)
+        return true;
+    snprintf(why->text, sizeof why->text, "%s is %zu, but must be from %zu to %zu", name, value,
+             least, most);
+    return false;
+}
+
+static size_t or_default(size_t value, size_t fallback) {
+    return value ? value : fallback;
+}
+
+static size_t at_least(size_t value, size_t least) {
+    return value > least ? value : least;
+}
+
+int pro__options_resolve(pro_loop_options *options, pro_reason *why) {
+    if (options->allocator && (!options->allocator->allocate || !options->allocator->release)) {
+        snprintf(why->text, sizeof why->text, "the allocator lacks a function");
+        return PRO_EINVAL;
+    }
+    options->buffer_size = or_default(options->buffer_size, 16 << 10);
+    size_t buffers = or_default(options->buffer_pool_bytes, 64 << 20) / options->buffer_size;
+    if (!options->buffer_pool_bytes && buffers > POOL_BUFFERS_MAX)
+        buffers = POOL_BUFFERS_MAX;
+    options->buffer_pool_bytes = buffers * options->buffer_size;
+    options->buffers_per_handle =
+        or_default(options->buffers_per_handle, at_least(buffers / 64, 2));
+    if (!options->ring_entries)
+        options->ring_entries = options->completion_entries && options->completion_entries < 1024
+                                    ? options->completion_entries
+                                    : 1024;
+    size_t ring_entries = options->ring_entries;
+    options->completion_entries = or_default(
+        options->completion_entries, ring_entries * (ring_entries > RING_ENTRIES_MAX / 2 ? 2 : 4));
+    options->turn_budget = or_default(options->turn_budget, 256);
+    options->inbox_limit = or_default(options->inbox_limit, 16384);
+    options->file_threads = or_default(options->file_threads, 32);
+    options->work_threads = or_default(options->work_threads, at_least(pro__os_cpu_count(), 4));
+    options->enable_features &= PRO_FEATURE_ALL;
+
+    bool valid = within("buffer_size", options->buffer_size, 64, 16 << 20, why) &&
+                 within("buffer_pool_bytes / buffer_size", buffers, 2, POOL_BUFFERS_MAX, why) &&
+                 within("ring_entries", ring_entries, 1, RING_ENTRIES_MAX, why) &&
+                 within("completion_entries", options->completion_entries, ring_entries,
+                        (size_t)2 * RING_ENTRIES_MAX, why) &&
+                 within("file_threads", options->file_threads, 1, THREADS_MAX, why) &&
+                 within("work_threads", options->work_threads, 1, THREADS_MAX, why);
+    return valid ? 0 : PRO_EINVAL;
+}

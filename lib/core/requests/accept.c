@@ -1,0 +1,131 @@
+/* Accepting connections. Each goes through the listener's undelivered list. */
+#include "core/requests/requests.h"
+#include "os/socket.h"
+
+enum {
+    ARG_BACKOFF
+};
+
+#define BACKOFF_FIRST (5 * PRO_MILLISECOND)
+#define BACKOFF_MAX (100 * PRO_MILLISECOND)
+
+static int check_listener(pro_op *prepared) {
+    const pro_handle *listener = op_of(prepared)->request.handle;
+    if (handle_type(listener) == PRO_HANDLE_LISTENER)
+        return 0;
+    return os_is_socket(&listener->port.descriptor) ? PRO_EINVAL : PRO_ENOTSOCK;
+}
+
+static bool take_connection(pro_op *accepting, pro_result *result) {
+    op *self = op_of(accepting);
+    list_link *link = list_pop(&self->request.handle->undelivered);
+    if (!link)
+        return false;
+    list_append(&self->loop->handles, link);
+    result->type = PRO_VALUE_HANDLE;
+    result->handle = CONTAINER_OF(link, pro_handle, link);
+    return true;
+}
+
+static bool hand_over(op *self) {
+    if (list_is_empty(&self->request.handle->undelivered))
+        return pro__take_undelivered_end(self);
+    if (op_repeats(self))
+        pro_op_offer(op_public(self));
+    else if (take_connection(op_public(self), &self->result))
+        pro__op_end(self, 0);
+    return true;
+}
+
+static void accept_next(op *self) {
+    if (self->paused || hand_over(self) || self->calling || self->alarm != PRO_FOREVER)
+        return;
+    call_describe(self, CALL_ACCEPT)->flags = op_repeats(self) ? CALL_REPEATS : 0;
+    pro__call_issue(self);
+}
+
+static void start_accept(pro_op *started) {
+    accept_next(op_of(started));
+}
+
+static int64_t keep_connection(op *self, pro_fd fd) {
+    pro_handle *listener = self->request.handle;
+    os_descriptor descriptor = pro__os_accepted(&listener->port.descriptor, fd);
+    pro_handle *connection;
+    if (pro__handle_own(self->loop, &descriptor, &connection))
+        return -ENOMEM;
+    list_remove(&self->loop->handles, &connection->link);
+    list_append(&listener->undelivered, &connection->link);
+    self->request.args[ARG_BACKOFF].number = 0;
+    return 0;
+}
+
+/* Without descriptors, an accept fails at once whether or not a client waits. */
+static void back_off(op *self) {
+    pro_time *backoff = &self->request.args[ARG_BACKOFF].number;
+    *backoff = *backoff ? *backoff * 2 : BACKOFF_FIRST;
+    *backoff = *backoff < BACKOFF_MAX ? *backoff : BACKOFF_MAX;
+    pro__op_set_alarm(self, pro__os_now() + *backoff);
+}
+
+static bool is_shortage(int64_t outcome) {
+    return outcome == -EMFILE || outcome == -ENFILE || outcome == -ENOBUFS || outcome == -ENOMEM;
+}
+
+/* accept(2) passes on errors that belong to the new connection, not to the listener. */
+static bool is_clients_fault(int64_t outcome) {
+    return outcome == -ECONNABORTED || outcome == -EPROTO || outcome == -ENETDOWN ||
+           outcome == -ENETUNREACH || outcome == -EHOSTUNREACH || outcome == -EHOSTDOWN ||
+           outcome == -ENOPROTOOPT;
+}
+
+static bool accept_step(op *self, int64_t outcome) {
+    if (outcome >= 0)
+        outcome = keep_connection(self, (pro_fd)outcome);
+    if (self->calling) {
+        pro_op_offer(op_public(self));
+        if (outcome)
+            pro__call_stop(self);
+    } else if (self->cancel_reason) {
+        if (op_repeats(self) || !hand_over(self))
+            pro__op_end(self, PRO_ECANCELED);
+    } else if (is_clients_fault(outcome)) {
+        return true;
+    } else {
+        if (is_shortage(outcome))
+            back_off(self);
+        else if (outcome != -ECANCELED)
+            self->request.handle->undelivered_end = (int16_t)outcome;
+        accept_next(self);
+    }
+    return false;
+}
+
+/* Clients that cannot be served yet should wait in the kernel's backlog, which has a bound. */
+static void pause_accept(pro_op *paused) {
+    pro__call_stop(op_of(paused));
+}
+
+pro_request pro_accept(pro_handle *listener) {
+    static const core_class kind = {.request = {.name = "accept",
+                                                .flags = PRO_CLASS_READS,
+                                                .prepare = check_listener,
+                                                .start = start_accept,
+                                                .cancel = pro__call_cancel},
+                                    .step = accept_step,
+                                    .alarm = accept_next};
+    return (pro_request){.kind = &kind.request, .handle = listener};
+}
+
+pro_request pro_accept_each(pro_handle *listener) {
+    static const core_class kind = {.request = {.name = "accept_each",
+                                                .flags = PRO_CLASS_READS,
+                                                .prepare = check_listener,
+                                                .start = start_accept,
+                                                .cancel = pro__call_cancel,
+                                                .take = take_connection,
+                                                .pause = pause_accept},
+                                    .step = accept_step,
+                                    .alarm = accept_next};
+    return (pro_request){.kind = &kind.request, .handle = listener};
+}

@@ -1,0 +1,30 @@
+/* What the core's request classes share. */
+#ifndef PROACTOR_CORE_REQUESTS_REQUESTS_H
+#define PROACTOR_CORE_REQUESTS_REQUESTS_H
+
+#include "core/call.h"
+
+static inline bool moves_datagrams(const op *self) {
+    return handle_type(self->request.handle) == PRO_HANDLE_DATAGRAM_SOCKET;
+}
+
+/* ready.c */
+bool pro__is_readiness(const op *self);
+
+/* receive.c. Moves undelivered data into `pieces`, adding to the op's `bytes`. True if there was
+ * any; for datagrams it takes one, and ends the op. */
+bool pro__take_undelivered(op *self, const pro_iovec *pieces, size_t count);
+
+/* receive.c. Ends the op with what ended the handle's last repeating op, if that is untold. */
+bool pro__take_undelivered_end(op *self);
+
+/* transfer.c. Ends a read whose call gave no byte. */
+void pro__end_empty_read(op *self, int64_t outcome);
+
+/* transfer.c. Ends a read whose one call had room for `size` bytes. */
+void pro__end_read(op *self, int64_t outcome, size_t size);
+
+/* transfer.c. Counts what a write's call moved. True if the op goes on towards `size` bytes. */
+bool pro__count_written(op *self, int64_t outcome, uint64_t size);
+
+#endif

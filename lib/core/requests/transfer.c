@@ -1,0 +1,225 @@
+/* Reading and writing one piece of memory, in a stream or at an offset. */
+#include "core/requests/requests.h"
+
+#include <proactor/file.h>
+#include <proactor/io.h>
+
+enum {
+    ARG_DATA,
+    ARG_SIZE,
+    ARG_OFFSET,
+    ARG_BUFFER
+};
+
+static size_t size_of(const op *self) {
+    return (size_t)self->request.args[ARG_SIZE].size;
+}
+
+static bool is_positioned(const op *self) {
+    return self->lane == LANE_UNORDERED;
+}
+
+static int check_memory(pro_op *prepared) {
+    const op *self = op_of(prepared);
+    return self->request.args[ARG_DATA].pointer || !size_of(self) ? 0 : PRO_EINVAL;
+}
+
+static int check_range(pro_op *prepared) {
+    const op *self = op_of(prepared);
+    pro_handle_type type = handle_type(self->request.handle);
+    if (type != PRO_HANDLE_FILE && type != PRO_HANDLE_OTHER)
+        return type == PRO_HANDLE_DIRECTORY ? PRO_EISDIR : PRO_ESPIPE;
+    uint64_t offset = self->request.args[ARG_OFFSET].size;
+    return offset > INT64_MAX || size_of(self) > INT64_MAX - offset ? PRO_EINVAL
+                                                                    : check_memory(prepared);
+}
+
+/* Points the call at what is left. */
+static void aim(op *self) {
+    os_call *call = &self->call.os;
+    size_t done = (size_t)self->result.bytes;
+    size_t left = size_of(self) - done;
+    char *data = self->request.args[ARG_DATA].pointer;
+    call->data = done ? data + done : data;
+    call->size = left < CALL_SIZE_MAX ? left : CALL_SIZE_MAX;
+    if (is_positioned(self))
+        call->offset = (int64_t)(self->request.args[ARG_OFFSET].size + done);
+}
+
+static void start_call(op *self, os_call_code code) {
+    if (self->result.bytes == size_of(self) && !moves_datagrams(self)) {
+        pro__op_end(self, 0);
+        return;
+    }
+    call_describe(self, code);
+    aim(self);
+    pro__call_issue(self);
+}
+
+/* Going on at once would only meet a full or empty stream, or let a fast peer keep the loop. */
+static bool count_progress(op *self, int64_t outcome, uint64_t size) {
+    self->result.bytes += (uint64_t)outcome;
+    if (self->result.bytes == size) {
+        pro__op_end(self, 0);
+        return false;
+    }
+    handle_note_progress(self->request.handle);
+    self->call.os.flags |= CALL_WAIT_FIRST;
+    return true;
+}
+
+/* Reading */
+
+void pro__end_empty_read(op *self, int64_t outcome) {
+    /* A terminal whose other side has gone says EIO. */
+    if (outcome == 0 ||
+        (outcome == -EIO && handle_type(self->request.handle) == PRO_HANDLE_TERMINAL))
+        pro__op_end(self, is_positioned(self) && self->result.bytes ? 0 : PRO_EOF);
+    else
+        pro__op_end_native(self, outcome);
+}
+
+void pro__end_read(op *self, int64_t outcome, size_t size) {
+    if (outcome < 0 || (outcome == 0 && !moves_datagrams(self))) {
+        pro__end_empty_read(self, outcome);
+        return;
+    }
+    bool cut_short = (uint64_t)outcome > size;
+    self->result.bytes = cut_short ? size : (uint64_t)outcome;
+    pro__op_end(self, cut_short ? PRO_EMSGSIZE : 0);
+}
+
+static bool read_some_step(op *self, int64_t outcome) {
+    pro__end_read(self, outcome, size_of(self));
+    return false;
+}
+
+static bool read_all_step(op *self, int64_t outcome) {
+    if (outcome <= 0 || moves_datagrams(self))
+        return read_some_step(self, outcome);
+    bool more = count_progress(self, outcome, size_of(self));
+    aim(self);
+    return more;
+}
+
+static void start_read(pro_op *started) {
+    op *self = op_of(started);
+    pro_iovec piece = {self->request.args[ARG_DATA].pointer, size_of(self)};
+    bool took = pro__take_undelivered(self, &piece, 1);
+    if (self->phase == OP_FINISHED)
+        return;
+    if (self->result.bytes == piece.size ? !moves_datagrams(self)
+                                         : took && op_class(self)->step == read_some_step)
+        pro__op_end(self, 0);
+    else if (!pro__take_undelivered_end(self))
+        start_call(self, CALL_READ);
+}
+
+static void start_read_at(pro_op *started) {
+    start_call(op_of(started), CALL_READ);
+}
+
+/* Writing */
+
+bool pro__count_written(op *self, int64_t outcome, uint64_t size) {
+    if (outcome > 0 || (outcome == 0 && size == 0))
+        return count_progress(self, outcome, size);
+    pro__op_end_native(self, outcome ? outcome : -EIO);
+    return false;
+}
+
+static bool write_step(op *self, int64_t outcome) {
+    bool more = pro__count_written(self, outcome, size_of(self));
+    if (more)
+        aim(self);
+    return more;
+}
+
+static void start_write(pro_op *started) {
+    start_call(op_of(started), CALL_WRITE);
+}
+
+static int prepare_send(pro_op *prepared) {
+    op *self = op_of(prepared);
+    const pool_buffer *buffer = self->request.args[ARG_BUFFER].pointer;
+    if (!buffer || buffer->loop != self->loop)
+        return PRO_EINVAL;
+    size_t skipped = (uintptr_t)buffer->lent.data - (uintptr_t)buffer->bytes;
+    size_t capacity = self->loop->pool.buffer_size;
+    if (skipped > capacity || buffer->lent.size > capacity - skipped)
+        return PRO_EINVAL;
+    self->request.args[ARG_DATA].pointer = buffer->lent.data;
+    self->request.args[ARG_SIZE].size = buffer->lent.size;
+    return 0;
+}
+
+static void discard_send(const pro_request *request) {
+    pro_buffer_release(request->args[ARG_BUFFER].pointer);
+}
+
+static void dispose_send(pro_op *finished) {
+    discard_send(&op_of(finished)->request);
+}
+
+/* The requests */
+
+#define TRANSFER_CLASS(name_, flags_, prepare_, start_, step_)                                     \
+    {                                                                                              \
+        .request = {.name = (name_),                                                               \
+                    .flags = (flags_),                                                             \
+                    .prepare = (prepare_),                                                         \
+                    .start = (start_),                                                             \
+                    .cancel = pro__call_cancel},                                                   \
+        .step = (step_)                                                                            \
+    }
+
+static const core_class read_class =
+    TRANSFER_CLASS("read", PRO_CLASS_READS, check_memory, start_read, read_some_step);
+static const core_class read_exactly_class =
+    TRANSFER_CLASS("read_exactly", PRO_CLASS_READS, check_memory, start_read, read_all_step);
+static const core_class read_at_class =
+    TRANSFER_CLASS("read_at", PRO_CLASS_HANDLE, check_range, start_read_at, read_all_step);
+static const core_class write_class =
+    TRANSFER_CLASS("write", PRO_CLASS_WRITES, check_memory, start_write, write_step);
+static const core_class write_at_class =
+    TRANSFER_CLASS("write_at", PRO_CLASS_HANDLE, check_range, start_write, write_step);
+static const core_class send_class = {.request = {.name = "send",
+                                                  .flags = PRO_CLASS_WRITES,
+                                                  .prepare = prepare_send,
+                                                  .start = start_write,
+                                                  .cancel = pro__call_cancel,
+                                                  .dispose = dispose_send,
+                                                  .discard = discard_send},
+                                      .step = write_step};
+
+static pro_request transfer(const core_class *kind, pro_handle *handle, const void *data,
+                            size_t size, uint64_t offset) {
+    return (pro_request){.kind = &kind->request,
+                         .handle = handle,
+                         .args = {{.constant = data}, {.size = size}, {.size = offset}}};
+}
+
+pro_request pro_read(pro_handle *handle, void *data, size_t size) {
+    return transfer(&read_class, handle, data, size, 0);
+}
+
+pro_request pro_read_exactly(pro_handle *handle, void *data, size_t size) {
+    return transfer(&read_exactly_class, handle, data, size, 0);
+}
+
+pro_request pro_read_at(pro_handle *file, void *data, size_t size, uint64_t offset) {
+    return transfer(&read_at_class, file, data, size, offset);
+}
+
+pro_request pro_write(pro_handle *handle, const void *data, size_t size) {
+    return transfer(&write_class, handle, data, size, 0);
+}
+
+pro_request pro_write_at(pro_handle *file, const void *data, size_t size, uint64_t offset) {
+    return transfer(&write_at_class, file, data, size, offset);
+}
+
+pro_request pro_send(pro_handle *handle, pro_buffer *buffer) {
+    return (pro_request){
+        .kind = &send_class.request, .handle = handle, .args[ARG_BUFFER].pointer = buffer};
+}

@@ -1,0 +1,172 @@
+/* Reads and writes that need a message header: several pieces, or a datagram's address. */
+#include "core/requests/requests.h"
+
+#include <proactor/io.h>
+#include <proactor/socket.h>
+
+/* For a datagram, ARG_PIECES and ARG_COUNT are its one piece. */
+enum {
+    ARG_PIECES,
+    ARG_COUNT,
+    ARG_ADDRESS
+};
+
+typedef struct vectored {
+    os_message message;
+    size_t size;
+    pro_iovec *allocated; /* room for ARG_COUNT pieces, when `few` is not enough */
+    pro_iovec few[4];
+    pro_address destination;
+} vectored;
+
+/* Empty pieces are left out, so that the first always has something to move. */
+static int prepare_pieces(pro_op *prepared) {
+    op *self = op_of(prepared);
+    vectored *state = self->state;
+    const pro_iovec *given = self->request.args[ARG_PIECES].constant;
+    uint64_t count = self->request.args[ARG_COUNT].size;
+    if (count > PRO_IOVEC_MAX || (count && !given))
+        return PRO_EINVAL;
+    os_message *message = &state->message;
+    message->pieces = state->few;
+    if (count > sizeof state->few / sizeof *state->few)
+        message->pieces = state->allocated = pro_loop_allocate(self->loop, count * sizeof *given);
+    if (!message->pieces)
+        return PRO_ENOMEM;
+    for (size_t i = 0; i < count; i++) {
+        if (!given[i].size)
+            continue;
+        if (!given[i].data || given[i].size > PTRDIFF_MAX - state->size)
+            return PRO_EINVAL;
+        message->pieces[message->count++] = given[i];
+        state->size += given[i].size;
+    }
+    return 0;
+}
+
+static void dispose_pieces(pro_op *finished) {
+    op *self = op_of(finished);
+    const vectored *state = self->state;
+    pro_loop_free(self->loop, state->allocated,
+                  self->request.args[ARG_COUNT].size * sizeof(pro_iovec));
+}
+
+static int prepare_datagram(pro_op *prepared) {
+    op *self = op_of(prepared);
+    vectored *state = self->state;
+    const pro_arg *args = self->request.args;
+    if (!moves_datagrams(self))
+        return os_is_socket(&self->request.handle->port.descriptor) ? PRO_EINVAL : PRO_ENOTSOCK;
+    state->size = (size_t)args[ARG_COUNT].size;
+    state->few[0] = (pro_iovec){args[ARG_PIECES].pointer, state->size};
+    state->message =
+        (os_message){.pieces = state->few, .count = 1, .address = args[ARG_ADDRESS].pointer};
+    return state->few[0].data || !state->size ? 0 : PRO_EINVAL;
+}
+
+static int prepare_send_to(pro_op *prepared) {
+    vectored *state = op_of(prepared)->state;
+    int error = prepare_datagram(prepared);
+    if (error)
+        return error;
+    if (pro_address_family(state->message.address) == PRO_FAMILY_NONE)
+        return PRO_EINVAL;
+    state->destination = *state->message.address;
+    state->message.address = &state->destination;
+    return 0;
+}
+
+static void start_call(op *self, os_call_code code) {
+    vectored *state = self->state;
+    if (!state->size && !moves_datagrams(self)) {
+        pro__op_end(self, 0);
+        return;
+    }
+    os_call *call = call_describe(self, code);
+    call->data = &state->message;
+    call->size = state->size;
+    pro__call_issue(self);
+}
+
+static void start_read(pro_op *started) {
+    op *self = op_of(started);
+    const os_message *message = &((vectored *)self->state)->message;
+    if (pro__take_undelivered(self, message->pieces, message->count)) {
+        if (message->address) /* a pooled receive does not keep the sender */
+            *message->address = (pro_address){0};
+        if (self->phase != OP_FINISHED)
+            pro__op_end(self, 0);
+    } else if (!pro__take_undelivered_end(self)) {
+        start_call(self, CALL_READ_MESSAGE);
+    }
+}
+
+static bool read_step(op *self, int64_t outcome) {
+    vectored *state = self->state;
+    if (outcome >= 0)
+        pro__os_message_received(&state->message);
+    pro__end_read(self, outcome, state->size);
+    return false;
+}
+
+static void start_write(pro_op *started) {
+    start_call(op_of(started), CALL_WRITE_MESSAGE);
+}
+
+static bool write_step(op *self, int64_t outcome) {
+    vectored *state = self->state;
+    if (!pro__count_written(self, outcome, state->size))
+        return false;
+    os_message *message = &state->message;
+    size_t written = (size_t)outcome;
+    for (; written >= message->pieces->size; message->pieces++, message->count--)
+        written -= message->pieces->size;
+    message->pieces->data = (char *)message->pieces->data + written;
+    message->pieces->size -= written;
+    return true;
+}
+
+#define VECTORED_CLASS(name_, flags_, prepare_, start_, step_)                                     \
+    {                                                                                              \
+        .request = {.name = (name_),                                                               \
+                    .state_size = sizeof(vectored),                                                \
+                    .flags = (flags_),                                                             \
+                    .prepare = (prepare_),                                                         \
+                    .start = (start_),                                                             \
+                    .cancel = pro__call_cancel,                                                    \
+                    .dispose = dispose_pieces},                                                    \
+        .step = (step_)                                                                            \
+    }
+
+static const core_class readv_class =
+    VECTORED_CLASS("readv", PRO_CLASS_READS, prepare_pieces, start_read, read_step);
+static const core_class writev_class =
+    VECTORED_CLASS("writev", PRO_CLASS_WRITES, prepare_pieces, start_write, write_step);
+static const core_class recv_from_class =
+    VECTORED_CLASS("recv_from", PRO_CLASS_READS, prepare_datagram, start_read, read_step);
+static const core_class send_to_class =
+    VECTORED_CLASS("send_to", PRO_CLASS_WRITES, prepare_send_to, start_write, write_step);
+
+static pro_request with_header(const core_class *kind, pro_handle *handle, const void *pieces,
+                               size_t count, const pro_address *address) {
+    return (pro_request){.kind = &kind->request,
+                         .handle = handle,
+                         .args = {{.constant = pieces}, {.size = count}, {.constant = address}}};
+}
+
+pro_request pro_readv(pro_handle *handle, const pro_iovec *pieces, size_t count) {
+    return with_header(&readv_class, handle, pieces, count, NULL);
+}
+
+pro_request pro_writev(pro_handle *handle, const pro_iovec *pieces, size_t count) {
+    return with_header(&writev_class, handle, pieces, count, NULL);
+}
+
+pro_request pro_recv_from(pro_handle *socket, void *data, size_t size, pro_address *from) {
+    return with_header(&recv_from_class, socket, data, size, from);
+}
+
+pro_request pro_send_to(pro_handle *socket, const void *data, size_t size,
+                        const pro_address *address) {
+    return with_header(&send_to_class, socket, data, size, address);
+}

@@ -1,0 +1,75 @@
+/* One system call, described as data, so that a ring, a reactor or a worker thread can make it. Its
+ * outcome is what the system call would return, with a negated errno for a failure. */
+#ifndef PROACTOR_OS_CALL_H
+#define PROACTOR_OS_CALL_H
+
+#include "os/descriptor.h"
+
+#include <proactor/address.h>
+
+typedef enum os_call_code {
+    CALL_READ,          /* into `data`, at `offset` unless that is CALL_NO_OFFSET */
+    CALL_WRITE,         /* likewise */
+    CALL_READ_POOLED,   /* into a pool buffer, which the backend puts in `data` */
+    CALL_READ_MESSAGE,  /* `data` is an os_message */
+    CALL_WRITE_MESSAGE, /* likewise */
+    CALL_SEND_FILE,     /* `data` is the os_descriptor of the file */
+    CALL_ACCEPT,
+    CALL_CONNECT, /* `data` is a pro_address; -EBUSY says to try again later */
+    CALL_POLL,    /* for `events`; the outcome is pro_events */
+    CALL_OPEN,    /* `data` is an os_open */
+    CALL_SYNC,
+    CALL_ROUTINE /* `data` is an os_routine */
+} os_call_code;
+
+enum os_call_flags {
+    CALL_REPEATS = 1 << 0,   /* it may have many outcomes; pooled reads stop near `size` bytes */
+    CALL_WAIT_FIRST = 1 << 1 /* it just came up short, so trying at once is pointless or unfair */
+};
+
+#define CALL_NO_OFFSET INT64_C(-1)
+/* Linux moves a little under 2 GiB per call, and a ring entry's length has 32 bits. */
+#define CALL_SIZE_MAX ((size_t)1 << 30)
+/* Copying more than this from the page cache would hold up the loop's other work. */
+#define CALL_INLINE_SIZE_MAX ((size_t)1 << 20)
+
+/* Outcomes that no system call has. */
+#define CALL_PENDING INT64_MIN       /* the real one comes later */
+#define CALL_OFFLOAD (INT64_MIN + 1) /* it may block: make it on a worker */
+#define CALL_UNSURE (INT64_MIN + 2)  /* it cannot be tried until the descriptor is seen ready */
+
+typedef struct os_call {
+    os_descriptor *descriptor; /* may be NULL for CALL_OPEN and CALL_ROUTINE */
+    void *data;
+    size_t size;
+    int64_t offset;
+    uint8_t code;
+    uint8_t flags;
+    uint8_t events;
+} os_call;
+
+typedef struct os_message {
+    pro_iovec *pieces; /* the first is not empty, unless the whole message is */
+    size_t count;
+    pro_address *address; /* the destination, or room for the sender; may be NULL */
+    uint64_t native[8];   /* the system's own header, which must outlive the submission */
+} os_message;
+
+/* Any other blocking call. Embed it in a struct that holds the arguments. */
+typedef struct os_routine {
+    int64_t (*run)(struct os_routine *routine);
+} os_routine;
+
+/* The pro_events that a call waits for. */
+unsigned pro__os_call_interest(const os_call *call);
+
+/* Makes the call if that cannot block. Otherwise gives -EAGAIN, CALL_UNSURE or CALL_OFFLOAD. */
+int64_t pro__os_try(os_call *call, bool seen_ready);
+
+/* Makes a call that gave CALL_OFFLOAD, on a worker thread. */
+int64_t pro__os_perform(const os_call *call);
+
+/* Sets the size of `message->address` after a read that succeeded. */
+void pro__os_message_received(os_message *message);
+
+#endif

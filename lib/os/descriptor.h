@@ -1,0 +1,39 @@
+/* A descriptor, and what is known about how it behaves. */
+#ifndef PROACTOR_OS_DESCRIPTOR_H
+#define PROACTOR_OS_DESCRIPTOR_H
+
+#include <proactor/handle.h>
+
+enum os_trait {
+    TRAIT_OWNED = 1 << 0,
+    TRAIT_NONBLOCKING = 1 << 1,
+    TRAIT_RESTORE_BLOCKING = 1 << 2, /* we set O_NONBLOCK on somebody else's descriptor */
+    TRAIT_TCP = 1 << 3,              /* a TCP socket of our own making */
+    TRAIT_UNPOLLABLE = 1 << 4,       /* a file, or refused by the demultiplexer */
+    TRAIT_SLOW_CLOSE = 1 << 5,       /* closing may flush to a disk */
+    TRAIT_NAMED_PIPE = 1 << 6,       /* reads as ended until its first writer comes */
+    TRAIT_LACKS_NOWAIT = 1 << 7,
+    TRAIT_LACKS_NOSIGNAL = 1 << 8
+};
+
+typedef struct os_descriptor {
+    pro_fd fd;
+    uint16_t traits;
+    uint8_t type; /* a pro_handle_type */
+} os_descriptor;
+
+static inline bool os_is_socket(const os_descriptor *descriptor) {
+    return descriptor->type == PRO_HANDLE_STREAM_SOCKET ||
+           descriptor->type == PRO_HANDLE_DATAGRAM_SOCKET ||
+           descriptor->type == PRO_HANDLE_LISTENER;
+}
+
+/* Finds out what `fd` is, and applies the pro_adopt_flags. */
+int pro__os_adopt(os_descriptor *descriptor, pro_fd fd, unsigned flags);
+
+int pro__os_pipe(os_descriptor ends[2]);
+
+/* Undoes what adoption changed, and closes the descriptor if it is owned. */
+int pro__os_let_go(const os_descriptor *descriptor);
+
+#endif

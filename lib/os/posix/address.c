@@ -1,0 +1,182 @@
+/* Socket addresses, to and from text. */
+#include <proactor/address.h>
+#include <proactor/error.h>
+
+#include <arpa/inet.h>
+#include <net/if.h>
+#include <netinet/in.h>
+#include <stdio.h>
+#include <stdlib.h>
+#include <string.h>
+#include <strings.h>
+#include <sys/un.h>
+
+typedef union native_address {
+    struct sockaddr any;
+    struct sockaddr_in ipv4;
+    struct sockaddr_in6 ipv6;
+    struct sockaddr_un local;
+} native_address;
+
+_Static_assert(sizeof(native_address) <= sizeof(((pro_address *)0)->native), "every family fits");
+
+#define UNIX_PREFIX "unix:"
+#define UNIX_PATH_OFFSET offsetof(struct sockaddr_un, sun_path)
+
+static native_address native_of(const pro_address *address) {
+    native_address native = {0};
+    if (address && address->size)
+        memcpy(&native, address->native, sizeof native);
+    return native;
+}
+
+static int store(pro_address *address, const native_address *native, size_t size) {
+    memcpy(address->native, native, size);
+    address->size = (uint32_t)size;
+    return 0;
+}
+
+/* Digits alone: strtoul would also take spaces and a sign. */
+static bool parse_number(const char *text, uint32_t most, uint32_t *number) {
+    if (!*text || text[strspn(text, "0123456789")])
+        return false;
+    unsigned long long value = strtoull(text, NULL, 10);
+    *number = (uint32_t)value;
+    return value <= most;
+}
+
+static int parse_unix(pro_address *address, const char *path) {
+    native_address native = {.local = {.sun_family = AF_UNIX}};
+    size_t size = strlen(path);
+    if (!size)
+        return PRO_EADDRESS;
+    if (size >= sizeof native.local.sun_path)
+        return PRO_ENAMETOOLONG;
+    memcpy(native.local.sun_path, path, size);
+    /* An abstract name starts with a zero byte and has no terminator. */
+    bool abstract = path[0] == '@';
+    if (abstract)
+        native.local.sun_path[0] = '\0';
+    return store(address, &native, UNIX_PATH_OFFSET + size + !abstract);
+}
+
+static int parse_ipv6(pro_address *address, char *host, uint16_t port) {
+    native_address native = {.ipv6 = {.sin6_family = AF_INET6, .sin6_port = htons(port)}};
+    char *zone = strchr(host, '%');
+    if (zone) {
+        *zone++ = '\0';
+        if (!parse_number(zone, UINT32_MAX, &native.ipv6.sin6_scope_id))
+            native.ipv6.sin6_scope_id = if_nametoindex(zone);
+        if (!native.ipv6.sin6_scope_id)
+            return PRO_EADDRESS;
+    }
+    if (inet_pton(AF_INET6, host, &native.ipv6.sin6_addr) != 1)
+        return PRO_EADDRESS;
+    return store(address, &native, sizeof native.ipv6);
+}
+
+static int parse_ipv4(pro_address *address, const char *host, uint16_t port) {
+    native_address native = {.ipv4 = {.sin_family = AF_INET, .sin_port = htons(port)}};
+    if (strcasecmp(host, "localhost") == 0)
+        host = "127.0.0.1";
+    if (inet_pton(AF_INET, host, &native.ipv4.sin_addr) != 1)
+        return PRO_EADDRESS;
+    return store(address, &native, sizeof native.ipv4);
+}
+
+int pro_address_parse(pro_address *address, const char *text) {
+    if (!address || !text)
+        return PRO_EINVAL;
+    *address = (pro_address){0};
+    if (strncmp(text, UNIX_PREFIX, strlen(UNIX_PREFIX)) == 0)
+        return parse_unix(address, text + strlen(UNIX_PREFIX));
+
+    char host[PRO_ADDRESS_TEXT_SIZE];
+    const char *colon = strrchr(text, ':');
+    uint32_t port;
+    if (!colon || colon == text || (size_t)(colon - text) >= sizeof host ||
+        !parse_number(colon + 1, UINT16_MAX, &port))
+        return PRO_EADDRESS;
+    size_t size = (size_t)(colon - text);
+    memcpy(host, text, size);
+    host[size] = '\0';
+    if (host[0] != '[' || host[size - 1] != ']')
+        return parse_ipv4(address, host, (uint16_t)port);
+    host[size - 1] = '\0';
+    return parse_ipv6(address, host + 1, (uint16_t)port);
+}
+
+static void format_ipv6(const struct sockaddr_in6 *ipv6, char *text) {
+    char host[INET6_ADDRSTRLEN];
+    char zone[1 + IF_NAMESIZE] = "";
+    inet_ntop(AF_INET6, &ipv6->sin6_addr, host, sizeof host);
+    if (ipv6->sin6_scope_id) {
+        zone[0] = '%';
+        if (!if_indextoname(ipv6->sin6_scope_id, zone + 1))
+            snprintf(zone + 1, IF_NAMESIZE, "%u", ipv6->sin6_scope_id);
+    }
+    snprintf(text, PRO_ADDRESS_TEXT_SIZE, "[%s%s]:%u", host, zone, ntohs(ipv6->sin6_port));
+}
+
+static void format_unix(struct sockaddr_un *local, size_t address_size, char *text) {
+    size_t size = address_size > UNIX_PATH_OFFSET ? address_size - UNIX_PATH_OFFSET : 0;
+    if (size > sizeof local->sun_path)
+        size = sizeof local->sun_path;
+    if (!local->sun_path[0])
+        local->sun_path[0] = '@';
+    snprintf(text, PRO_ADDRESS_TEXT_SIZE, UNIX_PREFIX "%.*s", (int)size, local->sun_path);
+}
+
+const char *pro_address_format(const pro_address *address, char text[PRO_ADDRESS_TEXT_SIZE]) {
+    native_address native = native_of(address);
+    char host[INET_ADDRSTRLEN];
+    switch (native.any.sa_family) {
+    case AF_INET:
+        inet_ntop(AF_INET, &native.ipv4.sin_addr, host, sizeof host);
+        snprintf(text, PRO_ADDRESS_TEXT_SIZE, "%s:%u", host, ntohs(native.ipv4.sin_port));
+        break;
+    case AF_INET6:
+        format_ipv6(&native.ipv6, text);
+        break;
+    case AF_UNIX:
+        format_unix(&native.local, address->size, text);
+        break;
+    default:
+        text[0] = '\0';
+    }
+    return text;
+}
+
+pro_family pro_address_family(const pro_address *address) {
+    switch (native_of(address).any.sa_family) {
+    case AF_INET:
+        return PRO_FAMILY_IPV4;
+    case AF_INET6:
+        return PRO_FAMILY_IPV6;
+    case AF_UNIX:
+        return PRO_FAMILY_UNIX;
+    default:
+        return PRO_FAMILY_NONE;
+    }
+}
+
+static in_port_t *port_in(native_address *native) {
+    if (native->any.sa_family == AF_INET)
+        return &native->ipv4.sin_port;
+    return native->any.sa_family == AF_INET6 ? &native->ipv6.sin6_port : NULL;
+}
+
+uint16_t pro_address_port(const pro_address *address) {
+    native_address native = native_of(address);
+    const in_port_t *port = port_in(&native);
+    return port ? ntohs(*port) : 0;
+}
+
+void pro_address_set_port(pro_address *address, uint16_t port) {
+    native_address native = native_of(address);
+    in_port_t *stored = port_in(&native);
+    if (stored) {
+        *stored = htons(port);
+        memcpy(address->native, &native, sizeof native);
+    }
+}

@@ -1,0 +1,224 @@
+/* Making an os_call with ordinary system calls. */
+#include "os/posix/posix.h"
+
+#include <proactor/buffer.h>
+#include <proactor/ready.h>
+
+#include <limits.h>
+#include <poll.h>
+#include <sys/uio.h>
+#include <unistd.h>
+
+_Static_assert(sizeof(pro_iovec) == sizeof(struct iovec) &&
+                   offsetof(pro_iovec, size) == offsetof(struct iovec, iov_len),
+               "pieces go to the kernel as they are");
+_Static_assert(sizeof(struct msghdr) <= sizeof(((os_message *)0)->native), "the header fits");
+
+/* What a terminal that polls as writable can be expected to take without blocking. */
+enum {
+    TERMINAL_WRITE_MAX = 256
+};
+
+static bool writes(const os_call *call) {
+    return call->code == CALL_WRITE || call->code == CALL_WRITE_MESSAGE ||
+           call->code == CALL_SEND_FILE || call->code == CALL_CONNECT;
+}
+
+unsigned pro__os_call_interest(const os_call *call) {
+    if (call->code == CALL_POLL)
+        return call->events;
+    return writes(call) ? PRO_WRITABLE : PRO_READABLE;
+}
+
+unsigned pro__posix_events_to_poll(unsigned events) {
+    return (events & PRO_READABLE ? POLLIN : 0) | (events & PRO_WRITABLE ? POLLOUT : 0);
+}
+
+unsigned pro__posix_events_from_poll(unsigned polled) {
+    return (polled & POLLIN ? PRO_READABLE : 0) | (polled & POLLOUT ? PRO_WRITABLE : 0) |
+           (polled & POLLHUP ? PRO_HANGUP : 0) | (polled & (POLLERR | POLLNVAL) ? PRO_FAULT : 0);
+}
+
+struct msghdr *pro__posix_message_header(const os_call *call) {
+    os_message *message = call->data;
+    struct msghdr header = {.msg_iov = (struct iovec *)message->pieces,
+                            .msg_iovlen = message->count};
+    if (message->address) {
+        header.msg_name = message->address->native;
+        header.msg_namelen =
+            writes(call) ? message->address->size : sizeof message->address->native;
+    }
+    struct msghdr *stored = (struct msghdr *)message->native;
+    *stored = header;
+    return stored;
+}
+
+void pro__os_message_received(os_message *message) {
+    if (message->address)
+        message->address->size = ((struct msghdr *)message->native)->msg_namelen;
+}
+
+/* The memory of any read or write, as pieces. `single` provides the storage for just one. */
+static const struct iovec *pieces_of(const os_call *call, struct iovec *single, int *count) {
+    if (call->code == CALL_READ_MESSAGE || call->code == CALL_WRITE_MESSAGE) {
+        const os_message *message = call->data;
+        *count = (int)message->count;
+        return (const struct iovec *)message->pieces;
+    }
+    const pro_buffer *buffer = call->data;
+    *single = call->code == CALL_READ_POOLED ? (struct iovec){buffer->data, buffer->capacity}
+                                             : (struct iovec){call->data, call->size};
+    *count = 1;
+    return single;
+}
+
+/* With CALL_NO_OFFSET, which is -1, these two use the descriptor's own position. */
+static int64_t transfer(const os_call *call, int flags) {
+    struct iovec single;
+    int count;
+    const struct iovec *pieces = pieces_of(call, &single, &count);
+    int fd = (int)call->descriptor->fd;
+    return posix_outcome(writes(call) ? pwritev2(fd, pieces, count, call->offset, flags)
+                                      : preadv2(fd, pieces, count, call->offset, flags));
+}
+
+static int64_t try_socket(const os_call *call) {
+    int fd = (int)call->descriptor->fd;
+    int flags =
+        MSG_DONTWAIT | (writes(call) ? MSG_NOSIGNAL : posix_receive_flags(call->descriptor));
+    const pro_buffer *buffer = call->data;
+    switch (call->code) {
+    case CALL_READ_POOLED:
+        return posix_outcome(recv(fd, buffer->data, buffer->capacity, flags));
+    case CALL_READ:
+        return posix_outcome(recv(fd, call->data, call->size, flags));
+    case CALL_WRITE:
+        return posix_outcome(send(fd, call->data, call->size, flags));
+    case CALL_READ_MESSAGE:
+        return posix_outcome(recvmsg(fd, pro__posix_message_header(call), flags));
+    default:
+        return posix_outcome(sendmsg(fd, pro__posix_message_header(call), flags));
+    }
+}
+
+/* Reads what the page cache holds. Buffered writes cannot be told not to wait. */
+static int64_t try_file(const os_call *call) {
+    os_descriptor *file = call->descriptor;
+    if (writes(call) || file->traits & TRAIT_LACKS_NOWAIT || call->size > CALL_INLINE_SIZE_MAX)
+        return CALL_OFFLOAD;
+    int64_t outcome = transfer(call, RWF_NOWAIT);
+    if (outcome == -EOPNOTSUPP)
+        file->traits |= TRAIT_LACKS_NOWAIT;
+    return outcome == -EAGAIN || outcome == -EOPNOTSUPP ? CALL_OFFLOAD : outcome;
+}
+
+static int64_t transfer_without_sigpipe(const os_call *call, int flags) {
+    os_descriptor *pipe = call->descriptor;
+    if (pipe->type != PRO_HANDLE_PIPE || !writes(call))
+        return transfer(call, flags);
+    if (!(pipe->traits & TRAIT_LACKS_NOSIGNAL)) {
+        int64_t outcome = transfer(call, flags | LINUX_RWF_NOSIGNAL);
+        if (outcome != -EOPNOTSUPP)
+            return outcome;
+        pipe->traits |= TRAIT_LACKS_NOSIGNAL;
+    }
+    sigpipe_guard guard = pro__posix_sigpipe_block();
+    int64_t outcome = transfer(call, flags);
+    pro__posix_sigpipe_unblock(guard, outcome == -EPIPE);
+    return outcome;
+}
+
+/* A blocking descriptor goes to a worker only once it is ready, so that the wait, which may be
+ * endless, happens where it can be cancelled. */
+static int64_t try_pipe_or_device(const os_call *call, bool seen_ready) {
+    os_descriptor *descriptor = call->descriptor;
+    if (descriptor->traits & TRAIT_NAMED_PIPE && !writes(call) && !seen_ready)
+        return CALL_UNSURE;
+    if (descriptor->traits & TRAIT_NONBLOCKING)
+        return transfer_without_sigpipe(call, 0);
+    if (!(descriptor->traits & TRAIT_LACKS_NOWAIT)) {
+        int64_t outcome = transfer_without_sigpipe(call, RWF_NOWAIT);
+        if (outcome != -EOPNOTSUPP)
+            return outcome;
+        descriptor->traits |= TRAIT_LACKS_NOWAIT;
+    }
+    return seen_ready ? CALL_OFFLOAD : CALL_UNSURE;
+}
+
+static int64_t accept_one(const os_call *call) {
+    return posix_outcome(
+        accept4((int)call->descriptor->fd, NULL, NULL, SOCK_CLOEXEC | SOCK_NONBLOCK));
+}
+
+static int64_t try_connect(const os_call *call, bool seen_ready) {
+    int fd = (int)call->descriptor->fd;
+    int error = 0;
+    if (seen_ready && getsockopt(fd, SOL_SOCKET, SO_ERROR, &error, &(socklen_t){sizeof error}) < 0)
+        return -errno;
+    if (error)
+        return -error;
+    const pro_address *address = call->data;
+    if (connect(fd, (const struct sockaddr *)address->native, address->size) == 0 ||
+        errno == EISCONN)
+        return 0;
+    if (errno == EINPROGRESS || errno == EALREADY)
+        return -EAGAIN;
+    /* A Unix listener's backlog is full, and no event will say when it no longer is. */
+    return errno == EAGAIN ? -EBUSY : -errno;
+}
+
+int64_t pro__os_try(os_call *call, bool seen_ready) {
+    const os_descriptor *descriptor = call->descriptor;
+    switch (call->code) {
+    case CALL_ACCEPT:
+        if (descriptor->traits & TRAIT_NONBLOCKING)
+            return accept_one(call);
+        return seen_ready ? CALL_OFFLOAD : CALL_UNSURE;
+    case CALL_CONNECT:
+        return try_connect(call, seen_ready);
+    case CALL_SEND_FILE:
+        return pro__posix_send_file(call, false);
+    case CALL_OPEN:
+        return pro__posix_open(call, false);
+    case CALL_SYNC:
+    case CALL_ROUTINE:
+        return CALL_OFFLOAD;
+    default:
+        if (os_is_socket(descriptor))
+            return try_socket(call);
+        return descriptor->traits & TRAIT_UNPOLLABLE ? try_file(call)
+                                                     : try_pipe_or_device(call, seen_ready);
+    }
+}
+
+/* Being writable promises room for only so much, and a worker that blocks cannot be cancelled. */
+static int64_t write_what_fits(const os_call *call) {
+    struct iovec single;
+    int count;
+    const struct iovec *first = pieces_of(call, &single, &count);
+    size_t room = call->descriptor->type == PRO_HANDLE_TERMINAL ? TERMINAL_WRITE_MAX : PIPE_BUF;
+    size_t size = first->iov_len < room ? first->iov_len : room;
+    return posix_outcome(write((int)call->descriptor->fd, first->iov_base, size));
+}
+
+int64_t pro__os_perform(const os_call *call) {
+    os_routine *routine = call->data;
+    switch (call->code) {
+    case CALL_ACCEPT:
+        return accept_one(call);
+    case CALL_SEND_FILE:
+        return pro__posix_send_file(call, true);
+    case CALL_OPEN:
+        return pro__posix_open(call, true);
+    case CALL_SYNC:
+        return posix_outcome(fsync((int)call->descriptor->fd));
+    case CALL_ROUTINE:
+        return routine->run(routine);
+    default: {
+        uint8_t type = call->descriptor->type;
+        if (writes(call) && (type == PRO_HANDLE_PIPE || type == PRO_HANDLE_TERMINAL))
+            return write_what_fits(call);
+        return transfer(call, 0);
+    }
+    }
+}

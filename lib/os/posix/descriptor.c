@@ -1,0 +1,79 @@
+/* Finding out what a descriptor is, and letting go of it. */
+#include "os/posix/posix.h"
+
+#include <limits.h>
+#include <unistd.h>
+
+void pro__posix_classify(os_descriptor *descriptor, mode_t mode, int status_flags) {
+    if (S_ISREG(mode) || S_ISBLK(mode) || S_ISDIR(mode)) {
+        descriptor->type = S_ISDIR(mode) ? PRO_HANDLE_DIRECTORY : PRO_HANDLE_FILE;
+        descriptor->traits |= TRAIT_UNPOLLABLE;
+        if ((status_flags & O_ACCMODE) != O_RDONLY)
+            descriptor->traits |= TRAIT_SLOW_CLOSE;
+        /* RWF_NOWAIT does not keep a direct read from waiting for the device. */
+        if (status_flags & O_DIRECT)
+            descriptor->traits |= TRAIT_LACKS_NOWAIT;
+    } else if (S_ISFIFO(mode)) {
+        descriptor->type = PRO_HANDLE_PIPE;
+    } else {
+        descriptor->type = isatty((int)descriptor->fd) ? PRO_HANDLE_TERMINAL : PRO_HANDLE_OTHER;
+    }
+}
+
+static int socket_option(int fd, int name) {
+    int value = 0;
+    getsockopt(fd, SOL_SOCKET, name, &value, &(socklen_t){sizeof value});
+    return value;
+}
+
+static pro_handle_type socket_type(int fd) {
+    if (socket_option(fd, SO_ACCEPTCONN))
+        return PRO_HANDLE_LISTENER;
+    int type = socket_option(fd, SO_TYPE);
+    return type == SOCK_DGRAM || type == SOCK_RAW ? PRO_HANDLE_DATAGRAM_SOCKET
+                                                  : PRO_HANDLE_STREAM_SOCKET;
+}
+
+int pro__os_adopt(os_descriptor *descriptor, pro_fd native, unsigned flags) {
+    if (native < 0 || native > INT_MAX)
+        return -EBADF;
+    int fd = (int)native;
+    struct stat status;
+    int status_flags = fcntl(fd, F_GETFL);
+    if (status_flags < 0 || fstat(fd, &status) < 0)
+        return -errno;
+
+    *descriptor = (os_descriptor){.fd = fd, .traits = flags & PRO_ADOPT_OWN ? TRAIT_OWNED : 0};
+    if (S_ISSOCK(status.st_mode))
+        descriptor->type = socket_type(fd);
+    else
+        pro__posix_classify(descriptor, status.st_mode, status_flags);
+
+    if (status_flags & O_NONBLOCK) {
+        descriptor->traits |= TRAIT_NONBLOCKING;
+    } else if (flags & PRO_ADOPT_NONBLOCK && !(descriptor->traits & TRAIT_UNPOLLABLE)) {
+        if (fcntl(fd, F_SETFL, status_flags | O_NONBLOCK) < 0)
+            return -errno;
+        descriptor->traits |= TRAIT_NONBLOCKING | TRAIT_RESTORE_BLOCKING;
+    }
+    return 0;
+}
+
+int pro__os_pipe(os_descriptor ends[2]) {
+    int fds[2];
+    if (pipe2(fds, O_CLOEXEC | O_NONBLOCK) < 0)
+        return -errno;
+    for (int i = 0; i < 2; i++)
+        ends[i] = (os_descriptor){fds[i], TRAIT_OWNED | TRAIT_NONBLOCKING, PRO_HANDLE_PIPE};
+    return 0;
+}
+
+int pro__os_let_go(const os_descriptor *descriptor) {
+    int fd = (int)descriptor->fd;
+    if (descriptor->traits & TRAIT_RESTORE_BLOCKING)
+        fcntl(fd, F_SETFL, fcntl(fd, F_GETFL) & ~O_NONBLOCK);
+    /* After EINTR the descriptor is gone too, and its number may be somebody else's already. */
+    if (descriptor->traits & TRAIT_OWNED && close(fd) < 0 && errno != EINTR)
+        return -errno;
+    return 0;
+}

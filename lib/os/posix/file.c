@@ -1,0 +1,117 @@
+/* Opening and describing files. */
+#include "os/posix/posix.h"
+
+#include <linux/openat2.h>
+#include <sys/syscall.h>
+#include <unistd.h>
+
+_Static_assert(sizeof(struct open_how) == sizeof(((os_open *)0)->native), "it fits");
+
+/* O_NONBLOCK keeps a named pipe or a modem line from holding a thread that nothing can cancel. */
+static int native_open_flags(unsigned flags) {
+    int native = O_CLOEXEC | O_NOCTTY | O_NONBLOCK;
+    if (flags & (PRO_OPEN_WRITE | PRO_OPEN_APPEND))
+        native |= flags & PRO_OPEN_READ ? O_RDWR : O_WRONLY;
+    return native | (flags & PRO_OPEN_CREATE ? O_CREAT : 0) |
+           (flags & PRO_OPEN_EXCLUSIVE ? O_CREAT | O_EXCL : 0) |
+           (flags & PRO_OPEN_TRUNCATE ? O_TRUNC : 0) | (flags & PRO_OPEN_APPEND ? O_APPEND : 0) |
+           (flags & PRO_OPEN_DIRECTORY ? O_DIRECTORY : 0) |
+           (flags & PRO_OPEN_NO_FOLLOW ? O_NOFOLLOW : 0);
+}
+
+void *pro__posix_open_how(os_open *open) {
+    int flags = native_open_flags(open->flags);
+    struct open_how *how = (struct open_how *)open->native;
+    *how = (struct open_how){
+        .flags = (unsigned)flags,
+        .mode = flags & O_CREAT ? open->permissions : 0,
+        .resolve = open->flags & PRO_OPEN_BENEATH ? RESOLVE_BENEATH | RESOLVE_NO_MAGICLINKS : 0};
+    return how;
+}
+
+int64_t pro__posix_open(const os_call *call, bool may_block) {
+    os_open *open = call->data;
+    int directory = posix_directory_fd(call->descriptor);
+    struct open_how how = *(struct open_how *)pro__posix_open_how(open);
+    if (!may_block) {
+        if (how.flags & (O_CREAT | O_TRUNC))
+            return CALL_OFFLOAD;
+        how.resolve |= RESOLVE_CACHED;
+    } else if (!(open->flags & PRO_OPEN_BENEATH)) {
+        return posix_outcome(openat(directory, open->path, (int)how.flags, (mode_t)how.mode));
+    }
+
+    int64_t outcome = posix_outcome(syscall(SYS_openat2, directory, open->path, &how, sizeof how));
+    /* EAGAIN: not cached, or a rename raced with "..". The others: an old kernel or a filter. */
+    if (outcome != -EAGAIN && outcome != -ENOSYS && outcome != -EPERM && outcome != -EINVAL)
+        return outcome;
+    if (!may_block)
+        return CALL_OFFLOAD;
+    return pro__posix_open_beneath(directory, open->path, (int)how.flags, (mode_t)how.mode);
+}
+
+static pro_file_type file_type(mode_t mode) {
+    switch (mode & S_IFMT) {
+    case S_IFREG:
+        return PRO_FILE_REGULAR;
+    case S_IFDIR:
+        return PRO_FILE_DIRECTORY;
+    case S_IFLNK:
+        return PRO_FILE_SYMLINK;
+    case S_IFIFO:
+        return PRO_FILE_PIPE;
+    case S_IFSOCK:
+        return PRO_FILE_SOCKET;
+    case S_IFCHR:
+        return PRO_FILE_CHARACTER_DEVICE;
+    case S_IFBLK:
+        return PRO_FILE_BLOCK_DEVICE;
+    default:
+        return PRO_FILE_UNKNOWN;
+    }
+}
+
+static pro_file_info file_info(const struct stat *status) {
+    return (pro_file_info){.type = file_type(status->st_mode),
+                           .permissions = status->st_mode & 07777,
+                           .owner = status->st_uid,
+                           .group = status->st_gid,
+                           .size = (uint64_t)status->st_size,
+                           .allocated_size = (uint64_t)status->st_blocks * 512,
+                           .device = status->st_dev,
+                           .inode = status->st_ino,
+                           .links = status->st_nlink,
+                           .accessed = {status->st_atim.tv_sec, status->st_atim.tv_nsec},
+                           .modified = {status->st_mtim.tv_sec, status->st_mtim.tv_nsec},
+                           .changed = {status->st_ctim.tv_sec, status->st_ctim.tv_nsec}};
+}
+
+int pro__os_opened(os_descriptor *file, pro_fd fd, const os_open *open, pro_file_info *info) {
+    *file = (os_descriptor){.fd = fd, .traits = TRAIT_OWNED};
+    struct stat status;
+    if (fstat((int)fd, &status) < 0) { /* the open has just fetched the inode, so this is quick */
+        int error = errno;
+        close((int)fd);
+        return -error;
+    }
+    int flags = native_open_flags(open->flags);
+    pro__posix_classify(file, status.st_mode, flags);
+    if (file->type == PRO_HANDLE_FILE) /* or io_uring may answer a cache miss with EAGAIN */
+        fcntl((int)fd, F_SETFL, flags & ~O_NONBLOCK);
+    else
+        file->traits |= TRAIT_NONBLOCKING | (S_ISFIFO(status.st_mode) ? TRAIT_NAMED_PIPE : 0);
+    if (info)
+        *info = file_info(&status);
+    return 0;
+}
+
+int pro__os_stat(const os_descriptor *directory, const char *path, unsigned flags,
+                 pro_file_info *info) {
+    struct stat status;
+    int fd = posix_directory_fd(directory);
+    int follow = flags & PRO_OPEN_NO_FOLLOW ? AT_SYMLINK_NOFOLLOW : 0;
+    if ((path ? fstatat(fd, path, &status, follow) : fstat(fd, &status)) < 0)
+        return -errno;
+    *info = file_info(&status);
+    return 0;
+}

@@ -1,0 +1,36 @@
+/* The clock, and noticing a fork. */
+#include "os/system.h"
+
+#include <sys/mman.h>
+#include <time.h>
+#include <unistd.h>
+
+pro_time pro__os_now(void) {
+    struct timespec now;
+    clock_gettime(CLOCK_MONOTONIC, &now);
+    return now.tv_sec * PRO_SECOND + now.tv_nsec;
+}
+
+int64_t pro__os_process_id(void) {
+    return getpid();
+}
+
+/* Lengths of 1 are rounded up to a page. */
+void pro__os_fork_guard_open(os_fork_guard *guard) {
+    *guard = (os_fork_guard){.process_id = getpid()};
+    char *page = mmap(NULL, 1, PROT_READ | PROT_WRITE, MAP_PRIVATE | MAP_ANONYMOUS, -1, 0);
+    if (page == MAP_FAILED)
+        return;
+    if (madvise(page, 1, MADV_WIPEONFORK) == 0) {
+        *page = 1;
+        guard->page = page;
+    } else {
+        munmap(page, 1);
+    }
+}
+
+void pro__os_fork_guard_close(os_fork_guard *guard) {
+    if (guard->page)
+        munmap((char *)guard->page, 1);
+    guard->page = NULL;
+}

@@ -1,0 +1,78 @@
+/* Threads and their locks. */
+#include "os/system.h"
+
+#include <sched.h>
+#include <signal.h>
+#include <sys/syscall.h>
+#include <unistd.h>
+
+unsigned pro__os_cpu_count(void) {
+    cpu_set_t allowed;
+    if (sched_getaffinity(0, sizeof allowed, &allowed) == 0)
+        return (unsigned)CPU_COUNT(&allowed);
+    return (unsigned)sysconf(_SC_NPROCESSORS_ONLN); /* more CPUs than the set has room for */
+}
+
+uint64_t pro__os_thread_id(void) {
+    static _Thread_local uint64_t cached;
+    if (!cached)
+        cached = (uint64_t)syscall(SYS_gettid);
+    return cached;
+}
+
+int pro__os_thread_start(os_thread *thread, const char *name, void *(*run)(void *), void *arg) {
+    sigset_t all;
+    sigset_t before;
+    sigfillset(&all);
+    /* A blocked fault kills the process without running the program's crash handler. */
+    sigdelset(&all, SIGSEGV);
+    sigdelset(&all, SIGBUS);
+    sigdelset(&all, SIGFPE);
+    sigdelset(&all, SIGILL);
+    pthread_sigmask(SIG_SETMASK, &all, &before);
+    int error = pthread_create(thread, NULL, run, arg);
+    pthread_sigmask(SIG_SETMASK, &before, NULL);
+    if (!error)
+        pthread_setname_np(*thread, name);
+    return -error;
+}
+
+void pro__os_thread_join(os_thread thread) {
+    pthread_join(thread, NULL);
+}
+
+void pro__os_mutex_init(os_mutex *mutex) {
+    pthread_mutex_init(mutex, NULL);
+}
+
+void pro__os_mutex_destroy(os_mutex *mutex) {
+    pthread_mutex_destroy(mutex);
+}
+
+void pro__os_lock(os_mutex *mutex) {
+    pthread_mutex_lock(mutex);
+}
+
+void pro__os_unlock(os_mutex *mutex) {
+    pthread_mutex_unlock(mutex);
+}
+
+void pro__os_condition_init(os_condition *condition) {
+    pthread_cond_init(condition, NULL);
+}
+
+void pro__os_condition_destroy(os_condition *condition) {
+    pthread_cond_destroy(condition);
+}
+
+void pro__os_condition_wait(os_condition *condition, os_mutex *mutex) {
+    pthread_cond_wait(condition, mutex);
+}
+
+void pro__os_condition_signal(os_condition *condition) {
+    pthread_cond_signal(condition);
+}
+
+void pro__os_condition_broadcast(os_condition *condition) {
+    pthread_cond_broadcast(condition);
+}

@@ -1,0 +1,61 @@
+/* Clocks, threads and wake-ups. Functions in lib/os that can fail return a negated errno. */
+#ifndef PROACTOR_OS_SYSTEM_H
+#define PROACTOR_OS_SYSTEM_H
+
+#include <proactor/types.h>
+
+#include <pthread.h>
+
+pro_time pro__os_now(void);
+
+/* The CPUs that this thread may run on. */
+unsigned pro__os_cpu_count(void);
+
+/* Never 0, and unlike a pthread_t not handed to the next thread as soon as this one ends. */
+uint64_t pro__os_thread_id(void);
+
+typedef pthread_t os_thread;
+typedef pthread_mutex_t os_mutex;
+typedef pthread_cond_t os_condition;
+
+/* The thread starts with every signal blocked, so it never takes one meant for the program. */
+int pro__os_thread_start(os_thread *thread, const char *name, void *(*run)(void *), void *arg);
+void pro__os_thread_join(os_thread thread);
+
+void pro__os_mutex_init(os_mutex *mutex);
+void pro__os_mutex_destroy(os_mutex *mutex);
+void pro__os_lock(os_mutex *mutex);
+void pro__os_unlock(os_mutex *mutex);
+
+void pro__os_condition_init(os_condition *condition);
+void pro__os_condition_destroy(os_condition *condition);
+void pro__os_condition_wait(os_condition *condition, os_mutex *mutex);
+void pro__os_condition_signal(os_condition *condition);
+void pro__os_condition_broadcast(os_condition *condition);
+
+/* A descriptor that another thread can make readable. Every signal is a new edge, so only a
+ * level-triggered waiter has to drain it. */
+typedef struct os_waker {
+    pro_fd fd;
+} os_waker;
+
+int pro__os_waker_open(os_waker *waker);
+void pro__os_waker_close(os_waker *waker);
+void pro__os_waker_signal(const os_waker *waker);
+void pro__os_waker_drain(const os_waker *waker);
+
+/* Tells a forked child from its parent, usually with one load. */
+typedef struct os_fork_guard {
+    volatile char *page; /* the kernel zeroes it in a child; NULL where it cannot */
+    int64_t process_id;
+} os_fork_guard;
+
+void pro__os_fork_guard_open(os_fork_guard *guard);
+void pro__os_fork_guard_close(os_fork_guard *guard);
+int64_t pro__os_process_id(void);
+
+static inline bool os_has_forked(const os_fork_guard *guard) {
+    return guard->page ? !*guard->page : pro__os_process_id() != guard->process_id;
+}
+
+#endif
