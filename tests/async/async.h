@@ -2,7 +2,7 @@
 #ifndef TESTS_ASYNC_ASYNC_H
 #define TESTS_ASYNC_ASYNC_H
 
-#include "test.h"
+#include "support/test.h"
 
 #define HOUR (3600 * PRO_SECOND)
 
