@@ -7,3 +7,6 @@ endfunction()
 
 proactor_sample(echo-handlers)
 proactor_sample(echo-futures)
+proactor_sample(echo-fibers)
+proactor_sample(first-answer)
+proactor_sample(pipeline)

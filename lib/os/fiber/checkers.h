@@ -16,7 +16,6 @@
 #define HAS_TSAN __has_feature(thread_sanitizer)
 #endif
 
-/* NOLINTBEGIN(bugprone-reserved-identifier,cert-dcl37-c,cert-dcl51-cpp) */
 CHECKER_API void __sanitizer_start_switch_fiber(void **fake_stack, const void *bottom, size_t size);
 CHECKER_API void __sanitizer_finish_switch_fiber(void *fake_stack, const void **old_bottom,
                                                  size_t *old_size);
@@ -25,7 +24,6 @@ CHECKER_API void *__tsan_get_current_fiber(void);
 CHECKER_API void *__tsan_create_fiber(unsigned flags);
 CHECKER_API void __tsan_destroy_fiber(void *fiber);
 CHECKER_API void __tsan_switch_to_fiber(void *fiber, unsigned flags);
-/* NOLINTEND(bugprone-reserved-identifier,cert-dcl37-c,cert-dcl51-cpp) */
 
 #if __has_include(<valgrind/memcheck.h>)
 #include <valgrind/memcheck.h>

@@ -14,7 +14,6 @@ typedef struct place {
 
 /* makecontext passes only ints. */
 static void stack_base(unsigned high, unsigned low) {
-    /* NOLINTNEXTLINE(performance-no-int-to-ptr) */
     place *first = (place *)(uintptr_t)((uint64_t)high << 32 | low);
     first->entry(first->arg);
 }
