@@ -13,12 +13,23 @@ add_executable(proactor-bench
   harness/server.c
   harness/statistics.c
   workloads/echo.c
+  workloads/fiber_crowd.c
+  workloads/fiber_switch.c
   workloads/idle.c
 )
 target_include_directories(proactor-bench PRIVATE .)
-target_link_libraries(proactor-bench PRIVATE m)
-if(TARGET echo-handlers)
-  add_dependencies(proactor-bench echo-handlers)
+target_link_libraries(proactor-bench PRIVATE proactor::proactor_static m)
+foreach(sample echo-handlers echo-futures echo-fibers)
+  if(TARGET ${sample})
+    add_dependencies(proactor-bench ${sample})
+  endif()
+endforeach()
+
+# Static like libproactor, so that neither switch goes through the PLT. It knows no sanitizer.
+find_library(BOOST_CONTEXT_LIBRARY NAMES libboost_context.a boost_context)
+if(BOOST_CONTEXT_LIBRARY AND NOT PROACTOR_SANITIZE)
+  target_compile_definitions(proactor-bench PRIVATE HAVE_FCONTEXT)
+  target_link_libraries(proactor-bench PRIVATE ${BOOST_CONTEXT_LIBRARY})
 endif()
 
 # What only proactor-bench runs goes to bin/bench.

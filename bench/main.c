@@ -13,6 +13,8 @@
 static const workload *const workloads[] = {
     &echo_workload,
     &idle_workload,
+    &switch_workload,
+    &crowd_workload,
     NULL,
 };
 

@@ -6,11 +6,15 @@ function(add_bench_test name)
   set_tests_properties(bench.${name} PROPERTIES SKIP_RETURN_CODE 77 TIMEOUT 300)
 endfunction()
 
-foreach(server handlers-uring handlers-epoll handlers-poll
+foreach(server handlers-uring handlers-epoll handlers-poll futures-uring fibers-uring
                liburing-multishot liburing-oneshot epoll libuv)
   add_bench_test(echo.${server} --only ${server} --connections 8 --size 65536 echo)
 endforeach()
 add_bench_test(echo.epoll-client --only epoll --epoll-client echo)
+add_bench_test(switch switch)
+if(NOT PROACTOR_SANITIZE)
+  add_bench_test(crowd --only 100k-fibers crowd)
+endif()
 
 # The epoll peer allocates one 24-byte record for a connection, which is a block of 32.
 add_bench_test(idle --only epoll idle)

@@ -36,6 +36,8 @@ static const target targets[] = {
     {"handlers-uring", SYSTEM_CALLS, AT_MOST, 0.05, {0}},
     {"handlers-uring", ALLOCATIONS, AT_MOST, 0, {0}},
     {"handlers-epoll", RATE, AT_LEAST, 0.95, {"epoll"}},
+    {"futures-uring", RATE, AT_LEAST, 0.97, {"handlers-uring"}},
+    {"fibers-uring", RATE, AT_LEAST, 0.97, {"handlers-uring"}},
     {0},
 };
 

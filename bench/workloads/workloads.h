@@ -5,5 +5,7 @@
 
 extern const workload echo_workload;
 extern const workload idle_workload;
+extern const workload switch_workload;
+extern const workload crowd_workload;
 
 #endif
