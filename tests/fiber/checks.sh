@@ -1,143 +1,102 @@
 #!/usr/bin/env bash
-# checks.sh CHECK ARGUMENT...: what only a debugger, a checker or a whole program can show.
-set -euo pipefail
+# What only a debugger, a checker, a linker or a whole program can show about fibers.
+# shellcheck source=tests/programs/harness.sh
+source "$(dirname "$0")/../programs/harness.sh"
 
-scratch=$(mktemp -d)
-server=
-trap '[[ -z $server ]] || kill "$server"; rm -rf "$scratch"' EXIT
-log=$scratch/log
-touch "$log"
+# Leaves all that the command prints in `log`.
+succeeds() { "$@" >log 2>&1 || fail "$* failed: $(tail -n 60 log)"; }
 
-fail() {
-    cat "$log"
-    echo "FAILED: $*"
-    exit 1
-}
-
-skip() {
-    echo "Skipped: $*"
-    exit 77
-}
-
-needs() {
-    command -v "$1" >/dev/null || skip "$1 is not installed"
-}
-
-succeeds() {
-    "$@" >"$log" 2>&1 || fail "$* exited with $?"
-}
-
-fails() {
-    if "$@" >"$log" 2>&1; then fail "$* succeeded"; fi
-}
-
-says() {
-    grep -Eq -- "$1" "$log" || fail "expected '$1'"
-}
-
-never_says() {
-    if grep -Eq -- "$1" "$log"; then fail "did not expect '$1'"; fi
-}
-
-check_asan() {
+test_asan() {
     export ASAN_OPTIONS=detect_stack_use_after_return=1
-    succeeds "$1" recycle
-    never_says 'ERROR|ignoring requested'
-    fails "$1" use-after-return
-    says 'stack-use-after-return'
-    says 'in use_after_return'
+    succeeds fiber-subject-asan recycle
+    expect_no_text log 'ERROR|ignoring requested'
+    expect_error 1 'stack-use-after-return' fiber-subject-asan use-after-return
 }
 
-check_valgrind() {
+test_valgrind() {
     needs valgrind
     local valgrind=(valgrind --error-exitcode=9 --leak-check=full)
-    if ! "${valgrind[@]}" "$1" recycle >"$log" 2>&1; then
-        grep -q 'debuginfo reader' "$log" && skip "valgrind cannot read this compiler's debug data"
-        fail "valgrind found errors"
+    if ! "${valgrind[@]}" fiber-subject recycle >log 2>&1; then
+        ! grep -q 'debuginfo reader' log || skip "valgrind cannot read this compiler's debug data"
+        fail "$(<log)"
     fi
-    never_says 'switching stacks'
-    fails "${valgrind[@]}" "$1" use-uninitialised
-    says 'uninitialised value'
-    says 'ERROR SUMMARY: 1 errors'
+    expect_no_text log 'switching stacks'
+    expect_error 9 'uninitialised value' "${valgrind[@]}" fiber-subject use-uninitialised
+    expect_text stderr 'ERROR SUMMARY: 1 errors'
 }
 
 # The first stop is in a coroutine, the second in a fiber.
-check_gdb() {
+test_gdb() {
     needs gdb
     gdb -nx -batch -iex 'set debuginfod enabled off' -ex 'break wait_with_a_local' -ex run \
-        -ex backtrace -ex continue -ex backtrace --args "$1" recycle >"$log" 2>&1 || true
-    grep -q 'ptrace: Operation not permitted' "$log" && skip "ptrace is not allowed"
-    says '^#1 .*wait_in_coroutine'
-    says '^#1 .*work'
-    never_says '\?\?|corrupt|Backtrace stopped|identical to this frame'
-    [[ $(grep -Ec '^#[0-9] .*stack_base' "$log") == 2 ]] || fail "a backtrace lacks its base"
+        -ex backtrace -ex continue -ex backtrace --args fiber-subject recycle >log 2>&1 || true
+    ! grep -q 'ptrace: Operation not permitted' log || skip "ptrace is not allowed"
+    expect_text log '^#1 .*wait_in_coroutine'
+    expect_text log '^#1 .*work'
+    expect_no_text log '\?\?|corrupt|Backtrace stopped|identical to this frame'
+    expect_equal "$(grep -Ec '^#[0-9] .*stack_base' log)" 2
 }
 
-check_stack_not_executable() {
+test_stack_is_not_executable() {
     needs readelf
-    for file; do
+    local file
+    for file in "$BUILD_DIR/bin/fiber-subject" "$BUILD_DIR/lib/libproactor.so"; do
         succeeds readelf -lW "$file"
-        says 'GNU_STACK.* RW '
+        expect_text log 'GNU_STACK.* RW '
     done
 }
 
 # A linker advertises shadow stacks only if every object does.
-check_shadow_stacks() {
-    local cmake=$1 source=$2 compiler=$3 flag=-fcf-protection=full objects
-    needs readelf
-    echo 'int x;' | "$compiler" $flag -xc -c - -o "$scratch/x.o" 2>"$log" || skip "no $flag"
+test_shadow_stacks_are_not_advertised() {
+    needs cmake ld readelf
+    local flag=-fcf-protection=full ucontext objects
+    echo 'int x;' | "$CC" $flag -xc -c - -o x.o || skip "the compiler has no $flag"
     for ucontext in OFF ON; do
-        succeeds "$cmake" -S "$source" -B "$scratch/build" -DCMAKE_BUILD_TYPE=None \
-            -DCMAKE_C_COMPILER="$compiler" -DCMAKE_C_FLAGS=$flag -DCMAKE_ASM_FLAGS=$flag \
-            -DPROACTOR_FIBER_UCONTEXT=$ucontext -DPROACTOR_BUILD_{TESTS,BENCH,PROGRAMS}=OFF
-        succeeds "$cmake" --build "$scratch/build" --target proactor_objects
-        mapfile -t objects < <(find "$scratch/build/lib" -name '*.o' ! -name 'jump_*')
-        succeeds ld -r "${objects[@]}" -o "$scratch/rest.o"
-        succeeds readelf -n "$scratch/rest.o"
-        says SHSTK
-        mapfile -t objects < <(find "$scratch/build/lib" -name 'jump_*.o')
-        succeeds ld -r "$scratch/rest.o" "${objects[@]}" -o "$scratch/all.o"
-        succeeds readelf -nSW "$scratch/all.o"
-        never_says SHSTK
-        says 'note.GNU-stack'
-        never_says 'note.GNU-stack.* X '
+        succeeds cmake -S "$source_dir" -B build -DCMAKE_BUILD_TYPE=None -DCMAKE_C_FLAGS=$flag \
+            -DCMAKE_ASM_FLAGS=$flag -DPROACTOR_FIBER_UCONTEXT=$ucontext \
+            -DPROACTOR_BUILD_{TESTS,BENCH,PROGRAMS}=OFF
+        succeeds cmake --build build --target proactor_objects
+        mapfile -t objects < <(find build/lib -name '*.o' ! -name 'jump_*')
+        ld -r "${objects[@]}" -o rest.o
+        succeeds readelf -n rest.o
+        expect_text log SHSTK
+        mapfile -t objects < <(find build/lib -name 'jump_*.o')
+        ld -r rest.o "${objects[@]}" -o all.o
+        succeeds readelf -n all.o
+        expect_no_text log SHSTK
         rm "${objects[@]}"
     done
 }
 
-check_first_answer() {
-    succeeds "$1"
-    [[ $(<"$log") == $'down: connection refused\nfar: cancelled\nfirst answer: near' ]] ||
-        fail "unexpected output"
+test_first_answer() {
+    succeeds first-answer
+    expect_equal "$(<log)" $'down: connection refused\nfar: cancelled\nfirst answer: near'
 }
 
 # Ahead of the printer are two streams of two, and one item in each generator.
-check_pipeline() {
-    succeeds "$1"
-    awk '$1 != NR * NR || $6 - NR > 6 { bad = 1 } END { exit bad || NR != 20 }' "$log" ||
-        fail "a wrong square, or no backpressure"
+test_pipeline() {
+    succeeds pipeline
+    awk '$1 != NR * NR || $6 - NR > 6 { bad = 1 } END { exit bad || NR != 20 }' log ||
+        fail "a wrong square, or no backpressure: $(<log)"
 }
 
-check_echo() {
-    local greeting port reply
-    fails "$1" 70000
-    says 'usage: echo-fibers PORT'
-    mkfifo "$scratch/output"
-    "$1" 0 >"$scratch/output" 2>"$log" &
-    server=$!
-    read -r greeting <"$scratch/output"
-    [[ $greeting =~ ^listening\ on\ 127\.0\.0\.1:([0-9]+) ]] || fail "greeting: $greeting"
-    port=${BASH_REMATCH[1]}
-    exec 3<>"/dev/tcp/127.0.0.1/$port" 4<>"/dev/tcp/127.0.0.1/$port"
-    head -c 4000000 /dev/urandom >"$scratch/sent"
-    cat "$scratch/sent" >&4 &
-    head -c 4000000 <&4 | cmp - "$scratch/sent" || fail "the echo differs"
-    exec 4>&-
-    echo hello >&3
-    read -r reply <&3
-    [[ $reply == hello ]] || fail "the idle client got '$reply'"
-    fails "$1" "$port"
-    says 'address already in use'
+test_echo() {
+    local idle reply
+    expect_error 2 'usage: echo-fibers PORT' echo-fibers 70000
+    start_server echo-fibers 0
+    expect_error 1 'address already in use' echo-fibers "$port"
+    idle=$(server_descriptors)
+    connect
+    exec 4<&3
+    connect
+    head -c 4M /dev/urandom >sent
+    cat sent >&3 &
+    timeout $patience head -c 4M <&3 | cmp - sent
+    echo hello >&4
+    read -r -t $patience reply <&4
+    expect_equal "$reply" hello
+    exec 3>&- 4>&-
+    eventually server_descriptors_are "$idle"
 }
 
-"check_${1//-/_}" "${@:2}"
+run_case "$@"

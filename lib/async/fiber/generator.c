@@ -1,6 +1,7 @@
 /* Asynchronous generators: a fiber as a repeating request. Each emit is an op that ends when the
  * core takes its item, so items wait on their fibers' stacks and there is no queue to bound. */
 #include "async/fiber/fiber.h"
+#include "async/result.h"
 
 #include <proactor/coroutine.h>
 
@@ -51,7 +52,7 @@ static bool take_item(pro_op *op, pro_result *result) {
 /* Nothing will be taken any more, so even an emit behind a shield has to end. */
 static void cancel_generator(pro_op *op) {
     for (emission *next = next_emission(op); next; next = next_emission(op))
-        pro_op_finish(next->op, (pro_result){.error = pro_op_cancelled(op)});
+        finish_with(next->op, pro_op_cancelled(op));
     pro__fiber_run_cancel(op);
 }
 
@@ -74,7 +75,7 @@ static void start_emit(pro_op *op) {
     emission *self = pro_op_request(op)->args[0].pointer;
     int reason = pro_op_cancelled(self->generator_op);
     if (reason) {
-        pro_op_finish(op, (pro_result){.error = reason});
+        finish_with(op, reason);
         return;
     }
     self->op = op;
@@ -85,7 +86,7 @@ static void start_emit(pro_op *op) {
 static void cancel_emit(pro_op *op) {
     emission *self = pro_op_request(op)->args[0].pointer;
     list_remove(&((generator *)pro_op_state(self->generator_op))->emissions, &self->link);
-    pro_op_finish(op, (pro_result){.error = PRO_ECANCELED});
+    finish_with(op, PRO_ECANCELED);
 }
 
 static const pro_class emit_class = {.name = "emit", .start = start_emit, .cancel = cancel_emit};

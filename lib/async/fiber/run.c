@@ -1,5 +1,6 @@
 /* A fiber as a request. */
 #include "async/fiber/fiber.h"
+#include "async/result.h"
 
 #include <string.h>
 
@@ -18,7 +19,7 @@ void pro__fiber_run_start(pro_op *op, pro_fiber_fn *function, void *arg) {
     fiber_run *run = pro_op_state(op);
     int error = pro__fiber_create(pro_op_loop(op), function, arg, run->stack_size, &run->fiber);
     if (error) {
-        pro_op_finish(op, (pro_result){.error = error});
+        finish_with(op, error);
         return;
     }
     memcpy(run->fiber->name, run->name, sizeof run->name);

@@ -1,5 +1,6 @@
 /* Scopes. Each child is an op, held until the limit lets it start. */
 #include "async/fiber/fiber.h"
+#include "async/result.h"
 
 #include <proactor/scope.h>
 #include <proactor/time.h>
@@ -78,8 +79,7 @@ static void apply_policy(pro_scope *scope, pro_result result) {
     if (!result.error || scope->won)
         return;
     if (!scope->outcome.error)
-        scope->outcome =
-            (pro_result){.error = result.error, .native = result.native, .bytes = result.bytes};
+        scope->outcome = without_value(result);
     if (result.error == PRO_ETIMEDOUT && pro_now() >= scope->deadline)
         cancel(scope, PRO_ETIMEDOUT);
     if (scope->policy == PRO_SCOPE_CANCEL_ON_FAILURE)
