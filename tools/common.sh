@@ -18,7 +18,7 @@ packages_of() {
     serve) echo "$llhttp" ;;
     info) echo libjson-c-dev ;;
     bench) echo g++ libuv1-dev libboost-context-dev libjson-c-dev ;;
-    tests) echo libcriterion-dev curl wrk jq git binutils ;;
+    tests) echo libcriterion-dev curl wrk jq git binutils gdb valgrind ;;
     lint) echo clang-format clang-tidy shellcheck git ;;
     clang) echo clang "$clang_runtime" llvm ;;
     *) say "no package group is called '$1'" && return 1 ;;
