@@ -29,7 +29,8 @@ test_valgrind() {
 test_gdb() {
     needs gdb
     gdb -nx -batch -iex 'set debuginfod enabled off' -ex 'break wait_with_a_local' -ex run \
-        -ex backtrace -ex continue -ex backtrace --args fiber-subject recycle >log 2>&1 || true
+        -ex backtrace -ex delete -ex 'break pro_coroutine_destroy' -ex continue -ex backtrace \
+        --args fiber-subject recycle >log 2>&1 || true
     ! grep -q 'ptrace: Operation not permitted' log || skip "ptrace is not allowed"
     expect_text log '^#1 .*wait_in_coroutine'
     expect_text log '^#1 .*work'

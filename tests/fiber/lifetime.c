@@ -85,8 +85,8 @@ TEST(destroy, unwinds_parked_queued_and_unstarted_fibers) {
     CHECK_OK(pro_spawn(loop, wait_forever, &ended[3], NULL, NULL));
 
     CHECK_OK(pro_loop_destroy(loop));
-    for (size_t i = 0; i < COUNT_OF(ended); i++)
-        CHECK_ERROR(ended[i], PRO_ECANCELED);
+    for (size_t i = 0; i < COUNT_OF(ended); i++) /* the queued one starts on a closing loop */
+        CHECK_ERROR(ended[i], i == 1 ? PRO_ECLOSED : PRO_ECANCELED);
     CHECK_EQ(cleanups, 2);
     CHECK_EQ(joining->finals, 1);
     pro_fiber_cancel(held);
