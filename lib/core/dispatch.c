@@ -120,7 +120,8 @@ static int leave(pro_loop *loop, pro_context *outer, int error) {
 }
 
 static bool has_foreground_work(const pro_loop *loop) {
-    return loop->foreground_ops || loop->ready.count || pro__inbox_has_mail(loop->inbox);
+    return loop->foreground_ops || loop->ready.count > loop->ready_deliveries ||
+           pro__inbox_has_mail(loop->inbox);
 }
 
 int pro_loop_run(pro_loop *loop) {
@@ -128,9 +129,12 @@ int pro_loop_run(pro_loop *loop) {
     if (error)
         return error;
     pro_context *outer = enter(loop);
-    while (!error && !loop->stop_wanted && loop->state == PRO_LOOP_OPEN &&
-           has_foreground_work(loop))
+    /* Background results that are ready get one turn, or a chain of them would never end. */
+    bool has_work = loop->ready.count || has_foreground_work(loop);
+    while (!error && !loop->stop_wanted && loop->state == PRO_LOOP_OPEN && has_work) {
         error = turn(loop, PRO_FOREVER);
+        has_work = has_foreground_work(loop);
+    }
     loop->stop_wanted = false;
     return leave(loop, outer, error);
 }

@@ -27,6 +27,7 @@ struct pro_loop {
 
     size_t ops_in_flight;
     size_t foreground_ops;
+    size_t ready_deliveries; /* the tasks in `ready` that belong to ops */
     uint64_t ops_submitted;
     uint64_t turns;
     size_t keepers; /* what needs this struct: the program, handles, lent buffers */

@@ -18,8 +18,10 @@ static list *list_of(op *self) {
 }
 
 static void queue_delivery(op *self) {
-    if (!self->delivery_queued)
-        task_queue_push(&self->loop->ready, &self->delivery);
+    if (self->delivery_queued)
+        return;
+    task_queue_push(&self->loop->ready, &self->delivery);
+    self->loop->ready_deliveries++;
     self->delivery_queued = true;
 }
 
@@ -350,6 +352,7 @@ static void deliver_final(op *self) {
 static void deliver(pro_task *task) {
     op *self = CONTAINER_OF(task, op, delivery);
     self->delivery_queued = false;
+    self->loop->ready_deliveries--;
     if (self->phase == OP_FINISHED)
         deliver_final(self);
     else

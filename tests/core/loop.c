@@ -121,6 +121,18 @@ TEST(run, ends_when_only_background_ops_remain) {
     CHECK(pro_in_flight(&ticking->op) && pro_in_flight(&accepting->op));
 }
 
+static void resubmit_in_background(pro_op *op, pro_result result, void *loop) {
+    if (!result.error)
+        CHECK_OK(pro_submit(loop, op, pro_background(pro_nop()), resubmit_in_background, loop));
+}
+
+TEST(run, ends_despite_an_endless_chain_of_background_ops) {
+    pro_op *op = test_alloc(sizeof *op);
+    resubmit_in_background(op, (pro_result){0}, loop);
+    CHECK_OK(pro_loop_run(loop));
+    CHECK(pro_in_flight(op));
+}
+
 TEST(run, block_on_waits_for_a_background_request_and_for_nothing_else) {
     probe *waiting = start(loop, pro_never());
     CHECK_OK(pro_block_on(loop, pro_background(pro_sleep(2 * MS))));
