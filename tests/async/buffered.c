@@ -89,8 +89,8 @@ TEST(writer, small_writes_leave_as_one) {
     pro_address address = address_of(near);
     pro_writer *writer;
     CHECK_OK(pro_writer_create(open_handle(loop, pro_connect_to(&address, &datagram)), 0, &writer));
-    pro_request writes[50];
-    for (size_t i = 0; i < COUNT_OF(writes); i++)
+    pro_request writes[1 + 50] = {pro_nop()}; /* so that the first write is inside a turn too */
+    for (size_t i = 1; i < COUNT_OF(writes); i++)
         writes[i] = pro_writer_write(writer, "ab", 2);
     CHECK_OK(pro_block_on(loop, pro_sequence(writes, NULL, COUNT_OF(writes))));
     pro_writer_destroy(writer);
