@@ -7,7 +7,7 @@
 enum {
     NAME_WIDTH = 20,
     MIN_FIGURE_WIDTH = 9,
-    RATIO_WIDTH = 18,
+    RATIO_WIDTH = 21,
     CELL_SIZE = 64
 };
 
