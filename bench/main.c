@@ -11,11 +11,7 @@
 #include <string.h>
 
 static const workload *const workloads[] = {
-    &echo_workload,
-    &idle_workload,
-    &switch_workload,
-    &crowd_workload,
-    NULL,
+    &echo_workload, &idle_workload, &switch_workload, &crowd_workload, NULL,
 };
 
 enum {
