@@ -15,6 +15,7 @@ if(PROJECT_IS_TOP_LEVEL AND NOT CMAKE_BUILD_TYPE AND NOT CMAKE_CONFIGURATION_TYP
 endif()
 
 include(cmake/Compiler.cmake)
+include(cmake/Folders.cmake)
 if(PROACTOR_INSTALL)
   include(GNUInstallDirs)
 endif()

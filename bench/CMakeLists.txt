@@ -2,22 +2,18 @@ if(NOT CMAKE_SYSTEM_NAME STREQUAL "Linux")
   return()
 endif()
 
-add_executable(proactor-bench
-  main.c
-  echo/client.c
-  echo/driver_epoll.c
-  echo/servers.c
-  harness/contest.c
-  harness/machine.c
-  harness/report.c
-  harness/server.c
-  harness/statistics.c
-  workloads/echo.c
-  workloads/fiber_crowd.c
-  workloads/fiber_switch.c
-  workloads/idle.c
-)
-target_include_directories(proactor-bench PRIVATE .)
+add_executable(proactor-bench main.c echo/client.c echo/driver_epoll.c echo/servers.c)
+proactor_add_folders(proactor-bench workloads)
+target_sources(proactor-bench PRIVATE harness/contest.c harness/machine.c harness/report.c
+                                      harness/server.c harness/statistics.c)
+
+file(GLOB workload_list CONFIGURE_DEPENDS RELATIVE ${CMAKE_CURRENT_SOURCE_DIR}/workloads
+     workloads/*.c)
+list(TRANSFORM workload_list REPLACE "(.*)\\.c" "X(\\1)")
+list(JOIN workload_list " " workload_list)
+configure_file(workloads/workloads.h.in workloads/workloads.h @ONLY)
+
+target_include_directories(proactor-bench PRIVATE . ${CMAKE_CURRENT_BINARY_DIR})
 target_link_libraries(proactor-bench PRIVATE proactor::proactor_static m)
 foreach(sample echo-handlers echo-futures echo-fibers)
   if(TARGET ${sample})
@@ -73,7 +69,22 @@ if(HAVE_LIBC_MALLOC AND NOT PROACTOR_SANITIZE)
   add_dependencies(proactor-bench heap-probe)
 endif()
 
+# A test shows that a workload runs and that its data is right. No timing is judged.
+enable_testing()
+set(briefly --rounds 2 --round-ms 10)
+function(add_bench_test name)
+  if(PROACTOR_BUILD_TESTS)
+    add_test(NAME bench.${name} COMMAND proactor-bench ${briefly} ${ARGN})
+    set_tests_properties(bench.${name} PROPERTIES SKIP_RETURN_CODE 77 TIMEOUT 300)
+  endif()
+endfunction()
+
+# NAME.cmake holds the libraries, peers and tests of the workload NAME.
+file(GLOB additions CONFIGURE_DEPENDS workloads/*.cmake)
+foreach(addition IN LISTS additions)
+  include(${addition})
+endforeach()
+
 if(PROACTOR_BUILD_TESTS)
-  enable_testing()
   add_subdirectory(tests)
 endif()

@@ -10,9 +10,8 @@
 #include <stdlib.h>
 #include <string.h>
 
-static const workload *const workloads[] = {
-    &echo_workload, &idle_workload, &switch_workload, &crowd_workload, NULL,
-};
+#define WORKLOAD_ADDRESS(name) &name##_workload,
+static const workload *const workloads[] = {EACH_WORKLOAD(WORKLOAD_ADDRESS) NULL};
 
 enum {
     EXIT_USAGE = 2,

@@ -1,20 +1,18 @@
-# Each layer adds its own sources to proactor_objects. Both libraries are made from those.
+# Both libraries are made from the same objects.
 add_library(proactor_objects OBJECT)
 set_target_properties(proactor_objects PROPERTIES POSITION_INDEPENDENT_CODE ON
                                                   C_VISIBILITY_PRESET hidden)
 target_include_directories(proactor_objects PRIVATE ${PROJECT_SOURCE_DIR}/include .)
 target_compile_definitions(proactor_objects PRIVATE PROACTOR_VERSION="${PROJECT_VERSION}")
-target_compile_options(proactor_objects PRIVATE -fno-semantic-interposition)
+# A pro_op and a pro_address are opaque words to their owner and structs to the library.
+target_compile_options(proactor_objects PRIVATE -fno-semantic-interposition -fno-strict-aliasing)
 set(proactor_dependencies Threads::Threads)
 
 add_subdirectory(os)
 enable_language(ASM) # here, above every target that gets the fiber switch
 add_subdirectory(os/fiber)
-add_subdirectory(base)
 add_subdirectory(backend)
-add_subdirectory(core)
-add_subdirectory(async)
-add_subdirectory(io)
+proactor_add_folders(proactor_objects base core core/requests async async/fiber io group)
 
 add_library(proactor SHARED $<TARGET_OBJECTS:proactor_objects>)
 add_library(proactor_static STATIC $<TARGET_OBJECTS:proactor_objects>)

@@ -1,12 +1,10 @@
-# proactor_sample(echo-handlers) builds bin/echo-handlers from echo_handlers.c.
-function(proactor_sample name)
-  string(REPLACE "-" "_" source ${name}.c)
+# echo_handlers.c becomes bin/echo-handlers. A sample that needs more has a folder of its own.
+file(GLOB sources CONFIGURE_DEPENDS *.c)
+foreach(source IN LISTS sources)
+  cmake_path(GET source STEM name)
+  string(REPLACE "_" "-" name ${name})
   add_executable(${name} ${source})
   target_link_libraries(${name} PRIVATE proactor::proactor_static)
-endfunction()
+endforeach()
 
-proactor_sample(echo-handlers)
-proactor_sample(echo-futures)
-proactor_sample(echo-fibers)
-proactor_sample(first-answer)
-proactor_sample(pipeline)
+proactor_add_subdirectories()

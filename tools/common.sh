@@ -15,10 +15,13 @@ packages_of() {
     fi
     case $1 in
     library) echo gcc libc6-dev cmake ninja-build pkgconf liburing-dev ;;
-    serve) echo "$llhttp" ;;
+    serve) echo "$llhttp" libssl-dev ;;
+    cp) ;;
+    samples) echo zlib1g-dev libuv1-dev libcurl4-openssl-dev ;;
     info) echo libjson-c-dev ;;
-    bench) echo g++ libuv1-dev libboost-context-dev libjson-c-dev ;;
-    tests) echo libcriterion-dev curl wrk jq git binutils gdb valgrind ;;
+    bench) echo g++ libuv1-dev libboost-context-dev libjson-c-dev "$llhttp" libssl-dev openssl \
+        zlib1g-dev fio wrk nginx-light libnginx-mod-stream ;;
+    tests) echo libcriterion-dev curl wget wrk openssl jq git binutils gdb valgrind strace ;;
     lint) echo clang-format clang-tidy shellcheck git ;;
     clang) echo clang "$clang_runtime" llvm ;;
     *) say "no package group is called '$1'" && return 1 ;;

@@ -1,5 +1,4 @@
-/* What a workload tells the harness. To add one, define a `workload` in a file under workloads/,
- * and name it in workloads/workloads.h, in the table in main.c and in CMakeLists.txt. */
+/* What a workload tells the harness. To add one, define NAME_workload in workloads/NAME.c. */
 #ifndef BENCH_WORKLOAD_H
 #define BENCH_WORKLOAD_H
 

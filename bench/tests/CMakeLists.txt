@@ -1,11 +1,4 @@
-# These show that the benchmark runs and that every byte comes back. No timing is judged.
-set(briefly --rounds 2 --round-ms 10)
-
-function(add_bench_test name)
-  add_test(NAME bench.${name} COMMAND proactor-bench ${briefly} ${ARGN})
-  set_tests_properties(bench.${name} PROPERTIES SKIP_RETURN_CODE 77 TIMEOUT 300)
-endfunction()
-
+# Tests of the harness and of the first workloads.
 foreach(server handlers-uring handlers-epoll handlers-poll futures-uring fibers-uring
                liburing-multishot liburing-oneshot epoll libuv)
   add_bench_test(echo.${server} --only ${server} --connections 8 --size 65536 echo)

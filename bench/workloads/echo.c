@@ -2,7 +2,7 @@
 #include "echo/client.h"
 #include "echo/servers.h"
 #include "harness/server.h"
-#include "workloads.h"
+#include "workloads/workloads.h"
 
 #include <stdio.h>
 #include <stdlib.h>

@@ -55,13 +55,25 @@ PRO_BEGIN_DECLS
     X(PRO_EROFS, -57, "read-only file system")                                                     \
     X(PRO_ESPIPE, -58, "not seekable")                                                             \
     X(PRO_EXDEV, -59, "on different file systems")                                                 \
+    X(PRO_ENOEXEC, -60, "not an executable format")                                                \
+    X(PRO_E2BIG, -61, "argument list too long")                                                    \
+    X(PRO_ESRCH, -62, "no such process")                                                           \
+    X(PRO_EMLINK, -63, "too many links")                                                           \
     X(PRO_ENOFIBER, -70, "not inside a fiber")                                                     \
     X(PRO_ESETTLED, -71, "the promise is already settled")                                         \
     X(PRO_ETOOLONG, -72, "longer than the limit")                                                  \
     X(PRO_EDEADLOCK, -73, "would wait for itself")                                                 \
     X(PRO_EDROPPED, -74, "dropped to make room")                                                   \
     X(PRO_ETAKEN, -75, "the value was already taken")                                              \
-    X(PRO_EABANDONED, -76, "the promise was dropped without a result")
+    X(PRO_EABANDONED, -76, "the promise was dropped without a result")                             \
+    X(PRO_ENOHOST, -80, "no such host")                                                            \
+    X(PRO_ERESOLVER, -81, "the name could not be looked up")                                       \
+    X(PRO_EALIGN, -90, "memory, offset or size is not aligned for direct I/O")                     \
+    X(PRO_EUNSYNCED, -91, "an earlier sync of this file failed")                                   \
+    X(PRO_ELOCKED, -92, "locked by someone else")                                                  \
+    X(PRO_ETLS, -100, "TLS protocol error")                                                        \
+    X(PRO_ECERTIFICATE, -101, "certificate not accepted")                                          \
+    X(PRO_ETRUNCATED, -102, "the stream ended without a TLS shutdown")
 
 /* Values down to -999 are reserved. Programs may use any others for their own errors. */
 enum pro_error {

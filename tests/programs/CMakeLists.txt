@@ -1,26 +1,3 @@
-# End-to-end tests. Every function test_NAME in SCRIPT.sh becomes the test SCRIPT.NAME, or with
-# EACH_BACKEND, SCRIPT.NAME.BACKEND.
-function(proactor_add_script script)
-  cmake_parse_arguments(PARSE_ARGV 1 script EACH_BACKEND "" "")
-  set(file ${CMAKE_CURRENT_SOURCE_DIR}/${script}.sh)
-  set_property(DIRECTORY APPEND PROPERTY CMAKE_CONFIGURE_DEPENDS ${file})
-  file(STRINGS ${file} cases REGEX "^test_[a-z0-9_]+\\(\\) {$")
-  list(TRANSFORM cases REPLACE "^test_([a-z0-9_]+).*" "\\1")
-  set(suffixes .default)
-  if(script_EACH_BACKEND)
-    set(suffixes .uring .epoll .poll)
-  endif()
-  foreach(case IN LISTS cases)
-    foreach(suffix IN LISTS suffixes)
-      string(REPLACE ".default" "" name ${script}.${case}${suffix})
-      string(SUBSTRING ${suffix} 1 -1 backend)
-      add_test(NAME ${name} COMMAND bash ${file} ${case} ${backend})
-      set_tests_properties(${name} PROPERTIES SKIP_RETURN_CODE 77 TIMEOUT 600 ENVIRONMENT
-        "BUILD_DIR=${PROJECT_BINARY_DIR};HAVE_LIBURING=$<BOOL:${PROACTOR_HAVE_LIBURING}>;CC=${CMAKE_C_COMPILER}")
-    endforeach()
-  endforeach()
-endfunction()
-
 if(PROACTOR_BUILD_PROGRAMS AND CMAKE_SYSTEM_NAME STREQUAL "Linux")
   add_executable(uring-gate uring_gate.c)
   proactor_add_script(echo EACH_BACKEND)

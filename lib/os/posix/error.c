@@ -7,6 +7,7 @@ static const struct {
     short native;
     short error;
 } errors[] = {
+    {E2BIG, PRO_E2BIG},
     {EACCES, PRO_EACCES},
     {EPERM, PRO_EACCES},
     {EADDRINUSE, PRO_EADDRINUSE},
@@ -33,11 +34,13 @@ static const struct {
     {ELOOP, PRO_ELOOP},
     {EMFILE, PRO_EMFILE},
     {ENFILE, PRO_EMFILE},
+    {EMLINK, PRO_EMLINK},
     {EMSGSIZE, PRO_EMSGSIZE},
     {ENAMETOOLONG, PRO_ENAMETOOLONG},
     {ENODEV, PRO_ENODEV},
     {ENXIO, PRO_ENODEV},
     {ENOENT, PRO_ENOENT},
+    {ENOEXEC, PRO_ENOEXEC},
     {ENOMEM, PRO_ENOMEM},
     {ENOBUFS, PRO_ENOMEM},
     {ENOSPC, PRO_ENOSPC},
@@ -53,6 +56,7 @@ static const struct {
     {EPIPE, PRO_EPIPE},
     {EROFS, PRO_EROFS},
     {ESPIPE, PRO_ESPIPE},
+    {ESRCH, PRO_ESRCH},
     {ETIMEDOUT, PRO_ETIMEDOUT},
     {EXDEV, PRO_EXDEV},
 };

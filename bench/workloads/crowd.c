@@ -1,5 +1,5 @@
 /* What each of very many sleeping fibers costs, with default, guarded stacks. */
-#include "workloads.h"
+#include "workloads/workloads.h"
 
 #include <proactor/proactor.h>
 

@@ -1,5 +1,5 @@
 /* The cost of getting from one stack to another, bare and through the loop. */
-#include "workloads.h"
+#include "workloads/workloads.h"
 
 #include <proactor/proactor.h>
 

@@ -1,0 +1,6 @@
+#ifndef PROACTOR_RESOLVE_H
+#define PROACTOR_RESOLVE_H
+
+#include <proactor/types.h>
+
+#endif

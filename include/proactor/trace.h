@@ -1,0 +1,6 @@
+#ifndef PROACTOR_TRACE_H
+#define PROACTOR_TRACE_H
+
+#include <proactor/types.h>
+
+#endif
