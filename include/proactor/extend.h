@@ -81,7 +81,7 @@ PRO_API void pro_cancel_with(pro_op *op, int reason);
 
 /* The first half of pro_submit: it copies the arguments and promises a completion, but starts
  * nothing. The op waits for pro_launch, or for a cancel, which completes it. Its timeout counts
- * from the launch, and an error in its arguments is reported then too. */
+ * from the launch, and an error in its arguments or a close of its handle is reported then too. */
 PRO_API int pro_hold(pro_loop *loop, pro_op *op, pro_request request, pro_handler *handler,
                      void *arg);
 

@@ -160,7 +160,7 @@ static void launch(op *self) {
         self->cancel_reason = closed ? PRO_ECLOSED : PRO_ETIMEDOUT;
 
     if (self->result.error)
-        pro__op_end(self, self->result.error);
+        pro__op_end(self, handle && self->lane == LANE_NONE ? PRO_ECLOSED : self->result.error);
     else if (self->cancel_reason || !lane_is_ordered(self->lane) || ops->first == &self->link)
         start(self);
 }

@@ -25,7 +25,9 @@ static void check_cancels_everything(bool reached_kernel) {
     CHECK_OK(pro_loop_destroy(loop));
     for (size_t i = 0; i < COUNT_OF(ops); i++) {
         CHECK_EQ(ops[i]->finals, 1);
-        CHECK_ERROR(ops[i]->result, PRO_ECANCELED);
+        /* The write's peer is closed too, and the kernel may notice that before the cancel. */
+        if (i > 0 || ops[i]->result.error != PRO_EPIPE)
+            CHECK_ERROR(ops[i]->result, PRO_ECANCELED);
     }
     CHECK_EQ(open_descriptors(), descriptors);
 }

@@ -233,7 +233,7 @@ TEST(hold, takes_its_place_in_a_stream_at_the_launch) {
     expect_text(pair.near, "first second");
 }
 
-TEST(hold, a_cancel_a_close_or_the_loops_end_completes_it) {
+TEST(hold, a_cancel_or_the_loops_end_completes_it_and_a_close_shows_at_the_launch) {
     pro_handle *reader;
     pro_handle *writer;
     CHECK_OK(pro_pipe(loop, &reader, &writer));
@@ -243,7 +243,8 @@ TEST(hold, a_cancel_a_close_or_the_loops_end_completes_it) {
     pro_launch(&held[0]->op);
     CHECK_ERROR(finish(held[0]), PRO_ECANCELED);
     pro_handle_release(reader);
-    CHECK_ERROR(finish(held[1]), PRO_ECANCELED);
+    pro_launch(&held[1]->op);
+    CHECK_ERROR(finish(held[1]), PRO_ECLOSED);
     CHECK_OK(pro_loop_destroy(loop));
     CHECK_ERROR(finish(held[2]), PRO_ECANCELED);
 }

@@ -242,7 +242,9 @@ BARE_TEST(datagram, one_that_does_not_fit_is_cut_short_and_says_so) {
             CHECK_OK(pro_block_on(loop, pro_write(pair.far, data, size)));
             pro_result result = pro_block_on(loop, reads[i]);
             CHECK_ERROR(result, size > 64 ? PRO_EMSGSIZE : 0);
-            CHECK_EQ(result.bytes, 64);
+            bool dropped = size > 64 && i == COUNT_OF(reads) - 1;
+            CHECK_EQ(result.bytes, dropped ? 0 : 64);
+            CHECK_EQ(result.type == PRO_VALUE_BUFFER, size == 64 && i == COUNT_OF(reads) - 1);
             CHECK_MEMORY(result.type == PRO_VALUE_BUFFER ? result.buffer->data : got, data, 64);
             pro_result_release(&result);
         }

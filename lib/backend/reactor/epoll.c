@@ -29,14 +29,28 @@ static epoll_reactor *from_backend(backend *base) {
     return CONTAINER_OF(base, epoll_reactor, reactor.backend);
 }
 
+/* A second handle on one descriptor is registered by a duplicate, which `slot` holds, plus 1. */
+static int registered_fd(const backend_port *port) {
+    return port->slot ? (int)port->slot - 1 : (int)port->descriptor.fd;
+}
+
+static int add_port(int epoll_fd, backend_port *port, struct epoll_event *event) {
+    int outcome = epoll_ctl(epoll_fd, EPOLL_CTL_ADD, registered_fd(port), event);
+    if (outcome == 0 || errno != EEXIST)
+        return outcome;
+    port->slot = (uint32_t)(fcntl(registered_fd(port), F_DUPFD_CLOEXEC, 0) + 1);
+    return port->slot ? epoll_ctl(epoll_fd, EPOLL_CTL_ADD, registered_fd(port), event) : -1;
+}
+
 static int epoll_watch(reactor *base, backend_port *port, unsigned interest, bool recheck) {
     unsigned watched = port->watched | interest;
     if (watched == port->watched && !recheck)
         return 0;
     struct epoll_event event = {pro__posix_events_to_poll(watched) | IRREGULAR_EVENTS | EPOLLET,
                                 {.ptr = port}};
-    if (epoll_ctl(from_backend(&base->backend)->fd, port->watched ? EPOLL_CTL_MOD : EPOLL_CTL_ADD,
-                  (int)port->descriptor.fd, &event) < 0)
+    int epoll_fd = from_backend(&base->backend)->fd;
+    if (port->watched ? epoll_ctl(epoll_fd, EPOLL_CTL_MOD, registered_fd(port), &event)
+                      : add_port(epoll_fd, port, &event))
         return -errno;
     port->watched = (uint8_t)watched;
     return 0;
@@ -45,7 +59,10 @@ static int epoll_watch(reactor *base, backend_port *port, unsigned interest, boo
 /* Closing is not enough: the entry lives as long as any duplicate, in any process. */
 static void epoll_forget(backend *base, backend_port *port) {
     if (port->watched)
-        epoll_ctl(from_backend(base)->fd, EPOLL_CTL_DEL, (int)port->descriptor.fd, NULL);
+        epoll_ctl(from_backend(base)->fd, EPOLL_CTL_DEL, registered_fd(port), NULL);
+    if (port->slot)
+        close(registered_fd(port));
+    port->slot = 0;
     port->watched = 0;
 }
 

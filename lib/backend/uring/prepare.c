@@ -7,9 +7,10 @@ bool pro__uring_is_native(const uring *self, const os_call *call) {
     const os_descriptor *descriptor = call->descriptor;
     switch (call->code) {
     case CALL_ACCEPT:
-    case CALL_OPEN:
     case CALL_SYNC:
         return true;
+    case CALL_OPEN: /* a polling thread keeps the privileges that the process has since dropped */
+        return !uring_has(self, PRO_FEATURE_SQPOLL);
     case CALL_READ_POOLED: /* an empty datagram would come without a buffer */
         return descriptor->type == PRO_HANDLE_STREAM_SOCKET &&
                uring_has(self, PRO_FEATURE_BUFFER_RING);

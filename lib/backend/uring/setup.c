@@ -185,6 +185,9 @@ int pro__uring_open(const backend_config *config, backend **opened, backend_fail
     self->backend.completion_entries = params.cq_entries;
     if (!(params.features & URING_FEAT_NO_IOWAIT))
         drop(self, PRO_FEATURE_NO_IOWAIT);
+    /* Under a polling thread, a multishot receive was seen to stall at TCP's urgent mark. */
+    if (uring_has(self, PRO_FEATURE_SQPOLL))
+        drop(self, PRO_FEATURE_MULTISHOT_RECV);
     if (!pipes_take_nosignal())
         drop(self, PRO_FEATURE_PIPE_NOSIGNAL);
     if (!uring_has(self, PRO_FEATURE_BUFFER_RING) || !pro__uring_buffers_open(self))

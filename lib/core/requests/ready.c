@@ -18,11 +18,21 @@ static int check_interest(pro_op *prepared) {
     return interest_of(op_of(prepared)) & ~INTERESTS ? PRO_EINVAL : 0;
 }
 
+/* The kernel does not know of what the handle has received and not delivered. */
+static bool is_readable_already(const op *self) {
+    const pro_handle *handle = self->request.handle;
+    return interest_of(self) & PRO_READABLE &&
+           (handle->undelivered.first || handle->undelivered_end);
+}
+
 static void look(op *self) {
     if (self->calling || self->paused || !interest_of(self))
         return;
     call_describe(self, CALL_POLL)->events = (uint8_t)interest_of(self);
-    pro__call_issue(self);
+    if (is_readable_already(self))
+        op_class(self)->step(self, PRO_READABLE);
+    else
+        pro__call_issue(self);
 }
 
 static void start_ready(pro_op *started) {

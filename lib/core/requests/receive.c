@@ -145,6 +145,12 @@ static void cancel_receive(pro_op *cancelled) {
     pro__call_cancel(cancelled);
 }
 
+/* Datagrams wait in the kernel, which remembers their senders. */
+static void pause_receive(pro_op *paused) {
+    if (moves_datagrams(op_of(paused)))
+        pro__call_stop(op_of(paused));
+}
+
 pro_request pro_recv(pro_handle *handle) {
     static const core_class kind = {.request = {.name = "recv",
                                                 .flags = PRO_CLASS_READS,
@@ -159,7 +165,8 @@ pro_request pro_recv_each(pro_handle *handle) {
                                                 .flags = PRO_CLASS_READS,
                                                 .start = start_receive,
                                                 .cancel = cancel_receive,
-                                                .take = take_buffer},
+                                                .take = take_buffer,
+                                                .pause = pause_receive},
                                     .step = receive_step};
     return (pro_request){.kind = &kind.request, .handle = handle};
 }
