@@ -89,6 +89,8 @@ static bool accept_step(op *self, int64_t outcome) {
     } else if (self->cancel_reason) {
         if (op_repeats(self) || !hand_over(self))
             pro__op_end(self, PRO_ECANCELED);
+    } else if (outcome == -ENOMEM && !op_repeats(self)) {
+        pro__op_end_native(self, outcome); /* the client that it waited for may be gone */
     } else if (is_clients_fault(outcome)) {
         return true;
     } else {
