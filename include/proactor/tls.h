@@ -1,0 +1,92 @@
+/* TLS 1.2 and 1.3 as a layer over a stream handle. It is a library of its own, over OpenSSL 3: link
+ * proactor::tls, or proactor-tls with pkg-config. proactor.h does not include this header.
+ *
+ * A TLS handle takes the requests of io.h, pro_send_file, pro_shutdown and the calls of socket.h,
+ * with the same order, deadlines and cancellation as a socket. It adds three errors:
+ *
+ *   PRO_ECERTIFICATE  the peer's certificate is missing, untrusted, expired or for another name
+ *   PRO_ETLS          the peer broke the protocol or refused the connection
+ *   PRO_ETRUNCATED    a read met the end of the transport where PRO_EOF needs a TLS shutdown
+ */
+#ifndef PROACTOR_TLS_H
+#define PROACTOR_TLS_H
+
+#include <proactor/loop.h>
+#include <proactor/request.h>
+
+PRO_BEGIN_DECLS
+
+/* The certificates and settings of a server or a client. Any number of threads may share one. */
+typedef struct pro_tls_config pro_tls_config;
+
+/* Who one side says it is. Both files are PEM, and may be the same file. */
+typedef struct pro_tls_identity {
+    const char *certificate_file; /* the certificate, followed by its intermediates */
+    const char *key_file;
+    const char *key_password; /* for an encrypted key; nobody is ever prompted */
+} pro_tls_identity;
+
+/* Zero means the default in every field. Nothing here is needed once the config is made. */
+typedef struct pro_tls_options {
+    /* A server needs one. A client shows its own to a server that asks. */
+    pro_tls_identity identity;
+    /* A server's further identities. It shows the first whose certificate covers the name that the
+     * client asks for (SNI), beginning with `identity`, which is also the fallback. */
+    const pro_tls_identity *more_identities;
+    size_t more_identity_count;
+    /* The PEM certificates to trust. A client's default is the system's. A server that has some
+     * demands a certificate of every client. */
+    const char *trust_file;
+    /* The application protocols (ALPN), best first, such as "h2,http/1.1". A server that has some
+     * refuses a client that offers only others. */
+    const char *protocols;
+    bool require_tls13;
+    /* A client accepts any certificate, so anyone on the path can read and change the stream. */
+    bool insecure_skip_verify;
+    uint8_t reserved_flags[6];
+    uint64_t reserved[8];
+} pro_tls_options;
+
+/* Each makes a config, reading its files before it returns. Any thread. `why` may be NULL, and so
+ * may a client's `options`. On an error `*config` is NULL and `why` names the file and the cause.
+ */
+PRO_API int pro_tls_server_config(pro_tls_config **config, const pro_tls_options *options,
+                                  pro_reason *why);
+PRO_API int pro_tls_client_config(pro_tls_config **config, const pro_tls_options *options,
+                                  pro_reason *why);
+
+/* Gives up the config; handles that use it keep it alive. Any thread. NULL is ignored. */
+PRO_API void pro_tls_config_release(pro_tls_config *config);
+
+/* Makes a TLS handle over `transport`, a connected stream with no op in flight. A client gives the
+ * `host` that it means to reach, a name or an IP address, which the certificate must cover; a
+ * server gives NULL. Nothing is sent yet: the handshake is part of the first request.
+ *
+ * The caller keeps its reference to `transport`, to release whenever it likes, and makes no more
+ * requests on it. Its idle timeout moves to the new handle. Closing that handle sends the TLS
+ * shutdown, unless the last write was cut off, and then closes the transport. On an error `*handle`
+ * is NULL and the transport is untouched. */
+PRO_API int pro_tls_wrap(pro_tls_config *config, pro_handle *transport, const char *host,
+                         pro_handle **handle);
+
+/* Completes once the handshake has, for a program that wants its outcome or a deadline for it
+ * alone. It is ordered like a write. A cancel ends only the wait. */
+PRO_API pro_request pro_tls_handshake(pro_handle *handle);
+
+/* Each is NULL while it is unknown or does not apply, and valid until the handle is closed. */
+typedef struct pro_tls_info {
+    const char *version;     /* such as "TLSv1.3" */
+    const char *cipher;      /* such as "TLS_AES_128_GCM_SHA256" */
+    const char *protocol;    /* the one of `protocols` that was agreed on */
+    const char *server_name; /* what the client asked for. To a server, this is untrusted text. */
+    const char *peer;        /* the subject of the peer's verified certificate, as in RFC 2253 */
+    const char *failure;     /* the cause behind PRO_ETLS or PRO_ECERTIFICATE */
+    const void *reserved[6];
+} pro_tls_info;
+
+/* All NULL for a handle that is closed or is not a TLS handle. */
+PRO_API pro_tls_info pro_tls_describe(pro_handle *handle);
+
+PRO_END_DECLS
+
+#endif
