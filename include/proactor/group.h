@@ -1,6 +1,154 @@
+/* One loop per core.
+ *
+ * A group is a set of loops, each on a thread of its own with all signals blocked. Its loops run,
+ * with or without work, until it is drained or stopped. One that ends early leaves the others
+ * serving. Any thread may call these functions unless they say otherwise; in a forked child they
+ * give PRO_EFORKED or do nothing.
+ */
 #ifndef PROACTOR_GROUP_H
 #define PROACTOR_GROUP_H
 
-#include <proactor/types.h>
+#include <proactor/inbox.h>
+#include <proactor/loop.h>
+#include <proactor/serve.h>
+#include <proactor/socket.h>
+
+PRO_BEGIN_DECLS
+
+typedef struct pro_group pro_group;
+
+/* The most loops in a group. More give PRO_EINVAL. */
+#define PRO_GROUP_MAX 1024
+
+/* In place of an index: the running loop with the lowest pro_group_load. Equals take turns. */
+#define PRO_LEAST_LOADED SIZE_MAX
+
+/* How many CPUs the caller may keep busy: those of its affinity mask, or its cgroup's quota rounded
+ * up if that is less. At least 1. */
+PRO_API size_t pro_cpu_count(void);
+
+/* Zero means the default in every field. The hooks run on the thread of the loop in question. */
+typedef struct pro_group_options {
+    size_t size;                  /* how many loops; pro_cpu_count() */
+    const pro_loop_options *loop; /* for each of them; its allocator serves the group too */
+
+    /* Prepares one loop. Loops start one at a time, in order. It is not a handler, so it may use
+     * pro_block_on, but not to wait for a later loop. An error fails pro_group_create, whose reason
+     * is what the hook wrote to `why`, if anything. */
+    int (*on_start)(pro_loop *loop, size_t index, void *arg, pro_reason *why);
+    /* Called like a handler when a drain begins: the place to close idle connections. */
+    void (*on_drain)(pro_loop *loop, size_t index, void *arg);
+    /* Called once a loop that started has been destroyed, with 0 or the error that ended it. */
+    void (*on_end)(size_t index, int error, void *arg);
+    void *arg;
+
+    /* By default the allowed CPUs are dealt out among the loops, and each stays on its own. */
+    bool unpinned;
+    uint8_t reserved_flags[7];
+    uint64_t reserved[8];
+} pro_group_options;
+
+/* Starts a group, and returns once all its loops run. `options` and `why` may be NULL. On any error
+ * the loops that had started have ended, `*group` is NULL and `why` says more. */
+PRO_API int pro_group_create(pro_group **group, const pro_group_options *options, pro_reason *why);
+
+PRO_API size_t pro_group_size(const pro_group *group);
+
+/* The group of `loop` and its index there; NULL and SIZE_MAX if it has none. On its thread. */
+PRO_API pro_group *pro_group_of(pro_loop *loop);
+PRO_API size_t pro_group_index(pro_loop *loop);
+
+/* A loop's foreground ops as of its last turn, plus what the group has sent it since. */
+PRO_API size_t pro_group_load(const pro_group *group, size_t index);
+
+/* ---- Running things on a loop. `index` may be PRO_LEAST_LOADED. One that is out of range gives
+ * PRO_EINVAL, and a loop that has ended gives PRO_ECLOSED. ---- */
+
+/* pro_post to a loop of the group. */
+PRO_API int pro_group_post(pro_group *group, size_t index, pro_post_fn *function, void *arg);
+
+typedef pro_result pro_group_call_fn(pro_loop *loop, void *arg);
+
+/* Has a loop of the group call `function`, and completes with what that returns. Submit it on any
+ * loop, in the group or not; pro_async makes it a future. It completes only once `function` has
+ * returned, or was cancelled before its turn and will never run, so `arg` may be on a stack.
+ *
+ * An idle handle in the result moves to the submitter's loop. A buffer cannot: it is released, and
+ * the request fails with PRO_EINVAL. `function` runs in the submitter's context. */
+PRO_API pro_request pro_group_call(pro_group *group, size_t index, pro_group_call_fn *function,
+                                   void *arg);
+
+/* pro_group_call for pro_fiber_run. A cancel or deadline reaches the fiber, and the request
+ * completes when that has ended. `options` may be NULL. */
+PRO_API pro_request pro_group_fiber(pro_group *group, size_t index, pro_fiber_fn *function,
+                                    void *arg, const pro_fiber_options *options);
+
+/* ---- Spreading connections. ---- */
+
+typedef enum pro_spread {
+    PRO_SPREAD_DEFAULT,    /* PRO_SPREAD_REUSE_PORT where that works, else PRO_SPREAD_HAND_OFF */
+    PRO_SPREAD_REUSE_PORT, /* a listener for each loop, and the kernel chooses; TCP only */
+    PRO_SPREAD_HAND_OFF    /* one loop accepts, and hands each socket to the least loaded */
+} pro_spread;
+
+/* Zero means the default in every field. */
+typedef struct pro_group_listen_options {
+    /* An address that is in use gives PRO_EADDRINUSE however connections are spread. Set
+     * `reuse_port` here only to share it with other processes on purpose. */
+    pro_socket_options socket;
+    pro_spread spread;
+    uint32_t reserved_flags;
+
+    /* The rest is for pro_group_serve only, and as in pro_serve_options. */
+    size_t connection_limit; /* for the whole group; each listener gets a share, rounded up */
+    size_t stack_size;
+    pro_fiber_error_fn *on_error;
+    uint64_t reserved[8];
+} pro_group_listen_options;
+
+/* Gets a new connection, which it owns, on the thread of loop `index`. */
+typedef void pro_connection_fn(pro_handle *socket, size_t index, void *arg);
+
+/* Listens on `address` until the group is drained or stopped, and gives each connection to
+ * `function` on one of the loops. Clients can connect as soon as it returns. `bound`, unless NULL,
+ * gets the address with the port that was picked. `options` may be NULL. The listener of a loop
+ * that ends early moves to another. Gives PRO_ECLOSED once a drain or stop has begun. */
+PRO_API int pro_group_listen(pro_group *group, const pro_address *address,
+                             pro_connection_fn *function, void *arg,
+                             const pro_group_listen_options *options, pro_address *bound);
+
+/* pro_group_listen with a fiber for each connection, as in pro_serve. */
+PRO_API int pro_group_serve(pro_group *group, const pro_address *address, pro_serve_fn *function,
+                            void *arg, const pro_group_listen_options *options, pro_address *bound);
+
+/* ---- Ending. A loop ends by being destroyed, on its own thread, which cancels its ops. ---- */
+
+/* Begins a graceful end, and returns at once. The group's listeners close and `on_drain` is called.
+ * All loops run on, and can call each other, until none has a foreground op left or `grace` has
+ * passed; that may be PRO_FOREVER. Only the first drain counts. */
+PRO_API void pro_group_drain(pro_group *group, pro_time grace);
+
+/* Has every loop end after its current turn, even during a drain. Returns at once. */
+PRO_API void pro_group_stop(pro_group *group);
+
+/* Ends `loop` alone after its current turn, with `error`. pro_loop_stop does so without an error.
+ * On the loop's thread. Does nothing to a loop that is in no group. */
+PRO_API void pro_group_fail(pro_loop *loop, int error);
+
+/* Completes once a drain or stop has begun, or every loop has ended. On any loop. */
+PRO_API pro_request pro_group_draining(pro_group *group);
+
+/* Completes once every loop has ended: with the first error that ended one, else with PRO_ETIMEDOUT
+ * if a drain ran out of time, else with success. On a loop of the group it gives PRO_EDEADLOCK. */
+PRO_API pro_request pro_group_wait(pro_group *group);
+
+/* Blocks until every loop has ended, and returns what pro_group_wait would complete with. */
+PRO_API int pro_group_join(pro_group *group);
+
+/* Stops the group, waits for its threads and frees it. Requests on it that have started still
+ * complete. Returns 0, or PRO_EDEADLOCK on one of its threads. NULL is ignored. */
+PRO_API int pro_group_destroy(pro_group *group);
+
+PRO_END_DECLS
 
 #endif
