@@ -1,0 +1,139 @@
+#include "files.h"
+
+#include <stdio.h>
+#include <stdlib.h>
+
+typedef struct match {
+    rig rig;
+    file_load load;
+} match;
+
+const contestant file_servers[] = {
+    {"serve-uring", &(const file_server){.backend = "uring"}},
+    {"serve-epoll", &(const file_server){.backend = "epoll"}},
+    {"nginx-copy", &(const file_server){.directives = "sendfile off;"}},
+    {"nginx-sendfile", &(const file_server){.directives = "sendfile on; tcp_nopush off;"}},
+    {"nginx-nopush", &(const file_server){.directives = "sendfile on; tcp_nopush on;"}},
+    {0},
+};
+
+const metric file_metrics[] = {
+    [FILES_EFFICIENCY] = {"requests/CPU s", .paired = true},
+    [FILES_CPU] = {"CPU us/req", .decimals = 2},
+    [FILES_RATE] = {"requests/s", .paired = true},
+    [FILES_BUSY] = {"busy %"},
+    {0},
+};
+
+static const char *scheme_of(const match *state) {
+    return state->load.secure ? "https" : "http";
+}
+
+void files_describe(const settings *options) {
+    printf("wrk with %d keep-alive connections; the targets are for 256\n", options->connections);
+}
+
+static outcome write_payload(match *state) {
+    unsigned char *payload = malloc(state->load.file_size);
+    if (!payload)
+        return explain(state->rig.owner, OUTCOME_FAILED, "out of memory");
+    for (size_t i = 0; i < state->load.file_size; i++)
+        payload[i] = (unsigned char)(i % 251);
+    outcome result = rig_write(&state->rig, "file.bin", payload, state->load.file_size);
+    free(payload);
+    return result;
+}
+
+static outcome make_certificate(match *state) {
+    return rig_run(&state->rig,
+                   (const char *[]){"openssl", "req", "-x509", "-newkey", "ec", "-pkeyopt",
+                                    "ec_paramgen_curve:P-256", "-nodes", "-subj", "/CN=localhost",
+                                    "-addext", "subjectAltName=IP:127.0.0.1", "-keyout", "key.pem",
+                                    "-out", "cert.pem", NULL});
+}
+
+static outcome start_nginx(match *state, const char *directives) {
+    char config[1024];
+    snprintf(config, sizeof config,
+             "http {\n"
+             "  access_log off;\n"
+             "  open_file_cache max=1000; open_file_cache_valid 1s;\n"
+             "  keepalive_requests 1000000000;\n"
+             "  client_body_temp_path .; proxy_temp_path .; fastcgi_temp_path .;\n"
+             "  uwsgi_temp_path .; scgi_temp_path .;\n"
+             "  server { listen @LISTEN@%s; root .; %s }\n"
+             "}\n",
+             state->load.secure ? " ssl; ssl_certificate cert.pem; ssl_certificate_key key.pem;"
+                                  " ssl_protocols TLSv1.3"
+                                : "",
+             directives);
+    return rig_start_nginx(&state->rig, config);
+}
+
+static outcome start_ours(match *state, const char *backend) {
+    const char *argv[] = {"proactor-serve",
+                          "--listen=127.0.0.1:0",
+                          ".",
+                          state->load.secure ? "--cert=cert.pem" : NULL,
+                          "--key=key.pem",
+                          NULL};
+    return rig_start_program(&state->rig, backend, argv);
+}
+
+static outcome check_payload(match *state) {
+    char url[64];
+    snprintf(url, sizeof url, "%s://127.0.0.1:%d/file.bin", scheme_of(state),
+             state->rig.server.port);
+    outcome result = rig_run(
+        &state->rig, (const char *[]){"curl", "-q", "-sSf", "--noproxy", "*", "-m60", "-ocopy", url,
+                                      state->load.secure ? "--cacert" : NULL, "cert.pem", NULL});
+    return result == OUTCOME_OK
+               ? rig_run(&state->rig, (const char *[]){"cmp", "file.bin", "copy", NULL})
+               : result;
+}
+
+outcome files_start(entrant *self, file_load load) {
+    const file_server *kind = self->contestant->config;
+    match *state = self->state = calloc(1, sizeof(match));
+    if (!state)
+        return explain(self, OUTCOME_FAILED, "out of memory");
+    state->load = load;
+    outcome result = rig_open(&state->rig, self);
+    if (result == OUTCOME_OK)
+        result = write_payload(state);
+    if (result == OUTCOME_OK && load.secure)
+        result = make_certificate(state);
+    if (result == OUTCOME_OK)
+        result =
+            kind->backend ? start_ours(state, kind->backend) : start_nginx(state, kind->directives);
+    return result == OUTCOME_OK ? check_payload(state) : result;
+}
+
+outcome files_load(entrant *self, int connections, int64_t duration_ns, wrk_totals *totals) {
+    match *state = self->state;
+    outcome result =
+        rig_run_wrk(&state->rig, scheme_of(state), "/file.bin", connections, duration_ns, totals);
+    if (result == OUTCOME_OK && totals->bytes < totals->requests * (double)state->load.file_size)
+        return explain(self, OUTCOME_FAILED, "the replies are shorter than the file");
+    return result;
+}
+
+outcome files_round(entrant *self, double *figures) {
+    wrk_totals totals;
+    outcome result =
+        files_load(self, self->settings->connections, self->settings->round_ns, &totals);
+    if (result != OUTCOME_OK)
+        return result;
+    figures[FILES_EFFICIENCY] = totals.requests / totals.cpu_ns * 1e9;
+    figures[FILES_CPU] = totals.cpu_ns / totals.requests / 1e3;
+    figures[FILES_RATE] = totals.requests / totals.elapsed_ns * 1e9;
+    figures[FILES_BUSY] = totals.cpu_ns / totals.elapsed_ns * 100;
+    return OUTCOME_OK;
+}
+
+void files_stop(entrant *self) {
+    match *state = self->state;
+    if (state)
+        rig_close(&state->rig);
+    free(state);
+}

@@ -1,0 +1,51 @@
+/* proactor-serve and nginx, each serving one file to wrk. */
+#ifndef BENCH_HTTP_FILES_H
+#define BENCH_HTTP_FILES_H
+
+#include "rig.h"
+
+/* A contestant's config. */
+typedef struct file_server {
+    const char *backend;    /* of proactor-serve; NULL for nginx */
+    const char *directives; /* what sets this nginx apart */
+} file_server;
+
+typedef struct file_load {
+    size_t file_size;
+    bool secure;
+} file_load;
+
+enum {
+    FILES_EFFICIENCY,
+    FILES_CPU,
+    FILES_RATE,
+    FILES_BUSY
+};
+
+extern const contestant file_servers[];
+extern const metric file_metrics[];
+
+/* The steps of a workload. Starting checks with curl that the file arrives intact. */
+void files_describe(const settings *options);
+outcome files_start(entrant *self, file_load load);
+outcome files_round(entrant *self, double *figures);
+void files_stop(entrant *self);
+
+/* One run of wrk against a started entrant. */
+outcome files_load(entrant *self, int connections, int64_t duration_ns, wrk_totals *totals);
+
+/* A workload whose target is `least` times the efficiency of the best nginx. */
+#define FILES_WORKLOAD(name_, summary_, start_, baseline_, least)                                  \
+    {                                                                                              \
+        .name = (name_), .summary = (summary_), .contestants = file_servers,                       \
+        .metrics = file_metrics, .baseline = (baseline_), .describe = files_describe,              \
+        .start = (start_), .round = files_round, .stop = files_stop,                               \
+        .targets = (const target[]){{"serve-uring",                                                \
+                                     FILES_EFFICIENCY,                                             \
+                                     AT_LEAST,                                                     \
+                                     (least),                                                      \
+                                     {"nginx-copy", "nginx-sendfile", "nginx-nopush"}},            \
+                                    {0}},                                                          \
+    }
+
+#endif

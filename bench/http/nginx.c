@@ -1,0 +1,74 @@
+#include "child.h"
+
+#include <arpa/inet.h>
+#include <errno.h>
+#include <stdio.h>
+#include <string.h>
+#include <sys/socket.h>
+#include <unistd.h>
+
+#define STREAM_MODULE "/usr/lib/nginx/modules/ngx_stream_module.so"
+#define PLACEHOLDER "@LISTEN@"
+
+/* Without a master, the one process is the worker, and its CPU clock is all of nginx's. */
+static const char preamble[] = "daemon off;\n"
+                               "master_process off;\n"
+                               "pid nginx.pid;\n"
+                               "error_log stderr crit;\n"
+                               "events { worker_connections 12000; multi_accept on; }\n";
+
+/* nginx cannot listen on port 0, but it takes over the sockets that $NGINX names. */
+static int listen_on_loopback(int *port) {
+    struct sockaddr_in address = {.sin_family = AF_INET, .sin_addr = {htonl(INADDR_LOOPBACK)}};
+    socklen_t size = sizeof address;
+    int listener = socket(AF_INET, SOCK_STREAM | SOCK_NONBLOCK, 0);
+    if (listener < 0)
+        return -1;
+    if (bind(listener, (struct sockaddr *)&address, size) != 0 || listen(listener, 4096) != 0 ||
+        getsockname(listener, (struct sockaddr *)&address, &size) != 0) {
+        close(listener);
+        return -1;
+    }
+    *port = ntohs(address.sin_port);
+    return listener;
+}
+
+static outcome write_config(rig *self, const char *config) {
+    const char *mark = strstr(config, PLACEHOLDER);
+    bool loads_stream = strncmp(config, "stream", 6) == 0 && access(STREAM_MODULE, R_OK) == 0;
+    if (!mark)
+        return explain(self->owner, OUTCOME_FAILED, "the configuration lacks " PLACEHOLDER);
+    char text[4096];
+    snprintf(text, sizeof text, "%s%s%.*s127.0.0.1:%d backlog=4096%s",
+             loads_stream ? "load_module " STREAM_MODULE ";\n" : "", preamble, (int)(mark - config),
+             config, self->server.port, mark + strlen(PLACEHOLDER));
+    return rig_write(self, "nginx.conf", text, strlen(text));
+}
+
+static outcome launch(rig *self, int listener) {
+    char inherited[16];
+    snprintf(inherited, sizeof inherited, "%d;", listener);
+    const char *argv[] = {"nginx", "-p", self->folder, "-c", "nginx.conf", "-e", "stderr", NULL};
+    child_plan plan = {argv, "nginx.out", .variable = "NGINX", .value = inherited};
+    outcome result = rig_start_server(self, plan, "nginx.pid", "\n");
+    char text[1024];
+    if (strstr(rig_read(self, plan.output, text, sizeof text), "unknown directive \"stream\""))
+        return explain(self->owner, OUTCOME_SKIPPED, "nginx lacks its stream module");
+    if (result == OUTCOME_OK)
+        result = rig_run(self, (const char *[]){"nginx", "-v", NULL});
+    if (result != OUTCOME_OK)
+        return result;
+    rig_read(self, "run.out", text, sizeof text);
+    return explain(self->owner, OUTCOME_OK, "%.*s", (int)strcspn(text, "\n"), text);
+}
+
+outcome rig_start_nginx(rig *self, const char *config) {
+    int listener = listen_on_loopback(&self->server.port);
+    if (listener < 0)
+        return explain(self->owner, OUTCOME_FAILED, "cannot listen: %s", strerror(errno));
+    outcome result = write_config(self, config);
+    if (result == OUTCOME_OK)
+        result = launch(self, listener);
+    close(listener);
+    return result;
+}

@@ -1,0 +1,48 @@
+/* What the workloads that involve nginx or wrk share. All of it stays on loopback. */
+#ifndef BENCH_HTTP_RIG_H
+#define BENCH_HTTP_RIG_H
+
+#include "harness/server.h"
+
+/* A scratch folder, and the server that runs in it. Zero it first, and call rig_close whatever
+ * the outcomes were. server_measure works on `server`. */
+typedef struct rig {
+    entrant *owner; /* gets the note when something is skipped or fails */
+    char folder[256];
+    server server;
+} rig;
+
+outcome rig_open(rig *self, entrant *owner);
+
+/* Stops the server and removes the folder. */
+void rig_close(rig *self);
+
+/* Creates the file `name` in the folder. */
+outcome rig_write(rig *self, const char *name, const void *data, size_t size);
+
+/* Runs a program from PATH in the folder, to its end. Skipped if it is not installed. */
+outcome rig_run(rig *self, const char *const *argv);
+
+/* Starts one of this build's programs in the folder, on the server's CPU and on `backend`. Its
+ * first line must hold "127.0.0.1:PORT". */
+outcome rig_start_program(rig *self, const char *backend, const char *const *argv);
+
+/* Starts nginx as one worker on the server's CPU, with the folder as its prefix. `config` is its
+ * "http" or "stream" block, in which @LISTEN@ stands for the address to listen on. A "stream" block
+ * loads that module. Skipped if nginx or the module is not installed. */
+outcome rig_start_nginx(rig *self, const char *config);
+
+typedef struct wrk_totals {
+    double requests;
+    double bytes; /* of replies, heads included */
+    double elapsed_ns;
+    double cpu_ns;         /* the server's, connecting and handshakes included */
+    double resident_bytes; /* the server's, while the connections were still open */
+} wrk_totals;
+
+/* Loads the server with one thread of wrk on the harness's CPU, for about `duration_ns` and at
+ * least one request. A socket error, a timeout or a status above 399 fails it. */
+outcome rig_run_wrk(rig *self, const char *scheme, const char *path, int connections,
+                    int64_t duration_ns, wrk_totals *totals);
+
+#endif

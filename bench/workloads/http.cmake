@@ -1,0 +1,6 @@
+target_sources(proactor-bench PRIVATE http/files.c http/nginx.c http/rig.c http/wrk.c)
+if(TARGET proactor-serve)
+  add_dependencies(proactor-bench proactor-serve)
+endif()
+
+add_bench_test(http.small --rounds 1 --connections 8 --only serve-uring,nginx-copy http)
