@@ -17,20 +17,22 @@ static const char preamble[] = "daemon off;\n"
                                "error_log stderr crit;\n"
                                "events { worker_connections 12000; multi_accept on; }\n";
 
-/* nginx cannot listen on port 0, but it takes over the sockets that $NGINX names. */
-static int listen_on_loopback(int *port) {
+/* nginx cannot listen on port 0. This socket holds a free port, and as it never listens, nginx may
+ * bind that too. */
+static int reserve_port(int *port) {
     struct sockaddr_in address = {.sin_family = AF_INET, .sin_addr = {htonl(INADDR_LOOPBACK)}};
     socklen_t size = sizeof address;
-    int listener = socket(AF_INET, SOCK_STREAM | SOCK_NONBLOCK, 0);
-    if (listener < 0)
+    int holder = socket(AF_INET, SOCK_STREAM | SOCK_CLOEXEC, 0);
+    if (holder < 0)
         return -1;
-    if (bind(listener, (struct sockaddr *)&address, size) != 0 || listen(listener, 4096) != 0 ||
-        getsockname(listener, (struct sockaddr *)&address, &size) != 0) {
-        close(listener);
+    if (bind(holder, (struct sockaddr *)&address, size) != 0 ||
+        setsockopt(holder, SOL_SOCKET, SO_REUSEADDR, &(int){1}, sizeof(int)) != 0 ||
+        getsockname(holder, (struct sockaddr *)&address, &size) != 0) {
+        close(holder);
         return -1;
     }
     *port = ntohs(address.sin_port);
-    return listener;
+    return holder;
 }
 
 static outcome write_config(rig *self, const char *config) {
@@ -45,11 +47,9 @@ static outcome write_config(rig *self, const char *config) {
     return rig_write(self, "nginx.conf", text, strlen(text));
 }
 
-static outcome launch(rig *self, int listener) {
-    char inherited[16];
-    snprintf(inherited, sizeof inherited, "%d;", listener);
+static outcome launch(rig *self) {
     const char *argv[] = {"nginx", "-p", self->folder, "-c", "nginx.conf", "-e", "stderr", NULL};
-    child_plan plan = {argv, "nginx.out", .variable = "NGINX", .value = inherited};
+    child_plan plan = {.argv = argv, .output = "nginx.out"};
     outcome result = rig_start_server(self, plan, "nginx.pid", "\n");
     char text[1024];
     if (strstr(rig_read(self, plan.output, text, sizeof text), "unknown directive \"stream\""))
@@ -63,12 +63,12 @@ static outcome launch(rig *self, int listener) {
 }
 
 outcome rig_start_nginx(rig *self, const char *config) {
-    int listener = listen_on_loopback(&self->server.port);
-    if (listener < 0)
-        return explain(self->owner, OUTCOME_FAILED, "cannot listen: %s", strerror(errno));
+    int holder = reserve_port(&self->server.port);
+    if (holder < 0)
+        return explain(self->owner, OUTCOME_FAILED, "no free port: %s", strerror(errno));
     outcome result = write_config(self, config);
     if (result == OUTCOME_OK)
-        result = launch(self, listener);
-    close(listener);
+        result = launch(self);
+    close(holder);
     return result;
 }
