@@ -1,4 +1,9 @@
-/* Files. Paths are UTF-8, or on POSIX systems any bytes. */
+/* Opening files, and working with open ones. path.h has the requests on names and directories.
+ *
+ * Paths are UTF-8, or on POSIX systems any bytes. A call that has reached the file system cannot be
+ * taken back: cancelled then, it reports its real result. docs/storage.md says what is durable
+ * when.
+ */
 #ifndef PROACTOR_FILE_H
 #define PROACTOR_FILE_H
 
@@ -17,7 +22,12 @@ enum pro_open_flags {
     PRO_OPEN_NO_FOLLOW = 1 << 7, /* fail with PRO_ELOOP if the last component is a symlink */
     /* Fail with PRO_EOUTSIDE if the path leaves the directory at any step, through "..", an
      * absolute path or a symlink. */
-    PRO_OPEN_BENEATH = 1 << 8
+    PRO_OPEN_BENEATH = 1 << 8,
+    /* Bypass the page cache, or fail with PRO_ENOTSUP where the file cannot. Transfers that break
+     * pro_file_alignment give PRO_EALIGN. It makes nothing durable. */
+    PRO_OPEN_DIRECT = 1 << 9,
+    /* Each write is durable when it completes, as if pro_sync_data had followed it. */
+    PRO_OPEN_DATA_SYNC = 1 << 10
 };
 
 typedef enum pro_file_type {
@@ -37,6 +47,9 @@ typedef struct pro_timestamp {
     int64_t nanoseconds;
 } pro_timestamp;
 
+/* As the `nanoseconds` of a time to be set, it means the present. */
+#define PRO_TIMESTAMP_NOW INT64_C(-1)
+
 typedef struct pro_file_info {
     uint32_t type;        /* a pro_file_type */
     uint32_t permissions; /* the low twelve mode bits */
@@ -50,7 +63,8 @@ typedef struct pro_file_info {
     pro_timestamp accessed;
     pro_timestamp modified;
     pro_timestamp changed;
-    uint64_t reserved[7];
+    uint64_t represented_device; /* the one that a device file stands for */
+    uint64_t reserved[6];
 } pro_file_info;
 
 /* Completes with a `handle`. `permissions`, less the umask, apply to a file that is created.
@@ -81,14 +95,123 @@ PRO_API pro_request pro_read_at(pro_handle *file, void *data, size_t size, uint6
 /* Writes all `size` bytes at `offset`, or completes with an error and the count so far. */
 PRO_API pro_request pro_write_at(pro_handle *file, const void *data, size_t size, uint64_t offset);
 
-/* Makes durable the writes that completed before it was submitted, and the file's metadata. */
-PRO_API pro_request pro_sync(pro_handle *file);
+/* pro_read_at into, and pro_write_at from, several pieces in order. */
+PRO_API pro_request pro_readv_at(pro_handle *file, const pro_iovec *pieces, size_t count,
+                                 uint64_t offset);
+PRO_API pro_request pro_writev_at(pro_handle *file, const pro_iovec *pieces, size_t count,
+                                  uint64_t offset);
+
+/* Copies `size` bytes between two files of one loop: by sharing blocks or inside the kernel where
+ * the system can, and otherwise through memory. It stops short as pro_read_at does, and a cancel or
+ * an error comes with the count so far. Holes may be filled in. Ranges that overlap in one file
+ * give PRO_EINVAL. Closing either handle cancels it. */
+PRO_API pro_request pro_copy_range(pro_handle *from, uint64_t from_offset, pro_handle *to,
+                                   uint64_t to_offset, uint64_t size);
 
 /* Writes `size` bytes of `file`, from `offset`, to `to`, in order with its other writes and under
  * the rules of pro_write. A socket that the library made gets them without a copy through user
  * space; a cold disk never blocks the loop. A file that ends early gives PRO_EOF and the count so
  * far. Closing either handle cancels it. */
 PRO_API pro_request pro_send_file(pro_handle *to, pro_handle *file, uint64_t offset, uint64_t size);
+
+/* ---- Durability ---- */
+
+/* Makes durable the writes that completed before it was submitted, and the file's metadata; for a
+ * directory, its entries. Syncs that are submitted while one runs share the next system call.
+ *
+ * A failure may mean that the system has dropped the data, so it sticks: every later sync of this
+ * handle gives PRO_EUNSYNCED. What cannot be synced at all, such as a pipe, gives PRO_EINVAL. */
+PRO_API pro_request pro_sync(pro_handle *file);
+
+/* pro_sync of the data, and of only that metadata which is needed to read it, such as the size. */
+PRO_API pro_request pro_sync_data(pro_handle *file);
+
+/* ---- Direct I/O ---- */
+
+/* Both are powers of two. */
+typedef struct pro_alignment {
+    uint32_t memory; /* of the address of each piece */
+    uint32_t offset; /* of the offset in the file, and the size of each piece */
+} pro_alignment;
+
+/* What transfers on `file` must be multiples of: 1 and 1 unless it is open for direct I/O. */
+PRO_API pro_alignment pro_file_alignment(const pro_handle *file);
+
+/* Zeroed memory that is aligned for direct I/O on any file, or NULL. It takes whole pages from the
+ * system, so allocate once and carve it up. Where the backend and the limit on locked memory allow,
+ * it is registered with the kernel, which makes reads and writes of one piece inside it cheaper. */
+PRO_API void *pro_aligned_allocate(pro_loop *loop, size_t size);
+
+/* Frees it, with the same size, before or after the loop is destroyed. NULL is ignored. */
+PRO_API void pro_aligned_free(pro_loop *loop, void *memory, size_t size);
+
+/* Whether all `size` bytes at `memory` are registered. Only speed depends on it. */
+PRO_API bool pro_aligned_is_registered(const pro_loop *loop, const void *memory, size_t size);
+
+/* ---- Space ---- */
+
+enum pro_allocate_flags {
+    PRO_ALLOCATE_KEEP_SIZE = 1 << 0 /* reserve past the end without making the file longer */
+};
+
+/* Reserves room on the disk for a range, and extends the file with zeros to cover it. Gives
+ * PRO_ENOTSUP on a file system that cannot. A `size` of 0 succeeds at once. */
+PRO_API pro_request pro_allocate_range(pro_handle *file, uint64_t offset, uint64_t size,
+                                       unsigned flags);
+
+/* Makes a range read as zeros and frees its whole blocks. The file keeps its size. Gives
+ * PRO_ENOTSUP on a file system that cannot. A `size` of 0 succeeds at once. */
+PRO_API pro_request pro_punch_hole(pro_handle *file, uint64_t offset, uint64_t size);
+
+/* Cuts the file to `size` bytes, or extends it with a hole. */
+PRO_API pro_request pro_truncate(pro_handle *file, uint64_t size);
+
+/* Finds the first run of data at or after `offset`, and completes with its start as `number` and
+ * its length as `bytes`. PRO_EOF means that the rest, if any, is a hole. A file system that cannot
+ * tell reports it all as data. It borrows the file's position, so it takes its turn among the
+ * handle's stream reads and must not overlap a stream write; positioned ops are not affected. */
+PRO_API pro_request pro_find_data(pro_handle *file, uint64_t offset);
+
+typedef enum pro_advice {
+    PRO_ADVISE_NORMAL,
+    PRO_ADVISE_SEQUENTIAL,
+    PRO_ADVISE_RANDOM,
+    PRO_ADVISE_WILL_NEED, /* start reading it into the cache */
+    PRO_ADVISE_DONT_NEED  /* drop it from the cache, as far as it has been written out */
+} pro_advice;
+
+/* Says how a range will be used. A `size` of 0 reaches to the end of the file. */
+PRO_API pro_request pro_advise(pro_handle *file, uint64_t offset, uint64_t size, pro_advice advice);
+
+/* ---- Attributes of an open file or directory ---- */
+
+/* Sets the low twelve mode bits. The umask does not apply. */
+PRO_API pro_request pro_set_permissions(pro_handle *file, unsigned permissions);
+
+/* A time that is NULL stays as it is. */
+PRO_API pro_request pro_set_times(pro_handle *file, const pro_timestamp *accessed,
+                                  const pro_timestamp *modified);
+
+/* An owner or group that stays as it is. */
+#define PRO_SAME_ID UINT32_MAX
+
+PRO_API pro_request pro_set_owner(pro_handle *file, uint32_t owner, uint32_t group);
+
+/* ---- Locks ---- */
+
+enum pro_lock_flags {
+    PRO_LOCK_SHARED = 1 << 0, /* others may hold shared locks too */
+    PRO_LOCK_WAIT = 1 << 1    /* wait for it, holding no thread, until cancelled */
+};
+
+/* Takes an advisory lock on a whole file or directory, or gives PRO_ELOCKED. The lock belongs to
+ * this opening of the file, so it keeps out other handles of this process too, and ends with
+ * pro_unlock_file, the close or the process. A waiter notices a free lock within 50 ms, and waiters
+ * are not served in order. Changing the kind of a held lock lets go of it first. */
+PRO_API pro_request pro_lock_file(pro_handle *file, unsigned flags);
+
+/* Succeeds also if no lock is held. */
+PRO_API pro_request pro_unlock_file(pro_handle *file);
 
 PRO_END_DECLS
 
