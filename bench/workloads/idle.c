@@ -15,7 +15,8 @@ enum {
     FEW = 1000,
     MANY = 10000,
     SPARE_DESCRIPTORS = 100,
-    WARM_UP_MESSAGES = 4096
+    BATCH = 25,
+    WARM_UP_BATCHES = 400
 };
 enum {
     HEAP_FEW,
@@ -40,11 +41,11 @@ static const target targets[] = {
     {0},
 };
 
-/* The first socket warms the server up and is not counted. */
+/* The first batch warms the server up and is not counted. */
 typedef struct crowd {
     server server;
     int count;
-    int sockets[1 + MANY];
+    int sockets[BATCH + MANY];
 } crowd;
 
 /* Sends one message on each socket and checks the replies. On failure errno is set. */
@@ -67,9 +68,6 @@ static bool exchange(const int *sockets, int count) {
 /* An echo proves that the server has taken a connection on. They come in batches, since poll() pays
  * for every connection in every turn. */
 static bool grow(crowd *self, int total) {
-    enum {
-        BATCH = 25
-    };
     while (self->count < total) {
         int first = self->count;
         for (; self->count < total && self->count < first + BATCH; self->count++) {
@@ -89,16 +87,16 @@ static bool measure(crowd *self, double *figures) {
     } steps[] = {{FEW, HEAP_FEW, RESIDENT_FEW}, {MANY, HEAP_MANY, RESIDENT_MANY}};
 
     /* Shared buffers and rings become resident as they are first used, whoever uses them. */
-    if (!grow(self, 1))
+    if (!grow(self, BATCH))
         return false;
-    for (int i = 0; i < WARM_UP_MESSAGES; i++)
-        if (!exchange(self->sockets, 1))
+    for (int i = 0; i < WARM_UP_BATCHES; i++)
+        if (!exchange(self->sockets, BATCH))
             return false;
 
     server_usage before = server_measure(&self->server);
     for (size_t i = 0; i < sizeof steps / sizeof *steps; i++) {
         int connections = steps[i].connections;
-        if (!grow(self, 1 + connections) || !exchange(self->sockets, 1))
+        if (!grow(self, BATCH + connections) || !exchange(self->sockets, 1))
             return false;
         server_usage after = server_measure(&self->server);
         figures[steps[i].heap] = (after.heap_bytes - before.heap_bytes) / connections;

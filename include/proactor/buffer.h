@@ -14,7 +14,8 @@ struct pro_buffer {
     size_t capacity;
 };
 
-/* Borrows an empty buffer to fill and send. NULL if the pool is at its limit. */
+/* Borrows an empty buffer to fill and send. NULL if the pool is at its limit. Once there have been
+ * receives, io_uring keeps up to half of the pool for them. */
 PRO_API pro_buffer *pro_buffer_take(pro_loop *loop);
 
 /* Returns a buffer to its pool, which wakes receivers that waited for one. NULL is ignored. */

@@ -21,6 +21,7 @@ if(PROACTOR_HAVE_LIBURING)
     uring/prepare.c
     uring/ring.c
     uring/setup.c
+    uring/slots.c
     uring/uring.c)
   target_include_directories(proactor_objects SYSTEM PRIVATE ${PROACTOR_LIBURING_INCLUDE_DIRS})
   set(proactor_dependencies ${proactor_dependencies} PkgConfig::PROACTOR_LIBURING PARENT_SCOPE)

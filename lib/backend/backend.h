@@ -14,10 +14,11 @@
 typedef struct backend_port {
     os_descriptor descriptor;
     list waiting;    /* calls that wait for readiness */
-    uint32_t slot;   /* the demultiplexer's own */
+    uint32_t slot;   /* the backend's own */
     uint8_t watched; /* the pro_events that the demultiplexer reports */
     uint8_t drained; /* the pro_events that are known not to hold until it next does */
     bool irregular;  /* a short read no longer proves that it is drained */
+    bool registered; /* with the ring */
 } backend_port;
 
 /* A call on the descriptor of a port. Zero everything but `os` before its first use. */

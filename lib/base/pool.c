@@ -34,8 +34,16 @@ static pool_buffer *add_buffer(buffer_pool *pool) {
     return buffer;
 }
 
+/* Growing in steps ends the allocations early in a program's life. Unused pages cost no memory. */
+static pool_buffer *grow(buffer_pool *pool) {
+    pool_buffer *first = add_buffer(pool);
+    for (pool_buffer *spare; first && pool->count < pool->table_size && (spare = add_buffer(pool));)
+        pro__pool_give(pool, spare);
+    return first;
+}
+
 pool_buffer *pro__pool_take(buffer_pool *pool) {
-    pool_buffer *buffer = pool->free_count ? pool->free[--pool->free_count] : add_buffer(pool);
+    pool_buffer *buffer = pool->free_count ? pool->free[--pool->free_count] : grow(pool);
     if (buffer) {
         UNPOISON(buffer->bytes, pool->buffer_size);
         buffer->lent = (pro_buffer){.data = buffer->bytes, .capacity = pool->buffer_size};

@@ -4,6 +4,7 @@ proactor_add_suite(core
   address.c
   arguments.c
   buffer.c
+  busy.c
   cancel.c
   close.c
   common.c

@@ -183,8 +183,10 @@ int pro__uring_open(const backend_config *config, backend **opened, backend_fail
     self->enter_fd = self->ring.ring_fd;
     self->backend.ring_entries = params.sq_entries;
     self->backend.completion_entries = params.cq_entries;
+    /* Before Linux 6.13 an unregistered socket stays open while any older entry is pending. No
+     * probe shows that, so go by the first feature to come after the change. */
     if (!(params.features & URING_FEAT_NO_IOWAIT))
-        drop(self, PRO_FEATURE_NO_IOWAIT);
+        drop(self, PRO_FEATURE_NO_IOWAIT | PRO_FEATURE_REGISTERED_FILES);
     /* Under a polling thread, a multishot receive was seen to stall at TCP's urgent mark. */
     if (uring_has(self, PRO_FEATURE_SQPOLL))
         drop(self, PRO_FEATURE_MULTISHOT_RECV);

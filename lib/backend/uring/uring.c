@@ -12,18 +12,26 @@
 typedef enum call_stage {
     STAGE_IDLE,
     STAGE_BACKLOG,
+    STAGE_RECEIVE_BACKLOG,
     STAGE_IN_KERNEL,
     STAGE_CANCEL_WANTED,
     STAGE_CANCEL_SENT
 } call_stage;
 
+/* Answering a few receives before making the next finds each socket still in the CPU's cache. */
+enum {
+    RECEIVES_PER_ENTER = 32
+};
+
 static list *list_for(uring *self, call_stage stage) {
     if (stage == STAGE_BACKLOG)
         return &self->backlog;
+    if (stage == STAGE_RECEIVE_BACKLOG)
+        return &self->receives;
     return stage == STAGE_CANCEL_WANTED ? &self->cancels : NULL;
 }
 
-static void move_to(uring *self, backend_call *call, call_stage stage) {
+static inline void move_to(uring *self, backend_call *call, call_stage stage) {
     list *from = list_for(self, call->stage);
     list *to = list_for(self, stage);
     if (from)
@@ -33,10 +41,15 @@ static void move_to(uring *self, backend_call *call, call_stage stage) {
     call->stage = stage;
 }
 
+static bool is_receive(const os_call *call) {
+    return (call->code == CALL_READ_POOLED || call->code == CALL_READ) &&
+           os_is_socket(call->descriptor);
+}
+
 static int64_t enqueue(uring *self, backend_call *call, uring_polling polling) {
     call->polling = polling;
     call->seen = 0;
-    move_to(self, call, STAGE_BACKLOG);
+    move_to(self, call, is_receive(&call->os) ? STAGE_RECEIVE_BACKLOG : STAGE_BACKLOG);
     return CALL_PENDING;
 }
 
@@ -66,7 +79,7 @@ int64_t pro__uring_start(backend *base, backend_call *call) {
 
 bool pro__uring_cancel(backend *base, backend_call *call) {
     call->seen = 0;
-    bool withdrawn = call->stage == STAGE_BACKLOG;
+    bool withdrawn = call->stage == STAGE_BACKLOG || call->stage == STAGE_RECEIVE_BACKLOG;
     if (withdrawn || call->stage == STAGE_IN_KERNEL)
         move_to(uring_of(base), call, withdrawn ? STAGE_IDLE : STAGE_CANCEL_WANTED);
     return withdrawn;
@@ -76,6 +89,7 @@ bool pro__uring_cancel(backend *base, backend_call *call) {
  * polling thread or a failed submission, still refers to the number. */
 void pro__uring_forget(backend *base, backend_port *port) {
     uring *self = uring_of(base);
+    pro__uring_free_slot(self, port);
     if (port->descriptor.traits & TRAIT_OWNED)
         return; /* closed only after its calls have been reported */
     while (io_uring_sq_ready(&self->ring) && pro__uring_submit(self) == 0)
@@ -145,41 +159,55 @@ static void complete(uring *self, const struct io_uring_cqe *completion) {
         self->backend.config.report(call, outcome, more);
 }
 
-static bool has_unsent(const uring *self) {
-    return !self->waker_armed || !list_is_empty(&self->cancels) || !list_is_empty(&self->backlog);
+/* A poll, unlike a read, leaves the kernel no pointer into memory that we will free. */
+static void prepare_waker(uring *self, struct io_uring_sqe *entry) {
+    io_uring_prep_poll_multishot(entry, (int)self->backend.config.waker->fd, POLLIN);
+    entry->user_data = URING_WAKER;
+    self->waker_armed = true;
 }
 
-static void prepare_next(uring *self, struct io_uring_sqe *entry) {
-    if (!self->waker_armed) {
-        /* A poll, unlike a read, leaves the kernel no pointer into memory that we will free. */
-        io_uring_prep_poll_multishot(entry, (int)self->backend.config.waker->fd, POLLIN);
-        entry->user_data = URING_WAKER;
-        self->waker_armed = true;
-    } else if (!list_is_empty(&self->cancels)) {
-        backend_call *call = CONTAINER_OF(self->cancels.first, backend_call, link);
+static void prepare_first(uring *self, struct io_uring_sqe *entry, const list *calls) {
+    backend_call *call = CONTAINER_OF(calls->first, backend_call, link);
+    if (calls == &self->cancels) {
         io_uring_prep_cancel(entry, call, 0);
         entry->user_data = URING_IGNORED;
         move_to(self, call, STAGE_CANCEL_SENT);
-    } else {
-        backend_call *call = CONTAINER_OF(self->backlog.first, backend_call, link);
-        pro__uring_prepare(self, entry, call);
-        move_to(self, call, STAGE_IN_KERNEL);
+        return;
     }
+    pro__uring_prepare(self, entry, call);
+    if (call->os.code <= CALL_WRITE_MESSAGE)
+        pro__uring_use_slot(self, entry, port_of(call));
+    move_to(self, call, STAGE_IN_KERNEL);
+}
+
+static int next_entry(uring *self, struct io_uring_sqe **entry) {
+    int error = 0;
+    while (!error && !(*entry = io_uring_get_sqe(&self->ring)))
+        error = pro__uring_submit(self);
+    return error;
+}
+
+static int prepare_list(uring *self, const list *calls, size_t most) {
+    for (struct io_uring_sqe *entry; most && !list_is_empty(calls); most--) {
+        int error = next_entry(self, &entry);
+        if (error)
+            return error;
+        prepare_first(self, entry, calls);
+    }
+    return 0;
 }
 
 /* Leaves the last ringful for the wait to submit. */
 static int fill_ring(uring *self) {
-    while (has_unsent(self)) {
-        struct io_uring_sqe *entry = io_uring_get_sqe(&self->ring);
-        if (entry) {
-            prepare_next(self, entry);
-            continue;
-        }
-        int error = pro__uring_submit(self);
-        if (error)
-            return error;
-    }
-    return 0;
+    struct io_uring_sqe *entry = NULL;
+    int error = self->waker_armed ? 0 : next_entry(self, &entry);
+    if (entry)
+        prepare_waker(self, entry);
+    if (!error)
+        error = prepare_list(self, &self->cancels, SIZE_MAX);
+    if (!error)
+        error = prepare_list(self, &self->backlog, SIZE_MAX);
+    return error ? error : prepare_list(self, &self->receives, RECEIVES_PER_ENTER);
 }
 
 /* Both ask us to take some completions off the kernel's hands before it takes more entries. */
@@ -187,12 +215,22 @@ static bool is_congestion(int error) {
     return error == -EBUSY || error == -EAGAIN;
 }
 
+/* Receives are left for the next turn only if this one has completions to attend to. */
+static int exchange(uring *self, pro_time timeout) {
+    for (;;) {
+        int error = fill_ring(self);
+        bool is_last = list_is_empty(&self->receives);
+        if (!error || is_congestion(error))
+            error = pro__uring_submit_and_wait(self, error || !is_last ? 0 : timeout);
+        if (error || is_last || io_uring_cq_ready(&self->ring))
+            return error;
+    }
+}
+
 int pro__uring_wait(backend *base, pro_time timeout) {
     uring *self = uring_of(base);
     pro__uring_buffers_refill(self);
-    int error = fill_ring(self);
-    if (!error || is_congestion(error))
-        error = pro__uring_submit_and_wait(self, error ? 0 : timeout);
+    int error = exchange(self, timeout);
 
     unsigned head;
     unsigned count = 0;

@@ -39,11 +39,13 @@ typedef struct uring_buffers {
 typedef struct uring {
     backend backend;
     struct io_uring ring;
-    list backlog; /* calls that get an entry at the next wait */
-    list cancels; /* calls in the kernel whose cancel gets one then */
+    list backlog;  /* calls that get an entry at the next wait */
+    list receives; /* the same for socket reads, which get theirs a few at a time */
+    list cancels;  /* calls in the kernel whose cancel gets one then */
     uring_buffers buffers;
-    uint64_t owner; /* the thread that the ring is bound to, or 0 */
-    int enter_fd;   /* the ring's descriptor, or its registered index */
+    uint32_t slot_count; /* of the table of registered descriptors; 0 until it is needed */
+    uint64_t owner;      /* the thread that the ring is bound to, or 0 */
+    int enter_fd;        /* the ring's descriptor, or its registered index */
     unsigned enter_flags;
     bool waker_armed;
 } uring;
@@ -69,6 +71,10 @@ void pro__uring_prepare(const uring *self, struct io_uring_sqe *entry, backend_c
 /* ring.c: entering the kernel. Both give 0 or a negated errno. */
 int pro__uring_submit(uring *self);
 int pro__uring_submit_and_wait(uring *self, pro_time timeout);
+
+/* slots.c: registered descriptors. */
+void pro__uring_use_slot(uring *self, struct io_uring_sqe *entry, backend_port *port);
+void pro__uring_free_slot(uring *self, backend_port *port);
 
 /* buffers.c: the buffer ring. */
 bool pro__uring_buffers_open(uring *self);
