@@ -20,7 +20,7 @@ typedef struct list {
 
 /* The body may remove `link`, and no other. */
 #define LIST_FOR_EACH(link, items)                                                                 \
-    for (list_link *link = (items)->first, *link##_after;                                          \
+    for (list_link * (link) = (items)->first, *link##_after;                                       \
          (link) && (link##_after = (link)->next, true); (link) = link##_after)
 
 static inline bool list_is_empty(const list *items) {

@@ -29,7 +29,7 @@ static inline bool os_is_socket(const os_descriptor *descriptor) {
 }
 
 /* Finds out what `fd` is, and applies the pro_adopt_flags. */
-int pro__os_adopt(os_descriptor *descriptor, pro_fd fd, unsigned flags);
+int pro__os_adopt(os_descriptor *descriptor, pro_fd native, unsigned flags);
 
 int pro__os_pipe(os_descriptor ends[2]);
 

@@ -7,7 +7,7 @@
 #include <proactor/socket.h>
 
 /* A non-blocking socket that suits `address`, with the options applied. */
-int pro__os_socket(os_descriptor *socket, const pro_address *address,
+int pro__os_socket(os_descriptor *made, const pro_address *address,
                    const pro_socket_options *options);
 
 /* Binds the socket, and unless it is for datagrams makes it a listener. */

@@ -175,7 +175,7 @@ uint16_t pro_address_port(const pro_address *address) {
 void pro_address_set_port(pro_address *address, uint16_t port) {
     native_address native = native_of(address);
     in_port_t *stored = port_in(&native);
-    if (stored) {
+    if (address && stored) {
         *stored = htons(port);
         memcpy(address->native, &native, sizeof native);
     }
