@@ -1,5 +1,8 @@
 /* Runs each test in a forked child, for ThreadSanitizer. Criterion cannot start under that: it maps
  * its shared memory at addresses that the sanitizer reserves. */
+#ifndef TEST_RUNNER_FORK
+#define TEST_RUNNER_FORK
+#endif
 #include "runner.h"
 
 #include <fnmatch.h>
