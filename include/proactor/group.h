@@ -36,7 +36,8 @@ typedef struct pro_group_options {
      * pro_block_on, but not to wait for a later loop. An error fails pro_group_create, whose reason
      * is what the hook wrote to `why`, if anything. */
     int (*on_start)(pro_loop *loop, size_t index, void *arg, pro_reason *why);
-    /* Called like a handler when a drain begins: the place to close idle connections. */
+    /* Called like a handler when a drain begins: the place to close idle connections. The loop gets
+     * no new ones after it. */
     void (*on_drain)(pro_loop *loop, size_t index, void *arg);
     /* Called once a loop that started has been destroyed, with 0 or the error that ended it. */
     void (*on_end)(size_t index, int error, void *arg);
@@ -112,7 +113,8 @@ typedef void pro_connection_fn(pro_handle *socket, size_t index, void *arg);
 /* Listens on `address` until the group is drained or stopped, and gives each connection to
  * `function` on one of the loops. Clients can connect as soon as it returns. `bound`, unless NULL,
  * gets the address with the port that was picked. `options` may be NULL. The listener of a loop
- * that ends early moves to another. Gives PRO_ECLOSED once a drain or stop has begun. */
+ * that ends early moves to another. Should accepting fail on every listener, the group drains for 5
+ * s and ends with that error. Gives PRO_ECLOSED once a drain or stop has begun. */
 PRO_API int pro_group_listen(pro_group *group, const pro_address *address,
                              pro_connection_fn *function, void *arg,
                              const pro_group_listen_options *options, pro_address *bound);
