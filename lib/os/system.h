@@ -21,6 +21,12 @@ typedef pthread_cond_t os_condition;
 /* The thread starts with every signal blocked, so it never takes one meant for the program. */
 int pro__os_thread_start(os_thread *thread, const char *name, void *(*run)(void *), void *arg);
 void pro__os_thread_join(os_thread thread);
+void pro__os_thread_detach(os_thread thread);
+
+/* Lets this thread run wherever the process's first may, not only where its starter was pinned. */
+void pro__os_thread_unpin(void);
+
+void pro__os_thread_yield(void);
 
 void pro__os_mutex_init(os_mutex *mutex);
 void pro__os_mutex_destroy(os_mutex *mutex);

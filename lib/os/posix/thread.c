@@ -3,6 +3,7 @@
 
 #include <sched.h>
 #include <signal.h>
+#include <stdio.h>
 #include <sys/syscall.h>
 #include <unistd.h>
 
@@ -20,6 +21,13 @@ uint64_t pro__os_thread_id(void) {
     return cached;
 }
 
+/* Linux refuses a longer name rather than cutting it. */
+static void name_thread(os_thread thread, const char *name) {
+    char cut[16];
+    snprintf(cut, sizeof cut, "%s", name);
+    pthread_setname_np(thread, cut);
+}
+
 int pro__os_thread_start(os_thread *thread, const char *name, void *(*run)(void *), void *arg) {
     sigset_t all;
     sigset_t before;
@@ -33,12 +41,26 @@ int pro__os_thread_start(os_thread *thread, const char *name, void *(*run)(void 
     int error = pthread_create(thread, NULL, run, arg);
     pthread_sigmask(SIG_SETMASK, &before, NULL);
     if (!error)
-        pthread_setname_np(*thread, name);
+        name_thread(*thread, name);
     return -error;
 }
 
 void pro__os_thread_join(os_thread thread) {
     pthread_join(thread, NULL);
+}
+
+void pro__os_thread_detach(os_thread thread) {
+    pthread_detach(thread);
+}
+
+void pro__os_thread_unpin(void) {
+    cpu_set_t allowed;
+    if (sched_getaffinity(getpid(), sizeof allowed, &allowed) == 0)
+        sched_setaffinity(0, sizeof allowed, &allowed);
+}
+
+void pro__os_thread_yield(void) {
+    sched_yield();
 }
 
 void pro__os_mutex_init(os_mutex *mutex) {
