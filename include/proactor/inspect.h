@@ -3,6 +3,7 @@
 #define PROACTOR_INSPECT_H
 
 #include <proactor/loop.h>
+#include <proactor/request.h>
 
 PRO_BEGIN_DECLS
 
@@ -22,7 +23,9 @@ typedef struct pro_loop_info {
     uint32_t inbox_limit;
     uint32_t file_threads;
     uint32_t work_threads;
-    uint64_t reserved[12];
+    uint32_t io_share;
+    bool embedded;
+    uint64_t reserved[11];
 } pro_loop_info;
 
 PRO_API pro_loop_info pro_loop_describe(const pro_loop *loop);
@@ -38,10 +41,150 @@ typedef struct pro_loop_stats {
     uint64_t inbox_depth;       /* posts that wait */
     uint64_t jobs_queued;       /* file calls and pro_work jobs that wait for a thread */
     uint64_t worker_threads;
-    uint64_t reserved[22];
+    uint64_t timers_armed;
+    uint64_t ready_depth; /* handlers and tasks that wait for their turn */
+
+    /* The rest are totals or maxima so far. */
+    uint64_t tasks_run;       /* handlers and tasks, not posts; divide by `turns` for a batch */
+    uint64_t largest_batch;   /* the most of those in one turn */
+    uint64_t turns_cut_short; /* turns that left some for the next */
+    /* The loop's own calls to wait, submit, watch and transfer. Not those that set up or close a
+     * descriptor, nor those of workers. */
+    uint64_t system_calls;
+    uint64_t submissions;        /* entries given to io_uring; 0 on a reactor */
+    uint64_t submission_batches; /* the system calls that carried them */
+    uint64_t largest_submission;
+    uint64_t stalls; /* reports to the stall hook */
+
+    /* These advance only while pro_loop_measure is on. */
+    pro_time time_in_kernel;   /* asking for completions or events, asleep or not */
+    pro_time time_in_handlers; /* and in tasks, posts and fibers */
+    uint64_t ready_waits;      /* samples of the wait for a turn, each of the last in the queue */
+    pro_time ready_wait_total;
+    pro_time ready_wait_longest;
+    uint64_t reserved[7];
 } pro_loop_stats;
 
 PRO_API pro_loop_stats pro_loop_count(const pro_loop *loop);
+
+/* ---- Times, and counts by kind ---- */
+
+/* Room for the name of a kind or a fiber, and for that of a function. Longer ones are cut. */
+#define PRO_NAME_SIZE 32
+#define PRO_FUNCTION_NAME_SIZE 64
+
+/* Turns on or off the counters that cost clock readings for every op. They keep their values while
+ * off. Inside a handler, it takes full effect with the next turn. Gives PRO_EINVAL, PRO_ECLOSED or
+ * PRO_ENOMEM. */
+PRO_API int pro_loop_measure(pro_loop *loop, bool on);
+
+/* The most kinds that are told apart. The last entry, "other", then counts all the rest. */
+#define PRO_KINDS_MAX 128
+
+typedef struct pro_kind_stats {
+    char name[PRO_NAME_SIZE]; /* of the request's class, such as "recv" */
+    uint64_t in_flight;       /* now. The rest advance only while pro_loop_measure is on. */
+    uint64_t submitted;
+    uint64_t completed;
+    uint64_t failed;         /* completed with an error other than PRO_EOF; cancels included */
+    pro_time time_in_flight; /* of the completed ones, from submission to handler */
+    pro_time longest_in_flight;
+    pro_time time_in_handlers;
+    uint64_t reserved[5];
+} pro_kind_stats;
+
+/* Stores the counters of at most `capacity` kinds of request, and returns how many it stored. It
+ * visits every op in flight. */
+PRO_API size_t pro_loop_count_kinds(const pro_loop *loop, pro_kind_stats *kinds, size_t capacity);
+
+/* ---- Stalls ---- */
+
+/* Any function, cast. */
+typedef void pro_code(void);
+
+/* The strings live until the hook returns. */
+typedef struct pro_stall {
+    pro_time duration;
+    const char *kind;  /* of the request whose result it was given, or "task" or "post" */
+    const char *fiber; /* the fiber's name; NULL if it was none */
+    pro_code *function;
+    const char *function_name; /* as pro_function_name gives it */
+    void *arg;                 /* the function's, which it may have freed */
+    const char *text;          /* all that as one line for a log, with names escaped */
+} pro_stall;
+
+typedef void pro_stall_fn(pro_loop *loop, const pro_stall *stall, void *arg);
+
+/* Calls `hook` whenever a handler, task, post or fiber has held the loop for `threshold` or longer,
+ * once it has let go. The hook may do what a handler may. NULL removes it. Inside a handler, it
+ * takes effect with the next turn. Gives PRO_EINVAL, PRO_ECLOSED or PRO_ENOMEM. */
+PRO_API int pro_loop_on_stall(pro_loop *loop, pro_time threshold, pro_stall_fn *hook, void *arg);
+
+/* For a layer whose handler is about to call code of the program's: until that handler returns or
+ * calls this again, stalls and traces name `function` and `fiber`, which may be NULL, instead. */
+PRO_API void pro_loop_attribute(pro_loop *loop, pro_code *function, void *arg, const char *fiber);
+
+/* Stores and returns the name of `function`, static or not. From a stripped program it is
+ * "FILE+0xOFFSET", which addr2line takes. It reads the program's file, so it is slow. Any thread.
+ */
+PRO_API char *pro_function_name(pro_code *function, char name[PRO_FUNCTION_NAME_SIZE]);
+
+/* ---- What is pending ---- */
+
+typedef struct pro_op_info {
+    const char *kind;
+    /* "held" (pro_hold), "queued" (behind another on its handle), "waiting", "in kernel" (or
+     * waiting for readiness), "on worker", "no buffer", "paused", or "finished" (its handler is
+     * next). */
+    const char *state;
+    /* Since its submission or launch. It may be too high by a tick of the system's coarse clock, a
+     * few milliseconds, and by the length of the turn that submitted it. */
+    pro_time age;
+    pro_time deadline; /* or PRO_FOREVER */
+    uint64_t bytes;    /* so far */
+    pro_handle *handle;
+    pro_handler *handler;
+    void *arg;
+    int cancelled; /* the reason, or 0 */
+    bool background;
+    uint64_t reserved[7];
+} pro_op_info;
+
+/* All zeros unless `op` is in flight. */
+PRO_API pro_op_info pro_op_describe(const pro_op *op);
+
+/* The op is borrowed. A visitor must not submit, cancel, close or release anything. */
+typedef void pro_op_visitor(pro_op *op, void *arg);
+
+/* Visits every op in flight, the library's own included. */
+PRO_API void pro_loop_each_op(const pro_loop *loop, pro_op_visitor *visit, void *arg);
+
+typedef struct pro_fiber_info {
+    const char *name;
+    const char *state;  /* "starting", "running", "waiting", "draining" (for children) or "ended" */
+    const char *parent; /* its name, or NULL */
+    pro_code *function;
+    pro_time age;
+    const pro_op *awaited; /* while it is "waiting"; otherwise NULL */
+    int cancelled;         /* the reason, or 0 */
+} pro_fiber_info;
+
+typedef void pro_fiber_visitor(const pro_fiber_info *fiber, void *arg);
+
+/* Visits every fiber whose end has not been delivered, under the rules of pro_loop_each_op. */
+PRO_API void pro_loop_each_fiber(const pro_loop *loop, pro_fiber_visitor *visit, void *arg);
+
+/* Takes the next piece of a text, and returns 0, or an error that ends the writing. */
+typedef int pro_text_fn(const char *text, size_t size, void *arg);
+
+/* A pro_text_fn whose `arg` is a FILE *. */
+PRO_API int pro_text_to_file(const char *text, size_t size, void *file);
+
+/* Writes a line for every op and fiber, with its age. It allocates nothing from the loop. The sink
+ * is bound as a visitor is. Gives PRO_EINVAL, PRO_ECLOSED or the first error of `sink`. */
+PRO_API int pro_loop_dump(const pro_loop *loop, pro_text_fn *sink, void *arg);
+
+/* ---- The build ---- */
 
 /* The static name of one pro_feature bit, such as "defer_taskrun", or NULL. Any thread. */
 PRO_API const char *pro_feature_name(uint32_t feature);

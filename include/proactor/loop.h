@@ -48,7 +48,12 @@ typedef struct pro_loop_options {
     uint32_t work_threads;       /* the most threads for pro_work; the CPU count, and at least 4 */
     uint32_t enable_features;    /* opt-in pro_feature bits */
     uint32_t disable_features;   /* pro_feature bits to leave off */
-    uint32_t reserved_flags;
+    /* 1 to 99: a turn first calls the handlers of the I/O and timers that it finds, and then runs
+     * queued tasks only for as long as leaves I/O this percentage of the turn. It replaces
+     * `turn_budget`. Default: one queue, first come, first served. */
+    uint8_t io_share;
+    bool embedded; /* another loop will drive this one; see embed.h */
+    uint8_t reserved_flags[2];
     uint64_t reserved[12];
 } pro_loop_options;
 

@@ -5,15 +5,21 @@
 
 #include <errno.h>
 
+static int64_t try_call(backend *self, backend_call *call, bool seen_ready) {
+    int64_t outcome = pro__os_try(&call->os, seen_ready);
+    self->counts.system_calls += outcome > CALL_UNSURE;
+    return outcome;
+}
+
 int64_t pro__backend_attempt(backend *self, backend_call *call, bool seen_ready) {
     if (call->os.code != CALL_READ_POOLED)
-        return pro__os_try(&call->os, seen_ready);
+        return try_call(self, call, seen_ready);
 
     pool_buffer *buffer = pro__pool_take(self->config.pool);
     if (!buffer)
         return -ENOBUFS;
     call->os.data = buffer;
-    int64_t outcome = pro__os_try(&call->os, seen_ready);
+    int64_t outcome = try_call(self, call, seen_ready);
     if (outcome < 0 && outcome != CALL_OFFLOAD) {
         call->os.data = NULL;
         pro__pool_give(self->config.pool, buffer);

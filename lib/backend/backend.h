@@ -10,6 +10,8 @@
 #include "os/call.h"
 #include "os/system.h"
 
+#include <proactor/embed.h>
+
 /* A descriptor, with room for a backend's notes on it. Zero those before its first call. */
 typedef struct backend_port {
     os_descriptor descriptor;
@@ -61,8 +63,29 @@ typedef struct backend_methods {
     void (*destroy)(backend *self);
 } backend_methods;
 
+/* What it takes for another loop to sleep in this one's place. */
+typedef struct backend_hosting {
+    /* Stores at most `capacity` descriptors that tell when a wait would report something, and gives
+     * the number of all. */
+    size_t (*watches)(backend *self, pro_watch *watches, size_t capacity);
+    bool one_descriptor; /* that is always the same one */
+    /* Both are NULL unless calls and cancels reach the kernel only in the next wait. The second
+     * says that not even the waker would be noticed before that. */
+    bool (*has_unsent)(backend *self);
+    bool (*is_deaf)(backend *self);
+} backend_hosting;
+
+typedef struct backend_counts {
+    uint64_t system_calls;
+    uint64_t submissions;
+    uint64_t submission_batches;
+    uint64_t largest_submission;
+} backend_counts;
+
 struct backend {
     backend_methods methods;
+    const backend_hosting *hosting;
+    backend_counts counts;
     backend_config config;
     const char *name;
     uint32_t features;
@@ -82,6 +105,10 @@ typedef int backend_open(const backend_config *config, backend **opened, backend
 backend_open pro__uring_open;
 backend_open pro__epoll_open;
 backend_open pro__poll_open;
+
+extern const backend_hosting pro__uring_hosting;
+extern const backend_hosting pro__epoll_hosting;
+extern const backend_hosting pro__poll_hosting;
 
 /* Opens the backend called `name`, or if that is NULL the best that works. Gives a PRO_E* code.
  * `failure` describes the error, or after a fallback the backend that was passed over. */

@@ -10,7 +10,10 @@
 static const struct {
     const char *name;
     backend_open *open;
-} backends[] = {{"uring", pro__uring_open}, {"epoll", pro__epoll_open}, {"poll", pro__poll_open}};
+    const backend_hosting *hosting;
+} backends[] = {{"uring", pro__uring_open, &pro__uring_hosting},
+                {"epoll", pro__epoll_open, &pro__epoll_hosting},
+                {"poll", pro__poll_open, &pro__poll_hosting}};
 
 enum {
     BACKEND_COUNT = sizeof backends / sizeof *backends
@@ -26,6 +29,7 @@ static int open_one(size_t index, const backend_config *config, backend **opened
     int error = backends[index].open(config, opened, failure);
     if (!error) {
         (*opened)->name = backends[index].name;
+        (*opened)->hosting = backends[index].hosting;
         return 0;
     }
     /* A backend that gives no cause of its own lacked something ordinary. */

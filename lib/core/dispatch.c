@@ -1,51 +1,11 @@
-/* The completion dispatcher: the turns of a loop, and the calls that run them. */
-#include "core/buffer.h"
+/* The calls that run a loop, and its destruction. */
 #include "core/inbox.h"
 #include "core/op.h"
+#include "core/turn.h"
 
-void pro_defer(pro_loop *loop, pro_task *task) {
-    task_queue_push(&loop->ready, task);
-}
-
-/* What handlers make ready runs in the same turn only up to the budget, so that no chain of them
- * keeps the loop from its timers and the kernel. */
-static void run_ready_tasks(pro_loop *loop) {
-    size_t budget = loop->ready.count + loop->options.turn_budget;
-    while (loop->ready.count && budget--) {
-        pro_task *task = task_queue_pop(&loop->ready);
-        task->run(task);
-        loop_clear_context(loop);
-    }
-}
-
-static pro_time time_to_wait(const pro_loop *loop, pro_time limit) {
-    if (loop->ready.count || limit <= 0)
-        return 0;
-    pro_time due = pro__wheel_next(&loop->timers);
-    if (due == PRO_FOREVER)
-        return limit;
-    pro_time left = due - pro__os_now();
-    if (left <= 0)
-        return 0;
-    return left < limit ? left : limit;
-}
-
-static int turn(pro_loop *loop, pro_time limit) {
-    loop->turns++;
-    if (loop->starved_count)
-        pro__receivers_retry(loop);
-
-    pro_time timeout = time_to_wait(loop, limit);
-    if (timeout && !pro__inbox_may_sleep(loop->inbox))
-        timeout = 0;
-    int error = loop->backend->methods.wait(loop->backend, timeout);
-
-    if (loop->timers.armed)
-        pro__wheel_advance(&loop->timers, pro__os_now());
-    pro__inbox_deliver(loop->inbox, loop);
-    run_ready_tasks(loop);
-    return error ? pro_error_from_native(-error) : 0;
-}
+enum {
+    HOSTED_TURNS_MAX = 4
+};
 
 static void close_handles(pro_loop *loop) {
     while (!list_is_empty(&loop->handles))
@@ -69,9 +29,9 @@ static int finish_destruction(pro_loop *loop) {
         if (!loop->ready.count && !list_is_empty(&loop->held))
             pro_cancel(op_public(CONTAINER_OF(loop->held.first, op, link)));
         else if (loop->ops_in_flight && loop->owner == pro__os_thread_id())
-            error = turn(loop, PRO_FOREVER);
+            error = pro__turn(loop, PRO_FOREVER);
         else if (loop->ops_in_flight || loop->ready.count)
-            run_ready_tasks(loop);
+            pro__turn_run_ready(loop);
         else if (pro__inbox_close(loop->inbox))
             break;
     }
@@ -93,7 +53,7 @@ static int check_usable(const pro_loop *loop) {
     return loop->running ? PRO_ENESTED : 0;
 }
 
-static int claim(pro_loop *loop) {
+int pro__loop_claim(pro_loop *loop) {
     int error = check_usable(loop);
     if (error || loop->owner)
         return error;
@@ -106,6 +66,7 @@ static int claim(pro_loop *loop) {
 /* Returns the caller's context, which handlers do not see. */
 static pro_context *enter(pro_loop *loop) {
     loop->running = true;
+    loop->host_asleep = false;
     return pro_context_swap(loop, NULL);
 }
 
@@ -116,7 +77,8 @@ static int leave(pro_loop *loop, pro_context *outer, int error) {
     }
     loop->context = outer;
     loop->running = false;
-    return error;
+    int hosting_error = loop->options.embedded ? pro__embed_hand_back(loop) : 0;
+    return error ? error : hosting_error;
 }
 
 static bool has_foreground_work(const pro_loop *loop) {
@@ -124,15 +86,19 @@ static bool has_foreground_work(const pro_loop *loop) {
            pro__inbox_has_mail(loop->inbox);
 }
 
+bool pro_loop_has_work(const pro_loop *loop) {
+    return loop && loop->state != PRO_LOOP_CLOSED && has_foreground_work(loop);
+}
+
 int pro_loop_run(pro_loop *loop) {
-    int error = claim(loop);
+    int error = pro__loop_claim(loop);
     if (error)
         return error;
     pro_context *outer = enter(loop);
     /* Background results that are ready get one turn, or a chain of them would never end. */
     bool has_work = loop->ready.count || has_foreground_work(loop);
     while (!error && !loop->stop_wanted && loop->state == PRO_LOOP_OPEN && has_work) {
-        error = turn(loop, PRO_FOREVER);
+        error = pro__turn(loop, PRO_FOREVER);
         has_work = has_foreground_work(loop);
     }
     loop->stop_wanted = false;
@@ -140,11 +106,25 @@ int pro_loop_run(pro_loop *loop) {
 }
 
 int pro_loop_run_once(pro_loop *loop, pro_time timeout) {
-    int error = claim(loop);
+    int error = pro__loop_claim(loop);
     if (error)
         return error;
     pro_context *outer = enter(loop);
-    return leave(loop, outer, turn(loop, timeout));
+    return leave(loop, outer, pro__turn(loop, timeout));
+}
+
+/* What handlers submit has to reach the kernel before the host sleeps. Some of it, such as a send,
+ * finishes on the way, and one more turn for that is cheaper than a trip through the host. */
+int pro_loop_run_ready(pro_loop *loop) {
+    int error = loop && loop->options.embedded ? pro__loop_claim(loop) : PRO_EINVAL;
+    if (error)
+        return error;
+    pro_context *outer = enter(loop);
+    int turns = 0;
+    do
+        error = pro__turn(loop, 0);
+    while (!error && ++turns < HOSTED_TURNS_MAX && pro__embed_has_unsent(loop));
+    return leave(loop, outer, error);
 }
 
 void pro_loop_stop(pro_loop *loop) {
@@ -158,7 +138,7 @@ static void store_result(pro_op *finished, pro_result result, void *destination)
 }
 
 pro_result pro_block_on(pro_loop *loop, pro_request request) {
-    int error = pro_request_repeats(request) ? PRO_EINVAL : claim(loop);
+    int error = pro_request_repeats(request) ? PRO_EINVAL : pro__loop_claim(loop);
     if (error) {
         pro_request_discard(request);
         return (pro_result){.error = error};
@@ -169,7 +149,7 @@ pro_result pro_block_on(pro_loop *loop, pro_request request) {
     pro_context *outer = enter(loop);
     /* The op is on this stack, so even a failing backend cannot be left with it. */
     while (loop->state == PRO_LOOP_OPEN && pro_in_flight(&awaited)) {
-        error = turn(loop, PRO_FOREVER);
+        error = pro__turn(loop, PRO_FOREVER);
         if (error)
             pro_cancel_with(&awaited, error);
     }
@@ -180,11 +160,12 @@ pro_result pro_block_on(pro_loop *loop, pro_request request) {
 int pro_loop_destroy(pro_loop *loop) {
     if (!loop)
         return 0;
-    int error = loop->ops_in_flight ? claim(loop) : check_usable(loop);
+    int error = loop->ops_in_flight ? pro__loop_claim(loop) : check_usable(loop);
     if (error == PRO_ETHREAD && !loop->ops_in_flight && !loop->running)
         error = 0;
     if (error && error != PRO_ENESTED)
         return error;
+    loop->clock = pro__os_coarse_now(); /* its handlers may run without a turn */
     if (loop->state == PRO_LOOP_OPEN)
         begin_destruction(loop);
     return error == PRO_ENESTED ? 0 : leave(loop, enter(loop), 0);

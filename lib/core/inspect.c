@@ -1,5 +1,6 @@
 /* Describing a loop. */
 #include "core/inbox.h"
+#include "core/watch.h"
 
 #include <proactor/inspect.h>
 
@@ -20,7 +21,9 @@ pro_loop_info pro_loop_describe(const pro_loop *loop) {
                            .turn_budget = loop->options.turn_budget,
                            .inbox_limit = loop->options.inbox_limit,
                            .file_threads = loop->options.file_threads,
-                           .work_threads = loop->options.work_threads};
+                           .work_threads = loop->options.work_threads,
+                           .io_share = loop->options.io_share,
+                           .embedded = loop->options.embedded};
 }
 
 pro_loop_stats pro_loop_count(const pro_loop *counted) {
@@ -28,6 +31,8 @@ pro_loop_stats pro_loop_count(const pro_loop *counted) {
         return (pro_loop_stats){0};
     pro_loop *loop = (pro_loop *)counted; /* only to take its locks */
     const buffer_pool *pool = &loop->pool;
+    const backend_counts *calls = &loop->backend->counts;
+    watch_totals totals = loop->watch ? loop->watch->totals : (watch_totals){0};
     return (pro_loop_stats){.turns = loop->turns,
                             .ops_submitted = loop->ops_submitted,
                             .ops_in_flight = loop->ops_in_flight,
@@ -39,7 +44,22 @@ pro_loop_stats pro_loop_count(const pro_loop *counted) {
                             .jobs_queued = pro__workers_queued(&loop->file_workers) +
                                            pro__workers_queued(&loop->work_workers),
                             .worker_threads =
-                                loop->file_workers.thread_count + loop->work_workers.thread_count};
+                                loop->file_workers.thread_count + loop->work_workers.thread_count,
+                            .timers_armed = loop->timers.armed,
+                            .ready_depth = loop->ready.count,
+                            .tasks_run = loop->tasks_run,
+                            .largest_batch = loop->largest_batch,
+                            .turns_cut_short = loop->turns_cut_short,
+                            .system_calls = calls->system_calls,
+                            .submissions = calls->submissions,
+                            .submission_batches = calls->submission_batches,
+                            .largest_submission = calls->largest_submission,
+                            .stalls = totals.stalls,
+                            .time_in_kernel = totals.in_kernel,
+                            .time_in_handlers = totals.in_handlers,
+                            .ready_waits = totals.ready_waits,
+                            .ready_wait_total = totals.ready_wait_total,
+                            .ready_wait_longest = totals.ready_wait_longest};
 }
 
 const char *pro_feature_name(uint32_t feature) {

@@ -1,6 +1,7 @@
-/* Building a loop and taking it apart. dispatch.c runs it. */
+/* Building a loop and taking it apart. dispatch.c and turn.c run it. */
 #include "core/call.h"
 #include "core/inbox.h"
+#include "core/watch.h"
 
 #include <stdio.h>
 #include <stdlib.h>
@@ -20,6 +21,8 @@ static int open_backend(pro_loop *loop, pro_reason *why) {
     backend_config config = {&loop->options, &loop->memory.allocator, &loop->pool,
                              pro__inbox_waker(loop->inbox), pro__call_report};
     int error = pro__backend_select(name, &config, &loop->backend, &loop->fallback);
+    if (!error && loop->options.embedded)
+        pro__embed_open(loop);
     if (error && name)
         snprintf(why->text, sizeof why->text, "cannot use backend \"%.40s\" (from %s): %s; %s",
                  name, loop->chosen_by, loop->fallback.cause, loop->fallback.advice);
@@ -72,6 +75,7 @@ int pro_loop_create(pro_loop **loop, const pro_loop_options *options, pro_reason
 void pro__loop_tear_down(pro_loop *loop) {
     loop->state = PRO_LOOP_CLOSED;
     loop_clear_context(loop);
+    pro__watch_destroy(loop);
     pro__workers_destroy(&loop->file_workers);
     pro__workers_destroy(&loop->work_workers);
     if (loop->backend)

@@ -6,6 +6,7 @@
 #include "base/memory.h"
 #include "base/wheel.h"
 #include "core/workers.h"
+#include "os/inspect.h"
 
 #include <proactor/context.h>
 #include <proactor/extend.h>
@@ -24,19 +25,26 @@ struct pro_loop {
     pro_loop_state state;
     bool running;
     bool stop_wanted;
+    bool watching;    /* `watch` has something to do */
+    bool host_asleep; /* embedded, between runs, and nothing has asked for the next one yet */
+    pro_time clock;   /* coarse, and read once a turn: the ages of ops count from it */
 
     size_t ops_in_flight;
     size_t foreground_ops;
     size_t ready_deliveries; /* the tasks in `ready` that belong to ops */
     uint64_t ops_submitted;
     uint64_t turns;
+    uint64_t tasks_run;
+    uint64_t largest_batch;
+    uint64_t turns_cut_short;
     size_t keepers; /* what needs this struct: the program, handles, lent buffers */
     size_t handles_open;
 
-    list ops;     /* launched ops that are in no handle's lane */
-    list held;    /* ops that wait for pro_launch */
-    list handles; /* open ones */
-    list starved; /* receives that wait for the pool */
+    list ops;      /* launched ops that are in no handle's lane */
+    list held;     /* ops that wait for pro_launch */
+    list handles;  /* open ones */
+    list draining; /* closed ones that still have ops */
+    list starved;  /* receives that wait for the pool */
     size_t starved_count;
 
     uint64_t owner; /* the thread that first ran it, or 0 */
@@ -48,6 +56,8 @@ struct pro_loop {
     worker_set work_workers;
 
     pro_loop_options options; /* with the defaults filled in */
+    struct watch *watch;      /* NULL until something is measured, traced or hooked */
+    backend_methods unhooked; /* the backend's own, where embed.c has put its in their place */
     const char *chosen_by;
     backend_failure fallback;
     timer_wheel timers;
@@ -69,9 +79,35 @@ static inline pro_task *task_queue_pop(task_queue *queue) {
     return task;
 }
 
+/* embed.c */
+void pro__embed_open(pro_loop *loop);
+void pro__embed_wake_host(pro_loop *loop);
+bool pro__embed_has_unsent(const pro_loop *loop);
+/* Ends a run: from now on the descriptor is readable whenever the loop needs another. */
+int pro__embed_hand_back(pro_loop *loop);
+
+/* Call it after anything that may give a loop work, or an earlier timer, from outside a run. */
+static inline void loop_wake_host(pro_loop *loop) {
+    if (loop->host_asleep)
+        pro__embed_wake_host(loop);
+}
+
+/* The host never sleeps over a queue that is not empty. */
+static inline void loop_make_ready(pro_loop *loop, pro_task *task) {
+    bool first = !loop->ready.count;
+    task_queue_push(&loop->ready, task);
+    if (first)
+        loop_wake_host(loop);
+}
+
 /* In a child, the ring, the epoll set and the sockets are all still the parent's too. */
 static inline bool loop_has_forked(const pro_loop *loop) {
     return os_has_forked(&loop->fork_guard);
+}
+
+/* No later than now, and cheap. */
+static inline pro_time loop_clock(const pro_loop *loop) {
+    return loop->running ? loop->clock : pro__os_coarse_now();
 }
 
 /* Ends the context of a handler, task or post that has returned. */
@@ -79,6 +115,22 @@ static inline void loop_clear_context(pro_loop *loop) {
     if (loop->context)
         pro_context_release(pro_context_swap(loop, NULL));
 }
+
+/* watch.c. Both end the context too. */
+void pro__watch_run_task(pro_loop *loop);
+void pro__watch_run_post(pro_loop *loop, pro_post_fn *function, void *arg);
+
+static inline void loop_run_post(pro_loop *loop, pro_post_fn *function, void *arg) {
+    if (loop->watching) {
+        pro__watch_run_post(loop, function, arg);
+        return;
+    }
+    function(loop, arg);
+    loop_clear_context(loop);
+}
+
+/* dispatch.c. Makes the calling thread the loop's, or says why it may not run it now. */
+int pro__loop_claim(pro_loop *loop);
 
 /* options.c. Fills in the defaults, or explains in `why` what is wrong. */
 int pro__options_resolve(pro_loop_options *options, pro_reason *why);

@@ -1,11 +1,10 @@
 /* The life of an op, from pro_submit to its handler. */
 #include "core/op.h"
+#include "core/watch.h"
 
 #include <string.h>
 
 _Static_assert(sizeof(op) <= sizeof(pro_op), "an op fits in its caller's storage");
-
-static void deliver(pro_task *task);
 
 static bool has_flags(const op *self, unsigned flags) {
     return (self->request.kind->flags & flags) == flags;
@@ -20,9 +19,9 @@ static list *list_of(op *self) {
 static void queue_delivery(op *self) {
     if (self->delivery_queued)
         return;
-    task_queue_push(&self->loop->ready, &self->delivery);
     self->loop->ready_deliveries++;
     self->delivery_queued = true;
+    loop_make_ready(self->loop, &self->delivery);
 }
 
 /* Finishing */
@@ -67,6 +66,7 @@ static void arm_timer(op *self) {
     pro_time deadline = self->request.deadline;
     pro__wheel_arm(&self->loop->timers, &self->timer,
                    self->alarm < deadline ? self->alarm : deadline);
+    loop_wake_host(self->loop);
 }
 
 static void timer_fired(wheel_timer *timer) {
@@ -89,9 +89,10 @@ void pro_set_deadline(pro_op *limited, pro_time deadline) {
     if (!pro_in_flight(limited) || self->phase == OP_FINISHED || self->cancel_reason ||
         has_flags(self, PRO_CLASS_SHIELDED))
         return;
-    self->request.timeout = 0;
     self->request.deadline = deadline ? deadline : -1;
-    if (self->phase != OP_HELD)
+    if (self->phase == OP_HELD)
+        self->request.timeout = 0;
+    else
         arm_timer(self);
 }
 
@@ -155,6 +156,7 @@ static void launch(op *self) {
     self->phase = OP_QUEUED;
 
     bool in_time = start_clock(self);
+    op_set_birth(self, self->loop->watching ? pro__watch_launch(self) : loop_clock(self->loop));
     bool closed = self->loop->state != PRO_LOOP_OPEN || (handle && self->lane == LANE_NONE);
     if ((closed || !in_time) && !self->cancel_reason && !has_flags(self, PRO_CLASS_SHIELDED))
         self->cancel_reason = closed ? PRO_ECLOSED : PRO_ETIMEDOUT;
@@ -243,7 +245,7 @@ static int admit(pro_loop *loop, op *self, const pro_request *request, pro_handl
         pro_request_discard(*request);
         return error;
     }
-    self->delivery.run = deliver;
+    self->delivery.run = pro__op_deliver;
     self->phase = OP_HELD;
     self->paused = false;
     self->cancel_reason = 0;
@@ -282,9 +284,11 @@ int pro_submit(pro_loop *loop, pro_op *submitted, pro_request request, pro_handl
 
 int pro_hold(pro_loop *loop, pro_op *held, pro_request request, pro_handler *handler, void *arg) {
     int error = admit(loop, op_of(held), &request, handler, arg);
-    if (!error)
-        list_append(&loop->held, &op_of(held)->link);
-    return error;
+    if (error)
+        return error;
+    list_append(&loop->held, &op_of(held)->link);
+    op_set_birth(op_of(held), loop_clock(loop));
+    return 0;
 }
 
 /* Delivering */
@@ -349,7 +353,7 @@ static void deliver_final(op *self) {
         handle_unpin(handle);
 }
 
-static void deliver(pro_task *task) {
+void pro__op_deliver(pro_task *task) {
     op *self = CONTAINER_OF(task, op, delivery);
     self->delivery_queued = false;
     self->loop->ready_deliveries--;

@@ -66,6 +66,23 @@ static inline bool op_repeats(const op *self) {
     return self->request.kind->take;
 }
 
+/* An op has no room for its age, so that borrows a field which is idle at the time. A held op has
+ * no timer. A launched one has no more use for its timeout, and what goes there instead still reads
+ * as a timeout that never ends. */
+static inline void op_set_birth(op *self, pro_time instant) {
+    if (self->phase == OP_HELD)
+        self->timer.due = instant;
+    else
+        self->request.timeout = PRO_FOREVER - instant;
+}
+
+static inline pro_time op_birth(const op *self) {
+    return self->phase == OP_HELD ? self->timer.due : PRO_FOREVER - self->request.timeout;
+}
+
+/* The `run` of every op's `delivery`. */
+void pro__op_deliver(pro_task *task);
+
 /* `duration` after `instant`, without overflow. */
 static inline pro_time time_after(pro_time instant, pro_time duration) {
     return duration > PRO_FOREVER - instant ? PRO_FOREVER : instant + duration;

@@ -50,12 +50,17 @@ int pro__options_resolve(pro_loop_options *options, pro_reason *why) {
     options->file_threads = or_default(options->file_threads, 32);
     options->work_threads = or_default(options->work_threads, at_least(pro__os_cpu_count(), 4));
     options->enable_features &= PRO_FEATURE_ALL;
+    /* With it, completions wait for the loop to enter the ring, and the ring's descriptor has been
+     * seen to become readable 14 ms late. */
+    if (options->embedded)
+        options->disable_features |= PRO_FEATURE_DEFER_TASKRUN;
 
     bool valid = within("buffer_size", options->buffer_size, 64, 16 << 20, why) &&
                  within("buffer_pool_bytes / buffer_size", buffers, 2, POOL_BUFFERS_MAX, why) &&
                  within("ring_entries", ring_entries, 1, RING_ENTRIES_MAX, why) &&
                  within("completion_entries", options->completion_entries, ring_entries,
                         (size_t)2 * RING_ENTRIES_MAX, why) &&
+                 within("io_share", options->io_share, 0, 99, why) &&
                  within("file_threads", options->file_threads, 1, THREADS_MAX, why) &&
                  within("work_threads", options->work_threads, 1, THREADS_MAX, why);
     return valid ? 0 : PRO_EINVAL;

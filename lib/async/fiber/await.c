@@ -42,7 +42,7 @@ static int admit(pro_fiber *self, pro_request *request) {
 }
 
 /* The core has restored the context in which the fiber parked, so that needs no work here. */
-static void on_awaited(pro_op *op, pro_result result, void *arg) {
+void pro__fiber_on_awaited(pro_op *op, pro_result result, void *arg) {
     (void)op;
     pro_fiber *fiber = arg;
     fiber->result = result;
@@ -59,7 +59,7 @@ pro_result pro_await(pro_request request) {
     /* Whether the loop keeps running is up to the op that stands for the fiber. */
     int reason = fiber_cancellation(self);
     error = (reason ? pro_hold : pro_submit)(self->loop, &self->wait, pro_background(request),
-                                             on_awaited, self);
+                                             pro__fiber_on_awaited, self);
     if (error) {
         self->result = (pro_result){.error = error};
     } else {

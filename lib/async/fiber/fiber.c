@@ -1,5 +1,6 @@
 /* A fiber's life: its first run, its children and its end. */
 #include "async/fiber/fiber.h"
+#include "base/text.h"
 
 #include <string.h>
 
@@ -16,12 +17,7 @@ fiber_home *pro__fiber_home(pro_loop *loop) {
 }
 
 void pro__fiber_copy_name(char name[FIBER_NAME_SIZE], const pro_fiber_options *options) {
-    const char *given = options && options->name ? options->name : "fiber";
-    size_t length = strnlen(given, FIBER_NAME_SIZE - 1);
-    while (length && (given[length] & 0xC0) == 0x80) /* never half a UTF-8 character */
-        length--;
-    memcpy(name, given, length);
-    name[length] = '\0';
+    pro__text_copy(name, FIBER_NAME_SIZE, options && options->name ? options->name : "fiber");
 }
 
 static void wait_for_children(pro_fiber *self, int error) {
@@ -54,6 +50,7 @@ static int fiber_main(continuation *started) {
 
 void pro__fiber_resume(pro_fiber *fiber) {
     pro_fiber *outer = pro__current_fiber; /* not NULL if a fiber runs a second loop */
+    pro_loop_attribute(fiber->loop, fiber->shown_as, fiber->arg, fiber->name);
     pro__current_fiber = fiber;
     continuation_enter(&fiber->continuation, 0);
     pro__current_fiber = outer;
@@ -85,6 +82,7 @@ int pro__fiber_create(pro_loop *loop, pro_fiber_fn *function, void *arg, size_t 
     memset(fiber, 0, sizeof *fiber);
     fiber->loop = loop;
     fiber->function = function;
+    fiber->shown_as = (pro_code *)function;
     fiber->arg = arg;
     fiber->home = home;
     fiber->stack = memory;

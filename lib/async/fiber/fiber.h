@@ -14,9 +14,10 @@
 #include <proactor/context.h>
 #include <proactor/extend.h>
 #include <proactor/fiber.h>
+#include <proactor/inspect.h>
 
 enum {
-    FIBER_NAME_SIZE = 32
+    FIBER_NAME_SIZE = PRO_NAME_SIZE
 };
 
 /* What the fibers of one loop share. */
@@ -66,6 +67,7 @@ struct pro_fiber {
 
     pro_op *op; /* NULL once it has ended */
     pro_fiber_fn *function;
+    pro_code *shown_as; /* the program's function, where `function` only wraps that */
     void *arg;
     int success; /* the `error` that its op reports if the function succeeds */
     fiber_home *home;
@@ -121,6 +123,11 @@ int pro__fiber_tie(pro_loop *loop, fiber_tie *tie);
 /* Says that the child has ended. It is idempotent. */
 void pro__fiber_untie(fiber_tie *tie);
 
+/* ---- await.c ---- */
+
+/* The handler of every fiber's `wait`, whose `arg` is the fiber. */
+pro_handler pro__fiber_on_awaited;
+
 /* ---- cancel.c ---- */
 
 /* For the cancel hook of the op that stands for `fiber`. */
@@ -162,6 +169,7 @@ typedef struct fiber_run {
 } fiber_run;
 
 extern const pro_class pro__fiber_run_class;
+extern const pro_class pro__generator_class;
 
 int pro__fiber_run_prepare(pro_op *op);
 void pro__fiber_run_start(pro_op *op, pro_fiber_fn *function, void *arg);
@@ -178,6 +186,7 @@ static inline void fiber_run_adopt(pro_request *request, pro_fiber *parent, fibe
 
 /* ---- spawn.c and scope.c. The target of a scope's join is its tie. ---- */
 
+extern const pro_class pro__fiber_spawned_class;
 extern const pro_class pro__fiber_join_class;
 extern const pro_class pro__scope_join_class;
 

@@ -56,18 +56,18 @@ static void cancel_generator(pro_op *op) {
     pro__fiber_run_cancel(op);
 }
 
-static const pro_class generator_class = {.name = "generator",
-                                          .state_size = sizeof(generator),
-                                          .flags = PRO_CLASS_ALWAYS_STARTS,
-                                          .prepare = pro__fiber_run_prepare,
-                                          .start = start_generator,
-                                          .cancel = cancel_generator,
-                                          .dispose = pro__fiber_run_dispose,
-                                          .take = take_item};
+const pro_class pro__generator_class = {.name = "generator",
+                                        .state_size = sizeof(generator),
+                                        .flags = PRO_CLASS_ALWAYS_STARTS,
+                                        .prepare = pro__fiber_run_prepare,
+                                        .start = start_generator,
+                                        .cancel = cancel_generator,
+                                        .dispose = pro__fiber_run_dispose,
+                                        .take = take_item};
 
 pro_request pro_generate(pro_fiber_fn *function, void *arg, const pro_fiber_options *options) {
     pro_request request = pro_fiber_run(function, arg, options);
-    request.kind = &generator_class;
+    request.kind = &pro__generator_class;
     return request;
 }
 
@@ -92,7 +92,7 @@ static void cancel_emit(pro_op *op) {
 static const pro_class emit_class = {.name = "emit", .start = start_emit, .cancel = cancel_emit};
 
 static pro_op *nearest_generator(const pro_fiber *fiber) {
-    while (fiber && pro_op_request(fiber->op)->kind != &generator_class)
+    while (fiber && pro_op_request(fiber->op)->kind != &pro__generator_class)
         fiber = fiber->parent;
     return fiber ? fiber->op : NULL;
 }

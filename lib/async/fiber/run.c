@@ -23,6 +23,7 @@ void pro__fiber_run_start(pro_op *op, pro_fiber_fn *function, void *arg) {
         return;
     }
     memcpy(run->fiber->name, run->name, sizeof run->name);
+    run->fiber->shown_as = args[RUN_FUNCTION].function;
     run->fiber->parent = args[RUN_PARENT].pointer;
     run->fiber->through = args[RUN_THROUGH].pointer;
     pro__fiber_start(run->fiber, op, run->context);

@@ -25,10 +25,10 @@ static void cancel_spawned(pro_op *op) {
     pro__fiber_interrupt(CONTAINER_OF(op, pro_fiber, own_op));
 }
 
-static const pro_class spawned_class = {.name = "fiber",
-                                        .flags = PRO_CLASS_ALWAYS_STARTS,
-                                        .start = start_spawned,
-                                        .cancel = cancel_spawned};
+const pro_class pro__fiber_spawned_class = {.name = "fiber",
+                                            .flags = PRO_CLASS_ALWAYS_STARTS,
+                                            .start = start_spawned,
+                                            .cancel = cancel_spawned};
 
 static void answer_joiners(pro_fiber *fiber) {
     fiber_spawned *spawned = &fiber->spawned;
@@ -60,7 +60,7 @@ static int launch(pro_fiber *fiber, const pro_fiber_options *options) {
     fiber->parent = spawned->tie.parent;
     fiber->through = &spawned->tie;
 
-    pro_request request = {.kind = &spawned_class};
+    pro_request request = {.kind = &pro__fiber_spawned_class};
     if (options->timeout)
         request = pro_timeout(request, options->timeout);
     if (options->background || fiber->parent)

@@ -48,6 +48,7 @@ static int epoll_watch(reactor *base, backend_port *port, unsigned interest, boo
         return 0;
     struct epoll_event event = {pro__posix_events_to_poll(watched) | IRREGULAR_EVENTS | EPOLLET,
                                 {.ptr = port}};
+    base->backend.counts.system_calls++;
     int epoll_fd = from_backend(&base->backend)->fd;
     if (port->watched ? epoll_ctl(epoll_fd, EPOLL_CTL_MOD, registered_fd(port), &event)
                       : add_port(epoll_fd, port, &event))
@@ -58,6 +59,7 @@ static int epoll_watch(reactor *base, backend_port *port, unsigned interest, boo
 
 /* Closing is not enough: the entry lives as long as any duplicate, in any process. */
 static void epoll_forget(backend *base, backend_port *port) {
+    base->counts.system_calls += port->watched != 0;
     if (port->watched)
         epoll_ctl(from_backend(base)->fd, EPOLL_CTL_DEL, registered_fd(port), NULL);
     if (port->slot)
@@ -83,6 +85,7 @@ static int wait_for_events(epoll_reactor *self, pro_time timeout) {
 
 static int epoll_wait_and_dispatch(backend *base, pro_time timeout) {
     epoll_reactor *self = from_backend(base);
+    base->counts.system_calls++;
     int count = wait_for_events(self, timeout);
     if (count < 0)
         return errno == EINTR ? 0 : -errno;
@@ -124,3 +127,11 @@ int pro__epoll_open(const backend_config *config, backend **opened, backend_fail
     *opened = &self->reactor.backend;
     return 0;
 }
+
+static size_t list_watches(backend *base, pro_watch *watches, size_t capacity) {
+    if (capacity)
+        *watches = (pro_watch){from_backend(base)->fd, PRO_READABLE};
+    return 1;
+}
+
+const backend_hosting pro__epoll_hosting = {.watches = list_watches, .one_descriptor = true};

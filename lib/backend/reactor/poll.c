@@ -74,10 +74,13 @@ static int poll_watch(reactor *base, backend_port *port, unsigned interest, bool
 static int poll_wait_and_dispatch(backend *base, pro_time timeout) {
     poll_reactor *self = from_backend(base);
     struct timespec limit = {timeout / PRO_SECOND, timeout % PRO_SECOND};
+    base->counts.system_calls++;
     if (ppoll(self->entries, self->count, timeout == PRO_FOREVER ? NULL : &limit, NULL) < 0)
         return errno == EINTR ? 0 : -errno;
-    if (self->entries[WAKER_SLOT].revents)
+    if (self->entries[WAKER_SLOT].revents) {
+        base->counts.system_calls++;
         pro__os_waker_drain(base->config.waker);
+    }
     /* Backwards, because a dispatch may fill any entry's slot with the last one. */
     for (uint32_t slot = self->count - 1; slot > WAKER_SLOT; slot--) {
         if (slot >= self->count || !self->entries[slot].revents)
@@ -113,3 +116,14 @@ int pro__poll_open(const backend_config *config, backend **opened, backend_failu
     *opened = &self->reactor.backend;
     return 0;
 }
+
+static size_t list_watches(backend *base, pro_watch *watches, size_t capacity) {
+    const poll_reactor *self = from_backend(base);
+    for (size_t slot = 0; slot < self->count && slot < capacity; slot++)
+        watches[slot] =
+            (pro_watch){self->entries[slot].fd,
+                        pro__posix_events_from_poll((unsigned short)self->entries[slot].events)};
+    return self->count;
+}
+
+const backend_hosting pro__poll_hosting = {.watches = list_watches};

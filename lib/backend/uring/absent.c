@@ -11,3 +11,5 @@ int pro__uring_open(const backend_config *config, backend **opened, backend_fail
                           "install liburing 2.3 or later (Debian: liburing-dev) and rebuild"};
     return -ENOSYS;
 }
+
+const backend_hosting pro__uring_hosting = {0};

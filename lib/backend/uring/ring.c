@@ -8,6 +8,11 @@
 /* Makes the prepared entries visible to the kernel, and says how many it has yet to take. */
 static unsigned publish(uring *self, unsigned *flags) {
     struct io_uring_sq *queue = &self->ring.sq;
+    backend_counts *counts = &self->backend.counts;
+    unsigned fresh = queue->sqe_tail - queue->sqe_head;
+    counts->submissions += fresh;
+    if (fresh > counts->largest_submission)
+        counts->largest_submission = fresh;
     queue->sqe_head = queue->sqe_tail;
     if (!uring_has(self, PRO_FEATURE_SQPOLL)) {
         io_uring_smp_store_release(queue->ktail, queue->sqe_tail);
@@ -23,6 +28,9 @@ static unsigned publish(uring *self, unsigned *flags) {
 
 static int enter(uring *self, unsigned submissions, unsigned completions, unsigned flags,
                  struct io_uring_getevents_arg *limit) {
+    backend_counts *counts = &self->backend.counts;
+    counts->system_calls++;
+    counts->submission_batches += submissions != 0;
     int outcome =
         io_uring_enter2((unsigned)self->enter_fd, submissions, completions,
                         flags | self->enter_flags, (sigset_t *)limit, limit ? sizeof *limit : 0);
@@ -57,3 +65,24 @@ int pro__uring_submit_and_wait(uring *self, pro_time timeout) {
     struct io_uring_getevents_arg limit = {.ts = (uintptr_t)&duration};
     return enter(self, submissions, 1, flags | IORING_ENTER_EXT_ARG, &limit);
 }
+
+/* The ring's descriptor is readable while it has completions, overflowed ones included. */
+static size_t list_watches(backend *base, pro_watch *watches, size_t capacity) {
+    if (capacity)
+        *watches = (pro_watch){uring_of(base)->ring.ring_fd, PRO_READABLE};
+    return 1;
+}
+
+/* The waker's poll ends when the completion queue overflows. */
+static bool is_deaf(backend *base) {
+    return !uring_of(base)->waker_armed;
+}
+
+static bool has_unsent(backend *base) {
+    uring *self = uring_of(base);
+    return is_deaf(base) || !list_is_empty(&self->backlog) || !list_is_empty(&self->cancels) ||
+           (!uring_has(self, PRO_FEATURE_SQPOLL) && io_uring_sq_ready(&self->ring));
+}
+
+const backend_hosting pro__uring_hosting = {
+    .watches = list_watches, .one_descriptor = true, .has_unsent = has_unsent, .is_deaf = is_deaf};

@@ -1,0 +1,107 @@
+/* Letting another loop sleep in this one's place.
+ *
+ * A run ends by deciding whether the host may sleep. If so, the first thing to give the loop work
+ * signals the inbox's waker, which every backend watches; if not, the run signals it itself. */
+#include "core/inbox.h"
+#include "core/turn.h"
+
+#include <limits.h>
+
+void pro__embed_wake_host(pro_loop *loop) {
+    loop->host_asleep = false;
+    if (!loop_has_forked(loop))
+        pro__os_waker_signal(pro__inbox_waker(loop->inbox));
+}
+
+static pro_loop *loop_of(const backend *chosen) {
+    return CONTAINER_OF(chosen->config.options, pro_loop, options);
+}
+
+static int64_t start_and_wake(backend *chosen, backend_call *call) {
+    loop_wake_host(loop_of(chosen));
+    return loop_of(chosen)->unhooked.start(chosen, call);
+}
+
+static bool cancel_and_wake(backend *chosen, backend_call *call) {
+    loop_wake_host(loop_of(chosen));
+    return loop_of(chosen)->unhooked.cancel(chosen, call);
+}
+
+/* A call or a cancel needs the host if it has yet to be sent, or changes what the host watches.
+ * Hooking the methods keeps that test off the path of loops that are not embedded. */
+void pro__embed_open(pro_loop *loop) {
+    backend *chosen = loop->backend;
+    if (chosen->hosting->one_descriptor && !chosen->hosting->has_unsent)
+        return;
+    loop->unhooked = chosen->methods;
+    chosen->methods.start = start_and_wake;
+    chosen->methods.cancel = cancel_and_wake;
+}
+
+bool pro__embed_has_unsent(const pro_loop *loop) {
+    backend *chosen = loop->backend;
+    return chosen->hosting->has_unsent && chosen->hosting->has_unsent(chosen);
+}
+
+static bool needs_a_run(const pro_loop *loop) {
+    return loop->ready.count || pro__embed_has_unsent(loop) ||
+           (loop->starved_count && pool_can_supply(&loop->pool));
+}
+
+int pro__embed_hand_back(pro_loop *loop) {
+    backend *chosen = loop->backend;
+    int error = 0;
+    while (!error && chosen->hosting->is_deaf && chosen->hosting->is_deaf(chosen))
+        error = chosen->methods.wait(chosen, 0);
+    if (needs_a_run(loop) || !pro__inbox_may_sleep(loop->inbox))
+        pro__embed_wake_host(loop);
+    else
+        loop->host_asleep = true;
+    return pro_error_from_native(-error);
+}
+
+/* A ring tells nothing until its thread has enabled it and had it watch the waker. */
+static int prepare_for_host(pro_loop *loop) {
+    if (!loop || !loop->options.embedded)
+        return PRO_EINVAL;
+    bool had_owner = loop->owner;
+    int error = pro__loop_claim(loop);
+    if (error || had_owner)
+        return error == PRO_ENESTED ? 0 : error;
+    return pro__embed_hand_back(loop);
+}
+
+int pro_loop_watches(pro_loop *loop, pro_watch *watches, size_t capacity, size_t *count) {
+    if (!count)
+        return PRO_EINVAL;
+    int error = capacity && !watches ? PRO_EINVAL : prepare_for_host(loop);
+    *count = error ? 0 : loop->backend->hosting->watches(loop->backend, watches, capacity);
+    return error;
+}
+
+int pro_loop_fd(pro_loop *loop, pro_fd *fd) {
+    pro_watch only = {.fd = -1};
+    size_t count;
+    int error = fd ? pro_loop_watches(loop, &only, 1, &count) : PRO_EINVAL;
+    if (!error && !loop->backend->hosting->one_descriptor)
+        error = PRO_ENOTSUP;
+    if (fd)
+        *fd = error ? -1 : only.fd;
+    return error;
+}
+
+pro_time pro_loop_timeout(const pro_loop *loop) {
+    if (!loop || loop->state == PRO_LOOP_CLOSED)
+        return PRO_FOREVER;
+    if (!loop->host_asleep || needs_a_run(loop) || pro__inbox_has_mail(loop->inbox))
+        return 0;
+    return pro__turn_time_to_wait(loop, PRO_FOREVER);
+}
+
+int pro_loop_timeout_ms(const pro_loop *loop) {
+    pro_time timeout = pro_loop_timeout(loop);
+    if (timeout == PRO_FOREVER)
+        return -1;
+    pro_time rounded_up = timeout / PRO_MILLISECOND + (timeout % PRO_MILLISECOND != 0);
+    return rounded_up < INT_MAX ? (int)rounded_up : INT_MAX;
+}
