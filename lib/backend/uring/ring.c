@@ -80,7 +80,8 @@ static bool is_deaf(backend *base) {
 
 static bool has_unsent(backend *base) {
     uring *self = uring_of(base);
-    return is_deaf(base) || !list_is_empty(&self->backlog) || !list_is_empty(&self->cancels) ||
+    return is_deaf(base) || !list_is_empty(&self->backlog) || !list_is_empty(&self->receives) ||
+           !list_is_empty(&self->cancels) ||
            (!uring_has(self, PRO_FEATURE_SQPOLL) && io_uring_sq_ready(&self->ring));
 }
 
