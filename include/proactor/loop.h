@@ -27,9 +27,10 @@ enum pro_feature {
     PRO_FEATURE_WORKER_CAP = 1 << 7,
     PRO_FEATURE_NO_IOWAIT = 1 << 8,
     PRO_FEATURE_PIPE_NOSIGNAL = 1 << 9,
-    PRO_FEATURE_SQPOLL = 1 << 10,           /* opt-in */
-    PRO_FEATURE_REGISTERED_FILES = 1 << 11, /* for busy handles */
-    PRO_FEATURE_ALL = (1 << 12) - 1
+    PRO_FEATURE_SQPOLL = 1 << 10,            /* opt-in */
+    PRO_FEATURE_REGISTERED_FILES = 1 << 11,  /* for busy handles */
+    PRO_FEATURE_REGISTERED_MEMORY = 1 << 12, /* that of pro_aligned_allocate */
+    PRO_FEATURE_ALL = (1 << 13) - 1
 };
 
 /* Zero means the default in every field. */

@@ -108,16 +108,26 @@ enum pro_copy_flags {
     PRO_COPY_SYNC = 1 << 4   /* pro_sync the copy, though not its directory */
 };
 
+/* Gives `file` those attributes of `model` that `which` names (PRO_COPY_PERMISSIONS,
+ * PRO_COPY_TIMES, PRO_COPY_OWNER), in one trip to a worker. An owner or group that the process may
+ * not give is passed over, and set-user-ID and set-group-ID are kept only along with that owner or
+ * group. */
+PRO_API pro_request pro_copy_attributes(pro_handle *file, const pro_file_info *model,
+                                        unsigned which);
+
+/* The same by name. With PRO_OPEN_NO_FOLLOW in `flags`, a symlink gets all but the permissions. */
+PRO_API pro_request pro_copy_attributes_at(pro_handle *directory, const char *path, unsigned flags,
+                                           const pro_file_info *model, unsigned which);
+
 /* The `number` of a pro_copy_file that failed. */
 typedef enum pro_copy_side {
     PRO_COPY_SOURCE = 1,
     PRO_COPY_DESTINATION
 } pro_copy_side;
 
-/* Copies a regular file, holes and all, as pro_copy_range would, and completes with its length as
- * `bytes`. All the steps are one trip to a worker, which makes it the cheapest way to copy many
- * small files. Symlinks are followed. Set-user-ID and set-group-ID are kept only along with that
- * owner or group.
+/* Copies a regular file, holes and all, as pro_copy_range and pro_copy_attributes would, and
+ * completes with its length as `bytes`. Symlinks are followed. All the steps are one trip to a
+ * worker, which makes it the cheapest way to copy many small files.
  *
  * A failure comes with how far it got, and with a pro_copy_side unless it never started. A file
  * that it created is then removed; one that it wrote over stays incomplete. A directory gives

@@ -19,6 +19,7 @@ if(PROACTOR_HAVE_LIBURING)
   target_sources(proactor_objects PRIVATE
     uring/buffers.c
     uring/prepare.c
+    uring/registry.c
     uring/ring.c
     uring/setup.c
     uring/slots.c

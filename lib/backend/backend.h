@@ -61,6 +61,10 @@ typedef struct backend_methods {
     /* Waits at most `timeout`, or less, and reports what has finished. */
     int (*wait)(backend *self, pro_time timeout);
     void (*destroy)(backend *self);
+    /* Optional, all three. Tells the kernel of memory that many calls will use, if it can. */
+    void (*register_memory)(backend *self, void *memory, size_t size);
+    void (*unregister_memory)(backend *self, const void *memory);
+    bool (*is_registered)(const backend *self, const void *memory, size_t size);
 } backend_methods;
 
 /* What it takes for another loop to sleep in this one's place. */

@@ -63,10 +63,11 @@ pro_loop_stats pro_loop_count(const pro_loop *counted) {
 }
 
 const char *pro_feature_name(uint32_t feature) {
-    static const char *const names[] = {"single_issuer",   "defer_taskrun",    "submit_all",
-                                        "registered_ring", "multishot_accept", "buffer_ring",
-                                        "multishot_recv",  "worker_cap",       "no_iowait",
-                                        "pipe_nosignal",   "sqpoll",           "registered_files"};
+    static const char *const names[] = {"single_issuer",    "defer_taskrun",    "submit_all",
+                                        "registered_ring",  "multishot_accept", "buffer_ring",
+                                        "multishot_recv",   "worker_cap",       "no_iowait",
+                                        "pipe_nosignal",    "sqpoll",           "registered_files",
+                                        "registered_memory"};
     enum {
         COUNT = sizeof names / sizeof *names
     };

@@ -4,6 +4,8 @@
 
 #include <proactor/handle.h>
 
+#include <errno.h>
+
 enum os_trait {
     TRAIT_OWNED = 1 << 0,
     TRAIT_NONBLOCKING = 1 << 1,
@@ -13,14 +15,40 @@ enum os_trait {
     TRAIT_SLOW_CLOSE = 1 << 5,       /* closing may flush to a disk */
     TRAIT_NAMED_PIPE = 1 << 6,       /* reads as ended until its first writer comes */
     TRAIT_LACKS_NOWAIT = 1 << 7,
-    TRAIT_LACKS_NOSIGNAL = 1 << 8
+    TRAIT_LACKS_NOSIGNAL = 1 << 8,
+    TRAIT_SYNCING = 1 << 12,    /* a sync is under way */
+    TRAIT_SYNC_FAILED = 1 << 13 /* so what was written may be lost, whatever a later one says */
 };
 
 typedef struct os_descriptor {
     pro_fd fd;
     uint16_t traits;
     uint8_t type; /* a pro_handle_type */
+    /* For direct I/O, the logarithms of its pro_alignment. Otherwise 0. */
+    uint8_t memory_shift;
+    uint8_t offset_shift;
+    bool syncs_writes;
 } os_descriptor;
+
+static inline bool os_is_direct(const os_descriptor *file) {
+    return file->offset_shift;
+}
+
+/* `lengths` is any number of offsets and sizes, or-ed together. */
+static inline bool os_is_aligned(const os_descriptor *file, const void *memory, uint64_t lengths) {
+    return !((uintptr_t)memory & (((uintptr_t)1 << file->memory_shift) - 1)) &&
+           !(lengths & ((UINT64_C(1) << file->offset_shift) - 1));
+}
+
+/* A write that syncs can fail as a sync does. */
+static inline void os_note_write(os_descriptor *file, int64_t outcome) {
+    if (outcome == -EIO && file->syncs_writes)
+        file->traits |= TRAIT_SYNC_FAILED;
+}
+
+static inline bool os_refuses_writes(const os_descriptor *file) {
+    return file->syncs_writes && file->traits & TRAIT_SYNC_FAILED;
+}
 
 static inline bool os_is_socket(const os_descriptor *descriptor) {
     return descriptor->type == PRO_HANDLE_STREAM_SOCKET ||

@@ -4,7 +4,11 @@
 
 #include "os/descriptor.h"
 
-#include <proactor/file.h>
+#include <proactor/path.h>
+
+#include <stdatomic.h>
+
+#define PERMISSIONS_MAX 07777U
 
 /* The arguments of a CALL_OPEN, whose descriptor is the directory that `path` starts from. */
 typedef struct os_open {
@@ -20,6 +24,59 @@ int pro__os_opened(os_descriptor *file, pro_fd fd, const os_open *open, pro_file
 /* May block. `directory` may be NULL. With a NULL `path` it describes `directory` itself. */
 int pro__os_stat(const os_descriptor *directory, const char *path, unsigned flags,
                  pro_file_info *info);
+
+/* What a call on a worker has to tell besides its outcome, and how it is told to stop. */
+typedef struct os_progress {
+    uint64_t bytes;
+    int64_t number;
+    bool has_number;
+    int error;            /* a PRO_E* that says more than the outcome, or 0 */
+    atomic_bool stopping; /* a long call then gives -ECANCELED between its steps */
+} os_progress;
+
+/* These may block. */
+
+typedef enum os_space_change {
+    SPACE_EXTEND,
+    SPACE_RESERVE,
+    SPACE_PUNCH
+} os_space_change;
+
+int pro__os_change_space(const os_descriptor *file, uint64_t offset, uint64_t size,
+                         os_space_change change);
+int pro__os_truncate(const os_descriptor *file, uint64_t size);
+int pro__os_advise(const os_descriptor *file, uint64_t offset, uint64_t size, pro_advice advice);
+
+typedef struct os_extent {
+    uint64_t offset;
+    uint64_t size;
+} os_extent;
+
+/* `data` is empty if there is no more. */
+int pro__os_find_data(const os_descriptor *file, uint64_t offset, os_extent *data);
+
+/* Gives -EBUSY if somebody else holds it. */
+int pro__os_try_lock(const os_descriptor *file, bool shared);
+int pro__os_unlock_file(const os_descriptor *file);
+
+typedef struct os_copy {
+    pro_fd from;
+    pro_fd to;
+    uint64_t from_offset;
+    uint64_t to_offset;
+    uint64_t size;
+    bool through_memory;  /* so that no write is tried twice */
+    pro_copy_side failed; /* set along with an error */
+} os_copy;
+
+/* Adds what it copied to `progress`, which is less than `size` if the source ends. */
+int pro__os_copy_range(os_copy *copy, os_progress *progress);
+
+/* These do not. */
+
+/* Zeroed and aligned to a page, or NULL. */
+void *pro__os_pages_take(size_t size);
+void pro__os_pages_give(void *pages, size_t size);
 
 /* Whether CALL_SEND_FILE can work between these two. It may still give -EINVAL. */
 bool pro__os_can_send_file(const os_descriptor *to, const os_descriptor *file);

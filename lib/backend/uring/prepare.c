@@ -62,12 +62,18 @@ static void prepare_socket_transfer(struct io_uring_sqe *entry, const os_call *c
     }
 }
 
-static void prepare_file_transfer(struct io_uring_sqe *entry, const os_call *call) {
+static void prepare_file_transfer(const uring *self, struct io_uring_sqe *entry,
+                                  const os_call *call) {
     int fd = (int)call->descriptor->fd;
     bool writes = call->code == CALL_WRITE || call->code == CALL_WRITE_MESSAGE;
     if (call->code == CALL_READ || call->code == CALL_WRITE) {
         io_uring_prep_rw(writes ? IORING_OP_WRITE : IORING_OP_READ, entry, fd, call->data,
                          (unsigned)call->size, (uint64_t)call->offset);
+        int slot = pro__uring_slot_of(self, call->data, call->size);
+        if (slot >= 0) {
+            entry->opcode = writes ? IORING_OP_WRITE_FIXED : IORING_OP_READ_FIXED;
+            entry->buf_index = (uint16_t)slot;
+        }
     } else {
         const os_message *message = call->data;
         io_uring_prep_rw(writes ? IORING_OP_WRITEV : IORING_OP_READV, entry, fd, message->pieces,
@@ -99,13 +105,13 @@ static void prepare_call(const uring *self, struct io_uring_sqe *entry, const os
         io_uring_prep_openat2(entry, fd, open->path, pro__posix_open_how(open));
         break;
     case CALL_SYNC:
-        io_uring_prep_fsync(entry, fd, 0);
+        io_uring_prep_fsync(entry, fd, call->flags & CALL_DATA_ONLY ? IORING_FSYNC_DATASYNC : 0);
         break;
     default:
         if (os_is_socket(call->descriptor))
             prepare_socket_transfer(entry, call);
         else
-            prepare_file_transfer(entry, call);
+            prepare_file_transfer(self, entry, call);
     }
 }
 

@@ -119,6 +119,7 @@ static void uring_destroy(backend *base) {
                           &(struct io_uring_rsrc_update){.offset = (unsigned)self->enter_fd}, 1);
     io_uring_queue_exit(&self->ring);
     pro__uring_buffers_close(self);
+    pro__uring_registry_close(self);
     allocator_give(base->config.allocator, self, sizeof *self);
 }
 
@@ -164,8 +165,15 @@ int pro__uring_open(const backend_config *config, backend **opened, backend_fail
     if (!self)
         return -ENOMEM;
     uint32_t wanted = (PRO_FEATURE_ALL & ~OPT_IN_FEATURES) | config->options->enable_features;
-    *self = (uring){.backend = {.methods = {uring_bind, pro__uring_start, pro__uring_cancel,
-                                            pro__uring_forget, pro__uring_wait, uring_destroy},
+    *self = (uring){.backend = {.methods = {.bind = uring_bind,
+                                            .start = pro__uring_start,
+                                            .cancel = pro__uring_cancel,
+                                            .forget = pro__uring_forget,
+                                            .wait = pro__uring_wait,
+                                            .destroy = uring_destroy,
+                                            .register_memory = pro__uring_register_memory,
+                                            .unregister_memory = pro__uring_unregister_memory,
+                                            .is_registered = pro__uring_is_registered},
                                 .config = *config,
                                 .features = wanted & ~config->options->disable_features}};
     struct io_uring_params params;

@@ -36,6 +36,8 @@ typedef struct uring_buffers {
     bool ran_out;
 } uring_buffers;
 
+typedef struct uring_registry uring_registry;
+
 typedef struct uring {
     backend backend;
     struct io_uring ring;
@@ -43,9 +45,10 @@ typedef struct uring {
     list receives; /* the same for socket reads, which get theirs a few at a time */
     list cancels;  /* calls in the kernel whose cancel gets one then */
     uring_buffers buffers;
-    uint32_t slot_count; /* of the table of registered descriptors; 0 until it is needed */
-    uint64_t owner;      /* the thread that the ring is bound to, or 0 */
-    int enter_fd;        /* the ring's descriptor, or its registered index */
+    uring_registry *registry; /* NULL until memory is first registered */
+    uint32_t slot_count;      /* of the table of registered descriptors; 0 until it is needed */
+    uint64_t owner;           /* the thread that the ring is bound to, or 0 */
+    int enter_fd;             /* the ring's descriptor, or its registered index */
     unsigned enter_flags;
     bool waker_armed;
 } uring;
@@ -75,6 +78,14 @@ int pro__uring_submit_and_wait(uring *self, pro_time timeout);
 /* slots.c: registered descriptors. */
 void pro__uring_use_slot(uring *self, struct io_uring_sqe *entry, backend_port *port);
 void pro__uring_free_slot(uring *self, backend_port *port);
+
+/* registry.c: registered memory. */
+void pro__uring_register_memory(backend *base, void *memory, size_t size);
+void pro__uring_unregister_memory(backend *base, const void *memory);
+bool pro__uring_is_registered(const backend *base, const void *memory, size_t size);
+/* The index of the registered buffer that holds all of it, or -1. */
+int pro__uring_slot_of(const uring *self, const void *memory, size_t size);
+void pro__uring_registry_close(uring *self);
 
 /* buffers.c: the buffer ring. */
 bool pro__uring_buffers_open(uring *self);

@@ -8,6 +8,11 @@ static inline bool moves_datagrams(const op *self) {
     return handle_type(self->request.handle) == PRO_HANDLE_DATAGRAM_SOCKET;
 }
 
+/* Positioned ops are the only reads and writes that need no order. */
+static inline bool is_positioned(const op *self) {
+    return self->lane == LANE_UNORDERED;
+}
+
 /* ready.c */
 bool pro__is_readiness(const op *self);
 
@@ -17,6 +22,12 @@ bool pro__take_undelivered(op *self, const pro_iovec *pieces, size_t count);
 
 /* receive.c. Ends the op with what ended the handle's last repeating op, if that is untold. */
 bool pro__take_undelivered_end(op *self);
+
+/* transfer.c. 0 if `file` has offsets, and the range is within those that can exist. */
+int pro__check_range(const pro_handle *file, uint64_t offset, uint64_t size);
+
+/* transfer.c. Counts what a read's call moved. True if the op goes on towards `size` bytes. */
+bool pro__count_read(op *self, int64_t outcome, size_t size);
 
 /* transfer.c. Ends a read whose call gave no byte. */
 void pro__end_empty_read(op *self, int64_t outcome);

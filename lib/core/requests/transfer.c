@@ -15,23 +15,45 @@ static size_t size_of(const op *self) {
     return (size_t)self->request.args[ARG_SIZE].size;
 }
 
-static bool is_positioned(const op *self) {
-    return self->lane == LANE_UNORDERED;
+static os_descriptor *descriptor_of(const op *self) {
+    return &self->request.handle->port.descriptor;
 }
 
+/* Some file systems refuse a misaligned direct transfer and others quietly use the cache. */
 static int check_memory(pro_op *prepared) {
     const op *self = op_of(prepared);
-    return self->request.args[ARG_DATA].pointer || !size_of(self) ? 0 : PRO_EINVAL;
+    const pro_arg *args = self->request.args;
+    const os_descriptor *file = descriptor_of(self);
+    if (!args[ARG_DATA].pointer && size_of(self))
+        return PRO_EINVAL;
+    if (!os_is_direct(file))
+        return 0;
+    uint64_t lengths = args[ARG_SIZE].size | args[ARG_OFFSET].size;
+    return os_is_aligned(file, args[ARG_DATA].pointer, lengths) ? 0 : PRO_EALIGN;
+}
+
+int pro__check_range(const pro_handle *file, uint64_t offset, uint64_t size) {
+    pro_handle_type type = handle_type(file);
+    if (type != PRO_HANDLE_FILE && type != PRO_HANDLE_OTHER)
+        return type == PRO_HANDLE_DIRECTORY ? PRO_EISDIR : PRO_ESPIPE;
+    return offset > INT64_MAX || size > INT64_MAX - offset ? PRO_EINVAL : 0;
 }
 
 static int check_range(pro_op *prepared) {
     const op *self = op_of(prepared);
-    pro_handle_type type = handle_type(self->request.handle);
-    if (type != PRO_HANDLE_FILE && type != PRO_HANDLE_OTHER)
-        return type == PRO_HANDLE_DIRECTORY ? PRO_EISDIR : PRO_ESPIPE;
-    uint64_t offset = self->request.args[ARG_OFFSET].size;
-    return offset > INT64_MAX || size_of(self) > INT64_MAX - offset ? PRO_EINVAL
-                                                                    : check_memory(prepared);
+    int error =
+        pro__check_range(self->request.handle, self->request.args[ARG_OFFSET].size, size_of(self));
+    return error ? error : check_memory(prepared);
+}
+
+/* Only the kernel knows whether the position of a stream is aligned. */
+static void end_failed(op *self, int64_t outcome) {
+    if (outcome == -EINVAL && os_is_direct(descriptor_of(self)) && !is_positioned(self)) {
+        self->result.native = EINVAL;
+        pro__op_end(self, PRO_EALIGN);
+    } else {
+        pro__op_end_native(self, outcome);
+    }
 }
 
 /* Points the call at what is left. */
@@ -76,7 +98,7 @@ void pro__end_empty_read(op *self, int64_t outcome) {
         (outcome == -EIO && handle_type(self->request.handle) == PRO_HANDLE_TERMINAL))
         pro__op_end(self, is_positioned(self) && self->result.bytes ? 0 : PRO_EOF);
     else
-        pro__op_end_native(self, outcome);
+        end_failed(self, outcome);
 }
 
 void pro__end_read(op *self, int64_t outcome, size_t size) {
@@ -94,11 +116,24 @@ static bool read_some_step(op *self, int64_t outcome) {
     return false;
 }
 
+bool pro__count_read(op *self, int64_t outcome, size_t size) {
+    if (outcome <= 0 || moves_datagrams(self)) {
+        pro__end_read(self, outcome, size);
+        return false;
+    }
+    if (!count_progress(self, outcome, size))
+        return false;
+    /* A direct read that stops inside a block has met the end, and could not go on from there. */
+    if (os_is_aligned(descriptor_of(self), NULL, (uint64_t)outcome))
+        return true;
+    pro__end_empty_read(self, 0);
+    return false;
+}
+
 static bool read_all_step(op *self, int64_t outcome) {
-    if (outcome <= 0 || moves_datagrams(self))
-        return read_some_step(self, outcome);
-    bool more = count_progress(self, outcome, size_of(self));
-    aim(self);
+    bool more = pro__count_read(self, outcome, size_of(self));
+    if (more)
+        aim(self);
     return more;
 }
 
@@ -124,7 +159,8 @@ static void start_read_at(pro_op *started) {
 bool pro__count_written(op *self, int64_t outcome, uint64_t size) {
     if (outcome > 0 || (outcome == 0 && size == 0))
         return count_progress(self, outcome, size);
-    pro__op_end_native(self, outcome ? outcome : -EIO);
+    os_note_write(descriptor_of(self), outcome);
+    end_failed(self, outcome ? outcome : -EIO);
     return false;
 }
 
@@ -136,7 +172,11 @@ static bool write_step(op *self, int64_t outcome) {
 }
 
 static void start_write(pro_op *started) {
-    start_call(op_of(started), CALL_WRITE);
+    op *self = op_of(started);
+    if (os_refuses_writes(descriptor_of(self)))
+        pro__op_end(self, PRO_EUNSYNCED);
+    else
+        start_call(self, CALL_WRITE);
 }
 
 static int prepare_send(pro_op *prepared) {
@@ -150,7 +190,7 @@ static int prepare_send(pro_op *prepared) {
         return PRO_EINVAL;
     self->request.args[ARG_DATA].pointer = buffer->lent.data;
     self->request.args[ARG_SIZE].size = buffer->lent.size;
-    return 0;
+    return check_memory(prepared);
 }
 
 static void discard_send(const pro_request *request) {

@@ -1,6 +1,7 @@
 /* Reads and writes that need a message header: several pieces, or a datagram's address. */
 #include "core/requests/requests.h"
 
+#include <proactor/file.h>
 #include <proactor/io.h>
 #include <proactor/socket.h>
 
@@ -8,7 +9,8 @@
 enum {
     ARG_PIECES,
     ARG_COUNT,
-    ARG_ADDRESS
+    ARG_ADDRESS,
+    ARG_OFFSET
 };
 
 typedef struct vectored {
@@ -38,10 +40,22 @@ static int prepare_pieces(pro_op *prepared) {
             continue;
         if (!given[i].data || given[i].size > PTRDIFF_MAX - state->size)
             return PRO_EINVAL;
+        if (!os_is_aligned(&self->request.handle->port.descriptor, given[i].data, given[i].size))
+            return PRO_EALIGN;
         message->pieces[message->count++] = given[i];
         state->size += given[i].size;
     }
     return 0;
+}
+
+static int prepare_positioned(pro_op *prepared) {
+    const op *self = op_of(prepared);
+    const pro_handle *file = self->request.handle;
+    uint64_t offset = self->request.args[ARG_OFFSET].size;
+    int error = prepare_pieces(prepared);
+    if (!error)
+        error = pro__check_range(file, offset, ((vectored *)self->state)->size);
+    return error || os_is_aligned(&file->port.descriptor, NULL, offset) ? error : PRO_EALIGN;
 }
 
 static void dispose_pieces(pro_op *finished) {
@@ -85,6 +99,8 @@ static void start_call(op *self, os_call_code code) {
     os_call *call = call_describe(self, code);
     call->data = &state->message;
     call->size = state->size;
+    if (is_positioned(self))
+        call->offset = (int64_t)self->request.args[ARG_OFFSET].size;
     pro__call_issue(self);
 }
 
@@ -109,21 +125,41 @@ static bool read_step(op *self, int64_t outcome) {
     return false;
 }
 
+/* Points the call at what is left after `moved` more bytes, which must be something. */
+static void advance(op *self, size_t moved) {
+    os_message *message = &((vectored *)self->state)->message;
+    if (is_positioned(self))
+        self->call.os.offset += (int64_t)moved;
+    for (; moved >= message->pieces->size; message->pieces++, message->count--)
+        moved -= message->pieces->size;
+    message->pieces->data = (char *)message->pieces->data + moved;
+    message->pieces->size -= moved;
+}
+
+static void start_read_at(pro_op *started) {
+    start_call(op_of(started), CALL_READ_MESSAGE);
+}
+
+static bool read_all_step(op *self, int64_t outcome) {
+    bool more = pro__count_read(self, outcome, ((vectored *)self->state)->size);
+    if (more)
+        advance(self, (size_t)outcome);
+    return more;
+}
+
 static void start_write(pro_op *started) {
-    start_call(op_of(started), CALL_WRITE_MESSAGE);
+    op *self = op_of(started);
+    if (os_refuses_writes(&self->request.handle->port.descriptor))
+        pro__op_end(self, PRO_EUNSYNCED);
+    else
+        start_call(self, CALL_WRITE_MESSAGE);
 }
 
 static bool write_step(op *self, int64_t outcome) {
-    vectored *state = self->state;
-    if (!pro__count_written(self, outcome, state->size))
-        return false;
-    os_message *message = &state->message;
-    size_t written = (size_t)outcome;
-    for (; written >= message->pieces->size; message->pieces++, message->count--)
-        written -= message->pieces->size;
-    message->pieces->data = (char *)message->pieces->data + written;
-    message->pieces->size -= written;
-    return true;
+    bool more = pro__count_written(self, outcome, ((vectored *)self->state)->size);
+    if (more)
+        advance(self, (size_t)outcome);
+    return more;
 }
 
 #define VECTORED_CLASS(name_, flags_, prepare_, start_, step_)                                     \
@@ -142,6 +178,10 @@ static const core_class readv_class =
     VECTORED_CLASS("readv", PRO_CLASS_READS, prepare_pieces, start_read, read_step);
 static const core_class writev_class =
     VECTORED_CLASS("writev", PRO_CLASS_WRITES, prepare_pieces, start_write, write_step);
+static const core_class readv_at_class =
+    VECTORED_CLASS("readv_at", PRO_CLASS_HANDLE, prepare_positioned, start_read_at, read_all_step);
+static const core_class writev_at_class =
+    VECTORED_CLASS("writev_at", PRO_CLASS_HANDLE, prepare_positioned, start_write, write_step);
 static const core_class recv_from_class =
     VECTORED_CLASS("recv_from", PRO_CLASS_READS, prepare_datagram, start_read, read_step);
 static const core_class send_to_class =
@@ -160,6 +200,19 @@ pro_request pro_readv(pro_handle *handle, const pro_iovec *pieces, size_t count)
 
 pro_request pro_writev(pro_handle *handle, const pro_iovec *pieces, size_t count) {
     return with_header(&writev_class, handle, pieces, count, NULL);
+}
+
+pro_request pro_readv_at(pro_handle *file, const pro_iovec *pieces, size_t count, uint64_t offset) {
+    pro_request request = with_header(&readv_at_class, file, pieces, count, NULL);
+    request.args[ARG_OFFSET].size = offset;
+    return request;
+}
+
+pro_request pro_writev_at(pro_handle *file, const pro_iovec *pieces, size_t count,
+                          uint64_t offset) {
+    pro_request request = with_header(&writev_at_class, file, pieces, count, NULL);
+    request.args[ARG_OFFSET].size = offset;
+    return request;
 }
 
 pro_request pro_recv_from(pro_handle *socket, void *data, size_t size, pro_address *from) {

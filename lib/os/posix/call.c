@@ -211,7 +211,8 @@ int64_t pro__os_perform(const os_call *call) {
     case CALL_OPEN:
         return pro__posix_open(call, true);
     case CALL_SYNC:
-        return posix_outcome(fsync((int)call->descriptor->fd));
+        return posix_outcome(call->flags & CALL_DATA_ONLY ? fdatasync((int)call->descriptor->fd)
+                                                          : fsync((int)call->descriptor->fd));
     case CALL_ROUTINE:
         return routine->run(routine);
     default: {

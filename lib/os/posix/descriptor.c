@@ -11,8 +11,11 @@ void pro__posix_classify(os_descriptor *descriptor, mode_t mode, int status_flag
         if ((status_flags & O_ACCMODE) != O_RDONLY)
             descriptor->traits |= TRAIT_SLOW_CLOSE;
         /* RWF_NOWAIT does not keep a direct read from waiting for the device. */
-        if (status_flags & O_DIRECT)
+        if (status_flags & O_DIRECT) {
             descriptor->traits |= TRAIT_LACKS_NOWAIT;
+            pro__posix_learn_alignment(descriptor, mode);
+        }
+        descriptor->syncs_writes = status_flags & O_DSYNC;
     } else if (S_ISFIFO(mode)) {
         descriptor->type = PRO_HANDLE_PIPE;
     } else {
@@ -64,7 +67,8 @@ int pro__os_pipe(os_descriptor ends[2]) {
     if (pipe2(fds, O_CLOEXEC | O_NONBLOCK) < 0)
         return -errno;
     for (int i = 0; i < 2; i++)
-        ends[i] = (os_descriptor){fds[i], TRAIT_OWNED | TRAIT_NONBLOCKING, PRO_HANDLE_PIPE};
+        ends[i] = (os_descriptor){
+            .fd = fds[i], .traits = TRAIT_OWNED | TRAIT_NONBLOCKING, .type = PRO_HANDLE_PIPE};
     return 0;
 }
 

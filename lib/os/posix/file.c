@@ -16,7 +16,8 @@ static int native_open_flags(unsigned flags) {
            (flags & PRO_OPEN_EXCLUSIVE ? O_CREAT | O_EXCL : 0) |
            (flags & PRO_OPEN_TRUNCATE ? O_TRUNC : 0) | (flags & PRO_OPEN_APPEND ? O_APPEND : 0) |
            (flags & PRO_OPEN_DIRECTORY ? O_DIRECTORY : 0) |
-           (flags & PRO_OPEN_NO_FOLLOW ? O_NOFOLLOW : 0);
+           (flags & PRO_OPEN_NO_FOLLOW ? O_NOFOLLOW : 0) |
+           (flags & PRO_OPEN_DIRECT ? O_DIRECT : 0) | (flags & PRO_OPEN_DATA_SYNC ? O_DSYNC : 0);
 }
 
 void *pro__posix_open_how(os_open *open) {
@@ -50,7 +51,12 @@ int64_t pro__posix_open(const os_call *call, bool may_block) {
     return pro__posix_open_beneath(directory, open->path, (int)how.flags, (mode_t)how.mode);
 }
 
-static pro_file_type file_type(mode_t mode) {
+int pro__posix_open_place(os_place place, unsigned flags, unsigned permissions) {
+    os_open open = {.path = place.path, .flags = flags, .permissions = permissions};
+    return (int)pro__posix_open(&(os_call){.descriptor = place.descriptor, .data = &open}, true);
+}
+
+pro_file_type pro__posix_file_type(mode_t mode) {
     switch (mode & S_IFMT) {
     case S_IFREG:
         return PRO_FILE_REGULAR;
@@ -72,7 +78,7 @@ static pro_file_type file_type(mode_t mode) {
 }
 
 static pro_file_info file_info(const struct stat *status) {
-    return (pro_file_info){.type = file_type(status->st_mode),
+    return (pro_file_info){.type = pro__posix_file_type(status->st_mode),
                            .permissions = status->st_mode & 07777,
                            .owner = status->st_uid,
                            .group = status->st_gid,
@@ -81,6 +87,7 @@ static pro_file_info file_info(const struct stat *status) {
                            .device = status->st_dev,
                            .inode = status->st_ino,
                            .links = status->st_nlink,
+                           .represented_device = status->st_rdev,
                            .accessed = {status->st_atim.tv_sec, status->st_atim.tv_nsec},
                            .modified = {status->st_mtim.tv_sec, status->st_mtim.tv_nsec},
                            .changed = {status->st_ctim.tv_sec, status->st_ctim.tv_nsec}};

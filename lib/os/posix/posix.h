@@ -3,19 +3,30 @@
 #define PROACTOR_OS_POSIX_POSIX_H
 
 #include "os/call.h"
-#include "os/file.h"
+#include "os/path.h"
 
 #include <errno.h>
 #include <fcntl.h>
 #include <signal.h>
 #include <sys/socket.h>
 #include <sys/stat.h>
+#include <unistd.h>
 
 /* Newer than some C libraries' headers. */
 #define LINUX_RWF_NOSIGNAL 0x100
 
 static inline int64_t posix_outcome(int64_t returned) {
     return returned < 0 ? -errno : returned;
+}
+
+static inline int posix_status(int returned) {
+    return returned < 0 ? -errno : 0;
+}
+
+/* Closes a file that was written, and gives `error` or else the close's own. */
+static inline int posix_close_after(int fd, int error) {
+    bool failed = close(fd) < 0 && errno != EINTR;
+    return error || !failed ? error : -errno;
 }
 
 static inline int posix_directory_fd(const os_descriptor *directory) {
@@ -34,6 +45,23 @@ struct msghdr *pro__posix_message_header(const os_call *call);
 void *pro__posix_open_how(os_open *open);
 
 int64_t pro__posix_open(const os_call *call, bool may_block);
+
+/* May block. Gives a descriptor or a negated errno. `flags` are pro_open_flags. */
+int pro__posix_open_place(os_place place, unsigned flags, unsigned permissions);
+
+pro_file_type pro__posix_file_type(mode_t mode);
+
+void pro__posix_learn_alignment(os_descriptor *file, mode_t mode);
+
+/* pro__os_find_data, but it moves the descriptor's position. */
+int pro__posix_seek_data(int fd, uint64_t offset, os_extent *data);
+
+/* pro__os_copy_range between files that are known to differ. */
+int pro__posix_copy(os_copy *copy, os_progress *progress);
+
+/* Adds what it wrote to `progress`. */
+int pro__posix_write_all(int fd, const void *data, size_t size, uint64_t offset,
+                         os_progress *progress);
 
 /* openat with RESOLVE_BENEATH, for systems that lack it. */
 int pro__posix_open_beneath(int directory, const char *path, int flags, mode_t permissions);

@@ -73,8 +73,10 @@ int pro__os_listen(os_descriptor *socket, const pro_address *address,
 }
 
 os_descriptor pro__os_accepted(const os_descriptor *listener, pro_fd fd) {
-    return (os_descriptor){fd, TRAIT_OWNED | TRAIT_NONBLOCKING | (listener->traits & TRAIT_TCP),
-                           PRO_HANDLE_STREAM_SOCKET};
+    return (os_descriptor){.fd = fd,
+                           .traits =
+                               TRAIT_OWNED | TRAIT_NONBLOCKING | (listener->traits & TRAIT_TCP),
+                           .type = PRO_HANDLE_STREAM_SOCKET};
 }
 
 int pro__os_socket_pair(os_descriptor ends[2]) {
@@ -82,8 +84,9 @@ int pro__os_socket_pair(os_descriptor ends[2]) {
     if (socketpair(AF_UNIX, SOCK_STREAM | SOCK_CLOEXEC | SOCK_NONBLOCK, 0, fds) < 0)
         return -errno;
     for (int i = 0; i < 2; i++)
-        ends[i] =
-            (os_descriptor){fds[i], TRAIT_OWNED | TRAIT_NONBLOCKING, PRO_HANDLE_STREAM_SOCKET};
+        ends[i] = (os_descriptor){.fd = fds[i],
+                                  .traits = TRAIT_OWNED | TRAIT_NONBLOCKING,
+                                  .type = PRO_HANDLE_STREAM_SOCKET};
     return 0;
 }
 

@@ -1,0 +1,79 @@
+/* Copying between files. */
+#include "core/requests/errand.h"
+#include "core/requests/requests.h"
+
+enum {
+    ARG_FROM_OFFSET,
+    ARG_TO_OFFSET,
+    ARG_SIZE
+};
+
+static int64_t copy_range(errand *self) {
+    os_copy copy = {.from = self->place.descriptor->fd,
+                    .to = self->other.descriptor->fd,
+                    .from_offset = self->args[ARG_FROM_OFFSET].size,
+                    .to_offset = self->args[ARG_TO_OFFSET].size,
+                    .size = self->args[ARG_SIZE].size,
+                    .through_memory = self->other.descriptor->syncs_writes};
+    int outcome = pro__os_copy_range(&copy, &self->progress);
+    if (!outcome && copy.size && !self->progress.bytes)
+        self->progress.error = PRO_EOF;
+    /* The source ended inside a block, which a direct write cannot do. */
+    if (outcome == -EINVAL && copy.failed == PRO_COPY_DESTINATION &&
+        os_is_direct(self->other.descriptor))
+        self->progress.error = PRO_EALIGN;
+    return outcome;
+}
+
+static int check_side(const pro_handle *file, uint64_t offset, uint64_t size) {
+    int error = pro__check_range(file, offset, 0);
+    return error || os_is_aligned(&file->port.descriptor, NULL, offset | size) ? error : PRO_EALIGN;
+}
+
+static int prepare_copy_range(pro_op *prepared) {
+    const op *self = op_of(prepared);
+    const pro_arg *args = self->request.args;
+    int error = args[ERRAND_OTHER_HANDLE].pointer ? pro__errand_prepare(prepared) : PRO_EINVAL;
+    if (!error)
+        error = check_side(self->request.handle, args[ARG_FROM_OFFSET].size, args[ARG_SIZE].size);
+    if (!error)
+        error = check_side(args[ERRAND_OTHER_HANDLE].pointer, args[ARG_TO_OFFSET].size,
+                           args[ARG_SIZE].size);
+    if (!error && os_refuses_writes(((errand *)self->state)->other.descriptor))
+        error = PRO_EUNSYNCED;
+    return error;
+}
+
+static bool copy_range_step(op *self, int64_t outcome) {
+    os_note_write(((errand *)self->state)->other.descriptor, outcome);
+    return pro__errand_step(self, outcome);
+}
+
+pro_request pro_copy_range(pro_handle *from, uint64_t from_offset, pro_handle *to,
+                           uint64_t to_offset, uint64_t size) {
+    static const errand_class kind = {.core = {.request = {.name = "copy_range",
+                                                           .state_size = sizeof(errand),
+                                                           .flags = PRO_CLASS_HANDLE,
+                                                           .prepare = prepare_copy_range,
+                                                           ERRAND_HOOKS},
+                                               .step = copy_range_step},
+                                      .takes = TAKES_OTHER_HANDLE,
+                                      .run = copy_range};
+    pro_request request =
+        errand_request(&kind, from, size_arg(from_offset), size_arg(to_offset), size_arg(size));
+    request.args[ERRAND_OTHER_HANDLE].pointer = to;
+    return request;
+}
+
+static int64_t copy_file(errand *self) {
+    return pro__os_copy_file(self->place, self->other, (unsigned)self->args[1].size,
+                             &self->progress);
+}
+
+pro_request pro_copy_file(pro_handle *from_directory, const char *from, pro_handle *to_directory,
+                          const char *to, unsigned flags) {
+    static const errand_class kind = ERRAND_CLASS("copy_file", 0, TAKES_TWO_PLACES, copy_file);
+    if (flags >= PRO_COPY_SYNC * 2)
+        return pro_fail(PRO_EINVAL);
+    return errand_between(&kind, from_directory, from, to_directory, to, flags);
+}

@@ -1,0 +1,101 @@
+/* Syncing an open file.
+ *
+ * The kernel reports a failed write-back to just one sync, and may then treat the lost pages as
+ * clean. A second sync, later or at the same time, would succeed. So a handle runs one at a time
+ * and remembers a failure. Those that come meanwhile wait, and then share one call. */
+#include "core/call.h"
+
+#include <proactor/file.h>
+
+enum {
+    ARG_DATA_ONLY,
+    ARG_STAGE
+};
+
+typedef enum sync_stage {
+    SYNC_WAITING, /* the running call began too early to cover it */
+    SYNC_COVERED  /* the running call's outcome is its own */
+} sync_stage;
+
+static const core_class sync_class;
+
+static os_descriptor *file_of(const op *self) {
+    return &self->request.handle->port.descriptor;
+}
+
+static op *started_sync(list_link *link) {
+    op *candidate = CONTAINER_OF(link, op, link);
+    return op_class(candidate) == &sync_class && candidate->phase == OP_STARTED ? candidate : NULL;
+}
+
+/* Makes one call for all of the handle's syncs, on the op of the first. */
+static void begin_call(pro_handle *file) {
+    op *leader = NULL;
+    bool data_only = true;
+    LIST_FOR_EACH (link, &file->lanes[LANE_UNORDERED]) {
+        op *sync = started_sync(link);
+        if (!sync)
+            continue;
+        leader = leader ? leader : sync;
+        data_only = data_only && sync->request.args[ARG_DATA_ONLY].number;
+        sync->request.args[ARG_STAGE].number = SYNC_COVERED;
+    }
+    if (!leader)
+        return;
+    file_of(leader)->traits |= TRAIT_SYNCING;
+    call_describe(leader, CALL_SYNC)->flags = data_only ? CALL_DATA_ONLY : 0;
+    pro__call_issue(leader);
+}
+
+static void start_sync(pro_op *started) {
+    op *self = op_of(started);
+    if (file_of(self)->traits & TRAIT_SYNC_FAILED)
+        pro__op_end(self, PRO_EUNSYNCED);
+    else if (!(file_of(self)->traits & TRAIT_SYNCING))
+        begin_call(self->request.handle);
+}
+
+/* Tells every sync whose outcome is now known. */
+static void share_outcome(const op *leader, int64_t outcome) {
+    bool failed = file_of(leader)->traits & TRAIT_SYNC_FAILED;
+    LIST_FOR_EACH (link, &leader->request.handle->lanes[LANE_UNORDERED]) {
+        op *sync = started_sync(link);
+        bool covered = sync && sync->request.args[ARG_STAGE].number == SYNC_COVERED;
+        if (covered && (outcome < 0 || !failed))
+            pro__op_end_native(sync, outcome);
+        else if (sync && failed)
+            pro__op_end(sync, PRO_EUNSYNCED);
+    }
+}
+
+static bool sync_step(op *self, int64_t outcome) {
+    pro_handle *file = self->request.handle;
+    file_of(self)->traits &= ~TRAIT_SYNCING;
+    if (outcome == -ECANCELED) {
+        pro__op_end(self, PRO_ECANCELED);
+    } else {
+        if (outcome < 0 && outcome != -EINVAL)
+            file_of(self)->traits |= TRAIT_SYNC_FAILED;
+        share_outcome(self, outcome);
+    }
+    /* A close is about to cancel the rest. */
+    if (file->state == HANDLE_OPEN)
+        begin_call(file);
+    return false;
+}
+
+static const core_class sync_class = {.request = {.name = "sync",
+                                                  .flags = PRO_CLASS_HANDLE,
+                                                  .start = start_sync,
+                                                  .cancel = pro__call_cancel},
+                                      .step = sync_step};
+
+pro_request pro_sync(pro_handle *file) {
+    return (pro_request){.kind = &sync_class.request, .handle = file};
+}
+
+pro_request pro_sync_data(pro_handle *file) {
+    pro_request request = pro_sync(file);
+    request.args[ARG_DATA_ONLY].number = true;
+    return request;
+}

@@ -1,0 +1,69 @@
+/* Calls on names and directories. All may block. */
+#ifndef PROACTOR_OS_PATH_H
+#define PROACTOR_OS_PATH_H
+
+#include "os/file.h"
+
+#include <proactor/path.h>
+
+/* A path, and the directory that it starts from or NULL. Without a path, the descriptor itself. */
+typedef struct os_place {
+    os_descriptor *descriptor;
+    const char *path;
+} os_place;
+
+int pro__os_make_directory(os_place place, unsigned permissions);
+int pro__os_make_special(os_place place, pro_file_type type, unsigned permissions, uint64_t device);
+int pro__os_unlink(os_place place);
+int pro__os_remove_directory(os_place place);
+int pro__os_rename(os_place from, os_place to, unsigned flags);
+int pro__os_link(os_place from, os_place to);
+int pro__os_symlink(const char *target, os_place place);
+int pro__os_sync_directory(os_place place);
+
+/* Gives how many bytes it stored, which is `size` if the target was cut short. It adds no NUL. */
+int64_t pro__os_read_link(os_place place, char *target, size_t size);
+
+int pro__os_replace_file(os_place place, const void *data, size_t size, unsigned permissions,
+                         os_progress *progress);
+int pro__os_copy_file(os_place from, os_place to, unsigned flags, os_progress *progress);
+
+#define ALL_ATTRIBUTES (PRO_COPY_PERMISSIONS | PRO_COPY_TIMES | PRO_COPY_OWNER)
+/* As the `nanoseconds` of a time that stays as it is. */
+#define TIMESTAMP_SAME INT64_C(-2)
+
+typedef struct os_attributes {
+    unsigned which; /* of ALL_ATTRIBUTES */
+    bool copied;    /* from another file, so the rules of pro_copy_attributes apply */
+    unsigned permissions;
+    uint32_t owner;
+    uint32_t group;
+    pro_timestamp accessed;
+    pro_timestamp modified;
+} os_attributes;
+
+static inline os_attributes os_attributes_like(const pro_file_info *model, unsigned which) {
+    return (os_attributes){.which = which & ALL_ATTRIBUTES,
+                           .copied = true,
+                           .permissions = model->permissions,
+                           .owner = model->owner,
+                           .group = model->group,
+                           .accessed = model->accessed,
+                           .modified = model->modified};
+}
+
+/* `flags` is 0 or PRO_OPEN_NO_FOLLOW. */
+int pro__os_set_attributes(os_place place, unsigned flags, const os_attributes *wanted);
+
+typedef struct os_listing os_listing;
+
+/* `flags` are pro_open_flags. */
+int pro__os_listing_open(os_place place, unsigned flags, os_listing **listing);
+
+/* Gives 1 and an entry whose name lasts until the next call, or 0 at the end. */
+int pro__os_listing_next(os_listing *listing, bool in_full, pro_entry *entry);
+
+/* This one does not block. */
+void pro__os_listing_close(os_listing *listing);
+
+#endif

@@ -1,0 +1,48 @@
+/* Reading a directory. An os_listing is a DIR. */
+#include "os/posix/posix.h"
+
+#include <dirent.h>
+#include <string.h>
+#include <unistd.h>
+
+int pro__os_listing_open(os_place place, unsigned flags, os_listing **listing) {
+    int fd = pro__posix_open_place(place, flags | PRO_OPEN_DIRECTORY, 0);
+    if (fd < 0)
+        return fd;
+    *listing = (os_listing *)fdopendir(fd);
+    if (*listing)
+        return 0;
+    int error = errno;
+    close(fd);
+    return -error;
+}
+
+static bool is_dot_or_dot_dot(const char *name) {
+    return strcmp(name, ".") == 0 || strcmp(name, "..") == 0;
+}
+
+int pro__os_listing_next(os_listing *listing, bool in_full, pro_entry *entry) {
+    DIR *directory = (DIR *)listing;
+    const struct dirent *found;
+    do {
+        errno = 0;
+        found = readdir(directory);
+        if (!found)
+            return -errno;
+    } while (is_dot_or_dot_dot(found->d_name));
+
+    *entry = (pro_entry){
+        .name = found->d_name,
+        .info = {.type = pro__posix_file_type(DTTOIF(found->d_type)), .inode = found->d_ino}};
+    /* Some file systems keep no type in their directories. */
+    if (in_full || entry->info.type == PRO_FILE_UNKNOWN) {
+        os_descriptor parent = {.fd = dirfd(directory)};
+        entry->error = pro_error_from_native(
+            -pro__os_stat(&parent, entry->name, PRO_OPEN_NO_FOLLOW, &entry->info));
+    }
+    return 1;
+}
+
+void pro__os_listing_close(os_listing *listing) {
+    closedir((DIR *)listing);
+}

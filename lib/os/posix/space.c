@@ -1,0 +1,62 @@
+/* An open file's size, holes, place in the cache, and lock. */
+#include "os/posix/posix.h"
+
+#include <sys/file.h>
+#include <unistd.h>
+
+int pro__os_change_space(const os_descriptor *file, uint64_t offset, uint64_t size,
+                         os_space_change change) {
+    static const int modes[] = {[SPACE_EXTEND] = 0,
+                                [SPACE_RESERVE] = FALLOC_FL_KEEP_SIZE,
+                                [SPACE_PUNCH] = FALLOC_FL_KEEP_SIZE | FALLOC_FL_PUNCH_HOLE};
+    return posix_status(fallocate((int)file->fd, modes[change], (off_t)offset, (off_t)size));
+}
+
+int pro__os_truncate(const os_descriptor *file, uint64_t size) {
+    return posix_status(ftruncate((int)file->fd, (off_t)size));
+}
+
+int pro__posix_seek_data(int fd, uint64_t offset, os_extent *data) {
+    *data = (os_extent){0};
+    off_t start = lseek(fd, (off_t)offset, SEEK_DATA);
+    off_t end = start;
+    if (start >= 0) {
+        end = lseek(fd, start, SEEK_HOLE);
+    } else if (errno == EINVAL) { /* it knows nothing of holes */
+        start = (off_t)offset;
+        end = lseek(fd, 0, SEEK_END);
+    }
+    if (end < 0)
+        return errno == ENXIO ? 0 : -errno;
+    if (end > start)
+        *data = (os_extent){(uint64_t)start, (uint64_t)(end - start)};
+    return 0;
+}
+
+int pro__os_find_data(const os_descriptor *file, uint64_t offset, os_extent *data) {
+    int fd = (int)file->fd;
+    off_t position = lseek(fd, 0, SEEK_CUR);
+    if (position < 0)
+        return -errno;
+    int error = pro__posix_seek_data(fd, offset, data);
+    return lseek(fd, position, SEEK_SET) < 0 ? -errno : error;
+}
+
+int pro__os_advise(const os_descriptor *file, uint64_t offset, uint64_t size, pro_advice advice) {
+    static const int native[] = {[PRO_ADVISE_NORMAL] = POSIX_FADV_NORMAL,
+                                 [PRO_ADVISE_SEQUENTIAL] = POSIX_FADV_SEQUENTIAL,
+                                 [PRO_ADVISE_RANDOM] = POSIX_FADV_RANDOM,
+                                 [PRO_ADVISE_WILL_NEED] = POSIX_FADV_WILLNEED,
+                                 [PRO_ADVISE_DONT_NEED] = POSIX_FADV_DONTNEED};
+    return -posix_fadvise((int)file->fd, (off_t)offset, (off_t)size, native[advice]);
+}
+
+/* Unlike a lock of fcntl, this one is not lost when the process closes the file somewhere else. */
+int pro__os_try_lock(const os_descriptor *file, bool shared) {
+    int outcome = posix_status(flock((int)file->fd, (shared ? LOCK_SH : LOCK_EX) | LOCK_NB));
+    return outcome == -EWOULDBLOCK ? -EBUSY : outcome;
+}
+
+int pro__os_unlock_file(const os_descriptor *file) {
+    return posix_status(flock((int)file->fd, LOCK_UN));
+}
