@@ -1,9 +1,9 @@
-# Installs the libraries, their headers, proactor.pc and the CMake package.
+# Installs the libraries, their headers, the .pc files and the CMake package.
 include(CMakePackageConfigHelpers)
 
 install(TARGETS proactor proactor_static EXPORT proactor-targets
         INCLUDES DESTINATION ${CMAKE_INSTALL_INCLUDEDIR})
-install(DIRECTORY ${PROJECT_SOURCE_DIR}/include/proactor TYPE INCLUDE)
+install(DIRECTORY ${PROJECT_SOURCE_DIR}/include/proactor TYPE INCLUDE PATTERN tls.h EXCLUDE)
 
 set(with_liburing FALSE)
 set(pc_private_libraries -pthread)
@@ -30,3 +30,13 @@ cmake_path(APPEND pc_libdir "\${prefix}" ${CMAKE_INSTALL_LIBDIR})
 cmake_path(APPEND pc_includedir "\${prefix}" ${CMAKE_INSTALL_INCLUDEDIR})
 configure_file(${CMAKE_CURRENT_LIST_DIR}/proactor.pc.in proactor.pc @ONLY)
 install(FILES ${CMAKE_CURRENT_BINARY_DIR}/proactor.pc DESTINATION ${CMAKE_INSTALL_LIBDIR}/pkgconfig)
+
+if(TARGET proactor_tls)
+  install(TARGETS proactor_tls proactor_tls_static EXPORT proactor-tls-targets)
+  install(EXPORT proactor-tls-targets NAMESPACE proactor:: DESTINATION ${package_dir})
+  install(FILES ${PROJECT_SOURCE_DIR}/include/proactor/tls.h
+          DESTINATION ${CMAKE_INSTALL_INCLUDEDIR}/proactor)
+  configure_file(${CMAKE_CURRENT_LIST_DIR}/proactor-tls.pc.in proactor-tls.pc @ONLY)
+  install(FILES ${CMAKE_CURRENT_BINARY_DIR}/proactor-tls.pc
+          DESTINATION ${CMAKE_INSTALL_LIBDIR}/pkgconfig)
+endif()

@@ -29,7 +29,7 @@ typedef struct pro_layer {
     /* Succeeds once the peer has been told that no more will come. Default: PRO_ENOTSUP. */
     pro_result (*shutdown)(void *state);
     /* Called when the handle is closed and its ops have ended, for any last words. While it gives
-     * PRO_EAGAIN the close waits, so it must set itself a limit. Then the handle below is closed.
+     * PRO_EAGAIN the close waits, for at most five seconds. Then the handle below is closed.
      */
     pro_result (*close)(void *state);
     /* Frees `state`, after the handlers of all ops on the handle below have run. */

@@ -1,4 +1,5 @@
 #include "core/call.h"
+#include "core/layer.h"
 
 typedef struct call_job {
     pro_job job;
@@ -53,27 +54,34 @@ static void return_unused_buffer(op *self) {
     }
 }
 
-static void carry_on(op *self, int64_t outcome) {
+static int64_t begin(op *self) {
     backend *chosen = self->loop->backend;
+    return call_is_layered(self) ? pro__layer_start(self)
+                                 : chosen->methods.start(chosen, &self->call);
+}
+
+static void carry_on(op *self, int64_t outcome) {
     for (;;) {
         if (outcome == CALL_OFFLOAD)
             outcome = self->cancel_reason ? -ECANCELED : offload(self);
         self->calling = outcome == CALL_PENDING;
         if (self->calling)
             return;
-        if (outcome < 0)
+        if (outcome < 0) {
+            if (outcome == CALL_ENDED)
+                return;
             return_unused_buffer(self);
+        }
         if (!was_interrupted(self, outcome) && !op_class(self)->step(self, outcome))
             return;
         if (outcome == -EAGAIN)
             self->call.os.flags |= CALL_WAIT_FIRST;
-        outcome = self->cancel_reason ? -ECANCELED : chosen->methods.start(chosen, &self->call);
+        outcome = self->cancel_reason ? -ECANCELED : begin(self);
     }
 }
 
 void pro__call_issue(op *self) {
-    backend *chosen = self->loop->backend;
-    carry_on(self, chosen->methods.start(chosen, &self->call));
+    carry_on(self, begin(self));
 }
 
 void pro__call_report(backend_call *call, int64_t outcome, bool more) {
@@ -89,6 +97,9 @@ void pro__call_stop(op *self) {
     if (self->job) {
         if (pro__workers_withdraw(&self->loop->file_workers, self->job))
             carry_on(self, retire(self));
+    } else if (self->calling && call_is_layered(self)) {
+        pro__layer_withdraw(self);
+        carry_on(self, -ECANCELED);
     } else if (self->calling && chosen->methods.cancel(chosen, &self->call)) {
         carry_on(self, -ECANCELED);
     }

@@ -1,4 +1,4 @@
-/* An op's system call, wherever it is made: at once, by the backend or on a worker. */
+/* An op's system call, wherever it is made: at once, by the backend, on a worker or by a layer. */
 #ifndef PROACTOR_CORE_CALL_H
 #define PROACTOR_CORE_CALL_H
 

@@ -1,17 +1,21 @@
 /* Making handles, and giving their descriptors away. requests/close.c ends them. */
-#include "core/op.h"
+#include "core/layer.h"
 #include "core/requests/requests.h"
 
 #include <string.h>
 
-static int create(pro_loop *loop, const os_descriptor *descriptor, pro_handle **created) {
-    pro_handle *handle = *created = pro_loop_allocate(loop, sizeof *handle);
-    if (!handle)
-        return PRO_ENOMEM;
+void pro__handle_init(pro_handle *handle, pro_loop *loop, const os_descriptor *descriptor) {
     *handle = (pro_handle){.loop = loop, .port.descriptor = *descriptor, .references = 1};
     list_append(&loop->handles, &handle->link);
     loop->handles_open++;
     pro_loop_retain(loop);
+}
+
+static int create(pro_loop *loop, const os_descriptor *descriptor, pro_handle **created) {
+    *created = pro_loop_allocate(loop, sizeof **created);
+    if (!*created)
+        return PRO_ENOMEM;
+    pro__handle_init(*created, loop, descriptor);
     return 0;
 }
 
@@ -87,6 +91,8 @@ pro_handle_type pro_handle_type_of(const pro_handle *handle) {
 }
 
 pro_fd pro_handle_fd(const pro_handle *handle) {
+    if (handle && handle->layered && handle->state <= HANDLE_DRAINING)
+        handle = pro__layer_bottom(handle);
     return handle && handle->state <= HANDLE_DRAINING ? handle->port.descriptor.fd : -1;
 }
 
@@ -105,6 +111,8 @@ static int take_descriptor(pro_handle *handle, os_descriptor *taken) {
         return error;
     if (loop_has_forked(handle->loop))
         return PRO_EFORKED;
+    if (handle->layered)
+        return PRO_ENOTSUP;
     if (is_busy(handle))
         return PRO_EBUSY;
     os_descriptor *descriptor = &handle->port.descriptor;

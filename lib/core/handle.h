@@ -17,7 +17,7 @@ typedef enum handle_lane {
 typedef enum handle_state {
     HANDLE_OPEN,
     HANDLE_DRAINING, /* its ops are cancelled, and not all delivered yet */
-    HANDLE_CLOSING,  /* a worker is closing the descriptor */
+    HANDLE_CLOSING,  /* a worker is closing the descriptor, or a layer what is below it */
     HANDLE_CLOSED
 } handle_state;
 
@@ -35,6 +35,7 @@ struct pro_handle {
     list undelivered;
     int16_t undelivered_end; /* what comes after those */
     uint8_t state;
+    bool layered; /* it begins a larger struct, and has no descriptor: see layer.c */
     uint32_t buffers_held;
     uint32_t references; /* the program's */
     uint32_t pins;       /* the library's: ops and lent buffers */
@@ -43,6 +44,8 @@ struct pro_handle {
     int close_outcome;
     list_link link; /* while open: in the loop's handles, or in its listener's `undelivered` */
 };
+
+_Static_assert(sizeof(pro_handle) <= 128, "an idle connection stays within two cache lines");
 
 static inline bool lane_is_ordered(handle_lane lane) {
     return lane == LANE_READS || lane == LANE_WRITES;
@@ -66,6 +69,9 @@ static inline int handle_check_open(const pro_handle *handle) {
 
 /* handle.c */
 
+/* Sets up an open handle with one reference. */
+void pro__handle_init(pro_handle *handle, pro_loop *loop, const os_descriptor *descriptor);
+
 /* Makes a handle with one reference. If it cannot, it lets go of the descriptor. */
 int pro__handle_own(pro_loop *loop, const os_descriptor *descriptor, pro_handle **handle);
 
@@ -75,6 +81,9 @@ int pro__handle_pair(pro_loop *loop, int (*make)(os_descriptor[2]), pro_handle *
 
 /* requests/close.c. Takes a handle that is not open as far towards being freed as it can go. */
 void pro__handle_settle(pro_handle *handle);
+
+/* requests/close.c. Ends a close, and the ops that wait for it, with 0 or a negated errno. */
+void pro__handle_mark_closed(pro_handle *handle, int outcome);
 
 static inline void handle_unpin(pro_handle *handle) {
     handle->pins--;
@@ -86,6 +95,7 @@ static inline void handle_unpin(pro_handle *handle) {
 void pro__idle_restart(pro_handle *handle);
 pro_time pro__idle_timeout(const pro_handle *handle);
 void pro__idle_remove(pro_handle *handle);
+void pro__idle_move(pro_handle *from, pro_handle *to);
 
 static inline void handle_note_progress(pro_handle *handle) {
     if (handle->idle)

@@ -41,6 +41,13 @@ void pro__idle_remove(pro_handle *handle) {
     handle->idle = NULL;
 }
 
+void pro__idle_move(pro_handle *from, pro_handle *to) {
+    to->idle = from->idle;
+    from->idle = NULL;
+    if (to->idle)
+        to->idle->handle = to;
+}
+
 int pro_handle_set_idle_timeout(pro_handle *handle, pro_time timeout) {
     int error = timeout < 0 ? PRO_EINVAL : handle_check_open(handle);
     if (error)

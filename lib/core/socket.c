@@ -1,9 +1,11 @@
 /* The socket calls that are not requests, because they never wait. */
 #include "os/socket.h"
-#include "core/handle.h"
+#include "core/layer.h"
 
 static int check_socket(const pro_handle *socket, bool valid_arguments) {
     int error = valid_arguments ? handle_check_open(socket) : PRO_EINVAL;
+    if (!error)
+        error = handle_check_open(pro__layer_bottom(socket));
     return error || os_is_socket(&socket->port.descriptor) ? error : PRO_ENOTSOCK;
 }
 
@@ -19,9 +21,11 @@ int pro_socket_reset(pro_handle *socket) {
     int error = check_socket(socket, true);
     if (!error)
         error = pro_error_from_native(-pro__os_reset_on_close(pro_handle_fd(socket)));
-    if (!error)
-        pro_handle_close(socket);
-    return error;
+    if (error)
+        return error;
+    pro_handle_close(pro__layer_bottom(socket)); /* first, so that no layer gets a last word out */
+    pro_handle_close(socket);
+    return 0;
 }
 
 int pro_socket_local_address(const pro_handle *socket, pro_address *address) {

@@ -1,5 +1,6 @@
 /* Closing a handle: cancel its ops, wait until they are delivered, close the descriptor. */
 #include "core/call.h"
+#include "core/layer.h"
 
 #include <proactor/buffer.h>
 
@@ -14,7 +15,7 @@ static void drop_undelivered(pro_handle *handle) {
     }
 }
 
-static void mark_closed(pro_handle *handle, int outcome) {
+void pro__handle_mark_closed(pro_handle *handle, int outcome) {
     handle->state = HANDLE_CLOSED;
     handle->close_outcome = outcome;
     handle->loop->handles_open--;
@@ -47,7 +48,8 @@ static void slow_close_ended(pro_op *finished, pro_result result, void *arg) {
     slow_close *closing = arg;
     pro_handle *handle = closing->handle;
     /* With no thread to be had, blocking is better than leaking. */
-    mark_closed(handle, closing->done ? -result.native : pro__os_let_go(&handle->port.descriptor));
+    pro__handle_mark_closed(handle, closing->done ? -result.native
+                                                  : pro__os_let_go(&handle->port.descriptor));
     pro_loop_free(handle->loop, closing, sizeof *closing);
     handle_unpin(handle);
 }
@@ -71,10 +73,14 @@ static void close_descriptor(pro_handle *handle) {
     const os_descriptor *descriptor = &handle->port.descriptor;
     handle->state = HANDLE_CLOSING;
     drop_undelivered(handle);
+    if (handle->layered) {
+        pro__layer_close(handle);
+        return;
+    }
     loop->backend->methods.forget(loop->backend, &handle->port);
     bool slow = descriptor->traits & TRAIT_SLOW_CLOSE && descriptor->traits & TRAIT_OWNED;
     if (!slow || loop->state != PRO_LOOP_OPEN || !begin_slow_close(handle))
-        mark_closed(handle, pro__os_let_go(descriptor));
+        pro__handle_mark_closed(handle, pro__os_let_go(descriptor));
 }
 
 void pro__handle_settle(pro_handle *handle) {
@@ -82,7 +88,7 @@ void pro__handle_settle(pro_handle *handle) {
         close_descriptor(handle);
     if (handle->state == HANDLE_CLOSED && !handle->references && !handle->pins) {
         pro_loop *loop = handle->loop;
-        pro_loop_free(loop, handle, sizeof *handle);
+        pro_loop_free(loop, handle, handle->layered ? pro__layer_handle_size() : sizeof *handle);
         pro_loop_release(loop);
     }
 }

@@ -1,6 +1,7 @@
 /* Listening, connecting and half-closing. */
 #include "os/socket.h"
 #include "core/call.h"
+#include "core/layer.h"
 
 enum {
     ARG_TEXT,
@@ -120,11 +121,17 @@ pro_request pro_connect_to(const pro_address *address, const pro_socket_options 
 
 static void start_shutdown(pro_op *started) {
     op *self = op_of(started);
-    pro__op_end_native(self, pro__os_shutdown(pro_handle_fd(self->request.handle)));
+    if (self->request.handle->layered)
+        pro__layer_shut_down(self);
+    else
+        pro__op_end_native(self, pro__os_shutdown(pro_handle_fd(self->request.handle)));
 }
 
 pro_request pro_shutdown(pro_handle *socket) {
-    static const pro_class kind = {
-        .name = "shutdown", .flags = PRO_CLASS_WRITES, .start = start_shutdown};
-    return (pro_request){.kind = &kind, .handle = socket};
+    static const core_class kind = {.request = {.name = "shutdown",
+                                                .flags = PRO_CLASS_WRITES,
+                                                .start = start_shutdown,
+                                                .cancel = pro__call_cancel},
+                                    .step = pro__call_step_once};
+    return (pro_request){.kind = &kind.request, .handle = socket};
 }

@@ -1,0 +1,44 @@
+/* The inside of a pro_tls_config. It never changes once it is made. */
+#ifndef PROACTOR_TLS_CONFIG_H
+#define PROACTOR_TLS_CONFIG_H
+
+#include <proactor/tls.h>
+
+#include <openssl/ssl.h>
+#include <stdatomic.h>
+
+enum {
+    PROTOCOL_LIST_MAX = 512
+};
+
+typedef struct tls_identity {
+    X509 *certificate;
+    STACK_OF(X509) * chain;
+    EVP_PKEY *key;
+} tls_identity;
+
+struct pro_tls_config {
+    atomic_size_t references;
+    SSL_CTX *context;
+    BIO_METHOD *wire_method;
+    bool is_server;
+    bool verifies;
+    unsigned protocols_size;
+    unsigned char protocols[PROTOCOL_LIST_MAX]; /* as on the wire: a length before each name */
+    size_t identity_count;
+    tls_identity identities[];
+};
+
+/* credentials.c. On an error these fill `why`; a part-loaded identity must still be freed. */
+int pro__tls_load_identity(tls_identity *identity, const pro_tls_identity *files, pro_reason *why);
+void pro__tls_free_identity(const tls_identity *identity);
+int pro__tls_load_trust(SSL_CTX *context, const char *path, pro_reason *why);
+
+/* Fills `why` and returns `error`. */
+__attribute__((format(printf, 3, 4))) int pro__tls_explain(pro_reason *why, int error,
+                                                           const char *format, ...);
+
+/* OpenSSL's static text for the first of this thread's errors. */
+const char *pro__tls_openssl_reason(void);
+
+#endif

@@ -1,0 +1,48 @@
+/* One TLS connection: the state of a TLS handle's layer. */
+#ifndef PROACTOR_TLS_SESSION_H
+#define PROACTOR_TLS_SESSION_H
+
+#include "config.h"
+#include "wire.h"
+
+#include <proactor/layer.h>
+
+typedef enum session_phase {
+    SESSION_NEW, /* no request has needed the handshake yet */
+    SESSION_HANDSHAKING,
+    SESSION_OPEN,
+    SESSION_FAILED /* OpenSSL may not be asked for any more I/O */
+} session_phase;
+
+typedef struct session {
+    SSL *ssl;
+    pro_handle *handle;
+    pro_tls_config *config;
+    session_phase phase;
+    bool has_read;
+    bool has_written;
+    bool write_unconfirmed; /* the program has not seen its latest write through */
+    bool said_goodbye;
+    bool heard_goodbye;
+    bool closing;
+    pro_time linger_until; /* 0 until a close begins to wait for the peer */
+    wire_end failure;
+    const char *failure_text;
+    pro_op *handshake_waiter;
+    char *protocol; /* these two are made when first asked for */
+    char *peer;
+    wire wire;
+} session;
+
+extern const pro_layer pro__tls_layer;
+
+/* The `changed` of a session's wire. */
+void pro__tls_wire_changed(wire *changed);
+
+/* A request's wait for the handshake and its last flight. PRO_EAGAIN until they are through. */
+pro_result pro__tls_handshake_outcome(session *self);
+
+/* handle.c. The layer's `destroy`. */
+void pro__tls_session_free(void *state);
+
+#endif

@@ -1,0 +1,174 @@
+#include "wire.h"
+
+#include <proactor/extend.h>
+#include <proactor/io.h>
+#include <proactor/socket.h>
+
+#include <string.h>
+
+/* More than any write or handshake queues. A peer that provokes replies and reads none meets it. */
+#define QUEUED_MAX ((size_t)256 << 10)
+
+static void free_bytes(wire *self, wire_bytes *bytes) {
+    if (bytes->data)
+        pro_loop_free(self->loop, bytes->data, bytes->capacity);
+    *bytes = (wire_bytes){0};
+}
+
+/* Only a close of the transport cancels these ops, and that is no cancel of the program's own. */
+static wire_end end_of(pro_result result) {
+    return (wire_end){result.error == PRO_ECANCELED ? PRO_ECLOSED : result.error, result.native};
+}
+
+/* Input */
+
+void pro__wire_drop_input(wire *self) {
+    free_bytes(self, &self->kept);
+    self->input_size = 0;
+}
+
+/* A receive of plaintext needs a pool buffer too. If ciphertext stayed in the pool, enough
+ * connections could fill it with bytes that none of them can decrypt. */
+static void keep_input(wire *self) {
+    size_t size = self->input_size;
+    char *copy = pro_loop_allocate(self->loop, size);
+    if (copy) {
+        self->kept = (wire_bytes){copy, size, size};
+        self->input = memcpy(copy, self->input, size);
+    } else {
+        self->input_size = 0;
+        self->input_end = (wire_end){.error = PRO_ENOMEM};
+    }
+}
+
+static void received(pro_op *op, pro_result result, void *arg) {
+    (void)op;
+    wire *self = arg;
+    pro_buffer *buffer = result.type == PRO_VALUE_BUFFER ? result.buffer : NULL;
+    if (buffer) {
+        self->input = buffer->data;
+        self->input_size = buffer->size;
+    } else {
+        self->input_end = end_of(result);
+    }
+    self->changed(self);
+    if (buffer && self->input_size)
+        keep_input(self);
+    pro_buffer_release(buffer);
+}
+
+static void await_input(wire *self, pro_request request) {
+    if (!self->input_end.error && !pro_in_flight(&self->receive))
+        pro_submit(self->loop, &self->receive, pro_background(request), received, self);
+}
+
+void pro__wire_receive(wire *self) {
+    await_input(self, pro_recv(self->transport));
+}
+
+void pro__wire_nudge(wire *self) {
+    pro_request nop = pro_nop();
+    nop.handle = self->transport; /* so that closing the transport waits for it */
+    await_input(self, nop);
+}
+
+/* It never reports an end, which OpenSSL would take as fatal to both directions. */
+static int bio_read(BIO *bio, char *data, size_t room, size_t *count) {
+    wire *self = BIO_get_data(bio);
+    BIO_clear_retry_flags(bio);
+    *count = room < self->input_size ? room : self->input_size;
+    if (!*count) {
+        BIO_set_retry_read(bio);
+        return 0;
+    }
+    memcpy(data, self->input, *count);
+    self->input += *count;
+    self->input_size -= *count;
+    if (!self->input_size)
+        pro__wire_drop_input(self);
+    return 1;
+}
+
+/* Output */
+
+bool pro__wire_reserve(wire *self, size_t size) {
+    wire_bytes *queued = &self->queued;
+    if (size <= queued->capacity - queued->size)
+        return true;
+    if (size > QUEUED_MAX - queued->size)
+        return false;
+    wire_bytes larger = {.size = queued->size, .capacity = 2 * queued->size + size};
+    larger.data = pro_loop_allocate(self->loop, larger.capacity);
+    if (!larger.data)
+        return false;
+    if (queued->size)
+        memcpy(larger.data, queued->data, queued->size);
+    free_bytes(self, queued);
+    *queued = larger;
+    return true;
+}
+
+static int bio_write(BIO *bio, const char *data, size_t size, size_t *count) {
+    wire *self = BIO_get_data(bio);
+    BIO_clear_retry_flags(bio);
+    *count = 0;
+    self->refused_output |= !pro__wire_reserve(self, size);
+    if (!size || self->refused_output)
+        return 0;
+    memcpy(self->queued.data + self->queued.size, data, size);
+    self->queued.size += size;
+    *count = size;
+    return 1;
+}
+
+static void sent(pro_op *op, pro_result result, void *arg) {
+    (void)op;
+    wire *self = arg;
+    /* The half-close is a courtesy. The peer has its TLS shutdown, and may be gone already. */
+    if (self->sending.size)
+        self->output_end = end_of(result);
+    free_bytes(self, &self->sending);
+    pro__wire_send(self);
+    self->changed(self);
+}
+
+void pro__wire_send(wire *self) {
+    if (wire_is_sending(self))
+        return;
+    pro_request request;
+    if (self->queued.size && !self->output_end.error) {
+        self->sending = self->queued;
+        self->queued = (wire_bytes){0};
+        request = pro_write(self->transport, self->sending.data, self->sending.size);
+    } else {
+        free_bytes(self, &self->queued);
+        if (!self->wants_shutdown || self->output_end.error)
+            return;
+        self->wants_shutdown = false;
+        request = pro_shutdown(self->transport);
+    }
+    pro_submit(self->loop, &self->send, pro_background(request), sent, self);
+}
+
+static long bio_control(BIO *bio, int command, long number, void *pointer) {
+    (void)bio;
+    (void)number;
+    (void)pointer;
+    return command == BIO_CTRL_FLUSH;
+}
+
+/* The type has no index of its own: there are only so many, and nothing searches for this BIO. */
+BIO_METHOD *pro__wire_method_create(void) {
+    BIO_METHOD *method = BIO_meth_new(BIO_TYPE_SOURCE_SINK, "proactor");
+    if (method) {
+        BIO_meth_set_read_ex(method, bio_read);
+        BIO_meth_set_write_ex(method, bio_write);
+        BIO_meth_set_ctrl(method, bio_control);
+    }
+    return method;
+}
+
+void pro__wire_destroy(wire *self) {
+    free_bytes(self, &self->kept);
+    free_bytes(self, &self->queued);
+}
