@@ -1,6 +1,38 @@
+/* Moving a stream from one handle to another, as a proxy does.
+ *
+ * Each direction holds at most one pool buffer, and none while it waits for data. It reads no more
+ * until that buffer is written, so a slow reader slows the writer at the far end. The handles may
+ * be of any stream type, layered ones included. The caller keeps its references, and both stay open.
+ *
+ * Closing either handle cancels the request. An idle timeout on either (handle.h) ends it once no
+ * byte has moved in any direction for that long.
+ */
 #ifndef PROACTOR_RELAY_H
 #define PROACTOR_RELAY_H
 
-#include <proactor/types.h>
+#include <proactor/request.h>
+
+PRO_BEGIN_DECLS
+
+typedef struct pro_relay_totals {
+    uint64_t to_first; /* bytes written to each handle */
+    uint64_t to_second;
+    uint64_t dropped; /* read but not written, because the relay failed or was cancelled */
+    uint64_t reserved[5];
+} pro_relay_totals;
+
+/* Writes to each handle what is read from the other. The end of one's stream is passed on as a
+ * half-close, and the other direction goes on. It succeeds once both have ended, and `bytes` is what
+ * was written to both. `totals`, unless NULL, is zeroed on submission and kept up to date.
+ *
+ * The first error is the result, and ends both directions with no half-close, so that a broken
+ * stream does not pass for a whole one. But if a peer merely stopped reading (PRO_EPIPE,
+ * PRO_ECONNRESET or PRO_ENOTCONN from a write), what it had sent is passed on first. */
+PRO_API pro_request pro_relay(pro_handle *first, pro_handle *second, pro_relay_totals *totals);
+
+/* One direction of pro_relay. The half-close is left out if `to` has none, like a file or pipe. */
+PRO_API pro_request pro_forward(pro_handle *from, pro_handle *to);
+
+PRO_END_DECLS
 
 #endif
