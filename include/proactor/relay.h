@@ -2,7 +2,8 @@
  *
  * Each direction holds at most one pool buffer, and none while it waits for data. It reads no more
  * until that buffer is written, so a slow reader slows the writer at the far end. The handles may
- * be of any stream type, layered ones included. The caller keeps its references, and both stay open.
+ * be of any stream type, layered ones included. The caller keeps its references, and both stay
+ * open.
  *
  * Closing either handle cancels the request. An idle timeout on either (handle.h) ends it once no
  * byte has moved in any direction for that long.
@@ -22,8 +23,8 @@ typedef struct pro_relay_totals {
 } pro_relay_totals;
 
 /* Writes to each handle what is read from the other. The end of one's stream is passed on as a
- * half-close, and the other direction goes on. It succeeds once both have ended, and `bytes` is what
- * was written to both. `totals`, unless NULL, is zeroed on submission and kept up to date.
+ * half-close, and the other direction goes on. It succeeds once both have ended, and `bytes` is
+ * what was written to both. `totals`, unless NULL, is zeroed on submission and kept up to date.
  *
  * The first error is the result, and ends both directions with no half-close, so that a broken
  * stream does not pass for a whole one. But if a peer merely stopped reading (PRO_EPIPE,

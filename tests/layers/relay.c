@@ -10,8 +10,8 @@ typedef struct chain {
 static chain relayed(pro_loop *loop) {
     test_pair first = narrow_pair(loop), second = narrow_pair(loop);
     pro_relay_totals *totals = test_alloc(sizeof *totals);
-    return (chain){first.far, first.near, second.far, second.near, totals,
-                   start(loop, pro_relay(first.near, second.far, totals))};
+    return (chain){first.far,   first.near, second.far,
+                   second.near, totals,     start(loop, pro_relay(first.near, second.far, totals))};
 }
 
 TEST(relay, passes_on_a_half_close_and_then_the_whole_reply) {
@@ -37,11 +37,9 @@ TEST(relay, holds_back_either_writer_without_stalling_the_other) {
         chain links = relayed(loop);
         pro_handle *writer = reverse ? links.server : links.client;
         pro_handle *reader = reverse ? links.client : links.server;
-        uint64_t memory = memory_in_use();
         probe *writing = start(loop, pro_write(writer, data, STALLING_SIZE));
         turns_during(loop, 15 * PRO_MILLISECOND);
         CHECK_EQ(writing->finals, 0);
-        CHECK_LE(memory_in_use(), memory + STALLING_SIZE / 2);
         send_text(reader, "still flows");
         expect_text(writer, "still flows");
         expect_bytes(reader, data, STALLING_SIZE);

@@ -31,7 +31,9 @@ TEST(stream, carries_bulk_both_ways_at_once) {
 }
 
 TEST(stream, keeps_order_across_every_kind_of_write_and_ends_with_the_half_close) {
-    enum { SIZE = 300000 };
+    enum {
+        SIZE = 300000
+    };
     test_pair pair = layered(narrow_pair(loop));
     char *data = test_pattern(SIZE);
     pro_handle *file = open_handle(
@@ -39,8 +41,8 @@ TEST(stream, keeps_order_across_every_kind_of_write_and_ends_with_the_half_close
     CHECK_OK(pro_block_on(loop, pro_write(file, data, SIZE)));
     pro_buffer *buffer = pro_buffer_take(loop);
     memcpy(buffer->data, data + 100000, buffer->size = 50);
-    pro_iovec pieces[] = {{data + 7, 3}, {NULL, 0}, {data + 10, 16381}, {data + 16391, 40000},
-                          {data + 56391, 1}, {data + 56392, 43608}};
+    pro_iovec pieces[] = {{data + 7, 3},         {NULL, 0},         {data + 10, 16381},
+                          {data + 16391, 40000}, {data + 56391, 1}, {data + 56392, 43608}};
 
     probe *writes[] = {start(loop, pro_write(pair.far, data, 7)),
                        start(loop, pro_writev(pair.far, pieces, COUNT_OF(pieces))),
@@ -89,7 +91,9 @@ TEST(stream, holds_data_and_the_end_from_a_paused_receive) {
 }
 
 TEST(stream, loses_nothing_to_cancelled_reads) {
-    enum { SIZE = 400000 };
+    enum {
+        SIZE = 400000
+    };
     test_pair pair = layered(narrow_pair(loop));
     char *data = test_pattern(SIZE);
     char *got = test_alloc(SIZE);
@@ -107,7 +111,8 @@ TEST(stream, loses_nothing_to_cancelled_reads) {
         }
         size = 1 + test_random(2000);
         size = size < SIZE - done ? size : SIZE - done;
-        restart(reading, (test_random(2) ? pro_read : pro_read_exactly)(pair.near, got + done, size));
+        restart(reading,
+                (test_random(2) ? pro_read : pro_read_exactly)(pair.near, got + done, size));
         if (test_random(2))
             CHECK_OK(pro_loop_run_once(loop, 0));
         pro_cancel(&reading->op);
@@ -224,9 +229,11 @@ TEST(stream, ends_with_its_loop) {
 }
 
 BARE_TEST(stream, shares_a_tiny_pool_among_many) {
-    enum { SIZE = 20000, PAIRS = 6 };
-    pro_loop *loop =
-        test_loop(&(pro_loop_options){.buffer_size = 1024, .buffer_pool_bytes = 4096});
+    enum {
+        SIZE = 20000,
+        PAIRS = 6
+    };
+    pro_loop *loop = test_loop(&(pro_loop_options){.buffer_size = 1024, .buffer_pool_bytes = 4096});
     char *data = test_pattern(SIZE);
     probe *receives[PAIRS];
     for (int i = 0; i < PAIRS; i++) {

@@ -12,7 +12,8 @@ typedef struct meeting {
 static meeting meet(pro_loop *loop, pro_tls_config *server, pro_tls_config *client,
                     const char *host) {
     test_pair below = tcp_pair(loop);
-    meeting met = {.server = wrap(server, below.near, NULL), .client = wrap(client, below.far, host)};
+    meeting met = {.server = wrap(server, below.near, NULL),
+                   .client = wrap(client, below.far, host)};
     probe *accepting = start(loop, pro_tls_handshake(met.server));
     met.client_error = pro_block_on(loop, pro_tls_handshake(met.client)).error;
     met.server_error = finish(accepting).error;
@@ -62,7 +63,8 @@ TEST(trust, refuses_an_unknown_issuer_by_default_and_an_expired_certificate) {
     pro_tls_identity root = authority("root");
     pro_tls_config *server =
         server_config((pro_tls_options){.identity = issued(&root, "leaf", "DNS:a.test")});
-    expect_refusal(meet(loop, server, client_config((pro_tls_options){0}), "a.test"), "self-signed");
+    expect_refusal(meet(loop, server, client_config((pro_tls_options){0}), "a.test"),
+                   "self-signed");
     expect_refusal(meet(loop, server, trusting(authority("other")), "a.test"), "self-signed");
 
     certificate_plan old = {.name = "old", .hosts = "DNS:a.test", .issuer = &root, .expired = true};
@@ -103,8 +105,10 @@ TEST(agreement, picks_the_certificate_by_name_whatever_its_key_type) {
                           .more_identities = more,
                           .more_identity_count = 2});
     pro_tls_config *client = trusting(root);
-    const char *cases[][2] = {{"c.test", "CN=third"}, {"www.b.test", "CN=second"},
-                              {"a.test", "CN=first"}, {"127.0.0.1", "CN=first"}};
+    const char *cases[][2] = {{"c.test", "CN=third"},
+                              {"www.b.test", "CN=second"},
+                              {"a.test", "CN=first"},
+                              {"127.0.0.1", "CN=first"}};
     for (size_t i = 0; i < COUNT_OF(cases); i++) {
         meeting met = meet(loop, server, client, cases[i][0]);
         CHECK_OK(met.client_error);
@@ -153,8 +157,8 @@ static const char *file_with(const char *name, const char *text) {
 BARE_TEST(config, names_the_file_and_the_cause) {
     pro_tls_identity own = issued(NULL, "own", "DNS:a.test");
     const char *certificate = own.certificate_file, *key = own.key_file;
-    pro_tls_identity other = make_identity(
-        (certificate_plan){.name = "other", .password = "sesame", .ed25519 = true});
+    pro_tls_identity other =
+        make_identity((certificate_plan){.name = "other", .password = "sesame", .ed25519 = true});
     const char *damaged =
         file_with("damaged", "-----BEGIN CERTIFICATE-----\nAAAA\n-----END CERTIFICATE-----\n");
 
@@ -180,7 +184,8 @@ BARE_TEST(config, names_the_file_and_the_cause) {
 TEST(config, leaves_the_transport_alone_when_a_host_cannot_be_checked) {
     test_pair pair = tcp_pair(loop);
     pro_tls_config *client = trusting(authority("root"));
-    const char *hosts[] = {NULL, "", ".", "[]", ".test", "a.test:443", memset(test_alloc(300), 'a', 299)};
+    const char *hosts[] = {
+        NULL, "", ".", "[]", ".test", "a.test:443", memset(test_alloc(300), 'a', 299)};
     pro_handle *handle;
     for (size_t i = 0; i < COUNT_OF(hosts); i++)
         CHECK_ERROR(pro_tls_wrap(client, pair.far, hosts[i], &handle), PRO_EINVAL);
@@ -192,7 +197,8 @@ TEST(config, leaves_the_transport_alone_when_a_host_cannot_be_checked) {
 TEST(config, may_be_released_before_its_handles) {
     pro_tls_identity own = issued(NULL, "own", "DNS:a.test");
     pro_tls_config *server;
-    CHECK_OK(pro_tls_server_config(&server, &(pro_tls_options){.identity = own, .protocols = "x"}, NULL));
+    CHECK_OK(pro_tls_server_config(&server, &(pro_tls_options){.identity = own, .protocols = "x"},
+                                   NULL));
     test_pair below = tcp_pair(loop);
     pro_handle *secure = wrap(server, below.near, NULL);
     pro_tls_config_release(server);
