@@ -1,0 +1,128 @@
+/* wal append. One fiber queues lines as fast as they come. Another commits whatever is queued and
+ * prints the numbers, so a lone line is synced at once and a flood shares its syncs. */
+#include "command.h"
+#include "log.h"
+
+#include <inttypes.h>
+#include <stdlib.h>
+
+typedef struct appender {
+    const command *command;
+    wal *log;
+    pro_event *news; /* a record was added, or the input has ended */
+    uint64_t last_added;
+    uint64_t last_printed;
+    bool input_ended;
+    bool input_failed;
+} appender;
+
+static pro_result add_lines(appender *self, pro_reader *reader, char *line) {
+    for (uint64_t count = 1;; count++) {
+        pro_result read = pro_await(pro_read_line(reader, line, WAL_RECORD_MAX + 1));
+        if (read.error == PRO_EOF)
+            return (pro_result){0};
+        if (read.error == PRO_ETOOLONG) {
+            fprintf(stderr,
+                    "wal: line %" PRIu64 " is longer than the limit of %d bytes; "
+                    "it and the lines after it were not appended\n",
+                    count, WAL_RECORD_MAX);
+            return read;
+        }
+        if (read.error)
+            return report(read, "standard input");
+        pro_result added = wal_add(self->log, line, (size_t)read.bytes);
+        if (added.error) /* the log has failed, and `acknowledge` will find that too */
+            return added;
+        self->last_added = (uint64_t)added.number;
+        pro_event_set(self->news);
+    }
+}
+
+/* It does not fail, since the lines before a bad one are still owed their numbers. */
+static pro_result read_input(void *arg) {
+    appender *self = arg;
+    pro_reader *reader = NULL;
+    char *line = malloc(WAL_RECORD_MAX + 1);
+    int error = line ? pro_reader_create(self->command->input, &reader) : PRO_ENOMEM;
+    pro_result result = error ? report(pro_result_of_error(error), "standard input")
+                              : add_lines(self, reader, line);
+    pro_reader_destroy(reader);
+    free(line);
+    self->input_failed = result.error != 0;
+    self->input_ended = true;
+    pro_event_set(self->news);
+    return (pro_result){0};
+}
+
+static pro_result print_up_to(appender *self, uint64_t last) {
+    pro_writer *output = self->command->output;
+    pro_result result = {0};
+    while (!result.error && self->last_printed < last) {
+        char text[24];
+        size_t size = (size_t)snprintf(text, sizeof text, "%" PRIu64 "\n", ++self->last_printed);
+        if (pro_writer_try_write(output, text, size))
+            result = pro_await(pro_writer_write(output, text, size));
+    }
+    return report(result.error ? result : pro_await(pro_writer_flush(output)), "standard output");
+}
+
+static pro_result acknowledge(void *arg) {
+    appender *self = arg;
+    pro_result result = {0};
+    while (!result.error && (self->last_printed < self->last_added || !self->input_ended)) {
+        uint64_t last = self->last_added;
+        if (self->last_printed == last) {
+            pro_event_reset(self->news);
+            result = pro_await(pro_event_wait(self->news));
+        } else {
+            result = wal_commit(self->log, last);
+            /* The other fiber commits too when the queue is full, so part may have succeeded. */
+            pro_result printed = print_up_to(self, wal_last_durable(self->log));
+            result = result.error ? report(result, self->command->path) : printed;
+        }
+    }
+    return result;
+}
+
+static pro_result run_both(appender *self) {
+    pro_result result = pro_result_of_error(pro_event_create(pro_fiber_loop(), &self->news));
+    if (result.error)
+        return report(result, self->command->path);
+    pro_request fibers[] = {pro_fiber_run(read_input, self, NULL),
+                            pro_fiber_run(acknowledge, self, NULL)};
+    result = pro_await(pro_all(fibers, NULL, 2));
+    pro_event_destroy(self->news);
+    if (result.error == PRO_ENOMEM) /* a fiber may have had no stack to report it from */
+        report(result, "cannot append");
+    return !result.error && self->input_failed ? pro_result_of_error(PRO_EINVAL) : result;
+}
+
+/* Such a run would read its own records until the disk is full. */
+static bool reads_own_log(const command *run) {
+    pro_file_info input, log;
+    return !pro_await(pro_stat_handle(run->input, &input)).error &&
+           !pro_await(pro_stat(run->path, &log)).error && input.type == PRO_FILE_REGULAR &&
+           input.device == log.device && input.inode == log.inode;
+}
+
+pro_result append_lines(void *arg) {
+    appender self = {.command = arg};
+    const char *path = self.command->path;
+    if (reads_own_log(self.command)) {
+        fprintf(stderr, "wal: %s: standard input is the log itself\n", path);
+        return pro_result_of_error(PRO_EINVAL);
+    }
+    wal_summary summary;
+    pro_result result = wal_open(path, &self.log, &summary);
+    if (result.error) {
+        fprintf(stderr, "wal: %s: %s\n", path, wal_message(result, &summary));
+        return result;
+    }
+    if (summary.torn_size)
+        fprintf(stderr, "wal: %s: dropped a torn tail of %" PRIu64 " bytes\n", path,
+                summary.torn_size);
+    self.last_added = self.last_printed = summary.records;
+    result = run_both(&self);
+    wal_close(self.log);
+    return result;
+}

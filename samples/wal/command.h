@@ -1,0 +1,26 @@
+/* What the two commands of `wal` share. */
+#ifndef WAL_COMMAND_H
+#define WAL_COMMAND_H
+
+#include <proactor/proactor.h>
+
+#include <stdio.h>
+
+typedef struct command {
+    const char *path;
+    pro_handle *input;
+    pro_writer *output;
+} command;
+
+/* Says what failed, unless nothing did or it was only cancelled, and passes `result` on. */
+static inline pro_result report(pro_result result, const char *what) {
+    if (result.error && result.error != PRO_ECANCELED)
+        fprintf(stderr, "wal: %s: %s\n", what, pro_result_message(result));
+    return result;
+}
+
+/* Fibers that take a `command`, and have reported any error that they end with. */
+pro_result append_lines(void *arg);
+pro_result dump_records(void *arg);
+
+#endif

@@ -1,0 +1,36 @@
+/* wal dump. It takes no lock and changes nothing, so it works beside a running append. */
+#include "command.h"
+#include "replay.h"
+
+#include <inttypes.h>
+
+static pro_result print(pro_writer *output, const void *data, size_t size) {
+    if (pro_writer_try_write(output, data, size) == 0)
+        return (pro_result){0};
+    return pro_await(pro_writer_write(output, data, size));
+}
+
+static pro_result print_record(wal_record record, void *output) {
+    pro_result result = print(output, record.data, record.size);
+    return result.error ? result : print(output, "\n", 1);
+}
+
+pro_result dump_records(void *arg) {
+    const command *run = arg;
+    pro_result opened = pro_await(pro_open(run->path, PRO_OPEN_READ, 0));
+    if (opened.error)
+        return report(opened, run->path);
+    wal_summary summary;
+    pro_result replayed = wal_replay(opened.handle, print_record, run->output, &summary);
+    pro_handle_release(opened.handle);
+
+    pro_result flushed = pro_await(pro_writer_flush(run->output));
+    if (flushed.error) /* `wal dump | head` deserves no complaint */
+        return flushed.error == PRO_EPIPE ? flushed : report(flushed, "standard output");
+    if (replayed.error)
+        fprintf(stderr, "wal: %s: %s\n", run->path, wal_message(replayed, &summary));
+    else if (summary.torn_size)
+        fprintf(stderr, "wal: %s: ignored a torn tail of %" PRIu64 " bytes\n", run->path,
+                summary.torn_size);
+    return replayed;
+}

@@ -1,0 +1,17 @@
+if(NOT TARGET wal)
+  return()
+endif()
+
+proactor_add_suite(wal-format ONCE format.c fuzz.c)
+target_link_libraries(test-wal-format PRIVATE wal_log)
+proactor_add_suite(wal ONCE log_posix.c)
+target_link_libraries(test-wal PRIVATE wal_log)
+
+if(CMAKE_SYSTEM_NAME STREQUAL "Linux")
+  get_target_property(sources wal SOURCES)
+  list(TRANSFORM sources PREPEND ${PROJECT_SOURCE_DIR}/samples/wal/)
+  add_executable(wal-observed ${sources} observed_posix.c)
+  target_link_libraries(wal-observed PRIVATE wal_log -Wl,--wrap=pro_sync_data)
+  proactor_add_script(wal_text)
+  proactor_add_script(wal_durability EACH_BACKEND)
+endif()
