@@ -1,0 +1,11 @@
+if(NOT TARGET proactor-cp OR NOT CMAKE_SYSTEM_NAME STREQUAL "Linux")
+  return()
+endif()
+
+set(tool ${PROJECT_SOURCE_DIR}/tools/cp)
+proactor_add_suite(cp-progress ONCE progress.c ${tool}/progress.c ${tool}/host_posix.c)
+target_include_directories(test-cp-progress PRIVATE ${tool}/..)
+
+proactor_add_script(cp_names)
+proactor_add_script(cp_limits)
+proactor_add_script(cp_contents EACH_BACKEND)

@@ -1,0 +1,1 @@
+proactor_tool(proactor-cp)

@@ -1,0 +1,70 @@
+#include "host.h"
+
+#include <proactor/signal.h>
+
+#include <fcntl.h>
+#include <locale.h>
+#include <signal.h>
+#include <stdio.h>
+#include <stdlib.h>
+#include <sys/ioctl.h>
+#include <sys/resource.h>
+#include <unistd.h>
+
+bool host_prepare(void) {
+    setlocale(LC_CTYPE, "");
+    setvbuf(stderr, NULL, _IOLBF, BUFSIZ);
+    /* Both become errors, after which a partial file is still cleaned up. */
+    signal(SIGXFSZ, SIG_IGN);
+    signal(SIGPIPE, SIG_IGN);
+    /* A copy must not get the number of a closed standard error, and with it our messages. */
+    return fcntl(STDERR_FILENO, F_GETFD) >= 0 ||
+           dup2(open("/dev/null", O_RDONLY), STDERR_FILENO) == STDERR_FILENO;
+}
+
+unsigned host_reserve_descriptors(unsigned wanted) {
+    struct rlimit limit;
+    if (getrlimit(RLIMIT_NOFILE, &limit) != 0)
+        return wanted;
+    if (setrlimit(RLIMIT_NOFILE, &(struct rlimit){limit.rlim_max, limit.rlim_max}) == 0)
+        limit.rlim_cur = limit.rlim_max;
+    unsigned found = 0;
+    int fd = 0;
+    for (; found < wanted && (rlim_t)fd < limit.rlim_cur; fd++)
+        found += fcntl(fd, F_GETFD) < 0;
+    /* Once there are threads, Linux stalls for milliseconds each time that the table grows. */
+    int highest = fcntl(STDERR_FILENO, F_DUPFD, fd - 1);
+    if (highest >= 0)
+        close(highest);
+    return found;
+}
+
+bool host_has_terminal(void) {
+    return isatty(STDERR_FILENO);
+}
+
+unsigned host_terminal_width(void) {
+    struct winsize size;
+    if (ioctl(STDERR_FILENO, TIOCGWINSZ, &size) != 0)
+        return 0;
+    pid_t foreground = tcgetpgrp(STDERR_FILENO);
+    if (foreground > 0 && foreground != getpgrp())
+        return 0;
+    return size.ws_col ? size.ws_col : 80;
+}
+
+unsigned host_heeded_signals(unsigned signals) {
+    for (unsigned one = 1; one <= signals; one <<= 1) {
+        struct sigaction action;
+        if (signals & one && sigaction(pro_signal_to_native(one), NULL, &action) == 0 &&
+            action.sa_handler == SIG_IGN)
+            signals &= ~one;
+    }
+    return signals;
+}
+
+_Noreturn void host_die_by(unsigned signal) {
+    int native = pro_signal_to_native(signal);
+    raise(native);
+    exit(128 + native);
+}

@@ -1,0 +1,15 @@
+#ifndef CP_TREE_H
+#define CP_TREE_H
+
+#include "copier.h"
+
+/* The most descriptors that a walk holds: three folders and a listing. */
+enum {
+    TREE_DESCRIPTORS = 7
+};
+
+/* Copies a directory named on the command line. Its last entries may still be in flight on return.
+ * With `contents_only`, as for DIR/., a destination that exists keeps its own mode and times. */
+void tree_copy(const route *where, bool contents_only);
+
+#endif
