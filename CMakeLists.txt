@@ -7,11 +7,19 @@ option(PROACTOR_BUILD_TESTS "Build the tests, if Criterion is found" ${PROJECT_I
 option(PROACTOR_BUILD_BENCH "Build the benchmark" ${PROJECT_IS_TOP_LEVEL})
 option(PROACTOR_INSTALL "Generate the install rules" ${PROJECT_IS_TOP_LEVEL})
 option(PROACTOR_WITH_LIBURING "Build the io_uring backend, if liburing is found" ON)
+option(PROACTOR_PLAIN_POSIX "Make no Linux-only call, as on other systems" OFF)
+set(PROACTOR_KQUEUE_PREFIX "" CACHE PATH "Where libkqueue is installed, to try kqueue on Linux")
 option(PROACTOR_WERROR "Treat warnings as errors" OFF)
 set(PROACTOR_SANITIZE "" CACHE STRING "Sanitizers to build with, such as address,undefined")
 
 if(PROJECT_IS_TOP_LEVEL AND NOT CMAKE_BUILD_TYPE AND NOT CMAKE_CONFIGURATION_TYPES)
   set(CMAKE_BUILD_TYPE RelWithDebInfo CACHE STRING "The kind of build" FORCE)
+endif()
+
+# Whose calls the library makes: linux, darwin, freebsd, netbsd, windows, or posix for no one's own.
+string(TOLOWER ${CMAKE_SYSTEM_NAME} PROACTOR_SYSTEM)
+if(PROACTOR_PLAIN_POSIX)
+  set(PROACTOR_SYSTEM posix)
 endif()
 
 include(cmake/Compiler.cmake)

@@ -1,13 +1,23 @@
-if(PKG_CONFIG_FOUND)
-  pkg_check_modules(CRITERION QUIET IMPORTED_TARGET criterion>=2.4)
+# Criterion runs the tests, but for builds that it cannot serve. Those use a small runner of our own.
+set(PROACTOR_TEST_RUNNER criterion CACHE STRING "What runs the tests: criterion or own")
+if(PROACTOR_SANITIZE MATCHES thread OR CMAKE_CROSSCOMPILING)
+  set(PROACTOR_TEST_RUNNER own)
 endif()
-if(NOT CRITERION_FOUND)
-  message(STATUS "Criterion 2.4 was not found (Debian: libcriterion-dev), so no tests are built")
-  return()
+if(PROACTOR_TEST_RUNNER STREQUAL criterion)
+  if(PKG_CONFIG_FOUND)
+    pkg_check_modules(CRITERION QUIET IMPORTED_TARGET criterion>=2.4)
+  endif()
+  if(NOT CRITERION_FOUND)
+    message(STATUS "Criterion 2.4 was not found (Debian: libcriterion-dev), so no tests are built")
+    return()
+  endif()
 endif()
 
 # A variant is a backend, or io_uring with its features all off (plain) or all on (optin).
-set(proactor_test_variants uring uring-plain uring-optin epoll poll)
+set(proactor_test_variants ${PROACTOR_BACKENDS})
+if(uring IN_LIST PROACTOR_BACKENDS)
+  list(APPEND proactor_test_variants uring-plain uring-optin)
+endif()
 
 # proactor_add_suite(NAME [ONCE] SOURCE...) builds test-NAME, and registers it as NAME.VARIANT for
 # every variant. With ONCE it is registered as NAME alone, and runs on the default backend.
@@ -39,7 +49,7 @@ function(proactor_add_script script)
   list(TRANSFORM cases REPLACE "^test_([a-z0-9_]+).*" "\\1")
   set(suffixes .default)
   if(script_EACH_BACKEND)
-    set(suffixes .uring .epoll .poll)
+    list(TRANSFORM PROACTOR_BACKENDS PREPEND . OUTPUT_VARIABLE suffixes)
   endif()
   foreach(case IN LISTS cases)
     foreach(suffix IN LISTS suffixes)

@@ -30,14 +30,19 @@ packages_of() {
 
 is_installed() { [[ $(dpkg-query -W -f '${db:Status-Status}' "$1" 2>/dev/null) == installed* ]]; }
 
-# need_packages GROUP... installs what is missing on Debian. Elsewhere it names the packages.
 need_packages() {
-    local group package names=
+    local group names=
     for group; do
         names+=" $(packages_of "$group")"
     done
-    local missing=()
-    for package in $(tr ' ' '\n' <<<"$names" | sort -u); do
+    # shellcheck disable=SC2086 # one word for each package
+    need_debian_packages $names
+}
+
+# Installs what is missing on Debian. Elsewhere it names the packages.
+need_debian_packages() {
+    local package missing=()
+    for package in $(printf '%s\n' "$@" | sort -u); do
         is_installed "$package" || missing+=("$package")
     done
     ((${#missing[@]})) || return 0

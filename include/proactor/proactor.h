@@ -20,6 +20,7 @@
 #include <proactor/inbox.h>
 #include <proactor/inspect.h>
 #include <proactor/io.h>
+#include <proactor/layer.h>
 #include <proactor/loop.h>
 #include <proactor/path.h>
 #include <proactor/pool.h>

@@ -108,10 +108,12 @@ typedef int backend_open(const backend_config *config, backend **opened, backend
 
 backend_open pro__uring_open;
 backend_open pro__epoll_open;
+backend_open pro__kqueue_open;
 backend_open pro__poll_open;
 
 extern const backend_hosting pro__uring_hosting;
 extern const backend_hosting pro__epoll_hosting;
+extern const backend_hosting pro__kqueue_hosting;
 extern const backend_hosting pro__poll_hosting;
 
 /* Opens the backend called `name`, or if that is NULL the best that works. Gives a PRO_E* code.

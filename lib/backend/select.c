@@ -7,13 +7,14 @@
 #include <stdio.h>
 #include <string.h>
 
+#define BACKEND(name)                                                                              \
+    { #name, pro__##name##_open, &pro__##name##_hosting }
+
 static const struct {
     const char *name;
     backend_open *open;
     const backend_hosting *hosting;
-} backends[] = {{"uring", pro__uring_open, &pro__uring_hosting},
-                {"epoll", pro__epoll_open, &pro__epoll_hosting},
-                {"poll", pro__poll_open, &pro__poll_hosting}};
+} backends[] = {PROACTOR_BACKENDS};
 
 enum {
     BACKEND_COUNT = sizeof backends / sizeof *backends
@@ -47,7 +48,7 @@ int pro__backend_select(const char *name, const backend_config *config, backend 
         for (size_t i = 0; i < BACKEND_COUNT; i++)
             if (strcmp(name, backends[i].name) == 0)
                 return open_one(i, config, opened, failure);
-        *failure = (backend_failure){"unknown backend", "choose uring, epoll or poll"};
+        *failure = (backend_failure){"unknown backend", "choose " PROACTOR_BACKEND_NAMES};
         return PRO_EBACKEND;
     }
     int error = open_one(0, config, opened, failure);

@@ -10,7 +10,7 @@ add_library(proactor_test_support OBJECT
 target_include_directories(proactor_test_support PUBLIC ..)
 target_link_libraries(proactor_test_support PUBLIC proactor Threads::Threads)
 
-if(PROACTOR_SANITIZE MATCHES thread)
+if(PROACTOR_TEST_RUNNER STREQUAL own)
   target_sources(proactor_test_support PRIVATE runner_fork.c)
   target_compile_definitions(proactor_test_support PUBLIC TEST_RUNNER_FORK)
 else()

@@ -1,0 +1,163 @@
+/* The kqueue demultiplexer. A filter is armed for one event, by a change that travels with the next
+ * wait. So arming costs no system call, and it always looks afresh at what holds. */
+#include "backend/reactor/reactor.h"
+#include "base/memory.h"
+#include "os/posix/posix.h"
+
+#include <sys/event.h>
+#include <unistd.h>
+
+enum {
+    EVENTS_PER_WAIT = 256
+};
+
+typedef struct kqueue_reactor {
+    reactor reactor;
+    int fd;
+    int change_count;
+    struct kevent changes[EVENTS_PER_WAIT]; /* no more than `events`, where their errors go */
+    struct kevent events[EVENTS_PER_WAIT];
+} kqueue_reactor;
+
+static kqueue_reactor *from_backend(backend *base) {
+    return CONTAINER_OF(base, kqueue_reactor, reactor.backend);
+}
+
+/* A kqueue has one filter of a kind per descriptor number, and a borrowed descriptor may have
+ * another handle. So that is registered by a duplicate, which `slot` holds, plus 1. */
+static struct kevent change_for(backend_port *port, unsigned event, unsigned short action) {
+    struct kevent change;
+    EV_SET(&change, port->slot ? port->slot - 1 : (uintptr_t)port->descriptor.fd,
+           event == PRO_READABLE ? EVFILT_READ : EVFILT_WRITE, action, 0, 0, port);
+    return change;
+}
+
+static int apply_now(kqueue_reactor *self, struct kevent change) {
+    self->reactor.backend.counts.system_calls++;
+    return kevent(self->fd, &change, 1, NULL, 0, NULL) < 0 && errno != EINTR ? -errno : 0;
+}
+
+/* Sockets can always be watched. Some devices cannot, nor a pipe whose reader has gone, and the
+ * caller needs to know that at once. */
+static int arm(kqueue_reactor *self, backend_port *port, unsigned event) {
+    struct kevent change = change_for(port, event, EV_ADD | EV_ONESHOT);
+    bool is_socket = os_is_socket(&port->descriptor);
+    if (is_socket && self->change_count < EVENTS_PER_WAIT) {
+        self->changes[self->change_count++] = change;
+        return 0;
+    }
+    int error = apply_now(self, change);
+    return error && error != -ENOMEM && !is_socket ? -EPERM : error;
+}
+
+static int kqueue_watch(reactor *base, backend_port *port, unsigned interest, bool recheck) {
+    (void)recheck;
+    if (interest && !port->slot && !(port->descriptor.traits & TRAIT_OWNED)) {
+        port->slot = (uint32_t)(fcntl((int)port->descriptor.fd, F_DUPFD_CLOEXEC, 0) + 1);
+        if (!port->slot)
+            return -errno;
+    }
+    for (unsigned event = PRO_READABLE; event <= PRO_WRITABLE; event <<= 1) {
+        if (!(interest & event) || port->watched & event)
+            continue;
+        int error = arm(from_backend(&base->backend), port, event);
+        if (error)
+            return error;
+        port->watched |= (uint8_t)event;
+    }
+    return 0;
+}
+
+static void kqueue_forget(backend *base, backend_port *port) {
+    kqueue_reactor *self = from_backend(base);
+    for (int i = self->change_count - 1; port->watched && i >= 0; i--)
+        if ((backend_port *)self->changes[i].udata == port)
+            self->changes[i] = self->changes[--self->change_count];
+    for (unsigned event = PRO_READABLE; event <= PRO_WRITABLE; event <<= 1)
+        if (port->watched & event)
+            apply_now(self, change_for(port, event, EV_DELETE));
+    if (port->slot)
+        close((int)port->slot - 1);
+    port->slot = 0;
+    port->watched = 0;
+}
+
+/* On a socket's read filter, EV_EOF may be a half-close, which is no hang-up. A change that failed
+ * counts as its event: the call is tried, and arms the filter again if it has to. */
+static unsigned events_in(const struct kevent *event, const backend_port *port) {
+    unsigned events = event->filter == EVFILT_READ ? PRO_READABLE : PRO_WRITABLE;
+    if (!(event->flags & EV_EOF))
+        return events;
+    if (!os_is_socket(&port->descriptor))
+        return events | PRO_HANGUP;
+    if (event->fflags)
+        return events | PRO_HANGUP | PRO_FAULT;
+    return events | (event->filter == EVFILT_READ ? REACTOR_IRREGULAR : PRO_HANGUP);
+}
+
+static int kqueue_wait_and_dispatch(backend *base, pro_time timeout) {
+    kqueue_reactor *self = from_backend(base);
+    /* macOS refuses a timeout of more than 100 million seconds. */
+    const pro_time longest = 24 * 3600 * PRO_SECOND;
+    pro_time limited = timeout < longest ? timeout : longest;
+    struct timespec limit = {limited / PRO_SECOND, limited % PRO_SECOND};
+    base->counts.system_calls++;
+    int count = kevent(self->fd, self->changes, self->change_count, self->events, EVENTS_PER_WAIT,
+                       timeout == PRO_FOREVER ? NULL : &limit);
+    self->change_count = 0; /* an interrupted call has applied them too */
+    if (count < 0)
+        return errno == EINTR ? 0 : -errno;
+    for (int i = 0; i < count; i++) {
+        backend_port *port = (backend_port *)self->events[i].udata;
+        if (!port) {
+            pro__os_waker_drain(base->config.waker);
+            continue;
+        }
+        port->watched &= self->events[i].filter == EVFILT_READ ? PRO_WRITABLE : PRO_READABLE;
+        pro__reactor_dispatch(&self->reactor, port, events_in(&self->events[i], port));
+    }
+    return 0;
+}
+
+static void kqueue_destroy(backend *base) {
+    kqueue_reactor *self = from_backend(base);
+    if (self->fd >= 0)
+        close(self->fd);
+    allocator_give(base->config.allocator, self, sizeof *self);
+}
+
+int pro__kqueue_open(const backend_config *config, backend **opened, backend_failure *failure) {
+    (void)failure;
+    kqueue_reactor *self = allocator_take(config->allocator, sizeof *self);
+    if (!self)
+        return -ENOMEM;
+    *self = (kqueue_reactor){.reactor = {.backend.methods = {.forget = kqueue_forget,
+                                                             .wait = kqueue_wait_and_dispatch,
+                                                             .destroy = kqueue_destroy},
+                                         .watch = kqueue_watch},
+                             .fd = kqueue()};
+    pro__reactor_init(&self->reactor, config);
+    struct kevent wake;
+    EV_SET(&wake, (uintptr_t)config->waker->fd, EVFILT_READ, EV_ADD, 0, 0, NULL);
+    int error = self->fd < 0 ? -errno : apply_now(self, wake);
+    if (error) {
+        kqueue_destroy(&self->reactor.backend);
+        return error;
+    }
+    fcntl(self->fd, F_SETFD, FD_CLOEXEC);
+    *opened = &self->reactor.backend;
+    return 0;
+}
+
+static size_t list_watches(backend *base, pro_watch *watches, size_t capacity) {
+    if (capacity)
+        *watches = (pro_watch){from_backend(base)->fd, PRO_READABLE};
+    return 1;
+}
+
+static bool has_unsent(backend *base) {
+    return from_backend(base)->change_count;
+}
+
+const backend_hosting pro__kqueue_hosting = {
+    .watches = list_watches, .one_descriptor = true, .has_unsent = has_unsent};
