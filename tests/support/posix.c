@@ -5,6 +5,8 @@
 #include <stdio.h>
 #include <stdlib.h>
 #include <sys/resource.h>
+#include <sys/socket.h>
+#include <sys/stat.h>
 #include <sys/wait.h>
 
 /* Descriptors are handed out lowest first, so none lies beyond a gap this wide. */
@@ -12,11 +14,25 @@ enum {
     WIDEST_GAP = 4096
 };
 
+/* libkqueue has descriptors of most other kinds, and closes them when it sees fit. */
+static bool is_counted(int fd) {
+#ifdef TEST_WITH_LIBKQUEUE
+    struct stat status;
+    struct sockaddr name;
+    if (getsockname(fd, &name, &(socklen_t){sizeof name}) == 0)
+        return name.sa_family != AF_UNIX;
+    return fstat(fd, &status) == 0 && S_ISREG(status.st_mode);
+#else
+    (void)fd;
+    return true;
+#endif
+}
+
 size_t open_descriptors(void) {
     size_t count = 0;
     for (int fd = 0, end = WIDEST_GAP; fd < end; fd++) {
         if (fcntl(fd, F_GETFD) != -1) {
-            count++;
+            count += is_counted(fd);
             end = fd + WIDEST_GAP;
         }
     }

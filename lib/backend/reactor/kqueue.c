@@ -8,7 +8,8 @@
 #include <unistd.h>
 
 enum {
-    EVENTS_PER_WAIT = 256
+    EVENTS_PER_WAIT = 256,
+    GATHERED_SHIFT = 4 /* in `watched`, above the armed filters, are the events of this wait */
 };
 
 typedef struct kqueue_reactor {
@@ -92,7 +93,34 @@ static unsigned events_in(const struct kevent *event, const backend_port *port) 
         return events | PRO_HANGUP;
     if (event->fflags)
         return events | PRO_HANGUP | PRO_FAULT;
-    return events | (event->filter == EVFILT_READ ? REACTOR_IRREGULAR : PRO_HANGUP);
+    return event->filter == EVFILT_READ ? events : events | PRO_HANGUP;
+}
+
+/* A port's two filters are reported apart, and a readiness op wants to hear of both. */
+static void gather(kqueue_reactor *self, int count) {
+    for (const struct kevent *event = self->events; event < self->events + count; event++) {
+        backend_port *port = (backend_port *)event->udata;
+        if (!port) {
+            pro__os_waker_drain(self->reactor.backend.config.waker);
+            continue;
+        }
+        port->watched &= (uint8_t) ~(event->filter == EVFILT_READ ? PRO_READABLE : PRO_WRITABLE);
+        port->watched |= (uint8_t)(events_in(event, port) << GATHERED_SHIFT);
+    }
+}
+
+static void dispatch(kqueue_reactor *self, int count) {
+    for (const struct kevent *event = self->events; event < self->events + count; event++) {
+        backend_port *port = (backend_port *)event->udata;
+        unsigned events = port ? (unsigned)port->watched >> GATHERED_SHIFT : 0;
+        if (!events)
+            continue;
+        port->watched &= PRO_READABLE | PRO_WRITABLE;
+        /* The event names the socket's error. Data that came before it is still read first. */
+        bool is_unread = event->filter == EVFILT_READ && event->data > 0;
+        int fault = events & PRO_FAULT && !is_unread ? -(int)event->fflags : 0;
+        pro__reactor_dispatch_fault(&self->reactor, port, events, fault);
+    }
 }
 
 static int kqueue_wait_and_dispatch(backend *base, pro_time timeout) {
@@ -107,15 +135,8 @@ static int kqueue_wait_and_dispatch(backend *base, pro_time timeout) {
     self->change_count = 0; /* an interrupted call has applied them too */
     if (count < 0)
         return errno == EINTR ? 0 : -errno;
-    for (int i = 0; i < count; i++) {
-        backend_port *port = (backend_port *)self->events[i].udata;
-        if (!port) {
-            pro__os_waker_drain(base->config.waker);
-            continue;
-        }
-        port->watched &= self->events[i].filter == EVFILT_READ ? PRO_WRITABLE : PRO_READABLE;
-        pro__reactor_dispatch(&self->reactor, port, events_in(&self->events[i], port));
-    }
+    gather(self, count);
+    dispatch(self, count);
     return 0;
 }
 

@@ -79,7 +79,7 @@ static bool reactor_cancel(backend *base, backend_call *call) {
     return true;
 }
 
-void pro__reactor_dispatch(reactor *self, backend_port *port, unsigned events) {
+void pro__reactor_dispatch_fault(reactor *self, backend_port *port, unsigned events, int fault) {
     bool trouble = events & (PRO_HANGUP | PRO_FAULT);
     port->drained = trouble ? 0 : port->drained & ~events;
     port->irregular |= trouble || events & REACTOR_IRREGULAR;
@@ -97,7 +97,9 @@ void pro__reactor_dispatch(reactor *self, backend_port *port, unsigned events) {
             continue;
         }
         list_remove(&port->waiting, link);
-        int64_t outcome = call->os.code == CALL_POLL ? seen : attempt(self, call, true);
+        int64_t outcome = seen;
+        if (call->os.code != CALL_POLL)
+            outcome = fault ? fault : attempt(self, call, true);
         if (outcome != CALL_PENDING)
             self->backend.config.report(call, outcome, false);
         link = port->waiting.first;

@@ -25,7 +25,12 @@ struct reactor {
 /* Fills in the rest. */
 void pro__reactor_init(reactor *self, const backend_config *config);
 
-/* Called by a demultiplexer's wait, for each port that has events. */
-void pro__reactor_dispatch(reactor *self, backend_port *port, unsigned events);
+/* Called by a demultiplexer's wait, for each port that has events. A `fault` other than 0 is the
+ * outcome of every call that waits. */
+void pro__reactor_dispatch_fault(reactor *self, backend_port *port, unsigned events, int fault);
+
+static inline void pro__reactor_dispatch(reactor *self, backend_port *port, unsigned events) {
+    pro__reactor_dispatch_fault(self, port, events, 0);
+}
 
 #endif
