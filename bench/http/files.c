@@ -71,12 +71,9 @@ static outcome start_nginx(match *state, const char *directives) {
 }
 
 static outcome start_ours(match *state, const char *backend) {
-    const char *argv[] = {"proactor-serve",
-                          "--listen=127.0.0.1:0",
-                          ".",
-                          state->load.secure ? "--cert=cert.pem" : NULL,
-                          "--key=key.pem",
-                          NULL};
+    const char *certificate = state->load.secure ? "--cert=cert.pem" : NULL;
+    const char *argv[] = {"proactor-serve", "--listen=127.0.0.1:0", "--threads=1", ".",
+                          certificate,      "--key=key.pem",        NULL};
     return rig_start_program(&state->rig, backend, argv);
 }
 

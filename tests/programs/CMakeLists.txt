@@ -1,8 +1,6 @@
 if(PROACTOR_BUILD_PROGRAMS AND CMAKE_SYSTEM_NAME STREQUAL "Linux")
   add_executable(uring-gate uring_gate.c)
   proactor_add_script(echo EACH_BACKEND)
-  proactor_add_script(serve EACH_BACKEND)
-  proactor_add_script(serve_refusals EACH_BACKEND)
   proactor_add_script(info EACH_BACKEND)
   proactor_add_script(startup)
 endif()

@@ -8,8 +8,9 @@ unset PROACTOR_BACKEND PROACTOR_BUILD_DIR
 source_dir=$(cd "$(dirname "${BASH_SOURCE[0]}")/../.." && pwd)
 BUILD_DIR=$(cd "$BUILD_DIR" && pwd)
 PATH=$BUILD_DIR/bin:$PATH
-patience=120 # seconds; reached only by a test that is failing
+patience=${PATIENCE:-120} # seconds; reached only by a test that is failing
 server_pid=
+scheme=http
 
 fail() {
     echo "FAILED: $*" >&2
@@ -72,14 +73,22 @@ start_server() {
     port=$(sed -En 's/.*:([0-9]+)\/? \(.*\)$/\1/p' server.out)
 }
 
-# The servers never exit by themselves, so one that did has crashed or was stopped by a sanitizer.
-stop_server() {
+# expect_exit STATUS waits for the server to end.
+expect_exit() {
     local status=0
-    kill "$server_pid" 2>/dev/null || true
     wait "$server_pid" || status=$?
     server_pid=
-    expect_equal $status 143
+    expect_equal $status "$1"
     expect_no_text server.err 'Sanitizer|runtime error'
+}
+
+# proactor-serve stops gracefully, and the samples die of the signal. Any other status means a crash.
+stop_server() {
+    local expected=143
+    ! grep -aq '^serving .* at ' server.out || expected=0
+    exec 3>&-
+    kill "$server_pid" || fail "the server exited by itself"
+    expect_exit $expected
 }
 
 # Opens descriptor 3 to the server.
@@ -102,7 +111,7 @@ fetch() { curl -q -sS --noproxy '*' --globoff --path-as-is --max-time $patience 
 expect_status() {
     local status
     : >body
-    status=$(fetch -D headers -o body -w '%{http_code}' "${@:3}" "http://127.0.0.1:$port$2")
+    status=$(fetch -D headers -o body -w '%{http_code}' "${@:3}" "$scheme://127.0.0.1:$port$2")
     [[ $status == "$1" ]] || fail "${2:0:100}: expected $1 but got $status"
 }
 
@@ -129,7 +138,7 @@ expect_replies() {
 
 clean_up() {
     local status=$?
-    [[ -z $server_pid ]] || kill "$server_pid" 2>/dev/null || true
+    [[ -z $server_pid ]] || kill -KILL "$server_pid" 2>/dev/null || true
     ((status == 0)) || [[ ! -s $scratch/server.err ]] || cat "$scratch/server.err" >&2
     rm -rf "$scratch"
 }

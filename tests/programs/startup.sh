@@ -44,9 +44,12 @@ test_never_replaces_a_backend_that_was_asked_for() {
 }
 
 test_names_a_busy_port() {
-    serve --timeout 3600
-    expect_error 1 "127.0.0.1:$port: address already in use" \
-        proactor-serve --listen "127.0.0.1:$port" site
+    serve --threads 2
+    local threads
+    for threads in 1 2; do
+        expect_error 1 "127.0.0.1:$port: address already in use" \
+            proactor-serve --listen "127.0.0.1:$port" --threads $threads site
+    done
     expect_error 1 "port $port: address already in use" echo-handlers "$port"
 }
 
@@ -72,6 +75,12 @@ test_names_bad_arguments() {
     for value in 0 -1 nan 1s ''; do
         expect_error 2 "timeout '$value'" proactor-serve --timeout "$value" site
     done
+    for value in 0 -1 1025 2x ''; do
+        expect_error 2 "threads '$value'" proactor-serve --threads "$value" site
+    done
+    expect_error 2 'cert and --key go together' proactor-serve --cert file site
+    expect_error 2 'log=FILE' proactor-serve --log file site
+    (ulimit -n 100 && expect_error 2 'allows only 75' proactor-serve --max-connections 76 site)
     expect_error 2 "unexpected argument '--xml'" proactor-info --xml
     expect_error 2 'usage: echo-handlers PORT' echo-handlers
     for value in 65536 -1 80x ''; do
@@ -100,6 +109,8 @@ test_listens_on_a_unix_socket() {
     start_server proactor-serve --listen unix:socket site
     expect_text server.out '^serving site at unix:socket '
     fetch --unix-socket socket http://localhost/file | cmp - site/file
+    stop_server
+    [[ ! -e socket ]] || fail "the socket's file was left behind"
 }
 
 run_case "$@"

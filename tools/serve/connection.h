@@ -5,6 +5,9 @@
 #include "server.h"
 
 /* Takes over `socket`, and releases it when the connection ends. */
-void connection_start(server *shared, pro_handle *socket);
+void connection_start(server *owner, pro_handle *socket);
+
+/* Closes the idle connections, and each of the others after its reply. */
+void connection_stop_all(server *owner);
 
 #endif

@@ -5,9 +5,7 @@
 #ifndef SERVE_EXCHANGE_H
 #define SERVE_EXCHANGE_H
 
-#include "request.h"
-
-#define INDEX_NAME "index.html"
+#include "server.h"
 
 typedef struct exchange {
     pro_op op;
@@ -16,17 +14,26 @@ typedef struct exchange {
     /* Called once, from a handler. Unless the reply was `sent` whole, the connection must end. */
     void (*on_replied)(void *connection, bool sent);
     void *connection;
-    pro_handle *file; /* what the request names, or NULL */
-    pro_file_info info;
-    char *output; /* the reply's head, and its body if that is small */
-    size_t output_size;
+    waiter for_resource;
+    resource *resource; /* what the request names, or NULL */
+    int status;
+    byte_range part; /* of the resource, that the reply carries */
+    size_t head_size;
+    uint64_t bytes_sent; /* the head included */
+    text output;         /* the reply's head, and its body if that fits in `room` */
     http_request request;
-    char path[TARGET_LIMIT + sizeof INDEX_NAME]; /* relative to the root */
+    char room[1536];
 } exchange;
 
+/* NULL if memory ran out. */
+exchange *exchange_create(server *owner, pro_handle *socket);
+
+/* NULL is ignored. */
+void exchange_destroy(exchange *self);
+
 /* Submits the exchange's next step. */
-static inline void exchange_step(exchange *current, pro_request request, pro_handler *next) {
-    pro_submit(current->server->loop, &current->op, request, next, current);
+static inline void exchange_step(exchange *self, pro_request request, pro_handler *next) {
+    pro_submit(self->server->loop, &self->op, request, next, self);
 }
 
 #endif

@@ -1,89 +1,174 @@
-/* proactor-serve: an HTTP/1.1 file server on completion handlers. */
+/* proactor-serve: an HTTP/1.1 file server on completion handlers.
+ *
+ * A group of loops serves the clients. The main thread's loop hears signals and writes the log.
+ */
 #include "connection.h"
-#include "options.h"
+#include "log.h"
+#include "secure.h"
 
 #include <err.h>
 #include <stdio.h>
+#include <stdlib.h>
 #include <sys/resource.h>
 
-/* A client takes a descriptor, and a file more, and the soft limit is often only 1,024. If it
- * cannot be raised, further clients wait their turn. */
-static void raise_descriptor_limit(void) {
+enum {
+    REFUSAL_LIMIT = 1024,
+    INPUT_BUFFER_SIZE = 4096, /* only requests are received */
+    INPUT_BUFFERS = 65536,    /* the pool grows only as clients that pipeline need it */
+    INPUT_BUFFERS_EACH = 4
+};
+
+typedef struct controller {
+    pro_op signals;
+    pro_group *group;
+    int signals_seen;
+} controller;
+
+/* A client takes a descriptor, and the soft limit is often only 1,024. Returns the new limit. */
+static size_t raise_descriptor_limit(void) {
     struct rlimit limit;
-    if (getrlimit(RLIMIT_NOFILE, &limit) == 0) {
+    if (getrlimit(RLIMIT_NOFILE, &limit) != 0)
+        err(1, "cannot learn the descriptor limit");
+    if (setrlimit(RLIMIT_NOFILE, &(struct rlimit){limit.rlim_max, limit.rlim_max}) == 0)
         limit.rlim_cur = limit.rlim_max;
-        setrlimit(RLIMIT_NOFILE, &limit);
-    }
+    return (size_t)limit.rlim_cur;
 }
 
-static void on_accepted(pro_op *op, pro_result result, void *arg) {
-    (void)op;
-    server *shared = arg;
-    if (result.more) {
-        connection_start(shared, result.handle);
-    } else {
-        warnx("cannot accept: %s", pro_result_message(result));
-        pro_loop_stop(shared->loop);
-    }
-}
-
-static int announce(const pro_handle *listener, const char *folder) {
-    pro_address address;
-    int error = pro_socket_local_address(listener, &address);
-    if (error)
-        return error;
-    pro_loop_info info = pro_loop_describe(pro_handle_loop(listener));
-    if (info.fallback_cause)
-        warnx("fell back to %s: %s (proactor-info says what to change)", info.backend,
-              info.fallback_cause);
-    char text[PRO_ADDRESS_TEXT_SIZE];
-    pro_address_format(&address, text);
-    if (pro_address_family(&address) == PRO_FAMILY_UNIX)
-        printf("serving %s at %s (%s)\n", folder, text, info.backend);
-    else
-        printf("serving %s at http://%s/ (%s)\n", folder, text, info.backend);
-    fflush(stdout);
+static int on_start(pro_loop *loop, size_t index, void *arg, pro_reason *why) {
+    (void)why;
+    service *shared = arg;
+    const serve_options *options = &shared->options;
+    size_t share = options->spare_descriptors / options->threads / 4 + 1;
+    server *self = &shared->servers[index];
+    self->service = shared;
+    self->loop = loop;
+    self->refusals_left = share < REFUSAL_LIMIT ? share : REFUSAL_LIMIT;
+    self->site.folder = options->folder;
+    self->site.lists_folders = options->lists_folders;
+    self->site.cache.loop = loop;
+    self->site.cache.file_limit = share < CACHE_FILE_LIMIT ? share : CACHE_FILE_LIMIT;
     return 0;
 }
 
-/* Returns only after a failure, which it has reported. */
-static void serve(server *shared, const serve_options *options) {
-    pro_result root = pro_block_on(shared->loop, pro_open(options->folder, PRO_OPEN_DIRECTORY, 0));
-    if (root.error) {
-        warnx("cannot serve '%s': %s", options->folder, pro_result_message(root));
-        return;
-    }
-    shared->root = root.handle;
+static void on_connection(pro_handle *socket, size_t index, void *arg) {
+    connection_start(&((service *)arg)->servers[index], socket);
+}
 
-    pro_socket_options tuning = {.no_delay = true};
-    pro_result listener = pro_block_on(shared->loop, pro_listen_on(&options->address, &tuning));
-    if (listener.error) {
-        char text[PRO_ADDRESS_TEXT_SIZE];
-        warnx("cannot listen on %s: %s (--listen chooses another address)",
-              pro_address_format(&options->address, text), pro_result_message(listener));
-        return;
-    }
-    pro_submit(shared->loop, &shared->accepting, pro_accept_each(listener.handle), on_accepted,
-               shared);
-    int error = announce(listener.handle, options->folder);
-    if (!error)
-        error = pro_loop_run(shared->loop);
+static void on_drain(pro_loop *loop, size_t index, void *arg) {
+    (void)loop;
+    connection_stop_all(&((service *)arg)->servers[index]);
+}
+
+static void on_end(size_t index, int error, void *arg) {
+    (void)arg;
     if (error)
-        warnx("cannot serve: %s", pro_strerror(error));
-    pro_handle_release(listener.handle);
+        warnx("thread %zu has stopped: %s", index + 1, pro_strerror(error));
+}
+
+static void on_signal(pro_op *op, pro_result result, void *arg) {
+    (void)op;
+    controller *self = arg;
+    if (!result.more) {
+        if (result.error != PRO_ECANCELED && result.error != PRO_ECLOSED)
+            warnx("cannot stop gracefully on a signal: %s", pro_result_message(result));
+    } else if (self->group && self->signals_seen++ == 0) {
+        warnx("stopping once the replies under way are sent; a second signal cuts them off");
+        pro_group_drain(self->group, PRO_FOREVER);
+    } else if (self->group) {
+        pro_group_stop(self->group);
+    }
+}
+
+static void announce(const service *shared, const pro_address *address, pro_loop *loop) {
+    pro_loop_info info = pro_loop_describe(loop);
+    if (info.fallback_cause)
+        warnx("fell back to %s: %s (proactor-info says what to change)", info.backend,
+              info.fallback_cause);
+    char name[PRO_ADDRESS_TEXT_SIZE];
+    pro_address_format(address, name);
+    if (pro_address_family(address) == PRO_FAMILY_UNIX)
+        printf("serving %s at %s (%s)\n", shared->options.folder, name, info.backend);
+    else
+        printf("serving %s at %s://%s/ (%s)\n", shared->options.folder,
+               shared->tls ? "https" : "http", name, info.backend);
+    fflush(stdout);
+}
+
+/* A Unix socket's file would keep the next server from starting. */
+static void remove_socket_file(const pro_address *address) {
+    char name[PRO_ADDRESS_TEXT_SIZE];
+    const char *path = pro_address_format(address, name) + strlen("unix:");
+    if (pro_address_family(address) == PRO_FAMILY_UNIX && *path != '@' && remove(path) != 0)
+        warn("cannot remove %s", path);
+}
+
+static bool listen_and_wait(service *shared, pro_loop *loop, pro_group *group) {
+    const pro_address *wanted = &shared->options.address;
+    pro_group_listen_options tuning = {.socket = {.no_delay = true}};
+    pro_address bound;
+    int error = pro_group_listen(group, wanted, on_connection, shared, &tuning, &bound);
+    if (error) {
+        char name[PRO_ADDRESS_TEXT_SIZE];
+        warnx("cannot listen on %s: %s (--listen chooses another address)",
+              pro_address_format(wanted, name), pro_strerror(error));
+        return false;
+    }
+    announce(shared, &bound, loop);
+    error = pro_block_on(loop, pro_group_wait(group)).error;
+    remove_socket_file(&bound);
+    return !error;
+}
+
+/* Returns whether it ended gracefully. Failures are reported. */
+static bool serve(service *shared, pro_loop *loop, controller *control) {
+    const char *folder = shared->options.folder;
+    pro_result root = pro_block_on(loop, pro_open(folder, PRO_OPEN_DIRECTORY, 0));
+    pro_result_release(&root);
+    if (root.error) {
+        warnx("cannot serve '%s': %s", folder, pro_result_message(root));
+        return false;
+    }
+    pro_loop_options tuning = {.buffer_size = INPUT_BUFFER_SIZE,
+                               .buffer_pool_bytes = (size_t)INPUT_BUFFERS * INPUT_BUFFER_SIZE,
+                               .buffers_per_handle = INPUT_BUFFERS_EACH};
+    pro_group_options plan = {.size = shared->options.threads,
+                              .loop = &tuning,
+                              .on_start = on_start,
+                              .on_drain = on_drain,
+                              .on_end = on_end,
+                              .arg = shared};
+    pro_reason why;
+    if (pro_group_create(&control->group, &plan, &why)) {
+        warnx("%s", why.text);
+        return false;
+    }
+    pro_submit(loop, &control->signals, pro_signal_each(PRO_SIGINT | PRO_SIGTERM), on_signal,
+               control);
+    return listen_and_wait(shared, loop, control->group) && control->signals_seen == 1;
 }
 
 int main(int argc, char **argv) {
-    serve_options options = options_parse(argc, argv);
-    raise_descriptor_limit();
-
-    server shared = {.timeout = options.timeout};
-    pro_loop_options tuning = {.buffer_size = 4096}; /* only requests are received */
+    service shared = {.options = options_parse(argc, argv, raise_descriptor_limit())};
+    const serve_options *options = &shared.options;
+    if (options->certificate_file)
+        shared.tls = secure_load(options->certificate_file, options->key_file);
+    pro_loop *loop;
     pro_reason why;
-    if (pro_loop_create(&shared.loop, &tuning, &why))
+    if (pro_loop_create(&loop, NULL, &why))
         errx(1, "%s", why.text);
-    serve(&shared, &options);
-    pro_loop_destroy(shared.loop);
-    pro_handle_release(shared.root);
-    return 1;
+    if (options->logs)
+        shared.log = log_open(loop, options->log_file);
+    shared.servers = calloc(options->threads, sizeof *shared.servers);
+    if (!shared.servers)
+        errx(1, "out of memory");
+
+    controller control = {0};
+    bool graceful = serve(&shared, loop, &control);
+    pro_group_destroy(control.group);
+    control.group = NULL;
+    log_close(shared.log);
+    pro_loop_destroy(loop);
+    secure_release(shared.tls);
+    free(shared.servers);
+    return graceful ? 0 : 1;
 }

@@ -7,10 +7,20 @@
 typedef struct serve_options {
     const char *folder;
     pro_address address;
-    pro_time timeout;
+    size_t threads;
+    size_t connection_limit;
+    size_t spare_descriptors; /* those that connections leave over */
+    pro_time timeout;         /* for a silent connection and a stalled reply */
+    pro_time header_timeout;  /* for a whole request head */
+    bool lists_folders;
+    bool logs;
+    const char *log_file;         /* NULL for standard output */
+    const char *certificate_file; /* both NULL, or neither */
+    const char *key_file;
 } serve_options;
 
-/* Exits after --help, and with status 2 after saying what is wrong with the arguments. */
-serve_options options_parse(int argc, char **argv);
+/* `descriptors` is how many the process may have. Exits after --help, and with status 2 after
+ * saying what is wrong with the arguments. */
+serve_options options_parse(int argc, char **argv, size_t descriptors);
 
 #endif

@@ -1,135 +1,101 @@
 #include "reply.h"
 
-#include <inttypes.h>
-#include <stdio.h>
-#include <stdlib.h>
-#include <string.h>
+#include "status.h"
+#include "target.h"
 
-enum {
-    /* Up to here, a copy and one write cost less than a write and a transfer. */
-    SMALL_BODY_LIMIT = 32 * 1024,
-    HEAD_ROOM = 512 /* for all of a head but the value of its extra header */
-};
-
-typedef struct reply_head {
-    int status;
-    const char *type;
-    uint64_t body_size;
-    const char *extra_name; /* one more header, or NULL */
-    const char *extra_value;
-} reply_head;
-
-typedef struct status_words {
-    int status;
-    const char *reason;
-    const char *explanation;
-} status_words;
-
-static const status_words *words_for(int status) {
-    static const status_words all[] = {
-        {200, "OK", ""},
-        {301, "Moved Permanently", "a folder's address ends in a slash"},
-        {400, "Bad Request", "the request is malformed, or its path climbs above the root"},
-        {403, "Forbidden", "only readable regular files inside the served folder are served"},
-        {404, "Not Found", "there is no such file"},
-        {405, "Method Not Allowed", "only GET and HEAD are supported"},
-        {408, "Request Timeout", "the request did not arrive in time"},
-        {414, "URI Too Long", "the path and query are longer than the limit"},
-        {431, "Request Header Fields Too Large", "the headers are longer than the limit"},
-        {503, "Service Unavailable", "the server is out of descriptors or memory"},
-        {505, "HTTP Version Not Supported", "only HTTP/1.0 and HTTP/1.1 are supported"},
-        {500, "Internal Server Error", "the file could not be read"}};
-    const status_words *words = all;
-    while (words->status != status && words->status != 500)
-        words++;
-    return words;
+static const char *current_date(server *self) {
+    time_t now = time(NULL);
+    if (now != self->date_second)
+        date_format(self->date, DATE_HTTP, self->date_second = now);
+    return self->date;
 }
 
-static const char *current_date(server *shared) {
-    time_t now = time(NULL);
-    struct tm parts;
-    if (now != shared->date_second && gmtime_r(&now, &parts)) {
-        strftime(shared->date, sizeof shared->date, "%a, %d %b %Y %H:%M:%S GMT", &parts);
-        shared->date_second = now;
+static inline void add_header(exchange *current, const char *name, const char *value) {
+    text_add(&current->output, name);
+    text_add(&current->output, ": ");
+    text_add(&current->output, value);
+    text_add(&current->output, "\r\n");
+}
+
+static void begin_head(exchange *current, int status) {
+    current->status = status;
+    text_add(&current->output, "HTTP/1.1 ");
+    text_add(&current->output, status_describe(status)->title);
+    text_add(&current->output, "\r\nServer: proactor-serve\r\n");
+    add_header(current, "Date", current_date(current->server));
+}
+
+static void describe_body(exchange *current, const char *type, uint64_t size) {
+    add_header(current, "Content-Type", type);
+    text_add(&current->output, "Content-Length: ");
+    text_add_number(&current->output, size);
+    text_add(&current->output, "\r\n");
+}
+
+static void describe_range(exchange *current) {
+    text *output = &current->output;
+    text_add(output, "Content-Range: bytes ");
+    if (current->status == 206) {
+        text_add_number(output, current->part.offset);
+        text_add(output, "-");
+        text_add_number(output, current->part.offset + current->part.size - 1);
+    } else {
+        text_add(output, "*");
     }
-    return shared->date;
+    text_add(output, "/");
+    text_add_number(output, current->resource->version.size);
+    text_add(output, "\r\n");
+}
+
+static void end_head(exchange *current) {
+    if (current->server->stopping)
+        current->request.keep_alive = false;
+    if (current->request.keep_alive)
+        text_add(&current->output, "Connection: keep-alive\r\n\r\n");
+    else
+        text_add(&current->output, "Connection: close\r\n\r\n");
+    current->head_size = current->output.size;
 }
 
 static void on_finished(pro_op *op, pro_result result, void *arg) {
     (void)op;
     exchange *current = arg;
+    current->bytes_sent += result.bytes;
     current->on_replied(current->connection, !result.error);
 }
 
-/* Starts the output with `head`, and leaves `body_room` bytes free behind it. If memory runs out it
- * ends the exchange and returns false. */
-static bool begin_output(exchange *current, reply_head head, size_t body_room) {
-    size_t room = HEAD_ROOM + (head.extra_name ? strlen(head.extra_value) : 0);
-    free(current->output);
-    char *output = current->output = malloc(room + body_room);
-    if (!output) {
-        exchange_step(current, pro_fail(PRO_ENOMEM), on_finished);
-        return false;
-    }
-    size_t size = (size_t)snprintf(output, room,
-                                   "HTTP/1.1 %d %s\r\n"
-                                   "Server: proactor-serve\r\n"
-                                   "Date: %s\r\n"
-                                   "Content-Type: %s\r\n"
-                                   "Content-Length: %" PRIu64 "\r\n"
-                                   "Connection: %s\r\n",
-                                   head.status, words_for(head.status)->reason,
-                                   current_date(current->server), head.type, head.body_size,
-                                   current->request.keep_alive ? "keep-alive" : "close");
-    if (head.extra_name)
-        size += (size_t)snprintf(output + size, room - size, "%s: %s\r\n", head.extra_name,
-                                 head.extra_value);
-    output[size++] = '\r';
-    output[size++] = '\n';
-    current->output_size = size;
-    return true;
-}
-
 static void write_output(exchange *current, pro_handler *next) {
-    exchange_step(current, pro_write(current->socket, current->output, current->output_size), next);
+    const text *output = &current->output;
+    exchange_step(current,
+                  output->failed ? pro_fail(PRO_ENOMEM)
+                                 : pro_write(current->socket, output->data, output->size),
+                  next);
 }
 
-static void reply_in_words(exchange *current, reply_head head) {
-    const status_words *words = words_for(head.status);
-    char body[160];
-    size_t size = (size_t)snprintf(body, sizeof body, "%d %s: %s\n", words->status, words->reason,
-                                   words->explanation);
-    head.type = "text/plain; charset=utf-8";
-    head.body_size = size;
-    if (!begin_output(current, head, size))
-        return;
+static void reply_in_words(exchange *current, int status) {
+    const status_words *words = status_describe(status);
+    text *output = &current->output;
+    begin_head(current, status);
+    describe_body(current, "text/plain; charset=utf-8",
+                  strlen(words->title) + strlen(words->explanation) + strlen(": \n"));
+    if (status == 301) { /* or relative links in the folder's index would start from its parent */
+        text_add(output, "Location: ");
+        target_add_folder(output, current->resource->path, request_target(&current->request));
+        text_add(output, "\r\n");
+    } else if (status == 405) {
+        add_header(current, "Allow", "GET, HEAD");
+    } else if (status == 416) {
+        describe_range(current);
+    } else if (status == 503) {
+        add_header(current, "Retry-After", "1");
+    }
+    end_head(current);
     if (request_wants_body(&current->request)) {
-        memcpy(current->output + current->output_size, body, size);
-        current->output_size += size;
+        text_add(output, words->title);
+        text_add(output, ": ");
+        text_add(output, words->explanation);
+        text_add(output, "\n");
     }
-    write_output(current, on_finished);
-}
-
-void reply_status(exchange *current, int status) {
-    reply_in_words(current, (reply_head){.status = status,
-                                         .extra_name = status == 405 ? "Allow" : NULL,
-                                         .extra_value = "GET, HEAD"});
-}
-
-void reply_redirect(exchange *current, const char *location) {
-    reply_in_words(current,
-                   (reply_head){.status = 301, .extra_name = "Location", .extra_value = location});
-}
-
-static void on_small_body_read(pro_op *op, pro_result result, void *arg) {
-    (void)op;
-    exchange *current = arg;
-    if (result.error || result.bytes < current->info.size) {
-        request_refuse(&current->request, 500);
-        reply_status(current, 500);
-        return;
-    }
-    current->output_size += (size_t)result.bytes;
     write_output(current, on_finished);
 }
 
@@ -137,25 +103,85 @@ static void on_small_body_read(pro_op *op, pro_result result, void *arg) {
  * promised, that is the only way left to tell the client. */
 static void on_head_written(pro_op *op, pro_result result, void *arg) {
     exchange *current = arg;
-    if (result.error)
+    if (result.error) {
         on_finished(op, result, arg);
-    else
-        exchange_step(current, pro_send_file(current->socket, current->file, 0, current->info.size),
-                      on_finished);
+        return;
+    }
+    current->bytes_sent = result.bytes;
+    exchange_step(current,
+                  pro_send_file(current->socket, current->resource->file, current->part.offset,
+                                current->part.size),
+                  on_finished);
 }
 
-void reply_file(exchange *current, const char *type) {
-    reply_head head = {.status = 200, .type = type, .body_size = current->info.size};
-    uint64_t size = request_wants_body(&current->request) ? head.body_size : 0;
-    bool is_small = size <= SMALL_BODY_LIMIT;
-    if (!begin_output(current, head, is_small ? (size_t)size : 0))
-        return;
-    char *body = current->output + current->output_size;
-    if (size == 0)
-        write_output(current, on_finished);
-    else if (is_small)
-        exchange_step(current, pro_read_at(current->file, body, (size_t)size, 0),
-                      on_small_body_read);
-    else
+static void write_with_body(exchange *current) {
+    text *output = &current->output;
+    if (current->resource->file) {
         write_output(current, on_head_written);
+        return;
+    }
+    pro_iovec body = {current->resource->body.data + current->part.offset,
+                      (size_t)current->part.size};
+    if (output->failed || body.size <= output->capacity - output->size) {
+        text_add_bytes(output, body.data, body.size);
+        write_output(current, on_finished);
+    } else {
+        pro_iovec pieces[] = {{output->data, output->size}, body};
+        exchange_step(current, pro_writev(current->socket, pieces, 2), on_finished);
+    }
+}
+
+/* For 200, 206 and 304. */
+static void reply_with_resource(exchange *current, int status) {
+    const resource *found = current->resource;
+    begin_head(current, status);
+    if (status != 304)
+        describe_body(current, found->type, current->part.size);
+    if (!found->is_listing) {
+        add_header(current, "Last-Modified", found->modified);
+        add_header(current, "ETag", found->version.tag);
+        if (status == 200)
+            add_header(current, "Accept-Ranges", "bytes");
+        else if (status == 206)
+            describe_range(current);
+    }
+    end_head(current);
+    if (status != 304 && current->part.size && request_wants_body(&current->request))
+        write_with_body(current);
+    else
+        write_output(current, on_finished);
+}
+
+static int choose_status(exchange *current) {
+    const resource *found = current->resource;
+    if (!found || found->status != 200)
+        return found ? found->status : 503;
+    if (current->request.parser.method == HTTP_POST)
+        return 405;
+    current->part.size = found->version.size;
+    return found->is_listing ? 200
+                             : condition_status(&current->request, &found->version, &current->part);
+}
+
+static void on_found(void *arg, resource *found) {
+    exchange *current = arg;
+    current->resource = found;
+    int status = choose_status(current);
+    if (status == 200 || status == 206 || status == 304)
+        reply_with_resource(current, status);
+    else
+        reply_in_words(current, status);
+}
+
+void reply_begin(exchange *current) {
+    http_request *request = &current->request;
+    char path[TARGET_LIMIT + 1];
+    if (!request->refusal && !target_to_path(request_target(request), path))
+        request_refuse(request, 400);
+    if (request->refusal) {
+        reply_in_words(current, request->refusal);
+        return;
+    }
+    current->for_resource = (waiter){.ready = on_found, .arg = current};
+    site_find(&current->server->site, path, &current->for_resource);
 }

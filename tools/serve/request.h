@@ -2,34 +2,74 @@
 #ifndef SERVE_REQUEST_H
 #define SERVE_REQUEST_H
 
-#include "server.h"
+#include "text.h"
 
 #include <llhttp.h>
+
+enum {
+    TARGET_LIMIT = 8 * 1024, /* bytes of a request's path and query; then 414 */
+    HEAD_LIMIT = 32 * 1024,  /* bytes of its request line and headers; then 431 */
+    BODY_LIMIT = 1024 * 1024 /* bytes of a body that are skipped; then a close after the reply */
+};
+
+/* The headers that matter. */
+typedef enum field {
+    FIELD_HOST,
+    FIELD_IF_MATCH,
+    FIELD_IF_MODIFIED_SINCE,
+    FIELD_IF_NONE_MATCH,
+    FIELD_IF_RANGE,
+    FIELD_IF_UNMODIFIED_SINCE,
+    FIELD_RANGE, /* from here on a repeat is ignored, where before it is refused */
+    FIELD_EXPECT,
+    FIELD_REFERER,
+    FIELD_USER_AGENT,
+    FIELD_OTHER
+} field;
 
 typedef struct http_request {
     llhttp_t parser;
     int refusal;     /* the status that it gets whatever it asks for, or 0 */
     bool begun;      /* more than blank lines has arrived */
     bool complete;   /* it can be answered */
-    bool read_whole; /* to its last byte, so what follows is another request */
+    bool understood; /* to the end of its head, and `body_size` is all that follows */
     bool keep_alive;
-    unsigned host_headers;
+    bool at_line_start;
+    uint32_t body_size;
     size_t head_size;
-    size_t field_size;
-    char field[32]; /* the start of the name of the header being parsed */
     size_t target_size;
-    char target[TARGET_LIMIT + 1];
+    field current;
+    size_t name_size;
+    char name[20]; /* the start of the name of the header being parsed */
+    size_t value_offset;
+    uint16_t offsets[FIELD_OTHER]; /* in `kept`, or 0 */
+    text kept;                     /* the target and then the fields, each with a terminator */
+    char room[512];
 } http_request;
 
+/* The request must not move afterwards. */
 void request_init(http_request *request);
+void request_free(http_request *request);
 
-/* Takes bytes up to the end of the request, and returns how many. */
+/* Takes bytes up to the end of the head, and returns how many. */
 size_t request_feed(http_request *request, const char *data, size_t size);
 
 /* Gives up on the rest: the request is complete, and gets `status` and a close. */
 void request_refuse(http_request *request, int status);
 
+/* It has `target_size` bytes, and a terminator unless the request was refused. */
+static inline const char *request_target(const http_request *request) {
+    return request->kept.data;
+}
+
+/* The header's value, or NULL. */
+static inline const char *request_field(const http_request *request, field which) {
+    return request->offsets[which] ? request->kept.data + request->offsets[which] : NULL;
+}
+
 /* Whether the reply carries a body, as all do but those to HEAD. */
-bool request_wants_body(const http_request *request);
+static inline bool request_wants_body(const http_request *request) {
+    return request->parser.method != HTTP_HEAD;
+}
 
 #endif

@@ -1,24 +1,30 @@
-/* What all connections of proactor-serve share, and its limits. */
+/* What connections share: with all others, and with those on the same thread. */
 #ifndef SERVE_SERVER_H
 #define SERVE_SERVER_H
 
-#include <proactor/proactor.h>
+#include "options.h"
+#include "site.h"
 
+#include <stdatomic.h>
 #include <time.h>
 
-enum {
-    TARGET_LIMIT = 8 * 1024, /* bytes of a request's path and query; then 414 */
-    HEAD_LIMIT = 32 * 1024,  /* bytes of its request line and headers; then 431 */
-    DEFAULT_TIMEOUT_SECONDS = 60
-};
+typedef struct service {
+    serve_options options;
+    struct pro_tls_config *tls; /* NULL for plain HTTP */
+    struct access_log *log;     /* NULL without --log */
+    struct server *servers;     /* one for each thread */
+    atomic_size_t connections;  /* those that count towards the limit */
+} service;
 
 typedef struct server {
+    service *service;
     pro_loop *loop;
-    pro_handle *root;
-    pro_time timeout; /* for a silent connection, a whole request head, and a stalled reply */
-    pro_op accepting;
+    struct connection *connections;
+    size_t refusals_left; /* how many more clients can be in the middle of getting a 503 */
+    bool stopping;
     time_t date_second; /* the Date header is formatted once a second */
-    char date[32];
+    char date[DATE_SIZE];
+    site site;
 } server;
 
 #endif

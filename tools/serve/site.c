@@ -1,25 +1,61 @@
 #include "site.h"
 
+#include "listing.h"
 #include "mime.h"
-#include "reply.h"
-#include "target.h"
 
+#include <inttypes.h>
+#include <stdio.h>
 #include <stdlib.h>
-#include <string.h>
+#include <time.h>
 
-static int status_for(int open_error) {
-    switch (open_error) {
+#define INDEX_NAME "index.html"
+
+/* The served folder is in the cache too, under a path that no request has. So it is opened afresh
+ * like a file, and may be replaced while the server runs. */
+#define ROOT_PATH "/"
+
+typedef struct lookup {
+    pro_op op;
+    site *site;
+    resource *found;
+    resource *root;
+    waiter for_root;
+    pro_file_info info;
+} lookup;
+
+static void step(lookup *self, pro_request request, pro_handler *next) {
+    pro_submit(self->site->cache.loop, &self->op, request, next, self);
+}
+
+/* Only successes are remembered, so a new file is there at once. */
+static void conclude(lookup *self, int status) {
+    cache *shared = &self->site->cache;
+    if (status == 200)
+        cache_charge(shared, self->found);
+    else if (status == 503)
+        cache_clear(shared); /* which frees descriptors and memory */
+    else
+        cache_remove(shared, self->found);
+    resource_settle(self->found, status);
+    resource_release(self->found);
+    resource_release(self->root);
+    free(self);
+}
+
+static int status_for(int error) {
+    switch (error) {
     case PRO_ENOENT:
     case PRO_ENOTDIR:
     case PRO_ENAMETOOLONG:
+    case PRO_ENODEV: /* a socket, or a device without a driver */
         return 404;
     case PRO_EACCES:
     case PRO_EOUTSIDE:
     case PRO_ELOOP:
-    case PRO_ENODEV: /* a socket, or a device without a driver */
         return 403;
     case PRO_EMFILE:
     case PRO_ENOMEM:
+    case PRO_EFULL:
         return 503;
     default:
         return 500;
@@ -28,77 +64,144 @@ static int status_for(int open_error) {
 
 /* Every look-up goes through here. The check is part of the open, so no symlink leads out of the
  * root, not even one that is swapped in meanwhile. */
-static void open_path(exchange *current, pro_handler *next) {
-    const char *path = current->path[0] ? current->path : ".";
-    exchange_step(current,
-                  pro_open_at(current->server->root, path, PRO_OPEN_BENEATH, 0, &current->info),
-                  next);
+static void open_beneath(lookup *self, const char *path, pro_handler *next) {
+    step(self, pro_open_at(self->root->file, *path ? path : ".", PRO_OPEN_BENEATH, 0, &self->info),
+         next);
 }
 
-static void reply_with_opened(exchange *current, pro_result opened) {
-    if (opened.error) {
-        reply_status(current, status_for(opened.error));
-        return;
-    }
-    current->file = opened.handle;
-    if (current->info.type == PRO_FILE_REGULAR)
-        reply_file(current, mime_type_of(current->path));
-    else
-        reply_status(current, 403);
+/* The tag has the nanoseconds, which tell apart two versions from the same second. */
+static void conclude_with_file(lookup *self, uint64_t size) {
+    file_version *version = &self->found->version;
+    pro_timestamp modified = self->info.modified;
+    struct timespec now; /* time() can lag behind a file's clock */
+    timespec_get(&now, TIME_UTC);
+    version->size = size;
+    version->modified = modified.seconds < now.tv_sec ? modified.seconds : now.tv_sec;
+    snprintf(version->tag, sizeof version->tag, "\"%" PRIx64 ".%" PRIx64 "-%" PRIx64 "\"",
+             (uint64_t)modified.seconds, (uint64_t)modified.nanoseconds, size);
+    date_format(self->found->modified, DATE_HTTP, version->modified);
+    conclude(self, 200);
 }
 
-/* A folder's URL needs its slash, or relative links in its index would start from its parent. */
-static void redirect_to_folder(exchange *current) {
-    char *location = target_of_folder(current->path, current->request.target);
-    if (location)
-        reply_redirect(current, location);
+/* Nothing is promised yet, so a file that has just shrunk is served as it is now. */
+static void on_body_read(pro_op *op, pro_result result, void *arg) {
+    (void)op;
+    lookup *self = arg;
+    pro_handle_release(self->found->file);
+    self->found->file = NULL;
+    self->found->body.size = (size_t)result.bytes;
+    if (result.error && result.error != PRO_EOF)
+        conclude(self, status_for(result.error));
     else
-        reply_status(current, 503);
-    free(location);
+        conclude_with_file(self, result.bytes);
+}
+
+static void take_file(lookup *self, pro_handle *file, const char *name) {
+    resource *found = self->found;
+    uint64_t size = self->info.size;
+    found->file = file;
+    found->type = mime_type_of(name);
+    if (size > SMALL_BODY_LIMIT)
+        conclude_with_file(self, size);
+    else if (text_grow(&found->body, (size_t)size))
+        step(self, pro_read_at(file, found->body.data, (size_t)size, 0), on_body_read);
+    else
+        conclude(self, 503);
 }
 
 static void on_file_opened(pro_op *op, pro_result result, void *arg) {
     (void)op;
-    exchange *current = arg;
-    if (!result.error && current->info.type == PRO_FILE_DIRECTORY) {
-        pro_result_release(&result);
-        redirect_to_folder(current);
+    lookup *self = arg;
+    if (result.error) {
+        conclude(self, status_for(result.error));
+    } else if (self->info.type == PRO_FILE_REGULAR) {
+        take_file(self, result.handle, self->found->path);
     } else {
-        reply_with_opened(current, result);
+        pro_result_release(&result);
+        conclude(self, self->info.type == PRO_FILE_DIRECTORY ? 301 : 404);
     }
 }
 
-/* Folders are not listed. */
-static void on_bare_folder_opened(pro_op *op, pro_result result, void *arg) {
+static void on_listed(void *arg, int error) {
+    lookup *self = arg;
+    resource *found = self->found;
+    found->is_listing = true;
+    found->type = "text/html; charset=utf-8";
+    found->version.size = found->body.size;
+    conclude(self, error ? status_for(error) : 200);
+}
+
+static void on_unlisted_folder_opened(pro_op *op, pro_result result, void *arg) {
     (void)op;
     pro_result_release(&result);
-    reply_status(arg, result.error ? status_for(result.error) : 403);
+    conclude(arg, result.error ? status_for(result.error) : 403);
+}
+
+static void do_without_index(lookup *self) {
+    resource *found = self->found;
+    if (self->site->lists_folders)
+        listing_make(self->root->file, found->path, &found->body, on_listed, self);
+    else
+        open_beneath(self, found->path, on_unlisted_folder_opened);
 }
 
 static void on_index_opened(pro_op *op, pro_result result, void *arg) {
     (void)op;
-    exchange *current = arg;
-    if (result.error == PRO_ENOENT) {
-        current->path[strlen(current->path) - strlen(INDEX_NAME)] = '\0';
-        open_path(current, on_bare_folder_opened);
+    lookup *self = arg;
+    if (!result.error && self->info.type == PRO_FILE_REGULAR) {
+        take_file(self, result.handle, INDEX_NAME);
+    } else if (result.error && status_for(result.error) != 404) {
+        conclude(self, status_for(result.error));
     } else {
-        reply_with_opened(current, result);
+        pro_result_release(&result);
+        do_without_index(self);
     }
 }
 
-void site_answer(exchange *current) {
-    http_request *request = &current->request;
-    if (!request->refusal && !target_to_path(request->target, current->path))
-        request_refuse(request, 400);
-    if (request->refusal) {
-        reply_status(current, request->refusal);
+static void on_root_found(void *arg, resource *root) {
+    lookup *self = arg;
+    const char *path = self->found->path;
+    self->root = root;
+    if (!root || root->status != 200) {
+        conclude(self, root ? root->status : 503);
+    } else if (*path && path[strlen(path) - 1] != '/') {
+        open_beneath(self, path, on_file_opened);
+    } else {
+        char index[TARGET_LIMIT + sizeof INDEX_NAME];
+        snprintf(index, sizeof index, "%s" INDEX_NAME, path);
+        open_beneath(self, index, on_index_opened);
+    }
+}
+
+static void on_root_opened(pro_op *op, pro_result result, void *arg) {
+    (void)op;
+    lookup *self = arg;
+    self->found->file = result.error ? NULL : result.handle;
+    conclude(self, result.error ? status_for(result.error) : 200);
+}
+
+static void look_up(site *self, const char *path, waiter *who) {
+    lookup *search = malloc(sizeof *search);
+    resource *found = search ? resource_create(path) : NULL;
+    if (!found) {
+        free(search);
+        who->ready(who->arg, NULL);
         return;
     }
-    size_t size = strlen(current->path);
-    if (size > 0 && current->path[size - 1] != '/') {
-        open_path(current, on_file_opened);
-    } else {
-        memcpy(current->path + size, INDEX_NAME, sizeof INDEX_NAME);
-        open_path(current, on_index_opened);
-    }
+    *search =
+        (lookup){.site = self, .found = found, .for_root = {.ready = on_root_found, .arg = search}};
+    cache_add(&self->cache, found);
+    resource_await(found, who);
+    if (strcmp(found->path, ROOT_PATH) == 0)
+        step(search, pro_open(self->folder, PRO_OPEN_DIRECTORY, 0), on_root_opened);
+    else
+        site_find(self, ROOT_PATH, &search->for_root);
+}
+
+void site_find(site *self, const char *path, waiter *who) {
+    resource *known = cache_find(&self->cache, path);
+    if (known)
+        resource_await(known, who);
+    else
+        look_up(self, path, who);
 }

@@ -1,10 +1,17 @@
-/* Deciding what a request gets from the served folder. */
+/* Finding what a path names in the served folder. */
 #ifndef SERVE_SITE_H
 #define SERVE_SITE_H
 
-#include "exchange.h"
+#include "cache.h"
 
-/* Replies to a complete request. */
-void site_answer(exchange *current);
+/* One loop's view of the folder. */
+typedef struct site {
+    const char *folder;
+    bool lists_folders;
+    cache cache;
+} site;
+
+/* Calls the waiter with what `path` names, perhaps at once, or with NULL if memory ran out. */
+void site_find(site *self, const char *path, waiter *who);
 
 #endif

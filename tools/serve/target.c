@@ -1,9 +1,7 @@
 #include "target.h"
 
 #include <ctype.h>
-#include <stdio.h>
 #include <stdlib.h>
-#include <string.h>
 #include <strings.h>
 
 /* Where the path starts, in "/path" or in "http://host/path"; NULL in any other form. */
@@ -59,33 +57,13 @@ bool target_to_path(const char *target, char *path) {
     return encoded && decode(encoded, path) && remove_dot_segments(path);
 }
 
-/* Escapes all but letters, digits and the bytes in `plain`, and returns the new end. */
-static char *encode(char *to, const char *from, size_t size, const char *plain) {
-    for (size_t i = 0; i < size; i++) {
-        unsigned char byte = (unsigned char)from[i];
-        if (isalnum(byte) || strchr(plain, byte))
-            *to++ = (char)byte;
-        else
-            to += snprintf(to, 4, "%%%02X", byte);
-    }
-    return to;
-}
-
 #define PLAIN_IN_PATH "/-._~!$&'()*+,;=:@"
 #define PLAIN_IN_QUERY PLAIN_IN_PATH "?%[]"
 
-char *target_of_folder(const char *path, const char *target) {
+void target_add_folder(text *output, const char *path, const char *target) {
     const char *query = target + strcspn(target, "?#");
-    size_t path_size = strlen(path);
-    size_t query_size = strcspn(query, "#");
-    char *folder = malloc(3 * (path_size + query_size) + sizeof "//");
-    if (!folder)
-        return NULL;
-    char *end = folder;
-    *end++ = '/';
-    end = encode(end, path, path_size, PLAIN_IN_PATH);
-    *end++ = '/';
-    end = encode(end, query, query_size, PLAIN_IN_QUERY);
-    *end = '\0';
-    return folder;
+    text_add(output, "/");
+    text_add_url(output, path, strlen(path), PLAIN_IN_PATH);
+    text_add(output, "/");
+    text_add_url(output, query, strcspn(query, "#"), PLAIN_IN_QUERY);
 }

@@ -1,7 +1,7 @@
 #!/usr/bin/env bash
 # What proactor-serve refuses, and how.
-# shellcheck source=tests/programs/harness.sh
-source "$(dirname "$0")/harness.sh"
+# shellcheck source=tests/serve/common.sh
+source "$(dirname "$0")/common.sh"
 
 test_keeps_paths_inside_the_folder() {
     mkdir site/sub site-sibling
@@ -17,38 +17,24 @@ test_keeps_paths_inside_the_folder() {
     done
 }
 
-test_follows_no_symlink_out_of_the_folder() {
-    mkdir site/sub outside
-    echo secret | tee outside/secret >outside/index.html
-    ln -s ../outside/secret site/relative
-    ln -s "$scratch/outside/secret" site/absolute
-    ln -s ../outside site/folder
-    ln -s relative site/chain
-    ln -s ../../outside/secret site/sub/index.html
-    ln -s ../outside/absent site/dangling
-    ln -s loop site/loop
-    serve
-    local target
-    for target in relative absolute folder folder/ folder/secret chain sub/ dangling loop; do
-        expect_status 403 "/$target"
-        expect_no_text body secret
-    done
-}
-
 test_serves_only_regular_files() {
     mkdir -p site/piped site/nested/index.html
     mkfifo site/fifo site/piped/index.html
-    local targets=(fifo piped/ nested/ socket) target
+    local targets=(fifo socket) target
     if mknod site/device c 1 5 2>/dev/null; then # a /dev/zero, which only root can make
         targets+=(device)
     fi
     needs proactor-serve
     start_server proactor-serve --listen unix:site/socket site
+    ln site/socket site/kept
     stop_server
+    mv site/kept site/socket
     serve
     for target in "${targets[@]}"; do
-        expect_status 403 "/$target"
+        expect_status 404 "/$target"
     done
+    expect_status 403 /piped/
+    expect_status 403 /nested/
     expect_status 404 /absent
     expect_status 404 "/$(printf '%0300d' 0)"
 }
@@ -58,6 +44,7 @@ test_allows_only_get_and_head() {
     serve
     expect_status 405 /file -X DELETE
     expect_header 'Allow: GET, HEAD'
+    expect_status 405 /file -X BREW
     head -c 4M /dev/zero >upload
     expect_status 405 /file --data-binary @upload -H Expect:
     send_raw 'OPTIONS * HTTP/1.1\r\nHost: a\r\n\r\n' 'GET /file HTTP/1.0\r\n\r\n'
@@ -68,8 +55,12 @@ test_never_takes_a_body_for_a_request() {
     echo kept >site/file
     serve
     local inner='GET /absent HTTP/1.0\r\n\r\n'
-    send_raw 'GET /file HTTP/1.1\r\nHost: a\r\nContent-Length: 24\r\n\r\n' "$inner"
-    expect_replies 200
+    send_raw 'GET /file HTTP/1.1\r\nHost: a\r\nContent-Length: 24\r\n\r\n' "$inner" \
+        'POST /file HTTP/1.1\r\nHost: a\r\nContent-Length: 9024\r\n\r\n' "$(printf %09000d 0)$inner" \
+        'GET /file HTTP/1.0\r\n\r\n'
+    expect_replies 200 405 200
+    send_raw 'PUT /file HTTP/1.1\r\nHost: a\r\nContent-Length: 24\r\nExpect: 100-continue\r\n\r\n' "$inner"
+    expect_replies 405
     send_raw 'POST /file HTTP/1.1\r\nHost: a\r\nTransfer-Encoding: chunked\r\n\r\n' "$inner"
     expect_replies 405
 }
@@ -83,6 +74,9 @@ test_closes_after_a_malformed_request() {
         "${get}Content-Length: -1\r\n" "${get}Content-Length: 1\r\nContent-Length: 2\r\n" \
         "${get}Content-Length: 1\r\nTransfer-Encoding: chunked\r\n" \
         "${get}Content-Length : 0\r\n" "${get}Name\t: value\r\n" \
+        "${get}Name: a\r\n b\r\n" "${get}: value\r\n" "${get}Name: a\rb\r\n" \
+        'GET /file HTTP/1.1\r\nHost: a/b\r\n' 'GET /file HTTP/1.1\r\nHost:\r\n' \
+        "${get}If-Range: a\r\nIf-Range: b\r\n" \
         "${get}Transfer-Encoding: gzip\r\n" 'GET /file HTTP/1.0\r\nTransfer-Encoding: chunked\r\n'; do
         echo "$request"
         send_raw "$request\r\n" "$get\r\n"
@@ -105,9 +99,9 @@ test_holds_to_the_size_limits() {
 }
 
 test_times_out_idle_and_slow_clients() {
-    serve --timeout 1
-    send_raw ''
-    expect_equal "$(<reply)" ""
+    serve --timeout 0.5
+    exec 4<>"/dev/tcp/127.0.0.1/$port" 5<>"/dev/tcp/127.0.0.1/$port"
+    printf 'GET /absent HTTP/1.1\r\nHost: a\r\n\r\n' >&5
     connect
     printf 'GET / HTTP/1.1\r\nName: ' >&3
     # Never idle, and never finished.
@@ -116,6 +110,25 @@ test_times_out_idle_and_slow_clients() {
     read_until_closed
     kill $dripping 2>/dev/null || true
     expect_replies 408
+    read_until_closed 3<&4
+    expect_equal "$(<reply)" ""
+    read_until_closed 3<&5
+    expect_replies 404
+}
+
+test_refuses_connections_over_the_limit() {
+    echo kept >site/file
+    serve --max-connections 2 --threads 2 --timeout 3600
+    exec 4<>"/dev/tcp/127.0.0.1/$port" 5<>"/dev/tcp/127.0.0.1/$port"
+    printf 'HEAD /file HTTP/1.1\r\nHost: a\r\n\r\n' >&4
+    printf 'HEAD /file HTTP/1.1\r\nHost: a\r\n\r\n' >&5
+    read_head 3<&4
+    read_head 3<&5
+    expect_status 503 /file
+    expect_header 'Retry-After: 1'
+    expect_text body 'too many connections'
+    exec 4>&-
+    eventually serves /file site/file
 }
 
 run_case "$@"

@@ -1,0 +1,26 @@
+if(NOT TARGET proactor-serve)
+  return()
+endif()
+
+set(program ${PROJECT_SOURCE_DIR}/tools/serve)
+set(parsers condition.c date.c range.c request.c target.c text.c)
+list(TRANSFORM parsers PREPEND ${program}/)
+proactor_add_suite(serve-parts ONCE cache.c fuzz.c parsers.c ${parsers} ${program}/cache.c
+                   ${program}/resource.c)
+target_include_directories(test-serve-parts PRIVATE ${program})
+target_link_libraries(test-serve-parts PRIVATE proactor_llhttp)
+
+if(CMAKE_C_COMPILER_ID STREQUAL "Clang")
+  add_executable(fuzz-serve EXCLUDE_FROM_ALL fuzz.c ${parsers})
+  target_include_directories(fuzz-serve PRIVATE ${program})
+  target_compile_options(fuzz-serve PRIVATE -fsanitize=fuzzer)
+  target_link_libraries(fuzz-serve PRIVATE proactor_llhttp -fsanitize=fuzzer)
+endif()
+
+if(CMAKE_SYSTEM_NAME STREQUAL "Linux")
+  proactor_add_script(serve EACH_BACKEND)
+  proactor_add_script(serve_http)
+  proactor_add_script(serve_nginx)
+  proactor_add_script(serve_refusals)
+  proactor_add_script(serve_running)
+endif()

@@ -1,0 +1,54 @@
+#include "condition.h"
+
+#include "date.h"
+
+/* Our tags hold no comma, so a list can be split at every one. */
+static bool lists_tag(const char *list, const char *tag, bool may_be_weak) {
+    if (strcmp(list, "*") == 0)
+        return true;
+    size_t size = strlen(tag);
+    for (; *list; list += strcspn(list, ",")) {
+        list += strspn(list, ", \t");
+        if (may_be_weak && strncmp(list, "W/", 2) == 0)
+            list += 2;
+        if (strncmp(list, tag, size) == 0 && strchr(", \t", list[size]))
+            return true;
+    }
+    return false;
+}
+
+/* Only the very date will do, as in nginx: a file that was rolled back has an older one. */
+static bool is_date_of(const char *date, const file_version *file) {
+    int64_t seconds;
+    return date && date_parse(date, &seconds) && seconds == file->modified;
+}
+
+static bool precondition_fails(const http_request *request, const file_version *file) {
+    const char *tags = request_field(request, FIELD_IF_MATCH);
+    const char *date = request_field(request, FIELD_IF_UNMODIFIED_SINCE);
+    int64_t seconds;
+    if (tags)
+        return !lists_tag(tags, file->tag, false);
+    return date && date_parse(date, &seconds) && file->modified > seconds;
+}
+
+static bool client_has(const http_request *request, const file_version *file) {
+    const char *tags = request_field(request, FIELD_IF_NONE_MATCH);
+    return tags ? lists_tag(tags, file->tag, true)
+                : is_date_of(request_field(request, FIELD_IF_MODIFIED_SINCE), file);
+}
+
+static bool range_applies(const http_request *request, const file_version *file) {
+    const char *version = request_field(request, FIELD_IF_RANGE);
+    return !version || strcmp(version, file->tag) == 0 || is_date_of(version, file);
+}
+
+int condition_status(const http_request *request, const file_version *file, byte_range *part) {
+    *part = (byte_range){0, file->size};
+    if (precondition_fails(request, file))
+        return 412;
+    if (client_has(request, file))
+        return 304;
+    const char *range = request_field(request, FIELD_RANGE);
+    return range && range_applies(request, file) ? range_select(range, file->size, part) : 200;
+}

@@ -1,0 +1,18 @@
+/* Conditional requests and ranges, in the order that RFC 9110 section 13.2.2 gives. */
+#ifndef SERVE_CONDITION_H
+#define SERVE_CONDITION_H
+
+#include "range.h"
+#include "request.h"
+
+/* What tells one state of a file from another. */
+typedef struct file_version {
+    uint64_t size;
+    int64_t modified;
+    char tag[56]; /* with its quotes */
+} file_version;
+
+/* 200, 206, 304, 412 or 416. `part` is the whole file, unless that is 206. */
+int condition_status(const http_request *request, const file_version *file, byte_range *part);
+
+#endif

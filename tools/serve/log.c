@@ -1,0 +1,165 @@
+#include "log.h"
+
+#include <err.h>
+#include <pthread.h>
+#include <stdlib.h>
+#include <unistd.h>
+
+/* After a write, lines gather for this long. */
+#define GATHER_TIME (10 * PRO_MILLISECOND)
+/* How long the program's end waits for a reader that has stopped reading. */
+#define CLOSE_PATIENCE (2 * PRO_SECOND)
+
+struct access_log {
+    pro_task wake; /* first, so that the task is the log */
+    pro_loop *loop;
+    pro_inbox *inbox;
+    pro_handle *file;
+    pro_op op;
+    text writing;
+    int last_error;
+
+    pthread_mutex_t lock; /* for the rest */
+    text waiting;
+    size_t dropped;
+    bool awake; /* the loop will look at `waiting` without being told */
+};
+
+static void write_waiting(access_log *self);
+
+static void on_gathered(pro_op *op, pro_result result, void *arg) {
+    (void)op, (void)result;
+    write_waiting(arg);
+}
+
+static void on_written(pro_op *op, pro_result result, void *arg) {
+    access_log *self = arg;
+    if (result.error && result.error != self->last_error)
+        warnx("cannot write the log: %s", pro_result_message(result));
+    self->last_error = result.error;
+    pro_submit(self->loop, op, pro_sleep(GATHER_TIME), on_gathered, self);
+}
+
+static void write_waiting(access_log *self) {
+    text_free(&self->writing);
+    pthread_mutex_lock(&self->lock);
+    self->writing = self->waiting;
+    self->waiting = (text){0};
+    self->awake = self->writing.size > 0;
+    size_t dropped = self->dropped;
+    self->dropped = 0;
+    pthread_mutex_unlock(&self->lock);
+    if (dropped)
+        warnx("dropped %zu lines of the log, which could not be written fast enough", dropped);
+    if (self->writing.size)
+        pro_submit(self->loop, &self->op,
+                   pro_write(self->file, self->writing.data, self->writing.size), on_written, self);
+}
+
+static void on_woken(pro_task *task) {
+    write_waiting((access_log *)task);
+}
+
+static void add_line(access_log *self, const text *line) {
+    pthread_mutex_lock(&self->lock);
+    if (!line->failed && self->waiting.size + line->size <= LOG_BACKLOG_LIMIT &&
+        text_grow(&self->waiting, line->size))
+        text_add_bytes(&self->waiting, line->data, line->size);
+    else
+        self->dropped++;
+    if (!self->awake)
+        self->awake = pro_post_task(self->inbox, &self->wake) == 0;
+    pthread_mutex_unlock(&self->lock);
+}
+
+static void add_request_line(text *line, const http_request *request) {
+    const llhttp_t *parser = &request->parser;
+    if (!request->target_size) {
+        text_add(line, "-");
+        return;
+    }
+    text_add(line, llhttp_method_name(parser->method));
+    text_add(line, " ");
+    text_add_logged(line, request_target(request), request->target_size);
+    if (parser->http_major) {
+        text_add(line, " HTTP/");
+        text_add_number(line, parser->http_major);
+        text_add(line, ".");
+        text_add_number(line, parser->http_minor);
+    }
+}
+
+static void add_field(text *line, const char *value) {
+    text_add(line, " \"");
+    text_add_logged(line, value ? value : "-", value ? strlen(value) : 1);
+    text_add(line, "\"");
+}
+
+void log_exchange(access_log *self, const char *peer, const exchange *finished) {
+    char room[512];
+    char date[DATE_SIZE];
+    text line = TEXT_IN(room);
+    uint64_t sent = finished->bytes_sent;
+    text_add(&line, peer ? peer : "-");
+    text_add(&line, " - - [");
+    text_add(&line, date_format(date, "%d/%b/%Y:%H:%M:%S +0000", time(NULL)));
+    text_add(&line, "] \"");
+    add_request_line(&line, &finished->request);
+    text_add(&line, "\" ");
+    text_add_number(&line, (uint64_t)finished->status);
+    text_add(&line, " ");
+    text_add_number(&line, sent > finished->head_size ? sent - finished->head_size : 0);
+    add_field(&line, request_field(&finished->request, FIELD_REFERER));
+    add_field(&line, request_field(&finished->request, FIELD_USER_AGENT));
+    text_add(&line, "\n");
+    add_line(self, &line);
+    text_free(&line);
+}
+
+char *log_name_peer(const pro_handle *socket) {
+    pro_address address;
+    char name[PRO_ADDRESS_TEXT_SIZE];
+    if (pro_socket_peer_address(socket, &address) ||
+        pro_address_family(&address) == PRO_FAMILY_UNIX)
+        return NULL;
+    pro_address_format(&address, name);
+    return name[0] == '[' ? strndup(name + 1, strcspn(name + 1, "]"))
+                          : strndup(name, strcspn(name, ":"));
+}
+
+access_log *log_open(pro_loop *loop, const char *file) {
+    access_log *self = calloc(1, sizeof *self);
+    if (!self)
+        errx(1, "out of memory");
+    pro_result opened = {0};
+    if (file)
+        opened = pro_block_on(loop, pro_open(file, PRO_OPEN_APPEND | PRO_OPEN_CREATE, 0666));
+    else
+        opened.error = pro_adopt(loop, STDOUT_FILENO, 0, &opened.handle);
+    if (opened.error)
+        errx(1, "cannot log to '%s': %s", file ? file : "standard output",
+             pro_result_message(opened));
+    self->wake.run = on_woken;
+    self->loop = loop;
+    self->inbox = pro_loop_inbox(loop);
+    self->file = opened.handle;
+    pthread_mutex_init(&self->lock, NULL);
+    return self;
+}
+
+void log_close(access_log *self) {
+    if (!self)
+        return;
+    pro_time deadline = pro_now() + CLOSE_PATIENCE;
+    while (self->awake) {
+        pro_time left = deadline - pro_now();
+        if (left <= 0)
+            pro_handle_close(self->file);
+        if (pro_loop_run_once(self->loop, left > 0 ? left : GATHER_TIME))
+            break;
+    }
+    pro_handle_release(self->file);
+    pro_inbox_release(self->inbox);
+    pthread_mutex_destroy(&self->lock);
+    free(self);
+}

@@ -1,0 +1,88 @@
+#include "page.h"
+
+#include "date.h"
+
+#include <stdio.h>
+#include <stdlib.h>
+#include <strings.h>
+
+static const char opening[] =
+    "<!DOCTYPE html>\n<html lang=\"en\">\n<meta charset=\"utf-8\">\n"
+    "<meta name=\"viewport\" content=\"width=device-width, initial-scale=1\">\n"
+    "<style>\n"
+    ":root{color-scheme:light dark}\n"
+    "body{font:1rem/1.4 system-ui,sans-serif;max-width:60rem;margin:1.5rem auto;padding:0 1rem}\n"
+    "h1{font-size:1.4rem;overflow-wrap:anywhere}\n"
+    "table{border-collapse:collapse;width:100%}\n"
+    "th,td{padding:.35rem .5rem;border-bottom:1px solid #8884;vertical-align:top}\n"
+    "th:first-child,td:first-child{text-align:left;width:100%;white-space:pre-wrap;"
+    "overflow-wrap:anywhere}\n"
+    "th+th,td+td{text-align:right;white-space:nowrap;font-variant-numeric:tabular-nums}\n"
+    "tbody tr:hover{background:#8882}\n"
+    "a{text-decoration:none}a:hover{text-decoration:underline}\n"
+    "@media(max-width:32rem){td+td,th+th{font-size:.75rem;padding-right:0}}\n"
+    "</style>\n";
+
+static int compare_rows(const void *first_row, const void *second_row) {
+    const page_row *first = first_row;
+    const page_row *second = second_row;
+    if (first->is_folder != second->is_folder)
+        return first->is_folder ? -1 : 1;
+    int order = strcasecmp(first->name, second->name);
+    return order ? order : strcmp(first->name, second->name);
+}
+
+static void add_size(text *page, uint64_t bytes) {
+    static const char units[] = "KMGTPE";
+    if (bytes < 1024) {
+        text_add_number(page, bytes);
+        text_add(page, " B");
+        return;
+    }
+    const char *unit = units;
+    double amount = (double)bytes / 1024;
+    for (; amount >= 1023.95; unit++)
+        amount /= 1024;
+    char figure[32];
+    snprintf(figure, sizeof figure, "%.1f %ciB", amount, *unit);
+    text_add(page, figure);
+}
+
+/* The link escapes even colons, so that no name can pass for a scheme. */
+static void add_row(text *page, const page_row *row) {
+    char date[DATE_SIZE];
+    text_add(page, "<tr><td><a href=\"");
+    text_add_url(page, row->name, strlen(row->name), "-._~");
+    text_add(page, row->is_folder ? "/\">" : "\">");
+    text_add_html(page, row->name);
+    text_add(page, row->is_folder ? "/</a></td><td>" : "</a></td><td>");
+    if (!row->is_folder)
+        add_size(page, row->size);
+    text_add(page, "</td><td>");
+    text_add(page, date_format(date, "%Y-%m-%d %H:%M", row->modified));
+    text_add(page, "</td></tr>\n");
+}
+
+void page_render(text *page, const char *path, page_row *rows, size_t count, bool has_more) {
+    text_add(page, opening);
+    text_add(page, "<title>Index of /");
+    text_add_html(page, path);
+    text_add(page, "</title>\n<h1>Index of /");
+    text_add_html(page, path);
+    text_add(page, "</h1>\n");
+    if (has_more) {
+        text_add(page, "<p>This folder is too large to list in full. Here are ");
+        text_add_number(page, count);
+        text_add(page, " of its entries.</p>\n");
+    }
+    text_add(page, "<table>\n<thead><tr><th>Name</th><th>Size</th><th>Modified (UTC)</th></tr>"
+                   "</thead>\n<tbody>\n");
+    if (*path)
+        text_add(page, "<tr><td><a href=\"../\">../</a></td><td></td><td></td></tr>\n");
+    if (count)
+        qsort(rows, count, sizeof *rows, compare_rows);
+    for (size_t i = 0; i < count; i++)
+        add_row(page, &rows[i]);
+    text_add(page, "</tbody>\n</table>\n");
+    text_add(page, count ? "</html>\n" : "<p>This folder is empty.</p>\n</html>\n");
+}
