@@ -68,6 +68,7 @@ PRO_BEGIN_DECLS
     X(PRO_EABANDONED, -76, "the promise was dropped without a result")                             \
     X(PRO_ENOHOST, -80, "no such host")                                                            \
     X(PRO_ERESOLVER, -81, "the name could not be looked up")                                       \
+    X(PRO_EHOSTNAME, -82, "not a host and port (expected NAME:PORT, IPV4:PORT or [IPV6]:PORT)")    \
     X(PRO_EALIGN, -90, "memory, offset or size is not aligned for direct I/O")                     \
     X(PRO_EUNSYNCED, -91, "an earlier sync of this file failed")                                   \
     X(PRO_ELOCKED, -92, "locked by someone else")                                                  \

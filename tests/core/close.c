@@ -14,7 +14,8 @@ TEST(close, cancels_a_receive_once_and_the_peer_sees_the_end) {
 }
 
 TEST(close, completes_after_the_handlers_of_every_op) {
-    test_pair pair = tcp_pair(loop);
+    test_pair pair = tcp_pair_with(
+        loop, &(pro_socket_options){.send_buffer_size = 4096, .receive_buffer_size = 4096});
     probe *ops[] = {stalled_write(pair, test_pattern(STALL_SIZE)),
                     start(loop, pro_write(pair.far, "x", 1)), start(loop, pro_shutdown(pair.far)),
                     start(loop, pro_recv(pair.far)),

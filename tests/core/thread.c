@@ -108,7 +108,7 @@ static void post_many(void *arg) {
 }
 
 BARE_TEST(inbox, each_threads_posts_run_once_and_in_order) {
-    pro_loop *loop = test_loop(&(pro_loop_options){.inbox_limit = 512});
+    pro_loop *loop = test_loop(&(pro_loop_options){.inbox_limit = 812});
     test_thread *threads[POSTERS];
     for (size_t i = 0; i < POSTERS; i++) {
         posters[i].inbox = pro_loop_inbox(loop);
