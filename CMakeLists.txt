@@ -21,6 +21,8 @@ string(TOLOWER ${CMAKE_SYSTEM_NAME} PROACTOR_SYSTEM)
 if(PROACTOR_PLAIN_POSIX)
   set(PROACTOR_SYSTEM posix)
 endif()
+string(TOUPPER PROACTOR_SYSTEM_${PROACTOR_SYSTEM} system_macro)
+add_compile_definitions(${system_macro})
 
 include(cmake/Compiler.cmake)
 include(cmake/Folders.cmake)

@@ -43,6 +43,7 @@ void pro__os_condition_broadcast(os_condition *condition);
  * level-triggered waiter has to drain it. */
 typedef struct os_waker {
     pro_fd fd;
+    pro_fd signalled_fd; /* where it takes two */
 } os_waker;
 
 int pro__os_waker_open(os_waker *waker);

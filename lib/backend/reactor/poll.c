@@ -73,10 +73,10 @@ static int poll_watch(reactor *base, backend_port *port, unsigned interest, bool
 
 static int poll_wait_and_dispatch(backend *base, pro_time timeout) {
     poll_reactor *self = from_backend(base);
-    struct timespec limit = {timeout / PRO_SECOND, timeout % PRO_SECOND};
     base->counts.system_calls++;
-    if (ppoll(self->entries, self->count, timeout == PRO_FOREVER ? NULL : &limit, NULL) < 0)
-        return errno == EINTR ? 0 : -errno;
+    int ready = pro__posix_poll(self->entries, self->count, timeout);
+    if (ready < 0)
+        return ready == -EINTR ? 0 : ready;
     if (self->entries[WAKER_SLOT].revents) {
         base->counts.system_calls++;
         pro__os_waker_drain(base->config.waker);

@@ -1,6 +1,6 @@
 /* From calls to submission queue entries. */
 #include "backend/uring/uring.h"
-#include "os/posix/posix.h"
+#include "os/linux/linux.h"
 
 /* The others are tried directly, after a poll through the ring if they have to wait. */
 bool pro__uring_is_native(const uring *self, const os_call *call) {
@@ -46,7 +46,7 @@ static void prepare_pooled_read(const uring *self, struct io_uring_sqe *entry,
 /* Sends, unlike writes, can be told not to raise SIGPIPE on every kernel. */
 static void prepare_socket_transfer(struct io_uring_sqe *entry, const os_call *call) {
     int fd = (int)call->descriptor->fd;
-    int receive_flags = posix_receive_flags(call->descriptor);
+    int receive_flags = linux_receive_flags(call->descriptor);
     switch (call->code) {
     case CALL_READ:
         io_uring_prep_recv(entry, fd, call->data, call->size, receive_flags);
@@ -102,7 +102,7 @@ static void prepare_call(const uring *self, struct io_uring_sqe *entry, const os
         io_uring_prep_connect(entry, fd, (const struct sockaddr *)address->native, address->size);
         break;
     case CALL_OPEN:
-        io_uring_prep_openat2(entry, fd, open->path, pro__posix_open_how(open));
+        io_uring_prep_openat2(entry, fd, open->path, pro__linux_open_how(open));
         break;
     case CALL_SYNC:
         io_uring_prep_fsync(entry, fd, call->flags & CALL_DATA_ONLY ? IORING_FSYNC_DATASYNC : 0);

@@ -59,7 +59,8 @@ static bool pipes_take_nosignal(void) {
     int ends[2];
     if (pipe2(ends, O_CLOEXEC) < 0)
         return false;
-    bool works = pwritev2(ends[1], &(struct iovec){"", 1}, 1, -1, LINUX_RWF_NOSIGNAL) == 1;
+    bool works = pro__posix_transfer(ends[1], &(struct iovec){"", 1}, 1, CALL_NO_OFFSET,
+                                     TRANSFER_WRITES | TRANSFER_NO_SIGNAL) == 1;
     close(ends[0]);
     close(ends[1]);
     return works;

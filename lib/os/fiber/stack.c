@@ -9,7 +9,7 @@
 #define MAP_NORESERVE 0
 #endif
 
-#ifdef __linux__
+#ifdef PROACTOR_SYSTEM_LINUX
 #ifndef MADV_GUARD_INSTALL
 #define MADV_GUARD_INSTALL 102 /* Linux 6.13 */
 #endif
@@ -25,6 +25,10 @@ static bool guard_without_mapping(char *guard) {
 static void forbid_huge_pages(char *memory, size_t size) {
     madvise(memory, size, MADV_NOHUGEPAGE);
 }
+
+void pro__stack_discard(char *bottom, size_t size) {
+    madvise(bottom, size, MADV_DONTNEED);
+}
 #else
 static bool guard_without_mapping(char *guard) {
     (void)guard;
@@ -34,6 +38,12 @@ static bool guard_without_mapping(char *guard) {
 static void forbid_huge_pages(char *memory, size_t size) {
     (void)memory;
     (void)size;
+}
+
+/* Elsewhere MADV_DONTNEED is a hint that frees nothing. */
+void pro__stack_discard(char *bottom, size_t size) {
+    (void)mmap(bottom, size, PROT_READ | PROT_WRITE,
+               MAP_FIXED | MAP_PRIVATE | MAP_ANON | MAP_NORESERVE, -1, 0);
 }
 #endif
 
@@ -54,10 +64,6 @@ void pro__stack_unmap(char *memory, size_t size) {
 
 bool pro__stack_guard(char *guard) {
     return guard_without_mapping(guard) || mprotect(guard, STACK_GUARD_BYTES, PROT_NONE) == 0;
-}
-
-void pro__stack_discard(char *bottom, size_t size) {
-    madvise(bottom, size, MADV_DONTNEED);
 }
 
 void pro__stack_renew(char *bottom, size_t size) {

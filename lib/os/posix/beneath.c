@@ -42,7 +42,7 @@ static int step(path_walk *walk, int directory, char *start, const char *end) {
         name[size] = '\0';
     }
     bool last = !*end;
-    int flags = last ? walk->flags : O_PATH | O_DIRECTORY | O_CLOEXEC;
+    int flags = last ? walk->flags : O_SEARCH | O_DIRECTORY | O_CLOEXEC;
     int fd = openat(directory, name, flags | O_NOFOLLOW, walk->permissions);
     if (fd >= 0)
         return fd;

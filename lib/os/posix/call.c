@@ -42,7 +42,7 @@ unsigned pro__posix_events_from_poll(unsigned polled) {
 struct msghdr *pro__posix_message_header(const os_call *call) {
     os_message *message = call->data;
     struct msghdr header = {.msg_iov = (struct iovec *)message->pieces,
-                            .msg_iovlen = message->count};
+                            .msg_iovlen = (int)message->count};
     if (message->address) {
         header.msg_name = message->address->native;
         header.msg_namelen =
@@ -72,20 +72,30 @@ static const struct iovec *pieces_of(const os_call *call, struct iovec *single, 
     return single;
 }
 
-/* With CALL_NO_OFFSET, which is -1, these two use the descriptor's own position. */
-static int64_t transfer(const os_call *call, int flags) {
+static int64_t transfer(const os_call *call, unsigned flags) {
     struct iovec single;
     int count;
     const struct iovec *pieces = pieces_of(call, &single, &count);
-    int fd = (int)call->descriptor->fd;
-    return posix_outcome(writes(call) ? pwritev2(fd, pieces, count, call->offset, flags)
-                                      : preadv2(fd, pieces, count, call->offset, flags));
+    return pro__posix_transfer((int)call->descriptor->fd, pieces, count, call->offset,
+                               flags | (writes(call) ? TRANSFER_WRITES : 0));
+}
+
+/* The outcome of a datagram that did not fit is more than the room for it. */
+static int64_t receive_datagram(const os_call *call) {
+    struct iovec single;
+    struct msghdr plain = {.msg_iov = &single, .msg_iovlen = 1};
+    pieces_of(call, &single, &(int){0});
+    struct msghdr *header =
+        call->code == CALL_READ_MESSAGE ? pro__posix_message_header(call) : &plain;
+    int64_t outcome = posix_outcome(recvmsg((int)call->descriptor->fd, header, MSG_DONTWAIT));
+    return outcome + (outcome >= 0 && header->msg_flags & MSG_TRUNC);
 }
 
 static int64_t try_socket(const os_call *call) {
     int fd = (int)call->descriptor->fd;
-    int flags =
-        MSG_DONTWAIT | (writes(call) ? MSG_NOSIGNAL : posix_receive_flags(call->descriptor));
+    if (call->descriptor->type == PRO_HANDLE_DATAGRAM_SOCKET && !writes(call))
+        return receive_datagram(call);
+    int flags = writes(call) ? SEND_WITHOUT_WAITING | MSG_NOSIGNAL : MSG_DONTWAIT;
     const pro_buffer *buffer = call->data;
     switch (call->code) {
     case CALL_READ_POOLED:
@@ -106,23 +116,23 @@ static int64_t try_file(const os_call *call) {
     os_descriptor *file = call->descriptor;
     if (writes(call) || file->traits & TRAIT_LACKS_NOWAIT || call->size > CALL_INLINE_SIZE_MAX)
         return CALL_OFFLOAD;
-    int64_t outcome = transfer(call, RWF_NOWAIT);
+    int64_t outcome = transfer(call, TRANSFER_NO_WAIT);
     if (outcome == -EOPNOTSUPP)
         file->traits |= TRAIT_LACKS_NOWAIT;
     return outcome == -EAGAIN || outcome == -EOPNOTSUPP ? CALL_OFFLOAD : outcome;
 }
 
-static int64_t transfer_without_sigpipe(const os_call *call, int flags) {
+static int64_t transfer_without_sigpipe(const os_call *call, unsigned flags) {
     os_descriptor *pipe = call->descriptor;
     if (pipe->type != PRO_HANDLE_PIPE || !writes(call))
         return transfer(call, flags);
     if (!(pipe->traits & TRAIT_LACKS_NOSIGNAL)) {
-        int64_t outcome = transfer(call, flags | LINUX_RWF_NOSIGNAL);
+        int64_t outcome = transfer(call, flags | TRANSFER_NO_SIGNAL);
         if (outcome != -EOPNOTSUPP)
             return outcome;
         pipe->traits |= TRAIT_LACKS_NOSIGNAL;
     }
-    sigpipe_guard guard = pro__posix_sigpipe_block();
+    sigpipe_guard guard = pro__posix_sigpipe_block((int)pipe->fd);
     int64_t outcome = transfer(call, flags);
     pro__posix_sigpipe_unblock(guard, outcome == -EPIPE);
     return outcome;
@@ -137,7 +147,7 @@ static int64_t try_pipe_or_device(const os_call *call, bool seen_ready) {
     if (descriptor->traits & TRAIT_NONBLOCKING)
         return transfer_without_sigpipe(call, 0);
     if (!(descriptor->traits & TRAIT_LACKS_NOWAIT)) {
-        int64_t outcome = transfer_without_sigpipe(call, RWF_NOWAIT);
+        int64_t outcome = transfer_without_sigpipe(call, TRANSFER_NO_WAIT);
         if (outcome != -EOPNOTSUPP)
             return outcome;
         descriptor->traits |= TRAIT_LACKS_NOWAIT;
@@ -146,8 +156,7 @@ static int64_t try_pipe_or_device(const os_call *call, bool seen_ready) {
 }
 
 static int64_t accept_one(const os_call *call) {
-    return posix_outcome(
-        accept4((int)call->descriptor->fd, NULL, NULL, SOCK_CLOEXEC | SOCK_NONBLOCK));
+    return pro__posix_accept((int)call->descriptor->fd);
 }
 
 static int64_t try_connect(const os_call *call, bool seen_ready) {
@@ -165,6 +174,11 @@ static int64_t try_connect(const os_call *call, bool seen_ready) {
         return -EAGAIN;
     /* A Unix listener's backlog is full, and no event will say when it no longer is. */
     return errno == EAGAIN ? -EBUSY : -errno;
+}
+
+bool pro__os_can_send_file(const os_descriptor *to, const os_descriptor *file) {
+    return to->type == PRO_HANDLE_STREAM_SOCKET && to->traits & TRAIT_NONBLOCKING &&
+           file->type == PRO_HANDLE_FILE;
 }
 
 int64_t pro__os_try(os_call *call, bool seen_ready) {
@@ -198,7 +212,11 @@ static int64_t write_what_fits(const os_call *call) {
     const struct iovec *first = pieces_of(call, &single, &count);
     size_t room = call->descriptor->type == PRO_HANDLE_TERMINAL ? TERMINAL_WRITE_MAX : PIPE_BUF;
     size_t size = first->iov_len < room ? first->iov_len : room;
-    return posix_outcome(write((int)call->descriptor->fd, first->iov_base, size));
+    int fd = (int)call->descriptor->fd;
+    sigpipe_guard guard = pro__posix_sigpipe_block(fd);
+    int64_t outcome = posix_outcome(write(fd, first->iov_base, size));
+    pro__posix_sigpipe_unblock(guard, outcome == -EPIPE);
+    return outcome;
 }
 
 int64_t pro__os_perform(const os_call *call) {
@@ -211,8 +229,7 @@ int64_t pro__os_perform(const os_call *call) {
     case CALL_OPEN:
         return pro__posix_open(call, true);
     case CALL_SYNC:
-        return posix_outcome(call->flags & CALL_DATA_ONLY ? fdatasync((int)call->descriptor->fd)
-                                                          : fsync((int)call->descriptor->fd));
+        return pro__posix_sync((int)call->descriptor->fd, call->flags & CALL_DATA_ONLY);
     case CALL_ROUTINE:
         return routine->run(routine);
     default: {

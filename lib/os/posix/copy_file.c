@@ -85,7 +85,7 @@ static int fill_destination(file_copy *self) {
     if (!error)
         error = pro__os_set_attributes((os_place){&self->to, NULL}, 0, &attributes);
     if (!error && self->flags & PRO_COPY_SYNC)
-        error = posix_status(fsync((int)self->to.fd));
+        error = pro__posix_sync((int)self->to.fd, false);
     return error;
 }
 

@@ -34,10 +34,9 @@ int pro__posix_write_all(int fd, const void *data, size_t size, uint64_t offset,
 static uint64_t copy_in_kernel(const os_copy *copy, const os_progress *progress) {
     uint64_t done = 0;
     while (done < copy->size && !atomic_load(&progress->stopping)) {
-        off_t from = (off_t)(copy->from_offset + done);
-        off_t to = (off_t)(copy->to_offset + done);
-        ssize_t copied = copy_file_range((int)copy->from, &from, (int)copy->to, &to,
-                                         at_most(copy->size - done, STEP_SIZE), 0);
+        int64_t copied = pro__posix_copy_in_kernel(
+            (int)copy->from, (int64_t)(copy->from_offset + done), (int)copy->to,
+            (int64_t)(copy->to_offset + done), at_most(copy->size - done, STEP_SIZE));
         if (copied <= 0)
             break;
         done += (uint64_t)copied;

@@ -10,11 +10,6 @@ void pro__posix_classify(os_descriptor *descriptor, mode_t mode, int status_flag
         descriptor->traits |= TRAIT_UNPOLLABLE;
         if ((status_flags & O_ACCMODE) != O_RDONLY)
             descriptor->traits |= TRAIT_SLOW_CLOSE;
-        /* RWF_NOWAIT does not keep a direct read from waiting for the device. */
-        if (status_flags & O_DIRECT) {
-            descriptor->traits |= TRAIT_LACKS_NOWAIT;
-            pro__posix_learn_alignment(descriptor, mode);
-        }
         descriptor->syncs_writes = status_flags & O_DSYNC;
     } else if (S_ISFIFO(mode)) {
         descriptor->type = PRO_HANDLE_PIPE;
@@ -23,16 +18,11 @@ void pro__posix_classify(os_descriptor *descriptor, mode_t mode, int status_flag
     }
 }
 
-static int socket_option(int fd, int name) {
-    int value = 0;
-    getsockopt(fd, SOL_SOCKET, name, &value, &(socklen_t){sizeof value});
-    return value;
-}
-
 static pro_handle_type socket_type(int fd) {
-    if (socket_option(fd, SO_ACCEPTCONN))
+    if (pro__posix_is_listening(fd))
         return PRO_HANDLE_LISTENER;
-    int type = socket_option(fd, SO_TYPE);
+    int type = 0;
+    getsockopt(fd, SOL_SOCKET, SO_TYPE, &type, &(socklen_t){sizeof type});
     return type == SOCK_DGRAM || type == SOCK_RAW ? PRO_HANDLE_DATAGRAM_SOCKET
                                                   : PRO_HANDLE_STREAM_SOCKET;
 }
@@ -51,6 +41,9 @@ int pro__os_adopt(os_descriptor *descriptor, pro_fd native, unsigned flags) {
         descriptor->type = socket_type(fd);
     else
         pro__posix_classify(descriptor, status.st_mode, status_flags);
+    int error = status_flags & O_DIRECT ? pro__posix_make_direct(descriptor, status.st_mode) : 0;
+    if (error)
+        return error;
 
     if (status_flags & O_NONBLOCK) {
         descriptor->traits |= TRAIT_NONBLOCKING;
@@ -64,8 +57,9 @@ int pro__os_adopt(os_descriptor *descriptor, pro_fd native, unsigned flags) {
 
 int pro__os_pipe(os_descriptor ends[2]) {
     int fds[2];
-    if (pipe2(fds, O_CLOEXEC | O_NONBLOCK) < 0)
-        return -errno;
+    int error = pro__posix_pipe(fds, O_NONBLOCK);
+    if (error)
+        return error;
     for (int i = 0; i < 2; i++)
         ends[i] = (os_descriptor){
             .fd = fds[i], .traits = TRAIT_OWNED | TRAIT_NONBLOCKING, .type = PRO_HANDLE_PIPE};

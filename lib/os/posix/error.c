@@ -51,6 +51,7 @@ static const struct {
     {ENOTEMPTY, PRO_ENOTEMPTY},
     {ENOTSOCK, PRO_ENOTSOCK},
     {EOPNOTSUPP, PRO_ENOTSUP},
+    {ENOTSUP, PRO_ENOTSUP}, /* not the same number everywhere */
     {ENOSYS, PRO_ENOTSUP},
     {ENOPROTOOPT, PRO_ENOTSUP},
     {EPIPE, PRO_EPIPE},

@@ -1,14 +1,8 @@
 /* Opening and describing files. */
 #include "os/posix/posix.h"
 
-#include <linux/openat2.h>
-#include <sys/syscall.h>
-#include <unistd.h>
-
-_Static_assert(sizeof(struct open_how) == sizeof(((os_open *)0)->native), "it fits");
-
 /* O_NONBLOCK keeps a named pipe or a modem line from holding a thread that nothing can cancel. */
-static int native_open_flags(unsigned flags) {
+int pro__posix_open_flags(unsigned flags) {
     int native = O_CLOEXEC | O_NOCTTY | O_NONBLOCK;
     if (flags & (PRO_OPEN_WRITE | PRO_OPEN_APPEND))
         native |= flags & PRO_OPEN_READ ? O_RDWR : O_WRONLY;
@@ -18,37 +12,6 @@ static int native_open_flags(unsigned flags) {
            (flags & PRO_OPEN_DIRECTORY ? O_DIRECTORY : 0) |
            (flags & PRO_OPEN_NO_FOLLOW ? O_NOFOLLOW : 0) |
            (flags & PRO_OPEN_DIRECT ? O_DIRECT : 0) | (flags & PRO_OPEN_DATA_SYNC ? O_DSYNC : 0);
-}
-
-void *pro__posix_open_how(os_open *open) {
-    int flags = native_open_flags(open->flags);
-    struct open_how *how = (struct open_how *)open->native;
-    *how = (struct open_how){
-        .flags = (unsigned)flags,
-        .mode = flags & O_CREAT ? open->permissions : 0,
-        .resolve = open->flags & PRO_OPEN_BENEATH ? RESOLVE_BENEATH | RESOLVE_NO_MAGICLINKS : 0};
-    return how;
-}
-
-int64_t pro__posix_open(const os_call *call, bool may_block) {
-    os_open *open = call->data;
-    int directory = posix_directory_fd(call->descriptor);
-    struct open_how how = *(struct open_how *)pro__posix_open_how(open);
-    if (!may_block) {
-        if (how.flags & (O_CREAT | O_TRUNC))
-            return CALL_OFFLOAD;
-        how.resolve |= RESOLVE_CACHED;
-    } else if (!(open->flags & PRO_OPEN_BENEATH)) {
-        return posix_outcome(openat(directory, open->path, (int)how.flags, (mode_t)how.mode));
-    }
-
-    int64_t outcome = posix_outcome(syscall(SYS_openat2, directory, open->path, &how, sizeof how));
-    /* EAGAIN: not cached, or a rename raced with "..". The others: an old kernel or a filter. */
-    if (outcome != -EAGAIN && outcome != -ENOSYS && outcome != -EPERM && outcome != -EINVAL)
-        return outcome;
-    if (!may_block)
-        return CALL_OFFLOAD;
-    return pro__posix_open_beneath(directory, open->path, (int)how.flags, (mode_t)how.mode);
 }
 
 int pro__posix_open_place(os_place place, unsigned flags, unsigned permissions) {
@@ -96,13 +59,17 @@ static pro_file_info file_info(const struct stat *status) {
 int pro__os_opened(os_descriptor *file, pro_fd fd, const os_open *open, pro_file_info *info) {
     *file = (os_descriptor){.fd = fd, .traits = TRAIT_OWNED};
     struct stat status;
-    if (fstat((int)fd, &status) < 0) { /* the open has just fetched the inode, so this is quick */
-        int error = errno;
+    int flags = pro__posix_open_flags(open->flags);
+    /* The open has just fetched the inode, so this is quick. */
+    int error = posix_status(fstat((int)fd, &status));
+    if (!error)
+        pro__posix_classify(file, status.st_mode, flags);
+    if (!error && open->flags & PRO_OPEN_DIRECT)
+        error = pro__posix_make_direct(file, status.st_mode);
+    if (error) {
         close((int)fd);
-        return -error;
+        return error;
     }
-    int flags = native_open_flags(open->flags);
-    pro__posix_classify(file, status.st_mode, flags);
     if (file->type == PRO_HANDLE_FILE) /* or io_uring may answer a cache miss with EAGAIN */
         fcntl((int)fd, F_SETFL, flags & ~O_NONBLOCK);
     else

@@ -45,21 +45,9 @@ int pro__os_remove_directory(os_place place) {
     return outcome == -EEXIST ? -ENOTEMPTY : outcome; /* POSIX allows both */
 }
 
-/* EINVAL means a flag that the file system lacks, or else a directory moved into itself. Flags are
- * no cause of the latter, so only where a directory is involved does it stay as it is. */
-static int rename_with_flags(os_place from, os_place to, unsigned flags) {
-    unsigned native = flags & PRO_RENAME_EXCHANGE ? RENAME_EXCHANGE : RENAME_NOREPLACE;
-    int outcome =
-        posix_status(renameat2(directory_of(from), from.path, directory_of(to), to.path, native));
-    pro_file_info moved;
-    if (outcome == -EINVAL && !pro__os_stat(from.descriptor, from.path, PRO_OPEN_NO_FOLLOW, &moved))
-        return moved.type == PRO_FILE_DIRECTORY ? outcome : -EOPNOTSUPP;
-    return outcome;
-}
-
 int pro__os_rename(os_place from, os_place to, unsigned flags) {
     if (flags)
-        return rename_with_flags(from, to, flags);
+        return pro__posix_rename_with_flags(from, to, flags);
     return posix_status(renameat(directory_of(from), from.path, directory_of(to), to.path));
 }
 
@@ -80,7 +68,7 @@ int pro__os_sync_directory(os_place place) {
     int fd = pro__posix_open_place(place, PRO_OPEN_DIRECTORY, 0);
     if (fd < 0)
         return fd;
-    int outcome = posix_status(fsync(fd));
+    int outcome = pro__posix_sync(fd, false);
     close(fd);
     return outcome;
 }

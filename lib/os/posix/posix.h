@@ -4,16 +4,17 @@
 
 #include "os/call.h"
 #include "os/path.h"
+#include "os/posix/spelling.h"
 
 #include <errno.h>
 #include <fcntl.h>
+#include <poll.h>
+#include <pthread.h>
 #include <signal.h>
 #include <sys/socket.h>
 #include <sys/stat.h>
+#include <sys/uio.h>
 #include <unistd.h>
-
-/* Newer than some C libraries' headers. */
-#define LINUX_RWF_NOSIGNAL 0x100
 
 static inline int64_t posix_outcome(int64_t returned) {
     return returned < 0 ? -errno : returned;
@@ -33,25 +34,67 @@ static inline int posix_directory_fd(const os_descriptor *directory) {
     return directory ? (int)directory->fd : AT_FDCWD;
 }
 
-/* With MSG_TRUNC, Linux returns the whole length of a datagram that did not fit. */
-static inline int posix_receive_flags(const os_descriptor *socket) {
-    return socket->type == PRO_HANDLE_DATAGRAM_SOCKET ? MSG_TRUNC : 0;
-}
-
 /* Fills in and returns the header inside the call's os_message. */
 struct msghdr *pro__posix_message_header(const os_call *call);
 
-/* Fills in and returns the struct open_how inside `open`. */
-void *pro__posix_open_how(os_open *open);
+/* From pro_open_flags to those of openat. */
+int pro__posix_open_flags(unsigned flags);
 
 int64_t pro__posix_open(const os_call *call, bool may_block);
+
+/* These make descriptors that close on exec. Sockets are also non-blocking, and a pipe's ends are
+ * if `status_flags` is O_NONBLOCK. The first two give the descriptor. */
+int pro__posix_socket(int domain, int type);
+int pro__posix_accept(int listener);
+int pro__posix_socket_pair(int ends[2]);
+int pro__posix_pipe(int ends[2], int status_flags);
+
+bool pro__posix_is_listening(int socket);
+
+enum transfer_flags {
+    TRANSFER_WRITES = 1 << 0,
+    TRANSFER_NO_WAIT = 1 << 1,
+    TRANSFER_NO_SIGNAL = 1 << 2
+};
+
+/* One read or write, at `offset` unless that is CALL_NO_OFFSET. It gives -EOPNOTSUPP, having done
+ * nothing, for a flag that the system or the descriptor lacks. */
+int64_t pro__posix_transfer(int fd, const struct iovec *pieces, int count, int64_t offset,
+                            unsigned flags);
+
+/* poll, which waits no less than `timeout`. Gives the count of ready entries. */
+int pro__posix_poll(struct pollfd *entries, size_t count, pro_time timeout);
+
+/* May block. Returns once the device, and not only its cache, has the file. */
+int pro__posix_sync(int fd, bool data_only);
+
+/* May block. Gives the bytes copied, or 0 or less where the kernel will not. */
+int64_t pro__posix_copy_in_kernel(int from, int64_t from_offset, int to, int64_t to_offset,
+                                  size_t size);
+
+/* May block. `flags` is one of the pro_rename_flags. */
+int pro__posix_rename_with_flags(os_place from, os_place to, unsigned flags);
+
+/* Asks that a forked child find the page zeroed. False if the system cannot. */
+bool pro__posix_wipe_on_fork(void *page);
+void pro__posix_prefer_huge_pages(void *pages, size_t size);
+
+void pro__posix_name_thread(pthread_t thread, const char *name);
 
 /* May block. Gives a descriptor or a negated errno. `flags` are pro_open_flags. */
 int pro__posix_open_place(os_place place, unsigned flags, unsigned permissions);
 
 pro_file_type pro__posix_file_type(mode_t mode);
 
-void pro__posix_learn_alignment(os_descriptor *file, mode_t mode);
+/* Enough for common disks, where the kernel does not say (Linux before 6.1, tmpfs, NFS). */
+#define ASSUMED_ALIGNMENT ((pro_alignment){4096, 4096})
+
+/* Does what O_DIRECT leaves to do for a file to bypass the cache, and changes `needed` if the
+ * system knows better. */
+int pro__posix_bypass_cache(int fd, mode_t mode, pro_alignment *needed);
+
+/* pro__posix_bypass_cache, noted in the descriptor. */
+int pro__posix_make_direct(os_descriptor *file, mode_t mode);
 
 /* pro__os_find_data, but it moves the descriptor's position. */
 int pro__posix_seek_data(int fd, uint64_t offset, os_extent *data);
@@ -66,6 +109,7 @@ int pro__posix_write_all(int fd, const void *data, size_t size, uint64_t offset,
 /* openat with RESOLVE_BENEATH, for systems that lack it. */
 int pro__posix_open_beneath(int directory, const char *path, int flags, mode_t permissions);
 
+/* Gives -EINVAL where the kernel cannot send this file. */
 int64_t pro__posix_send_file(const os_call *call, bool may_block);
 
 /* Sets the type, and the traits that follow from it, of anything but a socket. */
@@ -76,11 +120,12 @@ unsigned pro__posix_events_from_poll(unsigned polled);
 
 /* Keeps a write that has no flag for it from raising SIGPIPE, without changing its disposition. */
 typedef struct sigpipe_guard {
+    int fd;
     bool was_blocked;
     bool was_pending;
 } sigpipe_guard;
 
-sigpipe_guard pro__posix_sigpipe_block(void);
+sigpipe_guard pro__posix_sigpipe_block(int fd);
 void pro__posix_sigpipe_unblock(sigpipe_guard guard, bool may_have_raised);
 
 #endif

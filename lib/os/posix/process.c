@@ -1,4 +1,5 @@
 /* The clock, and noticing a fork. */
+#include "os/posix/posix.h"
 #include "os/system.h"
 
 #include <sys/mman.h>
@@ -21,7 +22,7 @@ void pro__os_fork_guard_open(os_fork_guard *guard) {
     char *page = mmap(NULL, 1, PROT_READ | PROT_WRITE, MAP_PRIVATE | MAP_ANONYMOUS, -1, 0);
     if (page == MAP_FAILED)
         return;
-    if (madvise(page, 1, MADV_WIPEONFORK) == 0) {
+    if (pro__posix_wipe_on_fork(page)) {
         *page = 1;
         guard->page = page;
     } else {

@@ -69,7 +69,7 @@ static int fill_draft(const replacement *self, int fd, const void *data, size_t 
         os_attributes kept = os_attributes_like(&self->old, PRO_COPY_OWNER | PRO_COPY_PERMISSIONS);
         error = pro__os_set_attributes((os_place){&(os_descriptor){.fd = fd}, NULL}, 0, &kept);
     }
-    return posix_close_after(fd, error ? error : posix_status(fsync(fd)));
+    return posix_close_after(fd, error ? error : pro__posix_sync(fd, false));
 }
 
 static int swap_in(replacement *self, const void *data, size_t size, unsigned permissions,
@@ -86,7 +86,7 @@ static int swap_in(replacement *self, const void *data, size_t size, unsigned pe
         pro__os_unlink(self->draft);
         return error;
     }
-    error = posix_status(fsync((int)self->parent.fd));
+    error = pro__posix_sync((int)self->parent.fd, false);
     progress->error = error ? PRO_EUNSYNCED : 0;
     return error;
 }

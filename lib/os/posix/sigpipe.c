@@ -10,11 +10,11 @@ static sigset_t only_sigpipe(void) {
     return set;
 }
 
-sigpipe_guard pro__posix_sigpipe_block(void) {
+sigpipe_guard pro__posix_sigpipe_block(int fd) {
     sigset_t sigpipe = only_sigpipe();
     sigset_t before;
     pthread_sigmask(SIG_BLOCK, &sigpipe, &before);
-    sigpipe_guard guard = {.was_blocked = sigismember(&before, SIGPIPE) == 1};
+    sigpipe_guard guard = {.fd = fd, .was_blocked = sigismember(&before, SIGPIPE) == 1};
     sigset_t pending;
     if (guard.was_blocked && sigpending(&pending) == 0)
         guard.was_pending = sigismember(&pending, SIGPIPE) == 1;

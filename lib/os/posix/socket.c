@@ -44,9 +44,9 @@ int pro__os_socket(os_descriptor *made, const pro_address *address,
                    const pro_socket_options *options) {
     int domain = ((const struct sockaddr *)address->native)->sa_family;
     int type = options->datagram ? SOCK_DGRAM : SOCK_STREAM;
-    int fd = socket(domain, type | SOCK_CLOEXEC | SOCK_NONBLOCK, 0);
+    int fd = pro__posix_socket(domain, type);
     if (fd < 0)
-        return -errno;
+        return fd;
     bool tcp = type == SOCK_STREAM && domain != AF_UNIX;
     *made = (os_descriptor){.fd = fd,
                             .traits = TRAIT_OWNED | TRAIT_NONBLOCKING | (tcp ? TRAIT_TCP : 0),
@@ -81,8 +81,9 @@ os_descriptor pro__os_accepted(const os_descriptor *listener, pro_fd fd) {
 
 int pro__os_socket_pair(os_descriptor ends[2]) {
     int fds[2];
-    if (socketpair(AF_UNIX, SOCK_STREAM | SOCK_CLOEXEC | SOCK_NONBLOCK, 0, fds) < 0)
-        return -errno;
+    int error = pro__posix_socket_pair(fds);
+    if (error)
+        return error;
     for (int i = 0; i < 2; i++)
         ends[i] = (os_descriptor){.fd = fds[i],
                                   .traits = TRAIT_OWNED | TRAIT_NONBLOCKING,

@@ -1,16 +1,8 @@
-/* An open file's size, holes, place in the cache, and lock. */
+/* An open file's size, holes and lock. */
 #include "os/posix/posix.h"
 
 #include <sys/file.h>
 #include <unistd.h>
-
-int pro__os_change_space(const os_descriptor *file, uint64_t offset, uint64_t size,
-                         os_space_change change) {
-    static const int modes[] = {[SPACE_EXTEND] = 0,
-                                [SPACE_RESERVE] = FALLOC_FL_KEEP_SIZE,
-                                [SPACE_PUNCH] = FALLOC_FL_KEEP_SIZE | FALLOC_FL_PUNCH_HOLE};
-    return posix_status(fallocate((int)file->fd, modes[change], (off_t)offset, (off_t)size));
-}
 
 int pro__os_truncate(const os_descriptor *file, uint64_t size) {
     return posix_status(ftruncate((int)file->fd, (off_t)size));
@@ -40,15 +32,6 @@ int pro__os_find_data(const os_descriptor *file, uint64_t offset, os_extent *dat
         return -errno;
     int error = pro__posix_seek_data(fd, offset, data);
     return lseek(fd, position, SEEK_SET) < 0 ? -errno : error;
-}
-
-int pro__os_advise(const os_descriptor *file, uint64_t offset, uint64_t size, pro_advice advice) {
-    static const int native[] = {[PRO_ADVISE_NORMAL] = POSIX_FADV_NORMAL,
-                                 [PRO_ADVISE_SEQUENTIAL] = POSIX_FADV_SEQUENTIAL,
-                                 [PRO_ADVISE_RANDOM] = POSIX_FADV_RANDOM,
-                                 [PRO_ADVISE_WILL_NEED] = POSIX_FADV_WILLNEED,
-                                 [PRO_ADVISE_DONT_NEED] = POSIX_FADV_DONTNEED};
-    return -posix_fadvise((int)file->fd, (off_t)offset, (off_t)size, native[advice]);
 }
 
 /* Unlike a lock of fcntl, this one is not lost when the process closes the file somewhere else. */

@@ -1,32 +1,9 @@
 /* Threads and their locks. */
+#include "os/posix/posix.h"
 #include "os/system.h"
 
 #include <sched.h>
 #include <signal.h>
-#include <stdio.h>
-#include <sys/syscall.h>
-#include <unistd.h>
-
-unsigned pro__os_cpu_count(void) {
-    cpu_set_t allowed;
-    if (sched_getaffinity(0, sizeof allowed, &allowed) == 0)
-        return (unsigned)CPU_COUNT(&allowed);
-    return (unsigned)sysconf(_SC_NPROCESSORS_ONLN); /* more CPUs than the set has room for */
-}
-
-uint64_t pro__os_thread_id(void) {
-    static _Thread_local uint64_t cached;
-    if (!cached)
-        cached = (uint64_t)syscall(SYS_gettid);
-    return cached;
-}
-
-/* Linux refuses a longer name rather than cutting it. */
-static void name_thread(os_thread thread, const char *name) {
-    char cut[16];
-    snprintf(cut, sizeof cut, "%s", name);
-    pthread_setname_np(thread, cut);
-}
 
 int pro__os_thread_start(os_thread *thread, const char *name, void *(*run)(void *), void *arg) {
     sigset_t all;
@@ -41,7 +18,7 @@ int pro__os_thread_start(os_thread *thread, const char *name, void *(*run)(void 
     int error = pthread_create(thread, NULL, run, arg);
     pthread_sigmask(SIG_SETMASK, &before, NULL);
     if (!error)
-        name_thread(*thread, name);
+        pro__posix_name_thread(*thread, name);
     return -error;
 }
 
@@ -51,12 +28,6 @@ void pro__os_thread_join(os_thread thread) {
 
 void pro__os_thread_detach(os_thread thread) {
     pthread_detach(thread);
-}
-
-void pro__os_thread_unpin(void) {
-    cpu_set_t allowed;
-    if (sched_getaffinity(getpid(), sizeof allowed, &allowed) == 0)
-        sched_setaffinity(0, sizeof allowed, &allowed);
 }
 
 void pro__os_thread_yield(void) {

@@ -1,23 +1,26 @@
-/* Waking a loop from another thread. */
+/* Waking a loop from another thread, through a pipe. */
+#include "os/posix/posix.h"
 #include "os/system.h"
 
-#include <errno.h>
-#include <sys/eventfd.h>
-#include <unistd.h>
-
 int pro__os_waker_open(os_waker *waker) {
-    waker->fd = eventfd(0, EFD_CLOEXEC | EFD_NONBLOCK);
-    return waker->fd < 0 ? -errno : 0;
+    int ends[2];
+    int error = pro__posix_pipe(ends, O_NONBLOCK);
+    *waker = error ? (os_waker){-1, -1} : (os_waker){ends[0], ends[1]};
+    return error;
 }
 
 void pro__os_waker_close(os_waker *waker) {
+    close((int)waker->signalled_fd);
     close((int)waker->fd);
 }
 
 void pro__os_waker_signal(const os_waker *waker) {
-    eventfd_write((int)waker->fd, 1);
+    ssize_t written = write((int)waker->signalled_fd, "", 1);
+    (void)written; /* a full pipe is readable already */
 }
 
 void pro__os_waker_drain(const os_waker *waker) {
-    eventfd_read((int)waker->fd, &(eventfd_t){0});
+    char signals[256];
+    while (read((int)waker->fd, signals, sizeof signals) == sizeof signals)
+        continue;
 }

@@ -1,0 +1,23 @@
+/* Waking a loop from another thread. */
+#include "os/system.h"
+
+#include <errno.h>
+#include <sys/eventfd.h>
+#include <unistd.h>
+
+int pro__os_waker_open(os_waker *waker) {
+    waker->fd = eventfd(0, EFD_CLOEXEC | EFD_NONBLOCK);
+    return waker->fd < 0 ? -errno : 0;
+}
+
+void pro__os_waker_close(os_waker *waker) {
+    close((int)waker->fd);
+}
+
+void pro__os_waker_signal(const os_waker *waker) {
+    eventfd_write((int)waker->fd, 1);
+}
+
+void pro__os_waker_drain(const os_waker *waker) {
+    eventfd_read((int)waker->fd, &(eventfd_t){0});
+}

@@ -1,0 +1,14 @@
+#include "os/posix/posix.h"
+
+int64_t pro__posix_open(const os_call *call, bool may_block) {
+    if (!may_block)
+        return CALL_OFFLOAD;
+    const os_open *open = call->data;
+    int directory = posix_directory_fd(call->descriptor);
+    int flags = pro__posix_open_flags(open->flags);
+    int64_t outcome =
+        open->flags & PRO_OPEN_BENEATH
+            ? pro__posix_open_beneath(directory, open->path, flags, (mode_t)open->permissions)
+            : posix_outcome(openat(directory, open->path, flags, open->permissions));
+    return outcome == -ESYMLINK && flags & O_NOFOLLOW ? -ELOOP : outcome;
+}
