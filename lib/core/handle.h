@@ -42,7 +42,7 @@ struct pro_handle {
     struct idle_timer *idle;
     list close_waiters;
     int close_outcome;
-    list_link link; /* while open: in the loop's handles, or in its listener's `undelivered` */
+    list_link link; /* in the loop's `handles` or `draining`, or its listener's `undelivered` */
 };
 
 _Static_assert(sizeof(pro_handle) <= 128, "an idle connection stays within two cache lines");

@@ -25,8 +25,10 @@ static void idle_timer_fired(wheel_timer *timer) {
 void pro__idle_restart(pro_handle *handle) {
     idle_timer *idle = handle->idle;
     idle->due = time_after(pro__os_now(), idle->timeout);
-    if (!wheel_is_armed(&idle->timer))
+    if (!wheel_is_armed(&idle->timer)) {
         pro__wheel_arm(&handle->loop->timers, &idle->timer, idle->due);
+        loop_wake_host(handle->loop);
+    }
 }
 
 pro_time pro__idle_timeout(const pro_handle *handle) {

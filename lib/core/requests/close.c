@@ -72,6 +72,7 @@ static void close_descriptor(pro_handle *handle) {
     pro_loop *loop = handle->loop;
     const os_descriptor *descriptor = &handle->port.descriptor;
     handle->state = HANDLE_CLOSING;
+    list_remove(&loop->draining, &handle->link);
     drop_undelivered(handle);
     if (handle->layered) {
         pro__layer_close(handle);
@@ -99,6 +100,7 @@ void pro_handle_close(pro_handle *handle) {
     handle->state = HANDLE_DRAINING;
     handle->pins++;
     list_remove(&handle->loop->handles, &handle->link);
+    list_append(&handle->loop->draining, &handle->link);
     pro__idle_remove(handle);
     for (int lane = 0; lane < LANE_NONE; lane++)
         pro__ops_cancel(&handle->lanes[lane], PRO_ECANCELED);
