@@ -14,6 +14,7 @@
 static const workload *const workloads[] = {EACH_WORKLOAD(WORKLOAD_ADDRESS) NULL};
 
 enum {
+    USUAL_ROUNDS = 21,
     EXIT_USAGE = 2,
     EXIT_ALL_SKIPPED = 77
 };
@@ -23,7 +24,7 @@ static const char usage[] =
     "Measures libproactor against its peers in shuffled, paired rounds.\n"
     "Runs every workload unless some are named.\n"
     "\n"
-    "  --rounds N             rounds to measure (21)\n"
+    "  --rounds N             rounds to measure (21, or fewer if they are slow)\n"
     "  --round-ms N           one contestant's time in a round (300)\n"
     "  --only CONTESTANT,...  leave the other contestants out\n"
     "  --connections N        echo connections (256)\n"
@@ -61,8 +62,7 @@ static settings parse_options(int argc, char **argv) {
                                           {"epoll-client", no_argument, NULL, 'e'},
                                           {"help", no_argument, NULL, 'h'},
                                           {0}};
-    settings options = {
-        .rounds = 21, .round_ns = 300000000, .connections = 256, .message_size = 64};
+    settings options = {.round_ns = 300000000, .connections = 256, .message_size = 64};
     for (;;) {
         switch (getopt_long(argc, argv, "h", known, NULL)) {
         case -1:
@@ -134,12 +134,14 @@ static void check_contestants(const char *list, char **names) {
 }
 
 /* Adds each entrant's outcome to `tally`. */
-static void run(const workload *work, const settings *options, int *tally) {
+static void run(const workload *work, settings options, int *tally) {
+    if (!options.rounds)
+        options.rounds = work->usual_rounds ? work->usual_rounds : USUAL_ROUNDS;
     printf("\n== %s: %s\n", work->name, work->summary);
     if (work->describe)
-        work->describe(options);
+        work->describe(&options);
     fflush(stdout);
-    contest *results = contest_run(work, options);
+    contest *results = contest_run(work, &options);
     if (!results)
         err(EXIT_FAILURE, "cannot run %s", work->name);
     report_print(results);
@@ -162,7 +164,7 @@ int main(int argc, char **argv) {
     int tally[OUTCOME_FAILED + 1] = {0};
     for (const workload *const *work = workloads; *work; work++)
         if (is_chosen(*work, names) && (!options.only || has_any_of(*work, options.only)))
-            run(*work, &options, tally);
+            run(*work, options, tally);
     if (tally[OUTCOME_FAILED])
         return EXIT_FAILURE;
     return tally[OUTCOME_OK] ? EXIT_SUCCESS : EXIT_ALL_SKIPPED;

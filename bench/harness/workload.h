@@ -78,6 +78,7 @@ typedef struct workload {
     const metric *metrics;
     const target *targets;
     const char *baseline; /* what ratios are shown against; if it is absent, the first to start */
+    int usual_rounds;     /* for slow ones, in place of 21 unless --rounds is given */
 
     /* Prints one line on the settings that matter to this workload. */
     void (*describe)(const settings *);
