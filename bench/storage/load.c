@@ -5,17 +5,10 @@
 #include <stdlib.h>
 #include <string.h>
 #include <sys/stat.h>
-#include <time.h>
 
 enum {
     READS_PER_CLOCK_LOOK = 64
 };
-
-static int64_t clock_ns(void) {
-    struct timespec now;
-    clock_gettime(CLOCK_MONOTONIC, &now);
-    return now.tv_sec * INT64_C(1000000000) + now.tv_nsec;
-}
 
 void load_fail(const char *what, const char *why) {
     fprintf(stderr, "%s: %s\n", what, why);
@@ -24,15 +17,17 @@ void load_fail(const char *what, const char *why) {
 
 read_load load_from(int argc, char **argv) {
     struct stat status;
-    if (argc < 4)
-        load_fail("usage", "FILE direct|cached MILLISECONDS");
+    if (argc != 6 || strtoul(argv[3], NULL, 10) > DEPTH_MAX)
+        load_fail("usage", "FILE direct|cached DEPTH MILLISECONDS SETTING");
     if (stat(argv[1], &status) < 0)
         load_fail(argv[1], strerror(errno));
     return (read_load){.path = argv[1],
                        .direct = strcmp(argv[2], "direct") == 0,
+                       .depth = strtoul(argv[3], NULL, 10),
+                       .setting = argv[5],
                        .blocks = (uint64_t)status.st_size / READ_SIZE,
                        .random = (uint64_t)clock_ns(),
-                       .duration_ns = strtoll(argv[3], NULL, 10) * 1000000};
+                       .duration_ns = strtoll(argv[4], NULL, 10) * 1000000};
 }
 
 void load_begin(read_load *load) {

@@ -1,19 +1,21 @@
-/* The load that every reader applies: random 4 KiB reads of one file, 32 at a time. */
-#ifndef BENCH_READS_LOAD_H
-#define BENCH_READS_LOAD_H
+/* The load that every reader applies: random 4 KiB reads of one file. */
+#ifndef BENCH_STORAGE_LOAD_H
+#define BENCH_STORAGE_LOAD_H
+
+#include "helper.h"
 
 #include <stdbool.h>
-#include <stdint.h>
 
 enum {
     READ_SIZE = 4096, /* each block of the file begins with its own offset */
-    READ_DEPTH = 32,
-    EXIT_SKIPPED = 77 /* a reader that cannot run here */
+    DEPTH_MAX = 128
 };
 
 typedef struct read_load {
     const char *path;
     bool direct;
+    size_t depth;
+    const char *setting; /* the reader's own */
     uint64_t blocks;
     uint64_t random;
     uint64_t reads;
@@ -22,7 +24,7 @@ typedef struct read_load {
     bool over;
 } read_load;
 
-/* From the arguments FILE direct|cached MILLISECONDS. Exits if they are wrong. */
+/* From the arguments FILE direct|cached DEPTH MILLISECONDS SETTING. Exits if they are wrong. */
 read_load load_from(int argc, char **argv);
 
 void load_begin(read_load *load);

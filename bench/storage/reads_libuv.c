@@ -1,4 +1,4 @@
-/* Random reads with uv_fs_read. One more argument sizes the thread pool. */
+/* Random reads with uv_fs_read. Its setting sizes the thread pool. */
 #include "load.h"
 
 #include <stdio.h>
@@ -45,15 +45,14 @@ static uv_file open_file(const read_load *load) {
 }
 
 int main(int argc, char **argv) {
-    static _Alignas(READ_SIZE) char blocks[READ_DEPTH][READ_SIZE];
-    static reader readers[READ_DEPTH];
+    static _Alignas(READ_SIZE) char blocks[DEPTH_MAX][READ_SIZE];
+    static reader readers[DEPTH_MAX];
     read_load load = load_from(argc, argv);
-    if (argc > 4)
-        setenv("UV_THREADPOOL_SIZE", argv[4], 1);
+    setenv("UV_THREADPOOL_SIZE", load.setting, 1);
     uv_file file = open_file(&load);
 
     load_begin(&load);
-    for (size_t i = 0; i < READ_DEPTH; i++) {
+    for (size_t i = 0; i < load.depth; i++) {
         readers[i] = (reader){.load = &load, .file = file, .block = blocks[i]};
         read_next(&readers[i]);
     }

@@ -1,4 +1,4 @@
-/* Random reads with completion handlers. Two more arguments name the backend, and "sqpoll". */
+/* Random reads with completion handlers. Its setting names the backend. */
 #include "load.h"
 
 #include <proactor/proactor.h>
@@ -32,8 +32,7 @@ static void on_read(pro_op *op, pro_result result, void *arg) {
 
 int main(int argc, char **argv) {
     read_load load = load_from(argc, argv);
-    pro_loop_options options = {.backend = argv[4],
-                                .enable_features = argc > 5 ? PRO_FEATURE_SQPOLL : 0};
+    pro_loop_options options = {.backend = load.setting};
     pro_loop *loop;
     pro_reason why;
     int error = pro_loop_create(&loop, &options, &why);
@@ -45,14 +44,14 @@ int main(int argc, char **argv) {
         pro_block_on(loop, pro_open(load.path, load.direct ? PRO_OPEN_DIRECT : 0, 0));
     if (opened.error)
         load_fail("open", pro_result_message(opened));
-    size_t size = (size_t)READ_DEPTH * READ_SIZE;
+    size_t size = load.depth * READ_SIZE;
     char *blocks = pro_aligned_allocate(loop, size);
     if (!blocks)
         load_fail("allocate", pro_strerror(PRO_ENOMEM));
 
-    static reader readers[READ_DEPTH];
+    static reader readers[DEPTH_MAX];
     load_begin(&load);
-    for (size_t i = 0; i < READ_DEPTH; i++) {
+    for (size_t i = 0; i < load.depth; i++) {
         readers[i] =
             (reader){.load = &load, .file = opened.handle, .block = blocks + i * READ_SIZE};
         read_next(&readers[i]);

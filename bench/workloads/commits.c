@@ -1,0 +1,52 @@
+/* The group commit of the wal sample, against a sync for each record. */
+#include "storage/stage.h"
+#include "workloads/workloads.h"
+
+#include <stdio.h>
+
+typedef struct committer {
+    const char *writers;
+    const char *backend;
+} committer;
+
+static const contestant contestants[] = {
+    {"wal-64-uring", &(const committer){"64", "uring"}},
+    {"wal-64-epoll", &(const committer){"64", "epoll"}},
+    {"wal-1-uring", &(const committer){"1", "uring"}},
+    {"sync-each", &(const committer){"0", NULL}},
+    {0},
+};
+
+static outcome commit_for_a_round(entrant *self, double *figures) {
+    const committer *kind = self->contestant->config;
+    char program[PATH_MAX], log[PATH_MAX], milliseconds[24];
+    snprintf(milliseconds, sizeof milliseconds, "%d", (int)(self->settings->round_ns / 1000000));
+    const char *argv[] = {stage_program(program, "bench/commits_wal"),
+                          stage_path(log, "log"),
+                          milliseconds,
+                          kind->writers,
+                          kind->backend,
+                          NULL};
+    return stage_measure(self, argv, figures, 1);
+}
+
+static const metric metrics[] = {{.heading = "commits/s", .paired = true}, {0}};
+
+static const target targets[] = {
+    {"wal-64-uring", 0, AT_LEAST, 20, {"sync-each", "wal-1-uring"}},
+    {"wal-64-epoll", 0, AT_LEAST, 20, {"sync-each", "wal-1-uring"}},
+    {0},
+};
+
+const workload commits_workload = {
+    .name = "commits",
+    .summary = "durable appends of 100 bytes to a log",
+    .contestants = contestants,
+    .metrics = metrics,
+    .targets = targets,
+    .baseline = "sync-each",
+    .usual_rounds = 15,
+    .start = stage_enter,
+    .round = commit_for_a_round,
+    .stop = stage_leave,
+};

@@ -1,0 +1,28 @@
+# For the workloads of reads, copies and commits.
+target_sources(proactor-bench PRIVATE storage/race.c storage/readers.c storage/stage.c)
+
+function(add_storage_helper name)
+  cmake_parse_arguments(PARSE_ARGV 1 helper "" "" "WITH;LINKS")
+  add_executable(${name} storage/${name}.c ${helper_WITH})
+  set_target_properties(${name} PROPERTIES RUNTIME_OUTPUT_DIRECTORY ${helper_directory})
+  target_link_libraries(${name} PRIVATE ${helper_LINKS})
+  add_dependencies(proactor-bench ${name})
+endfunction()
+
+add_storage_helper(timed)
+add_storage_helper(reads_proactor WITH storage/load.c LINKS proactor::proactor_static)
+if(BENCH_LIBUV_FOUND)
+  add_storage_helper(reads_libuv WITH storage/load.c LINKS PkgConfig::BENCH_LIBUV)
+endif()
+if(TARGET wal_log)
+  add_storage_helper(commits_wal LINKS wal_log)
+endif()
+if(TARGET proactor-cp)
+  add_dependencies(proactor-bench proactor-cp)
+endif()
+
+add_bench_test(direct-reads --rounds 1 --only proactor-uring,fio-32 direct-reads)
+add_bench_test(depths --rounds 1 --only proactor-epoll,libuv-4 cached-depths direct-depths)
+add_bench_test(cached-reads --rounds 1 --only proactor-uring cached-reads)
+add_bench_test(copy --rounds 1 copy-files copy-large copy-memory)
+add_bench_test(commits --rounds 1 commits)
