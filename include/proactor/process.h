@@ -1,6 +1,98 @@
+/* Child processes.
+ *
+ * A child starts with no signal blocked or ignored, and with no descriptor but its three standard
+ * streams. Its loop reaps it when it ends, whether or not anyone waits or still holds it, and
+ * without SIGCHLD. One that outlives its loop is reaped by a thread that does nothing else.
+ */
 #ifndef PROACTOR_PROCESS_H
 #define PROACTOR_PROCESS_H
 
-#include <proactor/types.h>
+#include <proactor/handle.h>
+#include <proactor/signal.h>
+
+PRO_BEGIN_DECLS
+
+/* Belongs to the loop that started it, and is used on that loop's thread. */
+typedef struct pro_process pro_process;
+
+typedef enum pro_stdio_mode {
+    PRO_STDIO_INHERIT, /* the same as this process has */
+    PRO_STDIO_NULL,    /* the null device */
+    PRO_STDIO_PIPE,    /* a new pipe; pro_process_input and its kin give the other end */
+    PRO_STDIO_HANDLE,  /* `handle` */
+    PRO_STDIO_OUTPUT   /* for `errors` only: wherever `output` goes */
+} pro_stdio_mode;
+
+/* Where one of a child's standard streams leads. A `handle` is handed over: it must be idle (else
+ * PRO_EBUSY) and no layer (PRO_ENOTSUP), a valid request closes it here on submission, and the
+ * child gets it in blocking mode unless it was borrowed. The caller keeps its reference. Several
+ * streams may name the same one. */
+typedef struct pro_stdio {
+    pro_stdio_mode mode;
+    pro_handle *handle;
+} pro_stdio;
+
+/* Zero means the default in every field. */
+typedef struct pro_process_options {
+    const char *directory; /* where it starts; this process's own */
+    /* Changes to this process's environment, ending with NULL. "NAME=value" sets a variable and
+     * "NAME" removes one. Of several for one name, the last counts. */
+    const char *const *environment;
+    pro_stdio input;
+    pro_stdio output;
+    pro_stdio errors;
+    bool empty_environment; /* `environment` changes an empty one instead */
+    /* It leads a new process group, all of which pro_process_kill reaches. Like a shell's
+     * background job, it misses the terminal's Ctrl-C and is stopped if it reads from there. */
+    bool own_process_group;
+    bool kill_on_release; /* it gets PRO_SIGKILL when it is released or its loop destroyed */
+    uint8_t reserved_flags[5];
+    uint64_t reserved[8];
+} pro_process_options;
+
+/* Starts a program, and completes with a `pointer` to its pro_process once that runs. `arguments`
+ * ends with NULL, and no shell reads it. The first names the program: without a slash it is looked
+ * up in the child's PATH, and a relative path starts at the child's directory. `options` may be
+ * NULL. The loop does not wait for the system meanwhile.
+ *
+ * A program that cannot be run is this request's error, such as PRO_ENOENT, PRO_EACCES, PRO_ENOEXEC
+ * or PRO_E2BIG. A `directory` that is missing, or is none, gives PRO_ENOTDIR. */
+PRO_API pro_request pro_process_start(const char *const *arguments,
+                                      const pro_process_options *options);
+
+/* This process's end of a PRO_STDIO_PIPE, borrowed; NULL for any other mode. Close the input to let
+ * the child read its end. A pro_reader (buffered.h) reads the other two line by line. */
+PRO_API pro_handle *pro_process_input(const pro_process *process);
+PRO_API pro_handle *pro_process_output(const pro_process *process);
+PRO_API pro_handle *pro_process_errors(const pro_process *process);
+
+/* The system's number for it, which may be another process's once it has ended. */
+PRO_API int64_t pro_process_id(const pro_process *process);
+
+/* Sends one of the pro_signals. Gives PRO_ESRCH once the child has ended, and so never hits a
+ * process that got its number, and PRO_ECLOSED if it has outlived its loop. */
+PRO_API int pro_process_kill(pro_process *process, unsigned signal);
+
+typedef struct pro_exit_status {
+    int code;          /* what it exited with, or -1 if a signal ended it */
+    unsigned signal;   /* that signal; 0 if there was none, or the library has no number for it */
+    int native_signal; /* the system's number for it */
+    uint32_t reserved[5];
+} pro_exit_status;
+
+/* Completes once the child has ended, and fills `status` unless that is NULL. Its `number` is what
+ * a shell would report: the exit code, or 128 plus the native signal. Any number of these may wait,
+ * before or after the end, and a cancel or deadline ends only the wait. Gives PRO_ESRCH if the
+ * status was lost because the program ignores SIGCHLD or reaped the child itself.
+ *
+ * A child that fills a pipe waits for it to be read, so read its output first or meanwhile. */
+PRO_API pro_request pro_process_wait(pro_process *process, pro_exit_status *status);
+
+/* Gives up the process and its references to the pipes, as pro_result_release does. The child runs
+ * on, and waits for it continue. Call it once, before or after the loop is destroyed. NULL is
+ * ignored. */
+PRO_API void pro_process_release(pro_process *process);
+
+PRO_END_DECLS
 
 #endif
