@@ -61,6 +61,11 @@ typedef struct os_routine {
     int64_t (*run)(struct os_routine *routine);
 } os_routine;
 
+static inline bool os_call_writes(const os_call *call) {
+    return call->code == CALL_WRITE || call->code == CALL_WRITE_MESSAGE ||
+           call->code == CALL_SEND_FILE || call->code == CALL_CONNECT;
+}
+
 /* The pro_events that a call waits for. */
 unsigned pro__os_call_interest(const os_call *call);
 

@@ -6,6 +6,12 @@
 
 #include <proactor/path.h>
 
+#ifdef PROACTOR_SYSTEM_WINDOWS
+#define PATH_SEPARATORS "/\\"
+#else
+#define PATH_SEPARATORS "/"
+#endif
+
 /* A path, and the directory that it starts from or NULL. Without a path, the descriptor itself. */
 typedef struct os_place {
     os_descriptor *descriptor;

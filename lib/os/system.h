@@ -4,8 +4,6 @@
 
 #include <proactor/types.h>
 
-#include <pthread.h>
-
 pro_time pro__os_now(void);
 
 /* The CPUs that this thread may run on. */
@@ -14,9 +12,17 @@ unsigned pro__os_cpu_count(void);
 /* Never 0, and unlike a pthread_t not handed to the next thread as soon as this one ends. */
 uint64_t pro__os_thread_id(void);
 
+#ifdef PROACTOR_SYSTEM_WINDOWS
+typedef void *os_thread;
+typedef void *os_mutex;
+typedef void *os_condition;
+#else
+#include <pthread.h>
+
 typedef pthread_t os_thread;
 typedef pthread_mutex_t os_mutex;
 typedef pthread_cond_t os_condition;
+#endif
 
 /* The thread starts with every signal blocked, so it never takes one meant for the program. */
 int pro__os_thread_start(os_thread *thread, const char *name, void *(*run)(void *), void *arg);

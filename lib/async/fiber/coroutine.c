@@ -52,8 +52,11 @@ int pro_coroutine_create(pro_loop *loop, pro_coroutine_fn *function, void *arg, 
         return error;
     pro_coroutine *created = stack_record(memory, sizeof *created);
     *created = (pro_coroutine){.function = function, .arg = arg, .stack = memory};
-    pro__continuation_init(&created->continuation, memory->bottom,
-                           stack_room_below(memory, created), coroutine_main);
+    if (!pro__continuation_init(&created->continuation, memory->bottom,
+                                stack_room_below(memory, created), coroutine_main)) {
+        pro__stack_give_back(memory);
+        return PRO_ENOMEM;
+    }
     *coroutine = created;
     return 0;
 }

@@ -1,6 +1,7 @@
 /* A fiber's life: its first run, its children and its end. */
 #include "async/fiber/fiber.h"
 #include "base/text.h"
+#include "os/fiber/stack.h"
 
 #include <string.h>
 
@@ -71,6 +72,8 @@ static void wake(pro_task *task) {
     pro_context_release(pro_context_swap(loop, outer));
 }
 
+_Static_assert(sizeof(stack) + sizeof(pro_fiber) <= STACK_RECORD_BYTES, "the record fits");
+
 int pro__fiber_create(pro_loop *loop, pro_fiber_fn *function, void *arg, size_t stack_size,
                       pro_fiber **created) {
     fiber_home *home = pro__fiber_home(loop);
@@ -88,8 +91,11 @@ int pro__fiber_create(pro_loop *loop, pro_fiber_fn *function, void *arg, size_t 
     fiber->stack = memory;
     fiber->references = 1;
     fiber->wake.run = wake;
-    pro__continuation_init(&fiber->continuation, memory->bottom, stack_room_below(memory, fiber),
-                           fiber_main);
+    if (!pro__continuation_init(&fiber->continuation, memory->bottom,
+                                stack_room_below(memory, fiber), fiber_main)) {
+        pro__stack_give_back(memory);
+        return PRO_ENOMEM;
+    }
     *created = fiber;
     return 0;
 }

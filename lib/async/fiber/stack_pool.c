@@ -75,7 +75,7 @@ static stack *take_cold(stack_shelf *shelf, pro_loop *loop, size_t size) {
     size_t slot = (size_t)__builtin_ctzll(chunk->vacant);
     uint64_t bit = UINT64_C(1) << slot;
     char *guard = chunk->memory + slot * chunk->slot_size;
-    if (!(chunk->guarded & bit) && !pro__stack_guard(guard)) {
+    if (!(chunk->guarded & bit) && !pro__stack_guard(guard, size)) {
         remove_chunk_if_unused(chunk);
         return NULL;
     }
@@ -106,7 +106,7 @@ static stack *take_unpooled(size_t size) {
     char *guard = pro__stack_map(STACK_GUARD_BYTES + size);
     if (!guard)
         return NULL;
-    if (pro__stack_guard(guard))
+    if (pro__stack_guard(guard, size))
         return describe(guard + STACK_GUARD_BYTES, size, NULL);
     pro__stack_unmap(guard, STACK_GUARD_BYTES + size);
     return NULL;

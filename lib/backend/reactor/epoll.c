@@ -1,6 +1,7 @@
 /* The epoll demultiplexer. It is edge-triggered, so a busy socket costs no epoll_ctl. */
 #include "backend/reactor/reactor.h"
 #include "base/memory.h"
+#include "os/polling.h"
 #include "os/posix/posix.h"
 
 #include <limits.h>
@@ -46,7 +47,7 @@ static int epoll_watch(reactor *base, backend_port *port, unsigned interest, boo
     unsigned watched = port->watched | interest;
     if (watched == port->watched && !recheck)
         return 0;
-    struct epoll_event event = {pro__posix_events_to_poll(watched) | IRREGULAR_EVENTS | EPOLLET,
+    struct epoll_event event = {os_events_to_poll(watched) | IRREGULAR_EVENTS | EPOLLET,
                                 {.ptr = port}};
     base->backend.counts.system_calls++;
     int epoll_fd = from_backend(&base->backend)->fd;
@@ -94,7 +95,7 @@ static int epoll_wait_and_dispatch(backend *base, pro_time timeout) {
         unsigned native = self->events[i].events;
         if (port) /* not the waker */
             pro__reactor_dispatch(&self->reactor, port,
-                                  pro__posix_events_from_poll(native) |
+                                  os_events_from_poll(native) |
                                       (native & IRREGULAR_EVENTS ? REACTOR_IRREGULAR : 0));
     }
     return 0;

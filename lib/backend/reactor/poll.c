@@ -2,9 +2,8 @@
  * hang-up whether asked to or not. */
 #include "backend/reactor/reactor.h"
 #include "base/memory.h"
-#include "os/posix/posix.h"
+#include "os/polling.h"
 
-#include <poll.h>
 #include <string.h>
 
 enum {
@@ -65,18 +64,18 @@ static int poll_watch(reactor *base, backend_port *port, unsigned interest, bool
             return -ENOMEM;
         port->slot = self->count++;
         self->ports[port->slot] = port;
-        self->entries[port->slot] = (struct pollfd){.fd = (int)port->descriptor.fd};
+        self->entries[port->slot] = (struct pollfd){.fd = (os_socket)port->descriptor.fd};
     }
-    self->entries[port->slot].events = (short)pro__posix_events_to_poll(interest);
+    self->entries[port->slot].events = (short)os_events_to_poll(interest);
     return 0;
 }
 
 static int poll_wait_and_dispatch(backend *base, pro_time timeout) {
     poll_reactor *self = from_backend(base);
     base->counts.system_calls++;
-    int ready = pro__posix_poll(self->entries, self->count, timeout);
-    if (ready < 0)
-        return ready == -EINTR ? 0 : ready;
+    int error = pro__os_poll(self->entries, self->count, timeout);
+    if (error)
+        return error == -EINTR ? 0 : error;
     if (self->entries[WAKER_SLOT].revents) {
         base->counts.system_calls++;
         pro__os_waker_drain(base->config.waker);
@@ -85,7 +84,7 @@ static int poll_wait_and_dispatch(backend *base, pro_time timeout) {
     for (uint32_t slot = self->count - 1; slot > WAKER_SLOT; slot--) {
         if (slot >= self->count || !self->entries[slot].revents)
             continue;
-        unsigned events = pro__posix_events_from_poll((unsigned short)self->entries[slot].revents);
+        unsigned events = os_events_from_poll((unsigned short)self->entries[slot].revents);
         self->entries[slot].revents = 0;
         pro__reactor_dispatch(&self->reactor, self->ports[slot], events);
     }
@@ -112,7 +111,8 @@ int pro__poll_open(const backend_config *config, backend **opened, backend_failu
         poll_destroy(&self->reactor.backend);
         return -ENOMEM;
     }
-    self->entries[self->count++] = (struct pollfd){.fd = (int)config->waker->fd, .events = POLLIN};
+    self->entries[self->count++] =
+        (struct pollfd){.fd = (os_socket)config->waker->fd, .events = POLLIN};
     *opened = &self->reactor.backend;
     return 0;
 }
@@ -121,8 +121,8 @@ static size_t list_watches(backend *base, pro_watch *watches, size_t capacity) {
     const poll_reactor *self = from_backend(base);
     for (size_t slot = 0; slot < self->count && slot < capacity; slot++)
         watches[slot] =
-            (pro_watch){self->entries[slot].fd,
-                        pro__posix_events_from_poll((unsigned short)self->entries[slot].events)};
+            (pro_watch){(pro_fd)self->entries[slot].fd,
+                        os_events_from_poll((unsigned short)self->entries[slot].events)};
     return self->count;
 }
 

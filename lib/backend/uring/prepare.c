@@ -1,6 +1,7 @@
 /* From calls to submission queue entries. */
 #include "backend/uring/uring.h"
 #include "os/linux/linux.h"
+#include "os/polling.h"
 
 /* The others are tried directly, after a poll through the ring if they have to wait. */
 bool pro__uring_is_native(const uring *self, const os_call *call) {
@@ -118,7 +119,7 @@ static void prepare_call(const uring *self, struct io_uring_sqe *entry, const os
 void pro__uring_prepare(const uring *self, struct io_uring_sqe *entry, backend_call *call) {
     if (call->polling)
         io_uring_prep_poll_add(entry, (int)call->os.descriptor->fd,
-                               pro__posix_events_to_poll(pro__os_call_interest(&call->os)));
+                               os_events_to_poll(pro__os_call_interest(&call->os)));
     else
         prepare_call(self, entry, &call->os);
     if (call->polling == POLLING_EDGES)

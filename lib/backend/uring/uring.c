@@ -5,6 +5,7 @@
  * cannot hit the next use of the same call either: it leaves its list when the call completes, and
  * once in the ring it is ahead of anything that is submitted afterwards. */
 #include "backend/uring/uring.h"
+#include "os/polling.h"
 #include "os/posix/posix.h"
 
 #include <poll.h>
@@ -97,7 +98,7 @@ void pro__uring_forget(backend *base, backend_port *port) {
 }
 
 static unsigned events_in(const backend_call *call, int result) {
-    return pro__backend_events_for(call, pro__posix_events_from_poll((unsigned)result));
+    return pro__backend_events_for(call, os_events_from_poll((unsigned)result));
 }
 
 /* A poll reports a half-close whether asked to or not. To a call that waits to write that is no

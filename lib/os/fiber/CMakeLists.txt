@@ -1,3 +1,8 @@
+if(WIN32)
+  target_sources(proactor_objects PRIVATE windows.c)
+  return()
+endif()
+
 option(PROACTOR_FIBER_UCONTEXT "Switch fibers with ucontext even where there is assembly" OFF)
 
 # The compiler knows its target; CMAKE_SYSTEM_PROCESSOR is wrong under -m32 and the like.

@@ -37,7 +37,7 @@ static void run_on_stack(void *arg) {
     pro__jump(&self->inside.place, outside->place, status);
 }
 
-void pro__continuation_init(continuation *self, void *bottom, size_t size,
+bool pro__continuation_init(continuation *self, void *bottom, size_t size,
                             int (*function)(continuation *self)) {
     self->function = function;
     self->top = (char *)bottom + size;
@@ -48,6 +48,7 @@ void pro__continuation_init(continuation *self, void *bottom, size_t size,
                                        .asan_bottom = bottom,
                                        .asan_size = size,
                                        .tsan_fiber = self->tsan_fiber};
+    return true;
 }
 
 void pro__continuation_destroy(continuation *self) {

@@ -25,8 +25,9 @@ typedef struct continuation {
     char *top;
 } continuation;
 
-/* Arranges for the first continuation_enter to call `function` on the stack. */
-void pro__continuation_init(continuation *self, void *bottom, size_t size,
+/* Arranges for the first continuation_enter to call `function` on the stack. False if the
+ * system has no memory for that. */
+bool pro__continuation_init(continuation *self, void *bottom, size_t size,
                             int (*function)(continuation *self));
 
 /* From outside, after the function has returned or before it starts. */

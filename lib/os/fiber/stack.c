@@ -62,7 +62,8 @@ void pro__stack_unmap(char *memory, size_t size) {
         pro__stack_discard(memory, size);
 }
 
-bool pro__stack_guard(char *guard) {
+bool pro__stack_guard(char *guard, size_t size) {
+    (void)size;
     return guard_without_mapping(guard) || mprotect(guard, STACK_GUARD_BYTES, PROT_NONE) == 0;
 }
 

@@ -9,12 +9,16 @@
  * multiple of every page size. */
 #define STACK_GUARD_BYTES ((size_t)64 * 1024)
 
+/* The most that is kept at the top of a stack, above its frames. */
+#define STACK_RECORD_BYTES ((size_t)3 * 1024)
+
 /* Memory that costs nothing until it is touched, or NULL. */
 char *pro__stack_map(size_t size);
 void pro__stack_unmap(char *memory, size_t size);
 
-/* Makes STACK_GUARD_BYTES at `guard` fault. False if the system has no room for another guard. */
-bool pro__stack_guard(char *guard);
+/* Makes STACK_GUARD_BYTES at `guard` fault, and the `size` bytes above them a stack. False if the
+ * system has no room for another. */
+bool pro__stack_guard(char *guard, size_t size);
 
 /* Gives a stack's pages back to the system. Its guard stays. */
 void pro__stack_discard(char *bottom, size_t size);

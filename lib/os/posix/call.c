@@ -2,10 +2,8 @@
 #include "os/posix/posix.h"
 
 #include <proactor/buffer.h>
-#include <proactor/ready.h>
 
 #include <limits.h>
-#include <poll.h>
 #include <sys/uio.h>
 #include <unistd.h>
 
@@ -19,26 +17,6 @@ enum {
     TERMINAL_WRITE_MAX = 256
 };
 
-static bool writes(const os_call *call) {
-    return call->code == CALL_WRITE || call->code == CALL_WRITE_MESSAGE ||
-           call->code == CALL_SEND_FILE || call->code == CALL_CONNECT;
-}
-
-unsigned pro__os_call_interest(const os_call *call) {
-    if (call->code == CALL_POLL)
-        return call->events;
-    return writes(call) ? PRO_WRITABLE : PRO_READABLE;
-}
-
-unsigned pro__posix_events_to_poll(unsigned events) {
-    return (events & PRO_READABLE ? POLLIN : 0) | (events & PRO_WRITABLE ? POLLOUT : 0);
-}
-
-unsigned pro__posix_events_from_poll(unsigned polled) {
-    return (polled & POLLIN ? PRO_READABLE : 0) | (polled & POLLOUT ? PRO_WRITABLE : 0) |
-           (polled & POLLHUP ? PRO_HANGUP : 0) | (polled & (POLLERR | POLLNVAL) ? PRO_FAULT : 0);
-}
-
 struct msghdr *pro__posix_message_header(const os_call *call) {
     os_message *message = call->data;
     struct msghdr header = {.msg_iov = (struct iovec *)message->pieces,
@@ -46,7 +24,7 @@ struct msghdr *pro__posix_message_header(const os_call *call) {
     if (message->address) {
         header.msg_name = message->address->native;
         header.msg_namelen =
-            writes(call) ? message->address->size : sizeof message->address->native;
+            os_call_writes(call) ? message->address->size : sizeof message->address->native;
     }
     struct msghdr *stored = (struct msghdr *)message->native;
     *stored = header;
@@ -77,7 +55,7 @@ static int64_t transfer(const os_call *call, unsigned flags) {
     int count;
     const struct iovec *pieces = pieces_of(call, &single, &count);
     return pro__posix_transfer((int)call->descriptor->fd, pieces, count, call->offset,
-                               flags | (writes(call) ? TRANSFER_WRITES : 0));
+                               flags | (os_call_writes(call) ? TRANSFER_WRITES : 0));
 }
 
 /* The outcome of a datagram that did not fit is more than the room for it. */
@@ -93,9 +71,9 @@ static int64_t receive_datagram(const os_call *call) {
 
 static int64_t try_socket(const os_call *call) {
     int fd = (int)call->descriptor->fd;
-    if (call->descriptor->type == PRO_HANDLE_DATAGRAM_SOCKET && !writes(call))
+    if (call->descriptor->type == PRO_HANDLE_DATAGRAM_SOCKET && !os_call_writes(call))
         return receive_datagram(call);
-    int flags = writes(call) ? SEND_WITHOUT_WAITING | MSG_NOSIGNAL : MSG_DONTWAIT;
+    int flags = os_call_writes(call) ? SEND_WITHOUT_WAITING | MSG_NOSIGNAL : MSG_DONTWAIT;
     const pro_buffer *buffer = call->data;
     switch (call->code) {
     case CALL_READ_POOLED:
@@ -114,7 +92,8 @@ static int64_t try_socket(const os_call *call) {
 /* Reads what the page cache holds. Buffered writes cannot be told not to wait. */
 static int64_t try_file(const os_call *call) {
     os_descriptor *file = call->descriptor;
-    if (writes(call) || file->traits & TRAIT_LACKS_NOWAIT || call->size > CALL_INLINE_SIZE_MAX)
+    if (os_call_writes(call) || file->traits & TRAIT_LACKS_NOWAIT ||
+        call->size > CALL_INLINE_SIZE_MAX)
         return CALL_OFFLOAD;
     int64_t outcome = transfer(call, TRANSFER_NO_WAIT);
     if (outcome == -EOPNOTSUPP)
@@ -124,7 +103,7 @@ static int64_t try_file(const os_call *call) {
 
 static int64_t transfer_without_sigpipe(const os_call *call, unsigned flags) {
     os_descriptor *pipe = call->descriptor;
-    if (pipe->type != PRO_HANDLE_PIPE || !writes(call))
+    if (pipe->type != PRO_HANDLE_PIPE || !os_call_writes(call))
         return transfer(call, flags);
     if (!(pipe->traits & TRAIT_LACKS_NOSIGNAL)) {
         int64_t outcome = transfer(call, flags | TRANSFER_NO_SIGNAL);
@@ -142,7 +121,7 @@ static int64_t transfer_without_sigpipe(const os_call *call, unsigned flags) {
  * endless, happens where it can be cancelled. */
 static int64_t try_pipe_or_device(const os_call *call, bool seen_ready) {
     os_descriptor *descriptor = call->descriptor;
-    if (descriptor->traits & TRAIT_NAMED_PIPE && !writes(call) && !seen_ready)
+    if (descriptor->traits & TRAIT_NAMED_PIPE && !os_call_writes(call) && !seen_ready)
         return CALL_UNSURE;
     if (descriptor->traits & TRAIT_NONBLOCKING)
         return transfer_without_sigpipe(call, 0);
@@ -234,7 +213,7 @@ int64_t pro__os_perform(const os_call *call) {
         return routine->run(routine);
     default: {
         uint8_t type = call->descriptor->type;
-        if (writes(call) && (type == PRO_HANDLE_PIPE || type == PRO_HANDLE_TERMINAL))
+        if (os_call_writes(call) && (type == PRO_HANDLE_PIPE || type == PRO_HANDLE_TERMINAL))
             return write_what_fits(call);
         return transfer(call, 0);
     }

@@ -1,8 +1,8 @@
-/* POSIX copies only through memory. */
-#include "os/posix/posix.h"
+/* Without a better way, a copy goes through memory. */
+#include "os/steps.h"
 
-int64_t pro__posix_copy_in_kernel(int from, int64_t from_offset, int to, int64_t to_offset,
-                                  size_t size) {
+int64_t pro__os_copy_in_kernel(pro_fd from, int64_t from_offset, pro_fd to, int64_t to_offset,
+                               size_t size) {
     (void)from, (void)from_offset, (void)to, (void)to_offset, (void)size;
     return 0;
 }

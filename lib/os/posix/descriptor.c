@@ -1,5 +1,6 @@
 /* Finding out what a descriptor is, and letting go of it. */
 #include "os/posix/posix.h"
+#include "os/socket.h"
 
 #include <limits.h>
 #include <unistd.h>
@@ -63,6 +64,18 @@ int pro__os_pipe(os_descriptor ends[2]) {
     for (int i = 0; i < 2; i++)
         ends[i] = (os_descriptor){
             .fd = fds[i], .traits = TRAIT_OWNED | TRAIT_NONBLOCKING, .type = PRO_HANDLE_PIPE};
+    return 0;
+}
+
+int pro__os_socket_pair(os_descriptor ends[2]) {
+    int fds[2];
+    int error = pro__posix_socket_pair(fds);
+    if (error)
+        return error;
+    for (int i = 0; i < 2; i++)
+        ends[i] = (os_descriptor){.fd = fds[i],
+                                  .traits = TRAIT_OWNED | TRAIT_NONBLOCKING,
+                                  .type = PRO_HANDLE_STREAM_SOCKET};
     return 0;
 }
 

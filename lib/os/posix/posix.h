@@ -24,12 +24,6 @@ static inline int posix_status(int returned) {
     return returned < 0 ? -errno : 0;
 }
 
-/* Closes a file that was written, and gives `error` or else the close's own. */
-static inline int posix_close_after(int fd, int error) {
-    bool failed = close(fd) < 0 && errno != EINTR;
-    return error || !failed ? error : -errno;
-}
-
 static inline int posix_directory_fd(const os_descriptor *directory) {
     return directory ? (int)directory->fd : AT_FDCWD;
 }
@@ -62,15 +56,8 @@ enum transfer_flags {
 int64_t pro__posix_transfer(int fd, const struct iovec *pieces, int count, int64_t offset,
                             unsigned flags);
 
-/* poll, which waits no less than `timeout`. Gives the count of ready entries. */
-int pro__posix_poll(struct pollfd *entries, size_t count, pro_time timeout);
-
 /* May block. Returns once the device, and not only its cache, has the file. */
 int pro__posix_sync(int fd, bool data_only);
-
-/* May block. Gives the bytes copied, or 0 or less where the kernel will not. */
-int64_t pro__posix_copy_in_kernel(int from, int64_t from_offset, int to, int64_t to_offset,
-                                  size_t size);
 
 /* May block. `flags` is one of the pro_rename_flags. */
 int pro__posix_rename_with_flags(os_place from, os_place to, unsigned flags);
@@ -96,16 +83,6 @@ int pro__posix_bypass_cache(int fd, mode_t mode, pro_alignment *needed);
 /* pro__posix_bypass_cache, noted in the descriptor. */
 int pro__posix_make_direct(os_descriptor *file, mode_t mode);
 
-/* pro__os_find_data, but it moves the descriptor's position. */
-int pro__posix_seek_data(int fd, uint64_t offset, os_extent *data);
-
-/* pro__os_copy_range between files that are known to differ. */
-int pro__posix_copy(os_copy *copy, os_progress *progress);
-
-/* Adds what it wrote to `progress`. */
-int pro__posix_write_all(int fd, const void *data, size_t size, uint64_t offset,
-                         os_progress *progress);
-
 /* openat with RESOLVE_BENEATH, for systems that lack it. */
 int pro__posix_open_beneath(int directory, const char *path, int flags, mode_t permissions);
 
@@ -114,9 +91,6 @@ int64_t pro__posix_send_file(const os_call *call, bool may_block);
 
 /* Sets the type, and the traits that follow from it, of anything but a socket. */
 void pro__posix_classify(os_descriptor *descriptor, mode_t mode, int status_flags);
-
-unsigned pro__posix_events_to_poll(unsigned events);
-unsigned pro__posix_events_from_poll(unsigned polled);
 
 /* Keeps a write that has no flag for it from raising SIGPIPE, without changing its disposition. */
 typedef struct sigpipe_guard {

@@ -11,10 +11,9 @@
 static const struct {
     unsigned signal;
     int native;
-    const char *name;
 } known[] = {
 #define ROW(name)                                                                                  \
-    { PRO_##name, name, #name }
+    { PRO_##name, name }
     ROW(SIGINT),  ROW(SIGTERM),  ROW(SIGHUP),  ROW(SIGQUIT), ROW(SIGUSR1),
     ROW(SIGUSR2), ROW(SIGWINCH), ROW(SIGALRM), ROW(SIGPIPE), ROW(SIGCHLD),
     ROW(SIGTSTP), ROW(SIGCONT),  ROW(SIGKILL), ROW(SIGSTOP), ROW(SIGABRT),
@@ -38,13 +37,6 @@ static struct {
     size_t subscribers[CATCHABLE_COUNT];
     struct sigaction previous[CATCHABLE_COUNT];
 } registry = {.mutex = PTHREAD_MUTEX_INITIALIZER};
-
-const char *pro_signal_name(unsigned signal) {
-    for (size_t i = 0; i < KNOWN_COUNT; i++)
-        if (known[i].signal == signal)
-            return known[i].name;
-    return NULL;
-}
 
 int pro_signal_to_native(unsigned signal) {
     for (size_t i = 0; i < KNOWN_COUNT; i++)

@@ -8,7 +8,7 @@ int pro__os_truncate(const os_descriptor *file, uint64_t size) {
     return posix_status(ftruncate((int)file->fd, (off_t)size));
 }
 
-int pro__posix_seek_data(int fd, uint64_t offset, os_extent *data) {
+static int seek_data(int fd, uint64_t offset, os_extent *data) {
     *data = (os_extent){0};
     off_t start = lseek(fd, (off_t)offset, SEEK_DATA);
     off_t end = start;
@@ -30,7 +30,7 @@ int pro__os_find_data(const os_descriptor *file, uint64_t offset, os_extent *dat
     off_t position = lseek(fd, 0, SEEK_CUR);
     if (position < 0)
         return -errno;
-    int error = pro__posix_seek_data(fd, offset, data);
+    int error = seek_data(fd, offset, data);
     return lseek(fd, position, SEEK_SET) < 0 ? -errno : error;
 }
 

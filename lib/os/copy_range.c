@@ -1,7 +1,5 @@
 /* Copying a range between two open files. */
-#include "os/posix/posix.h"
-
-#include <unistd.h>
+#include "os/steps.h"
 
 enum {
     STEP_SIZE = 16 << 20, /* between looks at the stop flag */
@@ -13,15 +11,15 @@ static size_t at_most(uint64_t left, size_t most) {
     return left < most ? (size_t)left : most;
 }
 
-int pro__posix_write_all(int fd, const void *data, size_t size, uint64_t offset,
-                         os_progress *progress) {
+int pro__os_write_all(pro_fd fd, const void *data, size_t size, uint64_t offset,
+                      os_progress *progress) {
     for (size_t done = 0; done < size;) {
         if (atomic_load(&progress->stopping))
             return -ECANCELED;
-        ssize_t written = pwrite(fd, (const char *)data + done, at_most(size - done, STEP_SIZE),
-                                 (off_t)(offset + done));
+        int64_t written = step_transfer(CALL_WRITE, fd, (const char *)data + done,
+                                        at_most(size - done, STEP_SIZE), offset + done);
         if (written <= 0)
-            return written ? -errno : -EIO;
+            return written ? (int)written : -EIO;
         done += (size_t)written;
         progress->bytes += (uint64_t)written;
     }
@@ -34,9 +32,9 @@ int pro__posix_write_all(int fd, const void *data, size_t size, uint64_t offset,
 static uint64_t copy_in_kernel(const os_copy *copy, const os_progress *progress) {
     uint64_t done = 0;
     while (done < copy->size && !atomic_load(&progress->stopping)) {
-        int64_t copied = pro__posix_copy_in_kernel(
-            (int)copy->from, (int64_t)(copy->from_offset + done), (int)copy->to,
-            (int64_t)(copy->to_offset + done), at_most(copy->size - done, STEP_SIZE));
+        int64_t copied = pro__os_copy_in_kernel(copy->from, (int64_t)(copy->from_offset + done),
+                                                copy->to, (int64_t)(copy->to_offset + done),
+                                                at_most(copy->size - done, STEP_SIZE));
         if (copied <= 0)
             break;
         done += (uint64_t)copied;
@@ -47,13 +45,14 @@ static uint64_t copy_in_kernel(const os_copy *copy, const os_progress *progress)
 static int copy_through_memory(os_copy *copy, uint64_t done, os_progress *progress) {
     _Alignas(CHUNK_ALIGNMENT) char chunk[CHUNK_SIZE];
     while (done < copy->size) {
-        ssize_t got = pread((int)copy->from, chunk, at_most(copy->size - done, sizeof chunk),
-                            (off_t)(copy->from_offset + done));
+        int64_t got =
+            step_transfer(CALL_READ, copy->from, chunk, at_most(copy->size - done, sizeof chunk),
+                          copy->from_offset + done);
         copy->failed = got < 0 ? PRO_COPY_SOURCE : PRO_COPY_DESTINATION;
         if (got <= 0)
-            return posix_status((int)got);
-        int error = pro__posix_write_all((int)copy->to, chunk, (size_t)got, copy->to_offset + done,
-                                         progress);
+            return (int)got;
+        int error =
+            pro__os_write_all(copy->to, chunk, (size_t)got, copy->to_offset + done, progress);
         if (error)
             return error;
         done += (uint64_t)got;
@@ -61,7 +60,7 @@ static int copy_through_memory(os_copy *copy, uint64_t done, os_progress *progre
     return 0;
 }
 
-int pro__posix_copy(os_copy *copy, os_progress *progress) {
+int pro__os_copy_distinct(os_copy *copy, os_progress *progress) {
     uint64_t further = copy->from_offset > copy->to_offset ? copy->from_offset : copy->to_offset;
     if (copy->size > INT64_MAX - further)
         copy->size = INT64_MAX - further;
@@ -70,21 +69,29 @@ int pro__posix_copy(os_copy *copy, os_progress *progress) {
     return done < copy->size ? copy_through_memory(copy, done, progress) : 0;
 }
 
+static int describe(pro_fd fd, pro_file_info *info) {
+    os_descriptor file = step_file(fd);
+    return pro__os_stat(&file, NULL, 0, info);
+}
+
 int pro__os_copy_range(os_copy *copy, os_progress *progress) {
-    struct stat from;
-    struct stat to;
-    if (fstat((int)copy->from, &from) < 0 || fstat((int)copy->to, &to) < 0)
-        return -errno;
-    if (from.st_dev != to.st_dev || from.st_ino != to.st_ino)
-        return pro__posix_copy(copy, progress);
+    pro_file_info from;
+    pro_file_info to;
+    int error = describe(copy->from, &from);
+    if (!error)
+        error = describe(copy->to, &to);
+    if (error)
+        return error;
+    if (from.device != to.device || from.inode != to.inode)
+        return pro__os_copy_distinct(copy, progress);
 
     /* Within one file, the copy must not go on to read what it has itself appended. */
-    uint64_t end = S_ISREG(from.st_mode) ? (uint64_t)from.st_size : INT64_MAX;
+    uint64_t end = from.type == PRO_FILE_REGULAR ? from.size : INT64_MAX;
     if (copy->from_offset >= end)
         return 0;
     if (copy->size > end - copy->from_offset)
         copy->size = end - copy->from_offset;
     bool overlap = copy->from_offset < copy->to_offset + copy->size &&
                    copy->to_offset < copy->from_offset + copy->size;
-    return overlap ? -EINVAL : pro__posix_copy(copy, progress);
+    return overlap ? -EINVAL : pro__os_copy_distinct(copy, progress);
 }

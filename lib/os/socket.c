@@ -1,18 +1,16 @@
 /* Making and configuring sockets. */
 #include "os/socket.h"
-#include "os/posix/posix.h"
+#include "os/net.h"
 
 #include <limits.h>
-#include <netinet/in.h>
-#include <netinet/tcp.h>
-#include <unistd.h>
 
 static int set(pro_fd fd, int level, int name, int value) {
-    return (int)posix_outcome(setsockopt((int)fd, level, name, &value, sizeof value));
+    return os_socket_status(setsockopt((os_socket)fd, level, name, (void *)&value, sizeof value));
 }
 
 static int get(pro_fd fd, int level, int name, int *value) {
-    return (int)posix_outcome(getsockopt((int)fd, level, name, value, &(socklen_t){sizeof *value}));
+    return os_socket_status(
+        getsockopt((os_socket)fd, level, name, (void *)value, &(socklen_t){sizeof *value}));
 }
 
 static int clamped(uint32_t value) {
@@ -27,7 +25,7 @@ static int configure(const os_descriptor *socket, pro_family family,
     if (family == PRO_FAMILY_IPV6)
         error = set(fd, IPPROTO_IPV6, IPV6_V6ONLY, options->ipv6_only);
     if (!error && options->reuse_port)
-        error = set(fd, SOL_SOCKET, SO_REUSEPORT, 1);
+        error = os_reuse_port((os_socket)fd);
     if (!error && tcp && options->no_delay)
         error = set(fd, IPPROTO_TCP, TCP_NODELAY, 1);
     if (!error && tcp && options->keep_alive_seconds)
@@ -44,9 +42,9 @@ int pro__os_socket(os_descriptor *made, const pro_address *address,
                    const pro_socket_options *options) {
     int domain = ((const struct sockaddr *)address->native)->sa_family;
     int type = options->datagram ? SOCK_DGRAM : SOCK_STREAM;
-    int fd = pro__posix_socket(domain, type);
+    pro_fd fd = os_open_socket(domain, type);
     if (fd < 0)
-        return fd;
+        return (int)fd;
     bool tcp = type == SOCK_STREAM && domain != AF_UNIX;
     *made = (os_descriptor){.fd = fd,
                             .traits = TRAIT_OWNED | TRAIT_NONBLOCKING | (tcp ? TRAIT_TCP : 0),
@@ -54,22 +52,22 @@ int pro__os_socket(os_descriptor *made, const pro_address *address,
                                                       : PRO_HANDLE_STREAM_SOCKET};
     int error = configure(made, pro_address_family(address), options);
     if (error)
-        close(fd);
+        pro__os_let_go(made);
     return error;
 }
 
 int pro__os_listen(os_descriptor *socket, const pro_address *address,
                    const pro_socket_options *options) {
-    int fd = (int)socket->fd;
-    if (socket->traits & TRAIT_TCP && set(fd, SOL_SOCKET, SO_REUSEADDR, 1))
-        return -errno;
+    os_socket fd = (os_socket)socket->fd;
+    if (socket->traits & TRAIT_TCP && os_reuse_address(fd))
+        return os_socket_error();
     if (bind(fd, (const struct sockaddr *)address->native, address->size) < 0)
-        return -errno;
+        return os_socket_error();
     if (options->datagram)
         return 0;
     socket->type = PRO_HANDLE_LISTENER;
     /* The kernel cuts the backlog down to its own maximum, which may be above SOMAXCONN. */
-    return (int)posix_outcome(listen(fd, options->backlog ? clamped(options->backlog) : INT_MAX));
+    return os_socket_status(listen(fd, options->backlog ? clamped(options->backlog) : INT_MAX));
 }
 
 os_descriptor pro__os_accepted(const os_descriptor *listener, pro_fd fd) {
@@ -79,33 +77,23 @@ os_descriptor pro__os_accepted(const os_descriptor *listener, pro_fd fd) {
                            .type = PRO_HANDLE_STREAM_SOCKET};
 }
 
-int pro__os_socket_pair(os_descriptor ends[2]) {
-    int fds[2];
-    int error = pro__posix_socket_pair(fds);
-    if (error)
-        return error;
-    for (int i = 0; i < 2; i++)
-        ends[i] = (os_descriptor){.fd = fds[i],
-                                  .traits = TRAIT_OWNED | TRAIT_NONBLOCKING,
-                                  .type = PRO_HANDLE_STREAM_SOCKET};
-    return 0;
-}
-
 int pro__os_shutdown(pro_fd socket) {
-    return (int)posix_outcome(shutdown((int)socket, SHUT_WR));
+    return os_socket_status(shutdown((os_socket)socket, SHUT_WR));
 }
 
 int pro__os_reset_on_close(pro_fd socket) {
     struct linger none = {.l_onoff = 1, .l_linger = 0};
-    return (int)posix_outcome(setsockopt((int)socket, SOL_SOCKET, SO_LINGER, &none, sizeof none));
+    return os_socket_status(
+        setsockopt((os_socket)socket, SOL_SOCKET, SO_LINGER, (void *)&none, sizeof none));
 }
 
 static int address_of(pro_fd socket, bool peer, pro_address *address) {
     *address = (pro_address){0};
     struct sockaddr *native = (struct sockaddr *)address->native;
     socklen_t size = sizeof address->native;
-    if ((peer ? getpeername((int)socket, native, &size) : getsockname((int)socket, native, &size)))
-        return -errno;
+    if ((peer ? getpeername((os_socket)socket, native, &size)
+              : getsockname((os_socket)socket, native, &size)))
+        return os_socket_error();
     address->size = size;
     return 0;
 }

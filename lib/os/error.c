@@ -44,7 +44,9 @@ static const struct {
     {ENOMEM, PRO_ENOMEM},
     {ENOBUFS, PRO_ENOMEM},
     {ENOSPC, PRO_ENOSPC},
+#ifdef EDQUOT
     {EDQUOT, PRO_ENOSPC},
+#endif
     {ENOTCONN, PRO_ENOTCONN},
     {EDESTADDRREQ, PRO_ENOTCONN},
     {ENOTDIR, PRO_ENOTDIR},

@@ -1,16 +1,15 @@
 /* The system's resolver. */
+#include "os/net.h"
+
 #include <proactor/resolve.h>
 
-#include <errno.h>
-#include <netdb.h>
 #include <string.h>
 #include <strings.h>
-#include <sys/socket.h>
 
 static int error_of(int code) {
     switch (code) {
     case EAI_NONAME:
-#ifdef EAI_NODATA
+#if defined EAI_NODATA && EAI_NODATA != EAI_NONAME
     case EAI_NODATA:
 #endif
 #ifdef EAI_ADDRFAMILY
@@ -19,8 +18,10 @@ static int error_of(int code) {
         return PRO_ENOHOST;
     case EAI_MEMORY:
         return PRO_ENOMEM;
+#ifdef EAI_SYSTEM
     case EAI_SYSTEM:
         return errno == EMFILE || errno == ENFILE ? PRO_EMFILE : PRO_ERESOLVER;
+#endif
     default:
         return PRO_ERESOLVER;
     }
@@ -66,7 +67,7 @@ int pro_system_lookup(const char *host, pro_family family, pro_address *addresse
     if (family != PRO_FAMILY_NONE)
         hints.ai_family = family == PRO_FAMILY_IPV6 ? AF_INET6 : AF_INET;
     struct addrinfo *found;
-    int code = getaddrinfo(host, NULL, &hints, &found);
+    int code = os_net_start() ? EAI_FAIL : getaddrinfo(host, NULL, &hints, &found);
     if (code)
         return error_of(code);
 

@@ -1,15 +1,14 @@
 /* Replacing a file atomically: write a neighbour, sync it, rename it, and sync the directory. */
-#include "os/posix/posix.h"
+#include "os/steps.h"
 #include "os/system.h"
 
 #include <inttypes.h>
-#include <limits.h>
 #include <stdio.h>
 #include <string.h>
-#include <unistd.h>
 
 enum {
-    NAME_ATTEMPTS = 100
+    NAME_ATTEMPTS = 100,
+    PARENT_SIZE_MAX = 4096
 };
 
 typedef struct replacement {
@@ -22,8 +21,10 @@ typedef struct replacement {
 } replacement;
 
 static int open_parent(replacement *self, os_place place) {
-    const char *slash = strrchr(place.path, '/');
-    char parent[PATH_MAX] = ".";
+    const char *slash = NULL;
+    for (const char *next = place.path; (next = strpbrk(next, PATH_SEPARATORS)); next++)
+        slash = next;
+    char parent[PARENT_SIZE_MAX] = ".";
     if (slash) {
         size_t size = (size_t)(slash - place.path) + 1;
         if (size >= sizeof parent)
@@ -35,9 +36,7 @@ static int open_parent(replacement *self, os_place place) {
     self->draft = (os_place){&self->parent, self->draft_name};
     if (!*self->target.path)
         return slash ? -EISDIR : -ENOENT;
-    self->parent.fd =
-        pro__posix_open_place((os_place){place.descriptor, parent}, PRO_OPEN_DIRECTORY, 0);
-    return self->parent.fd < 0 ? (int)self->parent.fd : 0;
+    return step_open((os_place){place.descriptor, parent}, PRO_OPEN_DIRECTORY, 0, &self->parent);
 }
 
 /* A rename would put a regular file in the place of a device too, /dev/null for one. */
@@ -51,33 +50,34 @@ static int inspect_target(replacement *self) {
     return self->old.type == PRO_FILE_DIRECTORY ? -EISDIR : -EOPNOTSUPP;
 }
 
-static int create_draft(replacement *self, unsigned permissions) {
-    int fd = -EEXIST;
-    for (int i = 0; i < NAME_ATTEMPTS && fd == -EEXIST; i++) {
+static int create_draft(replacement *self, unsigned permissions, os_descriptor *draft) {
+    int error = -EEXIST;
+    for (int i = 0; i < NAME_ATTEMPTS && error == -EEXIST; i++) {
         snprintf(self->draft_name, sizeof self->draft_name, ".replace-%" PRIx64 "-%" PRIx64 ".tmp",
                  (uint64_t)pro__os_process_id(), (uint64_t)(pro__os_now() + i));
-        fd = pro__posix_open_place(self->draft, PRO_OPEN_WRITE | PRO_OPEN_EXCLUSIVE,
-                                   self->inherits ? S_IRUSR | S_IWUSR : permissions);
+        error = step_open(self->draft, PRO_OPEN_WRITE | PRO_OPEN_EXCLUSIVE,
+                          self->inherits ? 0600 : permissions, draft);
     }
-    return fd;
+    return error;
 }
 
-static int fill_draft(const replacement *self, int fd, const void *data, size_t size,
+static int fill_draft(const replacement *self, os_descriptor *draft, const void *data, size_t size,
                       os_progress *progress) {
-    int error = pro__posix_write_all(fd, data, size, 0, progress);
+    int error = pro__os_write_all(draft->fd, data, size, 0, progress);
     if (!error && self->inherits) {
         os_attributes kept = os_attributes_like(&self->old, PRO_COPY_OWNER | PRO_COPY_PERMISSIONS);
-        error = pro__os_set_attributes((os_place){&(os_descriptor){.fd = fd}, NULL}, 0, &kept);
+        error = pro__os_set_attributes((os_place){draft, NULL}, 0, &kept);
     }
-    return posix_close_after(fd, error ? error : pro__posix_sync(fd, false));
+    return step_close(draft, error ? error : step_sync(draft));
 }
 
 static int swap_in(replacement *self, const void *data, size_t size, unsigned permissions,
                    os_progress *progress) {
-    int fd = create_draft(self, permissions);
-    if (fd < 0)
-        return fd;
-    int error = fill_draft(self, fd, data, size, progress);
+    os_descriptor draft;
+    int error = create_draft(self, permissions, &draft);
+    if (error)
+        return error;
+    error = fill_draft(self, &draft, data, size, progress);
     if (!error && atomic_load(&progress->stopping))
         error = -ECANCELED;
     if (!error)
@@ -86,7 +86,7 @@ static int swap_in(replacement *self, const void *data, size_t size, unsigned pe
         pro__os_unlink(self->draft);
         return error;
     }
-    error = pro__posix_sync((int)self->parent.fd, false);
+    error = step_sync(&self->parent);
     progress->error = error ? PRO_EUNSYNCED : 0;
     return error;
 }
@@ -100,6 +100,6 @@ int pro__os_replace_file(os_place place, const void *data, size_t size, unsigned
     error = inspect_target(&self);
     if (!error)
         error = swap_in(&self, data, size, permissions, progress);
-    close((int)self.parent.fd);
+    pro__os_let_go(&self.parent);
     return error;
 }

@@ -1,7 +1,5 @@
 /* Copying a whole file by name. */
-#include "os/posix/posix.h"
-
-#include <unistd.h>
+#include "os/steps.h"
 
 typedef struct file_copy {
     os_descriptor from;
@@ -15,10 +13,10 @@ typedef struct file_copy {
 
 /* Opens a regular file, and describes it. */
 static int open_regular(os_place place, unsigned flags, os_descriptor *file, pro_file_info *info) {
-    file->fd = pro__posix_open_place(place, flags, 0);
-    if (file->fd < 0) /* ENXIO: a socket, or a named pipe without a reader */
-        return file->fd == -ENXIO ? -EOPNOTSUPP : (int)file->fd;
-    int error = pro__os_stat(file, NULL, 0, info);
+    int error = step_open(place, flags, 0, file);
+    if (error) /* ENXIO: a socket, or a named pipe without a reader */
+        return error == -ENXIO ? -EOPNOTSUPP : error;
+    error = pro__os_stat(file, NULL, 0, info);
     if (error || info->type == PRO_FILE_REGULAR)
         return error;
     return info->type == PRO_FILE_DIRECTORY ? -EISDIR : -EOPNOTSUPP;
@@ -28,14 +26,14 @@ static int open_destination(file_copy *self, os_place to) {
     unsigned permissions = self->source.permissions & 0777;
     /* Nobody else may open it while it still has the wrong owner or group. */
     if (self->flags & PRO_COPY_PERMISSIONS)
-        permissions &= S_IRWXU;
-    self->to.fd = pro__posix_open_place(to, PRO_OPEN_WRITE | PRO_OPEN_EXCLUSIVE, permissions);
-    self->created = self->to.fd >= 0;
-    if (self->to.fd != -EEXIST || !(self->flags & PRO_COPY_REPLACE))
-        return self->created ? 0 : (int)self->to.fd;
+        permissions &= 0700;
+    int error = step_open(to, PRO_OPEN_WRITE | PRO_OPEN_EXCLUSIVE, permissions, &self->to);
+    self->created = !error;
+    if (error != -EEXIST || !(self->flags & PRO_COPY_REPLACE))
+        return error;
 
     pro_file_info old;
-    int error = open_regular(to, PRO_OPEN_WRITE, &self->to, &old);
+    error = open_regular(to, PRO_OPEN_WRITE, &self->to, &old);
     if (error)
         return error;
     if (old.device == self->source.device && old.inode == self->source.inode)
@@ -47,7 +45,7 @@ static int open_destination(file_copy *self, os_place to) {
 static int copy_part(file_copy *self, uint64_t offset, uint64_t size) {
     os_copy part = {self->from.fd, self->to.fd, offset, offset, size, .failed = self->side};
     self->progress->bytes = offset;
-    int error = pro__posix_copy(&part, self->progress);
+    int error = pro__os_copy_distinct(&part, self->progress);
     self->side = error ? part.failed : self->side;
     return error;
 }
@@ -55,7 +53,7 @@ static int copy_part(file_copy *self, uint64_t offset, uint64_t size) {
 static int copy_around_holes(file_copy *self) {
     for (;;) {
         os_extent data;
-        int error = pro__posix_seek_data((int)self->from.fd, self->progress->bytes, &data);
+        int error = pro__os_find_data(&self->from, self->progress->bytes, &data);
         if (error) /* it cannot be asked, but it may still be read */
             return copy_part(self, self->progress->bytes, UINT64_MAX);
         if (!data.size)
@@ -85,7 +83,7 @@ static int fill_destination(file_copy *self) {
     if (!error)
         error = pro__os_set_attributes((os_place){&self->to, NULL}, 0, &attributes);
     if (!error && self->flags & PRO_COPY_SYNC)
-        error = pro__posix_sync((int)self->to.fd, false);
+        error = step_sync(&self->to);
     return error;
 }
 
@@ -99,9 +97,9 @@ int pro__os_copy_file(os_place from, os_place to, unsigned flags, os_progress *p
     if (!error)
         error = fill_destination(&self);
     if (self.to.fd >= 0)
-        error = posix_close_after((int)self.to.fd, error);
+        error = step_close(&self.to, error);
     if (self.from.fd >= 0)
-        close((int)self.from.fd);
+        pro__os_let_go(&self.from);
     if (error && self.created)
         pro__os_unlink(to);
     progress->has_number = error;

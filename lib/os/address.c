@@ -1,15 +1,13 @@
 /* Socket addresses, to and from text. */
+#include "os/net.h"
+
 #include <proactor/address.h>
 #include <proactor/error.h>
 
-#include <arpa/inet.h>
-#include <net/if.h>
-#include <netinet/in.h>
 #include <stdio.h>
 #include <stdlib.h>
 #include <string.h>
 #include <strings.h>
-#include <sys/un.h>
 
 typedef union native_address {
     struct sockaddr any;
@@ -65,8 +63,9 @@ static int parse_ipv6(pro_address *address, char *host, uint16_t port) {
     char *zone = strchr(host, '%');
     if (zone) {
         *zone++ = '\0';
-        if (!parse_number(zone, UINT32_MAX, &native.ipv6.sin6_scope_id))
-            native.ipv6.sin6_scope_id = if_nametoindex(zone);
+        uint32_t number;
+        native.ipv6.sin6_scope_id =
+            parse_number(zone, UINT32_MAX, &number) ? number : if_nametoindex(zone);
         if (!native.ipv6.sin6_scope_id)
             return PRO_EADDRESS;
     }
@@ -113,7 +112,7 @@ static void format_ipv6(const struct sockaddr_in6 *ipv6, char *text) {
     if (ipv6->sin6_scope_id) {
         zone[0] = '%';
         if (!if_indextoname(ipv6->sin6_scope_id, zone + 1))
-            snprintf(zone + 1, IF_NAMESIZE, "%u", ipv6->sin6_scope_id);
+            snprintf(zone + 1, IF_NAMESIZE, "%u", (unsigned)ipv6->sin6_scope_id);
     }
     snprintf(text, PRO_ADDRESS_TEXT_SIZE, "[%s%s]:%u", host, zone, ntohs(ipv6->sin6_port));
 }
@@ -160,7 +159,7 @@ pro_family pro_address_family(const pro_address *address) {
     }
 }
 
-static in_port_t *port_in(native_address *native) {
+static uint16_t *port_in(native_address *native) {
     if (native->any.sa_family == AF_INET)
         return &native->ipv4.sin_port;
     return native->any.sa_family == AF_INET6 ? &native->ipv6.sin6_port : NULL;
@@ -168,13 +167,13 @@ static in_port_t *port_in(native_address *native) {
 
 uint16_t pro_address_port(const pro_address *address) {
     native_address native = native_of(address);
-    const in_port_t *port = port_in(&native);
+    const uint16_t *port = port_in(&native);
     return port ? ntohs(*port) : 0;
 }
 
 void pro_address_set_port(pro_address *address, uint16_t port) {
     native_address native = native_of(address);
-    in_port_t *stored = port_in(&native);
+    uint16_t *stored = port_in(&native);
     if (address && stored) {
         *stored = htons(port);
         memcpy(address->native, &native, sizeof native);

@@ -1,0 +1,56 @@
+/* Clocks, pages and code. No process is ever forked. */
+#include "os/file.h"
+#include "os/inspect.h"
+#include "os/system.h"
+#include "os/windows/win32.h"
+
+pro_time pro__os_now(void) {
+    LARGE_INTEGER ticks;
+    LARGE_INTEGER per_second;
+    QueryPerformanceCounter(&ticks);
+    QueryPerformanceFrequency(&per_second);
+    return ticks.QuadPart / per_second.QuadPart * PRO_SECOND +
+           ticks.QuadPart % per_second.QuadPart * PRO_SECOND / per_second.QuadPart;
+}
+
+/* The tick count starts from another instant. */
+pro_time pro__os_coarse_now(void) {
+    return pro__os_now();
+}
+
+int64_t pro__os_process_id(void) {
+    return GetCurrentProcessId();
+}
+
+void pro__os_fork_guard_open(os_fork_guard *guard) {
+    static char never_zeroed = 1;
+    *guard = (os_fork_guard){.page = &never_zeroed};
+}
+
+void pro__os_fork_guard_close(os_fork_guard *guard) {
+    (void)guard;
+}
+
+void *pro__os_pages_take(size_t size) {
+    return VirtualAlloc(NULL, size, MEM_RESERVE | MEM_COMMIT, PAGE_READWRITE);
+}
+
+void pro__os_pages_give(void *pages, size_t size) {
+    (void)size;
+    VirtualFree(pages, 0, MEM_RELEASE);
+}
+
+bool pro__os_name_code(uintptr_t address, char *name, size_t size) {
+    DWORD how =
+        GET_MODULE_HANDLE_EX_FLAG_FROM_ADDRESS | GET_MODULE_HANDLE_EX_FLAG_UNCHANGED_REFCOUNT;
+    HMODULE module;
+    WCHAR path[MAX_PATH];
+    char file[3 * MAX_PATH];
+    if (!address || !GetModuleHandleExW(how, (const WCHAR *)address, &module) ||
+        !GetModuleFileNameW(module, path, MAX_PATH))
+        return false;
+    const WCHAR *slash = wcsrchr(path, L'\\');
+    WideCharToMultiByte(CP_UTF8, 0, slash ? slash + 1 : path, -1, file, sizeof file, NULL, NULL);
+    snprintf(name, size, "%s+0x%zx", file, (size_t)(address - (uintptr_t)module));
+    return true;
+}
