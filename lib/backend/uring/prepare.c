@@ -25,6 +25,10 @@ bool pro__uring_is_native(const uring *self, const os_call *call) {
         /* fall through */
     case CALL_READ:
     case CALL_READ_MESSAGE:
+        /* The ring leaves a file's position where it was after a direct transfer, and after one
+         * that met an error midway. The next would read or overwrite the same bytes. */
+        if (descriptor->type == PRO_HANDLE_FILE)
+            return call->offset != CALL_NO_OFFSET;
         /* A terminal ignores the ring's request not to block, and would stall the submission. */
         return descriptor->type != PRO_HANDLE_TERMINAL && !(descriptor->traits & TRAIT_NAMED_PIPE);
     default: /* a splice would keep a kernel thread for as long as its peer stalls */
