@@ -17,7 +17,7 @@ enum pro_open_flags {
     PRO_OPEN_CREATE = 1 << 2,
     PRO_OPEN_EXCLUSIVE = 1 << 3, /* create it, and fail if it exists */
     PRO_OPEN_TRUNCATE = 1 << 4,  /* needs PRO_OPEN_WRITE */
-    PRO_OPEN_APPEND = 1 << 5,    /* implies PRO_OPEN_WRITE */
+    PRO_OPEN_APPEND = 1 << 5,    /* implies PRO_OPEN_WRITE; writing at an offset gives PRO_EINVAL */
     PRO_OPEN_DIRECTORY = 1 << 6, /* fail unless it is one */
     PRO_OPEN_NO_FOLLOW = 1 << 7, /* fail with PRO_ELOOP if the last component is a symlink */
     /* Fail with PRO_EOUTSIDE if the path leaves the directory at any step, through "..", an
@@ -26,7 +26,8 @@ enum pro_open_flags {
     /* Bypass the page cache, or fail with PRO_ENOTSUP where the file cannot. Transfers that break
      * pro_file_alignment give PRO_EALIGN. It makes nothing durable. */
     PRO_OPEN_DIRECT = 1 << 9,
-    /* Each write is durable when it completes, as if pro_sync_data had followed it. */
+    /* Each write is durable when it completes, as if pro_sync_data had followed it. After one
+     * has given PRO_EIO, later writes and syncs give PRO_EUNSYNCED. */
     PRO_OPEN_DATA_SYNC = 1 << 10
 };
 

@@ -29,6 +29,7 @@ typedef struct os_descriptor {
     uint8_t memory_shift;
     uint8_t offset_shift;
     bool syncs_writes;
+    bool appends;
 } os_descriptor;
 
 static inline bool os_is_direct(const os_descriptor *file) {
@@ -45,10 +46,6 @@ static inline bool os_is_aligned(const os_descriptor *file, const void *memory, 
 static inline void os_note_write(os_descriptor *file, int64_t outcome) {
     if (outcome == -EIO && file->syncs_writes)
         file->traits |= TRAIT_SYNC_FAILED;
-}
-
-static inline bool os_refuses_writes(const os_descriptor *file) {
-    return file->syncs_writes && file->traits & TRAIT_SYNC_FAILED;
 }
 
 static inline bool os_is_socket(const os_descriptor *descriptor) {

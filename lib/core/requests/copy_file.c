@@ -39,9 +39,7 @@ static int prepare_copy_range(pro_op *prepared) {
     if (!error)
         error = check_side(args[ERRAND_OTHER_HANDLE].pointer, args[ARG_TO_OFFSET].size,
                            args[ARG_SIZE].size);
-    if (!error && os_refuses_writes(((errand *)self->state)->other.descriptor))
-        error = PRO_EUNSYNCED;
-    return error;
+    return error ? error : pro__check_writable(((errand *)self->state)->other.descriptor, true);
 }
 
 static bool copy_range_step(op *self, int64_t outcome) {

@@ -26,6 +26,9 @@ bool pro__take_undelivered_end(op *self);
 /* transfer.c. 0 if `file` has offsets, and the range is within those that can exist. */
 int pro__check_range(const pro_handle *file, uint64_t offset, uint64_t size);
 
+/* transfer.c. Why `file` takes no more writes, or none at an offset; otherwise 0. */
+int pro__check_writable(const os_descriptor *file, bool positioned);
+
 /* transfer.c. Counts what a read's call moved. True if the op goes on towards `size` bytes. */
 bool pro__count_read(op *self, int64_t outcome, size_t size);
 

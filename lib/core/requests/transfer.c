@@ -156,6 +156,12 @@ static void start_read_at(pro_op *started) {
 
 /* Writing */
 
+int pro__check_writable(const os_descriptor *file, bool positioned) {
+    if (positioned && file->appends) /* Linux would append, and other systems heed the offset */
+        return PRO_EINVAL;
+    return file->syncs_writes && file->traits & TRAIT_SYNC_FAILED ? PRO_EUNSYNCED : 0;
+}
+
 bool pro__count_written(op *self, int64_t outcome, uint64_t size) {
     if (outcome > 0 || (outcome == 0 && size == 0))
         return count_progress(self, outcome, size);
@@ -173,8 +179,9 @@ static bool write_step(op *self, int64_t outcome) {
 
 static void start_write(pro_op *started) {
     op *self = op_of(started);
-    if (os_refuses_writes(descriptor_of(self)))
-        pro__op_end(self, PRO_EUNSYNCED);
+    int error = pro__check_writable(descriptor_of(self), is_positioned(self));
+    if (error)
+        pro__op_end(self, error);
     else
         start_call(self, CALL_WRITE);
 }

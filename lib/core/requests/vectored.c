@@ -149,8 +149,9 @@ static bool read_all_step(op *self, int64_t outcome) {
 
 static void start_write(pro_op *started) {
     op *self = op_of(started);
-    if (os_refuses_writes(&self->request.handle->port.descriptor))
-        pro__op_end(self, PRO_EUNSYNCED);
+    int error = pro__check_writable(&self->request.handle->port.descriptor, is_positioned(self));
+    if (error)
+        pro__op_end(self, error);
     else
         start_call(self, CALL_WRITE_MESSAGE);
 }

@@ -12,6 +12,7 @@ void pro__posix_classify(os_descriptor *descriptor, mode_t mode, int status_flag
         if ((status_flags & O_ACCMODE) != O_RDONLY)
             descriptor->traits |= TRAIT_SLOW_CLOSE;
         descriptor->syncs_writes = status_flags & O_DSYNC;
+        descriptor->appends = status_flags & O_APPEND;
     } else if (S_ISFIFO(mode)) {
         descriptor->type = PRO_HANDLE_PIPE;
     } else {

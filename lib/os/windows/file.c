@@ -63,7 +63,8 @@ int pro__os_opened(os_descriptor *file, pro_fd fd, const os_open *open, pro_file
     *file =
         (os_descriptor){.fd = fd,
                         .traits = TRAIT_OWNED | (open->flags & PRO_OPEN_APPEND ? TRAIT_APPENDS : 0),
-                        .syncs_writes = open->flags & PRO_OPEN_DATA_SYNC};
+                        .syncs_writes = open->flags & PRO_OPEN_DATA_SYNC,
+                        .appends = open->flags & PRO_OPEN_APPEND};
     int error = pro__win32_classify(file);
     if (!error && info)
         error = pro__nt_describe(win32_handle(file), info);
