@@ -34,8 +34,8 @@ typedef struct pro_tls_options {
      * client asks for (SNI), beginning with `identity`, which is also the fallback. */
     const pro_tls_identity *more_identities;
     size_t more_identity_count;
-    /* The PEM certificates to trust. A client's default is the system's. A server that has some
-     * demands a certificate of every client. */
+    /* The PEM certificates to trust, self-signed or not. A client's default is the system's. A
+     * server that has some demands a certificate of every client. */
     const char *trust_file;
     /* The application protocols (ALPN), best first, such as "h2,http/1.1". A server that has some
      * refuses a client that offers only others. */
@@ -59,8 +59,8 @@ PRO_API int pro_tls_client_config(pro_tls_config **config, const pro_tls_options
 PRO_API void pro_tls_config_release(pro_tls_config *config);
 
 /* Makes a TLS handle over `transport`, a connected stream with no op in flight. A client gives the
- * `host` that it means to reach, a name or an IP address, which the certificate must cover; a
- * server gives NULL. Nothing is sent yet: the handshake is part of the first request.
+ * `host` that it means to reach, an ASCII name or an IP address, which the certificate must cover;
+ * a server gives NULL. Nothing is sent yet: the handshake is part of the first request.
  *
  * The caller keeps its reference to `transport`, to release whenever it likes, and makes no more
  * requests on it. Its idle timeout moves to the new handle. Closing that handle sends the TLS
@@ -73,7 +73,8 @@ PRO_API int pro_tls_wrap(pro_tls_config *config, pro_handle *transport, const ch
  * alone. It is ordered like a write. A cancel ends only the wait. */
 PRO_API pro_request pro_tls_handshake(pro_handle *handle);
 
-/* Each is NULL while it is unknown or does not apply, and valid until the handle is closed. */
+/* Each is NULL until the handshake has ended or if it does not apply, and is valid until the handle
+ * is closed. Of a connection that has failed, only `server_name` and `failure` are given. */
 typedef struct pro_tls_info {
     const char *version;     /* such as "TLSv1.3" */
     const char *cipher;      /* such as "TLS_AES_128_GCM_SHA256" */

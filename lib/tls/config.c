@@ -55,9 +55,11 @@ static int acknowledge_name(SSL *ssl, int *alert, void *arg) {
 static int choose_identity(SSL *ssl, void *arg) {
     const pro_tls_config *config = arg;
     const char *name = SSL_get_servername(ssl, TLSEXT_NAMETYPE_host_name);
-    for (size_t i = 0; name && i < config->identity_count; i++) {
+    if (!name || name[0] == '.') /* which would match any subdomain */
+        return 1;
+    for (size_t i = 0; i < config->identity_count; i++) {
         const tls_identity *identity = &config->identities[i];
-        if (X509_check_host(identity->certificate, name, 0, 0, NULL) != 1)
+        if (X509_check_host(identity->certificate, name, 0, HOST_CHECK_FLAGS, NULL) != 1)
             continue;
         SSL_certs_clear(ssl); /* or the fallback would stay on offer, if its key type differs */
         return SSL_use_cert_and_key(ssl, identity->certificate, identity->key, identity->chain, 1);
@@ -143,7 +145,7 @@ static int set_up(pro_tls_config *config, const pro_tls_options *options, pro_re
     if (!error)
         error = load_identities(config, options, why);
     if (!error && options->trust_file)
-        error = pro__tls_load_trust(context, options->trust_file, why);
+        error = pro__tls_load_trust(config, options->trust_file, why);
     if (error)
         return error;
     return config->is_server ? set_up_server(config) : set_up_client(config, options);

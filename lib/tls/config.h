@@ -11,6 +11,9 @@ enum {
     PROTOCOL_LIST_MAX = 512
 };
 
+/* How a name is matched against a certificate, by a client and by a server that chooses one. */
+#define HOST_CHECK_FLAGS X509_CHECK_FLAG_NO_PARTIAL_WILDCARDS
+
 typedef struct tls_identity {
     X509 *certificate;
     STACK_OF(X509) * chain;
@@ -32,7 +35,7 @@ struct pro_tls_config {
 /* credentials.c. On an error these fill `why`; a part-loaded identity must still be freed. */
 int pro__tls_load_identity(tls_identity *identity, const pro_tls_identity *files, pro_reason *why);
 void pro__tls_free_identity(const tls_identity *identity);
-int pro__tls_load_trust(SSL_CTX *context, const char *path, pro_reason *why);
+int pro__tls_load_trust(const pro_tls_config *config, const char *path, pro_reason *why);
 
 /* Fills `why` and returns `error`. */
 __attribute__((format(printf, 3, 4))) int pro__tls_explain(pro_reason *why, int error,

@@ -8,6 +8,17 @@
 #include <stdio.h>
 #include <string.h>
 
+/* Keeps the descriptor from child processes. */
+#ifdef _WIN32
+#define READ_MODE "rN"
+#else
+#define READ_MODE "re"
+#endif
+
+enum {
+    NAMED_AUTHORITIES_MAX = 64 /* all their names must fit one handshake message */
+};
+
 int pro__tls_explain(pro_reason *why, int error, const char *format, ...) {
     va_list arguments;
     va_start(arguments, format);
@@ -23,7 +34,7 @@ const char *pro__tls_openssl_reason(void) {
 
 static int open_file(BIO **file, const char *what, const char *path, pro_reason *why) {
     errno = 0;
-    *file = BIO_new_file(path, "r");
+    *file = BIO_new_file(path, READ_MODE);
     if (*file)
         return 0;
     int error = errno ? pro_error_from_native(errno) : PRO_ENOMEM;
@@ -122,12 +133,20 @@ void pro__tls_free_identity(const tls_identity *identity) {
     EVP_PKEY_free(identity->key);
 }
 
-int pro__tls_load_trust(SSL_CTX *context, const char *path, pro_reason *why) {
+int pro__tls_load_trust(const pro_tls_config *config, const char *path, pro_reason *why) {
+    SSL_CTX *context = config->context;
     STACK_OF(X509) *trusted = sk_X509_new_null();
     int error = trusted ? read_certificates(trusted, "trust file", path, why) : PRO_ENOMEM;
-    for (int i = 0; !error && i < sk_X509_num(trusted); i++)
-        if (!X509_STORE_add_cert(SSL_CTX_get_cert_store(context), sk_X509_value(trusted, i)))
+    /* A client with several certificates chooses by these names. Given none, it must guess. */
+    bool names_them = config->is_server && sk_X509_num(trusted) <= NAMED_AUTHORITIES_MAX;
+    for (int i = 0; !error && i < sk_X509_num(trusted); i++) {
+        X509 *certificate = sk_X509_value(trusted, i);
+        if (!X509_STORE_add_cert(SSL_CTX_get_cert_store(context), certificate) ||
+            (names_them && !SSL_CTX_add_client_CA(context, certificate)))
             error = PRO_ENOMEM;
+    }
     sk_X509_pop_free(trusted, X509_free);
+    /* Without this, only those that are self-signed would be trusted. */
+    X509_VERIFY_PARAM_set_flags(SSL_CTX_get0_param(context), X509_V_FLAG_PARTIAL_CHAIN);
     return error;
 }

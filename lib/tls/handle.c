@@ -26,8 +26,12 @@ void pro__tls_session_free(void *state) {
     pro_loop_free(self->wire.loop, self, sizeof *self);
 }
 
+static const char host_characters[] =
+    "abcdefghijklmnopqrstuvwxyzABCDEFGHIJKLMNOPQRSTUVWXYZ0123456789-_.:";
+
 /* Takes off the brackets of "[::1]" and the last dot of "example.org.". To OpenSSL an empty name
- * would mean any host and a leading dot any subdomain, so those are refused. */
+ * would mean any host and a leading dot any subdomain, and it reads an address only up to a space,
+ * so those are refused. */
 static bool normalise_host(const char *host, char name[HOST_MAX + 1]) {
     size_t length = strlen(host);
     if (length > 1 && host[0] == '[' && host[length - 1] == ']') {
@@ -36,7 +40,7 @@ static bool normalise_host(const char *host, char name[HOST_MAX + 1]) {
     } else if (length && host[length - 1] == '.') {
         length--;
     }
-    if (!length || length > HOST_MAX || host[0] == '.')
+    if (!length || length > HOST_MAX || host[0] == '.' || strspn(host, host_characters) < length)
         return false;
     memcpy(name, host, length);
     name[length] = '\0';
@@ -51,7 +55,7 @@ static int expect_host(SSL *ssl, const char *host) {
         return 0; /* RFC 6066 allows no address in SNI */
     if (strchr(name, ':'))
         return PRO_EINVAL; /* a port was left on */
-    SSL_set_hostflags(ssl, X509_CHECK_FLAG_NO_PARTIAL_WILDCARDS);
+    SSL_set_hostflags(ssl, HOST_CHECK_FLAGS);
     return SSL_set1_host(ssl, name) && SSL_set_tlsext_host_name(ssl, name) ? 0 : PRO_ENOMEM;
 }
 
@@ -155,7 +159,8 @@ static char *copy_subject(const X509 *certificate) {
 
 pro_tls_info pro_tls_describe(pro_handle *handle) {
     session *self = session_of(handle);
-    if (!self || self->closing)
+    /* Until the handshake ends, a client's second hello can free the name in its first. */
+    if (!self || self->closing || self->phase < SESSION_OPEN)
         return (pro_tls_info){0};
     pro_tls_info info = {.server_name = SSL_get_servername(self->ssl, TLSEXT_NAMETYPE_host_name),
                          .failure = self->failure_text};

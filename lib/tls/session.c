@@ -44,11 +44,13 @@ static pro_result fail_as_openssl_says(session *self) {
     wire_end failure = {.error = PRO_ETLS};
     const char *text = pro__tls_openssl_reason();
     long verdict = SSL_get_verify_result(self->ssl);
-    int reason = ERR_GET_REASON(ERR_peek_error());
+    unsigned long error = ERR_peek_error();
+    int reason = ERR_GET_REASON(error);
     if (self->config->verifies && verdict != X509_V_OK) {
         failure.error = PRO_ECERTIFICATE;
         text = X509_verify_cert_error_string(verdict);
-    } else if (reason == SSL_R_PEER_DID_NOT_RETURN_A_CERTIFICATE) {
+    } else if (ERR_GET_LIB(error) == ERR_LIB_SSL &&
+               reason == SSL_R_PEER_DID_NOT_RETURN_A_CERTIFICATE) {
         failure.error = PRO_ECERTIFICATE;
     } else if (self->wire.refused_output || reason == ERR_R_MALLOC_FAILURE) {
         failure.error = PRO_ENOMEM;
@@ -66,9 +68,10 @@ static pro_result await_input(session *self) {
     return error_result(PRO_EAGAIN);
 }
 
-/* What it means that a call on the SSL gave `returned` instead of success. */
+/* What it means that a call on the SSL gave `returned` instead of success. Once the peer has shut
+ * down, OpenSSL would report a failure of the BIO as that. */
 static pro_result interpret(session *self, int returned) {
-    switch (SSL_get_error(self->ssl, returned)) {
+    switch (self->wire.refused_output ? SSL_ERROR_SYSCALL : SSL_get_error(self->ssl, returned)) {
     case SSL_ERROR_WANT_READ:
         return await_input(self);
     case SSL_ERROR_ZERO_RETURN:
@@ -81,11 +84,18 @@ static pro_result interpret(session *self, int returned) {
 
 /* The handshake */
 
-static void continue_handshake(session *self) {
+static pro_result exchange_handshake_messages(session *self) {
     forget_errors();
     int returned = SSL_do_handshake(self->ssl);
-    pro_result result = returned == 1 ? (pro_result){0} : interpret(self, returned);
-    if (!result.error)
+    return returned == 1 ? (pro_result){0} : interpret(self, returned);
+}
+
+static void continue_handshake(session *self) {
+    pro_result result = exchange_handshake_messages(self);
+    /* OpenSSL verifies nothing under an anonymous cipher, which the system's settings may allow. */
+    if (!result.error && self->config->verifies && !SSL_get0_peer_certificate(self->ssl))
+        fail(self, (wire_end){.error = PRO_ECERTIFICATE}, "the peer showed no certificate");
+    else if (!result.error)
         self->phase = SESSION_OPEN;
     else if (result.error == PRO_EOF)
         fail(self, (wire_end){.error = PRO_ETLS}, "the peer gave up during the handshake");
@@ -94,11 +104,15 @@ static void continue_handshake(session *self) {
     pro__wire_send(&self->wire);
 }
 
-/* The handshake runs only in handlers, since a request may come from a fiber with a small stack. */
+/* The handshake runs only in handlers, since a request may come from a fiber with a small stack.
+ * A server's begins with the first input, so a silent client does not cost OpenSSL's buffers. */
 static pro_result check_open(session *self) {
     if (self->phase == SESSION_NEW) {
         self->phase = SESSION_HANDSHAKING;
-        pro__wire_nudge(&self->wire);
+        if (self->config->is_server)
+            pro__wire_receive(&self->wire);
+        else
+            pro__wire_nudge(&self->wire);
     }
     return self->phase == SESSION_HANDSHAKING ? error_result(PRO_EAGAIN)
                                               : end_result(self->failure);
@@ -249,15 +263,27 @@ static pro_result flush(void *state) {
 
 /* Ending */
 
+static pro_result say_goodbye(session *self) {
+    /* SSL_shutdown fails for good while a ticket or key update has arrived only in part. */
+    pro_result result =
+        SSL_in_init(self->ssl) ? exchange_handshake_messages(self) : (pro_result){0};
+    if (result.error)
+        return result;
+    if (!pro__wire_reserve(&self->wire, RECORD_OVERHEAD))
+        return error_result(PRO_ENOMEM);
+    forget_errors();
+    int returned = SSL_shutdown(self->ssl);
+    if (returned < 0)
+        return interpret(self, returned);
+    self->said_goodbye = self->wire.wants_shutdown = true;
+    return result;
+}
+
 static pro_result shut_down(void *state) {
     session *self = state;
     pro_result result = check_open(self);
     if (!result.error && !self->said_goodbye) {
-        forget_errors();
-        int returned = SSL_shutdown(self->ssl);
-        if (returned < 0)
-            result = interpret(self, returned);
-        self->said_goodbye = self->wire.wants_shutdown = returned >= 0;
+        result = say_goodbye(self);
         pro__wire_send(&self->wire);
     }
     return result.error ? result : flush(self);

@@ -128,4 +128,29 @@ test_refuses_s_server_when_untrusted_or_misnamed() {
     expect_text server.err 'alert bad certificate'
 }
 
+test_refuses_an_anonymous_server_that_the_system_allows() {
+    make_certificate IP:127.0.0.1
+    printf '%s\n' 'openssl_conf = a' '[a]' 'ssl_conf = b' '[b]' 'system_default = c' '[c]' \
+        'CipherString = ALL:@SECLEVEL=0' >lax.cnf
+    start_theirs -www -tls1_2 -cipher aNULL:@SECLEVEL=0
+    OPENSSL_CONF=lax.cnf expect_error 1 'showed no certificate' \
+        tls-cat connect "127.0.0.1:$port" cert.pem </dev/null
+    expect_server_exit 0
+}
+
+descriptor_of_key() { find "/proc/$server_pid/fd" -lname '*/slow.pem' -printf %f | grep .; }
+
+test_keeps_the_key_file_from_child_processes() {
+    make_certificate IP:127.0.0.1
+    mkfifo slow.pem
+    tls-cat listen 0 cert.pem slow.pem >server.out 2>server.err &
+    server_pid=$!
+    exec 4>slow.pem
+    local flags close_on_exec=02000000
+    flags=$(awk '/^flags/ { print $2 }' "/proc/$server_pid/fdinfo/$(eventually descriptor_of_key)")
+    ((flags & close_on_exec)) || fail "the key file is open with the flags $flags"
+    exec 4>&-
+    expect_server_exit 1
+}
+
 run_case "$@"

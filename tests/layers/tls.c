@@ -2,6 +2,8 @@
 #include "certificates.h"
 #include "layers.h"
 
+#include <proactor/extend.h>
+
 /* Each test has a process of its own. */
 static pro_tls_config *server, *client;
 
@@ -159,6 +161,38 @@ TEST(tls, survives_a_write_without_memory) {
     memory_restore();
     start(loop, pro_write(pair.far, data, 50000));
     expect_bytes(pair.near, data, 50000);
+}
+
+/* Takes what the loop has cached too. Each block begins with the address of the one before. */
+static void **use_up_blocks(pro_loop *loop, size_t size) {
+    void **last = NULL;
+    for (void **block; (block = pro_loop_allocate(loop, size)); last = block)
+        *block = last;
+    return last;
+}
+
+TEST(tls, survives_a_shutdown_without_memory_after_the_peers) {
+    enum {
+        STEP = 16,
+        SIZES = 8
+    };
+    test_pair pair = shaken(tcp_pair(loop));
+    CHECK_OK(pro_block_on(loop, pro_shutdown(pair.far)));
+    CHECK_ERROR(read_a_byte(pair.near), PRO_EOF);
+    memory_fail_after(0);
+    void **blocks[SIZES];
+    for (size_t i = 0; i < SIZES; i++)
+        blocks[i] = use_up_blocks(loop, (i + 1) * STEP);
+    pro_result starved = pro_block_on(loop, pro_shutdown(pair.near));
+    memory_restore();
+    for (size_t i = 0; i < SIZES; i++)
+        for (void **block; (block = blocks[i]);) {
+            blocks[i] = *block;
+            pro_loop_free(loop, block, (i + 1) * STEP);
+        }
+    CHECK_ERROR(starved, PRO_ENOMEM);
+    CHECK_OK(pro_block_on(loop, pro_shutdown(pair.near)));
+    CHECK_ERROR(read_a_byte(pair.far), PRO_EOF);
 }
 
 static pro_result talk(void *handle) {

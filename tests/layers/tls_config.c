@@ -54,7 +54,8 @@ TEST(trust, checks_the_name_or_address_through_an_intermediate) {
         CHECK_TEXT(pro_tls_describe(met.client).version, "TLSv1.3");
         CHECK_EQ(pro_tls_describe(met.server).server_name != NULL, i < 3);
     }
-    const char *bad[] = {"b.test", "x.a.test", "wild.test", "x.y.wild.test", "127.0.0.2", "leaf"};
+    const char *bad[] = {"b.test",    "x.a.test", "wild.test",       "x.y.wild.test",
+                         "127.0.0.2", "leaf",     "127.0.0.1.b.test"};
     for (size_t i = 0; i < COUNT_OF(bad); i++)
         expect_refusal(meet(loop, server, client, bad[i]), "mismatch");
 }
@@ -74,6 +75,18 @@ TEST(trust, refuses_an_unknown_issuer_by_default_and_an_expired_certificate) {
         meet(loop, server, client_config((pro_tls_options){.insecure_skip_verify = true}), NULL);
     CHECK_OK(met.client_error);
     CHECK(!pro_tls_describe(met.client).peer);
+}
+
+TEST(trust, needs_no_root_above_a_trusted_intermediate) {
+    pro_tls_identity root = authority("root");
+    pro_tls_identity middle = issued(&root, "middle", NULL), other = issued(&root, "other", NULL);
+    pro_tls_config *server =
+        server_config((pro_tls_options){.identity = issued(&middle, "leaf", "DNS:a.test")});
+    /* A certificate's file holds its issuer too, and nothing above that. */
+    CHECK_OK(
+        meet(loop, server, trusting(issued(&middle, "b", "DNS:b.test")), "a.test").client_error);
+    expect_refusal(meet(loop, server, trusting(issued(&other, "c", "DNS:c.test")), "a.test"),
+                   "issuer");
 }
 
 TEST(trust, demands_a_client_certificate_when_given_authorities) {
@@ -100,10 +113,10 @@ TEST(agreement, picks_the_certificate_by_name_whatever_its_key_type) {
         issued(&root, "second", "DNS:*.b.test"),
         make_identity((certificate_plan){
             .name = "third", .hosts = "DNS:c.test", .issuer = &root, .ed25519 = true})};
-    pro_tls_config *server = server_config(
-        (pro_tls_options){.identity = issued(&root, "first", "DNS:a.test,IP:127.0.0.1"),
-                          .more_identities = more,
-                          .more_identity_count = 2});
+    pro_tls_config *server = server_config((pro_tls_options){
+        .identity = issued(&root, "first", "DNS:a.test,DNS:w*.b.test,IP:127.0.0.1"),
+        .more_identities = more,
+        .more_identity_count = 2});
     pro_tls_config *client = trusting(root);
     const char *cases[][2] = {{"c.test", "CN=third"},
                               {"www.b.test", "CN=second"},
@@ -184,8 +197,16 @@ BARE_TEST(config, names_the_file_and_the_cause) {
 TEST(config, leaves_the_transport_alone_when_a_host_cannot_be_checked) {
     test_pair pair = tcp_pair(loop);
     pro_tls_config *client = trusting(authority("root"));
-    const char *hosts[] = {
-        NULL, "", ".", "[]", ".test", "a.test:443", memset(test_alloc(300), 'a', 299)};
+    const char *hosts[] = {NULL,
+                           "",
+                           ".",
+                           "[]",
+                           ".test",
+                           "a.test:443",
+                           "127.0.0.1 x",
+                           "*.a.test",
+                           "b\303\274cher.test",
+                           memset(test_alloc(300), 'a', 299)};
     pro_handle *handle;
     for (size_t i = 0; i < COUNT_OF(hosts); i++)
         CHECK_ERROR(pro_tls_wrap(client, pair.far, hosts[i], &handle), PRO_EINVAL);
