@@ -19,9 +19,11 @@ typedef enum call_stage {
     STAGE_CANCEL_SENT
 } call_stage;
 
-/* Answering a few receives before making the next finds each socket still in the CPU's cache. */
 enum {
-    RECEIVES_PER_ENTER = 32
+    /* Answering a few receives before making the next finds each socket still in the CPU's cache.
+     */
+    RECEIVES_PER_ENTER = 32,
+    DIRECT_TRANSFERS_PER_ENTER = 4
 };
 
 static list *list_for(uring *self, call_stage stage) {
@@ -188,9 +190,26 @@ static int next_entry(uring *self, struct io_uring_sqe **entry) {
     return error;
 }
 
+static bool first_goes_to_a_disk(const list *calls) {
+    const os_descriptor *file = CONTAINER_OF(calls->first, backend_call, link)->os.descriptor;
+    return file && os_is_direct(file);
+}
+
+/* The kernel holds a submission's transfers back until it has prepared them all, and the disk
+ * idles meanwhile. So the first goes alone, the next two together, and the rest in small groups. */
+static bool starts_a_group(unsigned transfers_before) {
+    return transfers_before == 1 ||
+           transfers_before % DIRECT_TRANSFERS_PER_ENTER == DIRECT_TRANSFERS_PER_ENTER - 1;
+}
+
 static int prepare_list(uring *self, const list *calls, size_t most) {
+    unsigned transfers = 0;
     for (struct io_uring_sqe *entry; most && !list_is_empty(calls); most--) {
-        int error = next_entry(self, &entry);
+        int error = 0;
+        if (first_goes_to_a_disk(calls) && starts_a_group(transfers++))
+            error = pro__uring_submit(self);
+        if (!error)
+            error = next_entry(self, &entry);
         if (error)
             return error;
         prepare_first(self, entry, calls);
