@@ -56,6 +56,7 @@ const metric sweep_metrics[] = {{.heading = "depth 1", .paired = true},
                                 {0}};
 
 static bool bypasses_cache;
+static uint64_t words[(1 << 20) / sizeof(uint64_t)];
 
 static int mebibytes_for(const settings *options) {
     return stage_is_trial(options) ? TRIAL_FILE_MIB : FILE_MIB;
@@ -67,7 +68,6 @@ void readers_describe(const settings *options) {
 }
 
 static bool fill_file(int fd, int mebibytes) {
-    static uint64_t words[(1 << 20) / sizeof(uint64_t)];
     for (uint64_t offset = 0; mebibytes--;) {
         for (size_t i = 0; i < sizeof words / sizeof *words; i++, offset += sizeof *words)
             words[i] = offset;
@@ -161,12 +161,28 @@ static outcome measure(entrant *self, int depth, int64_t duration_ns, double *ra
     return stage_measure(self, argv, rate, 1);
 }
 
+/* A system may reclaim idle pages at any time, even with memory to spare. */
+static outcome warm_cache(entrant *self) {
+    if (bypasses_cache)
+        return OUTCOME_OK;
+    char path[PATH_MAX];
+    int fd = open(stage_path(path, "blocks"), O_RDONLY | O_CLOEXEC);
+    if (fd < 0)
+        return stage_blame(self, path);
+    while (read(fd, words, sizeof words) > 0)
+        continue;
+    close(fd);
+    return OUTCOME_OK;
+}
+
 outcome reader_round(entrant *self, double *figures) {
-    return measure(self, USUAL_DEPTH, self->settings->round_ns / 2, figures);
+    outcome result = warm_cache(self);
+    int64_t duration_ns = self->settings->round_ns / 2;
+    return result == OUTCOME_OK ? measure(self, USUAL_DEPTH, duration_ns, figures) : result;
 }
 
 outcome sweep_round(entrant *self, double *figures) {
-    outcome result = OUTCOME_OK;
+    outcome result = warm_cache(self);
     for (int i = 0; result == OUTCOME_OK && sweep_metrics[i].heading; i++)
         result = measure(self, sweep_depths[i], self->settings->round_ns / 3, &figures[i]);
     return result;

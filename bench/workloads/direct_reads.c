@@ -4,7 +4,8 @@
 
 static const target targets[] = {
     {"proactor-uring", 0, AT_LEAST, 0.97, {FIO_AT_ITS_BEST}},
-    {"proactor-uring", 0, AT_LEAST, 3, {"libuv-4", "libuv-32"}},
+    {"proactor-uring", 0, AT_LEAST, 3, {"libuv-4"}},
+    {"proactor-uring", 0, AT_LEAST, 3, {"libuv-32"}},
     {0},
 };
 
