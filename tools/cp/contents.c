@@ -1,6 +1,6 @@
-/* Between regular files, each run of data is cut into pieces that several lanes copy at once, and
- * holes are skipped. Plain reads and writes then take over until the source really ends. They are
- * all there is for pipes, devices and files whose size means nothing. */
+/* Between regular files, each run of data is cut into pieces, which with --direct several lanes
+ * copy at once, and holes are skipped. Plain reads and writes then take over until the source
+ * really ends. They are all there is for pipes, devices and files whose size means nothing. */
 #include "contents.h"
 
 #include "blocks.h"
@@ -11,8 +11,7 @@
 
 enum {
     STREAM_BUFFER_SIZE = 128 * 1024,
-    RANGE_SIZE = 8 * 1024 * 1024,
-    RANGE_LANES = 2, /* writes to one file take turns, so more would only wait */
+    RANGE_SIZE = 16 * 1024 * 1024, /* between updates of the progress bar */
     DIRECT_ALIGNMENT_MIN = 4096
 };
 
@@ -60,7 +59,10 @@ static pro_result copy_run(bulk *self) {
     /* Only for speed: if there is no room, the writes will say so. */
     pro_await(
         pro_allocate_range(self->to, self->next, size, self->direct ? 0 : PRO_ALLOCATE_KEEP_SIZE));
-    size_t count = least(self->copier->options.depth, self->direct ? BLOCKS_MAX : RANGE_LANES);
+    /* Writes to the cache take turns anyway, and a second reader would upset the read-ahead. */
+    if (!self->direct)
+        return run_lane(self);
+    size_t count = least(self->copier->options.depth, BLOCKS_MAX);
     count = least(count, size / piece_size(self) + 1);
     pro_request lanes[BLOCKS_MAX];
     for (size_t i = 0; i < count; i++)
