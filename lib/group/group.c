@@ -55,7 +55,9 @@ static void release(pro_group *group) {
 static int start_member(pro_group *group, member *starting) {
     char name[32];
     snprintf(name, sizeof name, "proactor-%zu", starting->index);
+    pro__os_pin_suspend();
     int error = pro__os_thread_start(&starting->thread, name, pro__member_run, starting);
+    pro__os_pin_resume();
     if (error)
         return pro_error_from_native(-error);
     pro__os_lock(&group->mutex);
