@@ -21,7 +21,8 @@ typedef void pro_post_fn(pro_loop *loop, void *arg);
 
 /* Has the loop's thread call `function`. Any thread. A post that returns 0 runs exactly once, at
  * the latest while the loop is destroyed, and in order with the same thread's other posts. Gives
- * PRO_EFULL at the inbox's limit and PRO_ECLOSED once the loop is being destroyed. Posts that may
+ * PRO_EFULL at the inbox's limit and PRO_ECLOSED once the loop is being destroyed. Only the first
+ * post allocates, two pointers for each that may wait, and so can give PRO_ENOMEM. Posts that may
  * yet come do not keep a loop running; pro_never does. */
 PRO_API int pro_post(pro_inbox *inbox, pro_post_fn *function, void *arg);
 

@@ -44,7 +44,7 @@ typedef struct pro_loop_options {
     uint32_t ring_entries;       /* io_uring's submission queue, at most 32,768; 1,024 */
     uint32_t completion_entries; /* its completion queue, at least as long; 4 x ring_entries */
     uint32_t turn_budget;        /* handlers per turn, beyond those ready when it began; 256 */
-    uint32_t inbox_limit;        /* posts that may wait; 16,384 */
+    uint32_t inbox_limit;        /* posts that may wait, up to 4,194,304; 16,384 */
     uint32_t file_threads;       /* the most threads for file calls, and the kernel's cap too; 32 */
     uint32_t work_threads;       /* the most threads for pro_work; the CPU count, and at least 4 */
     uint32_t enable_features;    /* opt-in pro_feature bits */

@@ -60,6 +60,7 @@ int pro__options_resolve(pro_loop_options *options, pro_reason *why) {
                  within("ring_entries", ring_entries, 1, RING_ENTRIES_MAX, why) &&
                  within("completion_entries", options->completion_entries, ring_entries,
                         (size_t)2 * RING_ENTRIES_MAX, why) &&
+                 within("inbox_limit", options->inbox_limit, 1, 1 << 22, why) &&
                  within("io_share", options->io_share, 0, 99, why) &&
                  within("file_threads", options->file_threads, 1, THREADS_MAX, why) &&
                  within("work_threads", options->work_threads, 1, THREADS_MAX, why);

@@ -3,6 +3,8 @@
 
 #include <errno.h>
 
+#define LINGER (50 * PRO_MICROSECOND)
+
 typedef struct worker {
     struct worker *next;
     worker_set *set;
@@ -137,6 +139,25 @@ static void drain_queue(worker *self) {
     pro__os_lock(mutex);
 }
 
+/* Waking a thread takes longer than many jobs do, so one idle thread watches for the next job for a
+ * moment before it sleeps. Each watch in vain doubles the number of chances that are passed over.
+ * False means that there is still nothing to do. */
+static bool linger(worker_set *workers) {
+    if (workers->lingering || workers->chances_passed++ < workers->chances_to_pass)
+        return false;
+    workers->lingering = true;
+    atomic_store_explicit(&workers->nudged, false, memory_order_relaxed);
+    pro__os_unlock(&workers->mutex);
+    bool nudged = false;
+    for (pro_time end = pro__os_now() + LINGER; !nudged && pro__os_now() < end; os_pause())
+        nudged = atomic_load_explicit(&workers->nudged, memory_order_relaxed);
+    pro__os_lock(&workers->mutex);
+    workers->lingering = false;
+    workers->chances_passed = 0;
+    workers->chances_to_pass = nudged ? 0 : (workers->chances_to_pass * 2 + 1) % 256;
+    return workers->queued || workers->closed;
+}
+
 static void stop_using(worker_set *workers) {
     pro__os_lock(&workers->mutex);
     bool last = !--workers->stragglers;
@@ -152,12 +173,11 @@ static void stop_using(worker_set *workers) {
 static void *work(void *arg) {
     worker *self = arg;
     worker_set *workers = self->set;
-    pro__os_thread_unpin();
     pro__os_lock(&workers->mutex);
     while (!workers->closed) {
         if (workers->queued)
             drain_queue(self);
-        else
+        else if (!linger(workers))
             pro__os_condition_wait(&workers->has_work, &workers->mutex);
     }
     bool straggler = self->straggler;
@@ -215,9 +235,12 @@ int pro__workers_submit(worker_set *workers, pro_job *job) {
     }
     if (backlog(workers) > workers->totals.queued_peak)
         workers->totals.queued_peak = backlog(workers);
-    bool wake = !backlog(workers);
+    bool nudge = workers->lingering && workers->queued == 1;
+    bool wake = !nudge && !backlog(workers);
     pro__os_unlock(&workers->mutex);
 
+    if (nudge)
+        atomic_store_explicit(&workers->nudged, true, memory_order_relaxed);
     if (wake)
         pro__os_condition_signal(&workers->has_work);
     if (turned_away)

@@ -37,6 +37,8 @@ typedef struct worker_set {
     size_t queue_limit;
     pro_pool_policy when_full;
 
+    atomic_bool nudged; /* tells the lingering thread to look at the queue */
+
     os_mutex mutex; /* guards the rest */
     os_condition has_work;
     struct worker *threads;
@@ -45,6 +47,9 @@ typedef struct worker_set {
     list queues[PRIORITY_COUNT]; /* the most urgent first */
     size_t queued;
     bool closed;
+    bool lingering; /* an idle thread is awake, and will look at the queue unsignalled */
+    uint32_t chances_passed;
+    uint32_t chances_to_pass;
     uint32_t stragglers; /* after pro__workers_leave: threads that still use the set */
     void (*vacated)(struct worker_set *workers);
     pro_pool_stats totals;

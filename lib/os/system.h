@@ -28,11 +28,16 @@ typedef pthread_cond_t os_condition;
 int pro__os_thread_start(os_thread *thread, const char *name, void *(*run)(void *), void *arg);
 void pro__os_thread_join(os_thread thread);
 void pro__os_thread_detach(os_thread thread);
-
-/* Lets this thread run wherever the process's first may, not only where its starter was pinned. */
-void pro__os_thread_unpin(void);
-
 void pro__os_thread_yield(void);
+
+/* One step of a busy wait. */
+static inline void os_pause(void) {
+#if defined(__x86_64__) || defined(__i386__)
+    __builtin_ia32_pause();
+#elif defined(__aarch64__)
+    __asm__ volatile("isb");
+#endif
+}
 
 void pro__os_mutex_init(os_mutex *mutex);
 void pro__os_mutex_destroy(os_mutex *mutex);
@@ -54,7 +59,7 @@ typedef struct os_waker {
 
 int pro__os_waker_open(os_waker *waker);
 void pro__os_waker_close(os_waker *waker);
-void pro__os_waker_signal(const os_waker *waker);
+void pro__os_waker_signal(const os_waker *waker); /* async-signal-safe */
 void pro__os_waker_drain(const os_waker *waker);
 
 /* Tells a forked child from its parent, usually with one load. */

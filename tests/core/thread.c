@@ -134,19 +134,21 @@ BARE_TEST(inbox, is_bounded_for_posts_but_not_for_tasks) {
     pro_loop *loop = test_loop(&(pro_loop_options){.inbox_limit = 5});
     pro_inbox *inbox = pro_loop_inbox(loop);
     unsigned runs = 0;
-    for (int i = 0; i < 8; i++)
+    for (int i = 0; i < 5; i++)
         CHECK_OK(pro_post(inbox, count_post, &runs));
     CHECK_ERROR(pro_post(inbox, count_post, &runs), PRO_EFULL);
-    CHECK_EQ(pro_loop_count(loop).inbox_depth, 8);
+    CHECK_EQ(pro_loop_count(loop).inbox_depth, 5);
     counted_task task = {.task.run = count_task};
     CHECK_OK(pro_post_task(inbox, &task.task));
     CHECK_EQ(runs, 0);
-    RUN_UNTIL(loop, runs == 8 && task.runs == 1);
+    RUN_UNTIL(loop, runs == 5 && task.runs == 1);
     CHECK_EQ(pro_loop_count(loop).inbox_depth, 0);
     CHECK_OK(pro_post(inbox, count_post, &runs));
     CHECK_OK(pro_loop_run(loop));
-    CHECK_EQ(runs, 9);
+    CHECK_EQ(runs, 6);
     pro_inbox_release(inbox);
+    CHECK_ERROR(pro_loop_create(&loop, &(pro_loop_options){.inbox_limit = UINT32_MAX}, NULL),
+                PRO_EINVAL);
 }
 
 TEST(inbox, bad_arguments_are_refused) {

@@ -47,16 +47,12 @@ void pro__os_pin_resume(void) {
 }
 
 unsigned pro__os_cpu_count(void) {
+    if (pin.active)
+        return (unsigned)CPU_COUNT_S(sizeof pin.before, pin.before.sets);
     cpu_set_t allowed;
     if (sched_getaffinity(0, sizeof allowed, &allowed) == 0)
         return (unsigned)CPU_COUNT(&allowed);
     return (unsigned)sysconf(_SC_NPROCESSORS_ONLN); /* more CPUs than the set has room for */
-}
-
-void pro__os_thread_unpin(void) {
-    cpu_set_t allowed;
-    if (sched_getaffinity(getpid(), sizeof allowed, &allowed) == 0)
-        sched_setaffinity(0, sizeof allowed, &allowed);
 }
 
 int pro__os_share_port(pro_fd listener) {

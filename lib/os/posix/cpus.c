@@ -20,9 +20,6 @@ void pro__os_pin_suspend(void) {
 void pro__os_pin_resume(void) {
 }
 
-void pro__os_thread_unpin(void) {
-}
-
 int pro__os_share_port(pro_fd listener) {
     (void)listener;
     return -EOPNOTSUPP;

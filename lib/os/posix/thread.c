@@ -1,4 +1,5 @@
 /* Threads and their locks. */
+#include "os/cpus.h"
 #include "os/posix/posix.h"
 #include "os/system.h"
 
@@ -15,7 +16,9 @@ int pro__os_thread_start(os_thread *thread, const char *name, void *(*run)(void 
     sigdelset(&all, SIGFPE);
     sigdelset(&all, SIGILL);
     pthread_sigmask(SIG_SETMASK, &all, &before);
+    pro__os_pin_suspend();
     int error = pthread_create(thread, NULL, run, arg);
+    pro__os_pin_resume();
     pthread_sigmask(SIG_SETMASK, &before, NULL);
     if (!error)
         pro__posix_name_thread(*thread, name);
@@ -42,7 +45,14 @@ void pro__os_mutex_destroy(os_mutex *mutex) {
     pthread_mutex_destroy(mutex);
 }
 
+/* The library holds its locks for far less time than it takes to sleep and be woken. */
 void pro__os_lock(os_mutex *mutex) {
+    for (int pauses = 1; pauses <= 64; pauses *= 2) {
+        if (pthread_mutex_trylock(mutex) == 0)
+            return;
+        for (int i = 0; i < pauses; i++)
+            os_pause();
+    }
     pthread_mutex_lock(mutex);
 }
 
