@@ -1,0 +1,6 @@
+if(BENCH_LIBUV_FOUND)
+  target_compile_definitions(proactor-bench PRIVATE HAVE_LIBUV)
+  target_link_libraries(proactor-bench PRIVATE PkgConfig::BENCH_LIBUV)
+endif()
+target_link_libraries(proactor-bench PRIVATE Threads::Threads)
+add_bench_test(post post)

@@ -1,0 +1,2 @@
+# post.cmake links libuv.
+add_bench_test(work work)
