@@ -2,7 +2,8 @@
  *
  * A name is "HOST:PORT", or anything else that pro_address_parse reads. HOST has at most 253 ASCII
  * letters, digits, '-', '_' and '.', so write an international name in its "xn--" form. Numeric
- * addresses are answered without a look-up. Text that is neither gives PRO_EADDRESS.
+ * addresses are answered without a look-up. Text that is neither gives PRO_EHOSTNAME, and a
+ * longer HOST gives PRO_ENAMETOOLONG.
  *
  * Look-ups run on threads that the loop keeps for them alone. One that is cancelled, times out or
  * loses its loop completes at once; its thread finishes the call unheard.
@@ -39,7 +40,7 @@ typedef struct pro_connect_options {
 /* Completes with a `handle` that is connected to `name`. As RFC 8305 describes, it looks up both
  * families at once and tries their addresses in turn, IPv6 first and up to 16 of each. The next
  * attempt starts when one fails or has had its head start; the first to connect wins, and the rest
- * are closed. `options` may be NULL.
+ * are closed. A name without its port gives PRO_EHOSTNAME. `options` may be NULL.
  *
  * If all fail it gives the error of the first attempt that had a route, or else of the first; with
  * nothing to try, that of pro_resolve. It has no time limit but the system's: use pro_timeout. */

@@ -60,5 +60,7 @@ int pro__host_name_parse(host_name *name, const char *text) {
     name->host[0] = '\0';
     int error = pro_address_parse(&name->address, text);
     name->lacks_port = error == PRO_EADDRESS;
-    return name->lacks_port ? parse_bare_address(&name->address, text) : error;
+    if (name->lacks_port)
+        error = parse_bare_address(&name->address, text);
+    return error == PRO_EADDRESS ? PRO_EHOSTNAME : error;
 }

@@ -16,7 +16,7 @@ typedef struct host_name {
     pro_address address;
 } host_name;
 
-/* Returns 0, PRO_EINVAL, PRO_EADDRESS or PRO_ENAMETOOLONG. Text that passes fits in NAME_SIZE. */
+/* Returns 0, PRO_EINVAL, PRO_EHOSTNAME or PRO_ENAMETOOLONG. Text that passes fits in NAME_SIZE. */
 int pro__host_name_parse(host_name *name, const char *text);
 
 static inline bool family_is_ip_or_any(pro_family family) {

@@ -199,7 +199,7 @@ static int prepare_race(pro_op *op) {
     const char *text = args[ARG_TEXT].constant;
     int error = pro__host_name_parse(&name, text);
     if (error || name.lacks_port)
-        return error ? error : PRO_EADDRESS;
+        return error ? error : PRO_EHOSTNAME;
     if (name.host[0]) {
         memcpy(self->text, text, strlen(text) + 1);
         return 0;
