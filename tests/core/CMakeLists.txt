@@ -18,9 +18,11 @@ proactor_add_suite(core
   loop.c
   memory.c
   ready.c
+  resolve.c
   socket.c
   stream.c
   thread.c
+  thread_pool.c
   timer.c
   work.c)
 target_compile_definitions(test-core PRIVATE PROACTOR_VERSION="${PROJECT_VERSION}")
