@@ -8,8 +8,9 @@ if(LLHTTP_FOUND)
   return()
 endif()
 
-find_path(PROACTOR_LLHTTP_SOURCE_DIR llhttp.c PATHS /usr/share/llhttp)
-find_path(PROACTOR_LLHTTP_INCLUDE_DIR llhttp.h PATHS /usr/share/include/llhttp)
+find_path(PROACTOR_LLHTTP_SOURCE_DIR llhttp.c PATHS /usr/share/llhttp NO_CMAKE_FIND_ROOT_PATH)
+find_path(PROACTOR_LLHTTP_INCLUDE_DIR llhttp.h PATHS /usr/share/include/llhttp
+          NO_CMAKE_FIND_ROOT_PATH)
 if(PROACTOR_LLHTTP_SOURCE_DIR AND PROACTOR_LLHTTP_INCLUDE_DIR)
   add_library(proactor_llhttp STATIC ${PROACTOR_LLHTTP_SOURCE_DIR}/api.c
               ${PROACTOR_LLHTTP_SOURCE_DIR}/http.c ${PROACTOR_LLHTTP_SOURCE_DIR}/llhttp.c)

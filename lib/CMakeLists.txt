@@ -7,6 +7,9 @@ target_compile_definitions(proactor_objects PRIVATE PROACTOR_VERSION="${PROJECT_
 # A pro_op and a pro_address are opaque words to their owner and structs to the library.
 target_compile_options(proactor_objects PRIVATE -fno-semantic-interposition -fno-strict-aliasing)
 set(proactor_dependencies Threads::Threads)
+if(WIN32)
+  set(proactor_dependencies ws2_32 iphlpapi ntdll)
+endif()
 
 add_subdirectory(os)
 enable_language(ASM) # here, above every target that gets the fiber switch
@@ -25,7 +28,7 @@ foreach(library proactor proactor_static)
   add_library(proactor::${library} ALIAS ${library})
 endforeach()
 
-if(CMAKE_EXECUTABLE_FORMAT STREQUAL "ELF")
+if(CMAKE_EXECUTABLE_FORMAT STREQUAL "ELF" OR (MINGW AND CMAKE_C_COMPILER_ID STREQUAL GNU))
   set(exports ${PROJECT_SOURCE_DIR}/cmake/exports.map)
   target_link_options(proactor PRIVATE "LINKER:--version-script=${exports}")
   set_target_properties(proactor PROPERTIES LINK_DEPENDS ${exports})

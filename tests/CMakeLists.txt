@@ -1,6 +1,6 @@
 # Criterion runs the tests, but for builds that it cannot serve. Those use a small runner of our own.
 set(PROACTOR_TEST_RUNNER criterion CACHE STRING "What runs the tests: criterion or own")
-if(PROACTOR_SANITIZE MATCHES thread OR CMAKE_CROSSCOMPILING)
+if(PROACTOR_SANITIZE MATCHES thread OR CMAKE_CROSSCOMPILING OR WIN32)
   set(PROACTOR_TEST_RUNNER own)
 endif()
 if(PROACTOR_TEST_RUNNER STREQUAL criterion)
@@ -23,6 +23,12 @@ endif()
 # every variant. With ONCE it is registered as NAME alone, and runs on the default backend.
 function(proactor_add_suite name)
   cmake_parse_arguments(PARSE_ARGV 1 suite ONCE "" "")
+  if(WIN32) # mingw-w64 does have the threads that common_posix.c needs
+    set(threads ${suite_UNPARSED_ARGUMENTS})
+    list(FILTER threads INCLUDE REGEX "common_posix\\.c$")
+    list(FILTER suite_UNPARSED_ARGUMENTS EXCLUDE REGEX "_(posix|linux)\\.c$")
+    list(APPEND suite_UNPARSED_ARGUMENTS ${threads})
+  endif()
   add_executable(test-${name} ${suite_UNPARSED_ARGUMENTS})
   target_link_libraries(test-${name} PRIVATE proactor_test_support)
   set(properties SKIP_RETURN_CODE 77 TIMEOUT 900 FAIL_REGULAR_EXPRESSION "Tested: 0 ")

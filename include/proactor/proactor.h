@@ -23,6 +23,7 @@
 #include <proactor/layer.h>
 #include <proactor/loop.h>
 #include <proactor/path.h>
+#include <proactor/platform.h>
 #include <proactor/pool.h>
 #include <proactor/process.h>
 #include <proactor/ready.h>

@@ -6,6 +6,10 @@
 
 #include <errno.h>
 
+#ifndef EHOSTDOWN
+#define EHOSTDOWN ENETDOWN
+#endif
+
 enum os_trait {
     TRAIT_OWNED = 1 << 0,
     TRAIT_NONBLOCKING = 1 << 1,

@@ -38,7 +38,7 @@ void pro__tls_free_identity(const tls_identity *identity);
 int pro__tls_load_trust(const pro_tls_config *config, const char *path, pro_reason *why);
 
 /* Fills `why` and returns `error`. */
-__attribute__((format(printf, 3, 4))) int pro__tls_explain(pro_reason *why, int error,
+__attribute__((format(PRINTF_FORMAT, 3, 4))) int pro__tls_explain(pro_reason *why, int error,
                                                            const char *format, ...);
 
 /* OpenSSL's static text for the first of this thread's errors. */

@@ -86,12 +86,19 @@ pro_result wal_add(wal *log, const void *data, size_t size) {
     return pro_result_of_number((int64_t)log->last_added);
 }
 
+#ifdef _WIN32
+#define realpath(path, resolved) _fullpath((resolved), (path), 0)
+#define SEPARATOR '\\'
+#else
+#define SEPARATOR '/'
+#endif
+
 /* Makes the file's name durable. Behind a symlink, that is in another folder than `path` shows. */
 static pro_result sync_folder_of(const char *path) {
     char *folder = realpath(path, NULL);
     if (!folder)
         return (pro_result){.error = pro_error_from_native(errno), .native = errno};
-    strrchr(folder, '/')[1] = '\0';
+    strrchr(folder, SEPARATOR)[1] = '\0';
     pro_result result = pro_await(pro_sync_directory(NULL, folder));
     free(folder);
     return result;

@@ -38,14 +38,21 @@ static bool run_command(pro_loop *loop, pro_fiber_fn *body, const char *path) {
     return !result.error;
 }
 
+#ifdef _WIN32
+static bool prepare_process(void) {
+    return true;
+}
+#else
 /* The log must not get the number of a closed standard stream, and with it our messages. Using a
  * stream that is reserved in this way fails, as it would have. */
-static bool reserve_standard_streams(void) {
+static bool prepare_process(void) {
     for (int fd = 0; fd <= 2; fd++)
         if (fcntl(fd, F_GETFD) < 0 && open("/dev/null", fd == 0 ? O_WRONLY : O_RDONLY) != fd)
             return false;
+    signal(SIGXFSZ, SIG_IGN); /* a file size limit then gives an error that can be reported */
     return true;
 }
+#endif
 
 int main(int argc, char **argv) {
     const char *last = argv[argc - 1];
@@ -56,9 +63,8 @@ int main(int argc, char **argv) {
         fputs(USAGE, stderr);
         return 2;
     }
-    if (!reserve_standard_streams())
+    if (!prepare_process())
         return 1;
-    signal(SIGXFSZ, SIG_IGN); /* a file size limit then gives an error that can be reported */
 
     pro_loop *loop;
     pro_reason why;

@@ -8,6 +8,7 @@ proactor_add_suite(core
   cancel.c
   close.c
   common.c
+  common_posix.c
   completion.c
   context.c
   deadline.c
@@ -28,8 +29,7 @@ proactor_add_suite(core
 target_compile_definitions(test-core PRIVATE PROACTOR_VERSION="${PROJECT_VERSION}")
 
 if(UNIX)
-  target_sources(test-core PRIVATE common_posix.c file_posix.c guest_posix.c handle_posix.c
-                                   ring_posix.c)
+  target_sources(test-core PRIVATE file_posix.c guest_posix.c handle_posix.c ring_posix.c)
 endif()
 if(CMAKE_SYSTEM_NAME STREQUAL Linux)
   target_sources(test-core PRIVATE kernel_linux.c)

@@ -6,7 +6,7 @@ if(PROACTOR_BUILD_PROGRAMS AND CMAKE_SYSTEM_NAME STREQUAL "Linux")
 endif()
 
 # These make builds of their own, or programs that could not load a sanitized library.
-if(PROACTOR_INSTALL AND NOT PROACTOR_SANITIZE)
+if(PROACTOR_INSTALL AND NOT PROACTOR_SANITIZE AND NOT WIN32)
   proactor_add_script(install)
   proactor_add_script(scripts)
 endif()

@@ -8,7 +8,7 @@ list(TRANSFORM parsers PREPEND ${program}/)
 proactor_add_suite(serve-parts ONCE cache.c fuzz.c parsers.c ${parsers} ${program}/cache.c
                    ${program}/resource.c)
 target_include_directories(test-serve-parts PRIVATE ${program})
-target_link_libraries(test-serve-parts PRIVATE proactor_llhttp)
+target_link_libraries(test-serve-parts PRIVATE proactor_llhttp $<TARGET_NAME_IF_EXISTS:serve_libc>)
 
 if(CMAKE_C_COMPILER_ID STREQUAL "Clang")
   add_executable(fuzz-serve EXCLUDE_FROM_ALL fuzz.c ${parsers})

@@ -3,7 +3,7 @@ add_library(proactor_test_support OBJECT
   fixture.c
   main.c
   memory.c
-  posix.c
+  $<IF:$<BOOL:${WIN32}>,windows.c,posix.c>
   probe.c
   sanitizers.c
   sockets.c)
@@ -11,7 +11,7 @@ target_include_directories(proactor_test_support PUBLIC ..)
 target_link_libraries(proactor_test_support PUBLIC proactor Threads::Threads)
 
 if(PROACTOR_TEST_RUNNER STREQUAL own)
-  target_sources(proactor_test_support PRIVATE runner_fork.c)
+  target_sources(proactor_test_support PRIVATE runner_$<IF:$<BOOL:${WIN32}>,windows,fork>.c)
   target_compile_definitions(proactor_test_support PUBLIC TEST_RUNNER_FORK)
 else()
   target_sources(proactor_test_support PRIVATE runner_criterion.c)

@@ -13,6 +13,7 @@ typedef struct cleanup {
 static cleanup *loops;
 static cleanup *others;
 static size_t descriptors_before;
+static uint64_t random_state;
 
 static void push(cleanup **list, void (*function)(void *), void *arg) {
     cleanup *entry = malloc(sizeof *entry);
@@ -32,6 +33,7 @@ static void run_all(cleanup **list) {
 
 void test_begin(void) {
     runner_enter();
+    random_state = 1;
     descriptors_before = open_descriptors();
 }
 
@@ -122,6 +124,5 @@ char *test_pattern(size_t size) {
 }
 
 uint32_t test_random(uint32_t bound) {
-    static uint64_t state = 1;
-    return next_random(&state) % bound;
+    return next_random(&random_state) % bound;
 }

@@ -176,7 +176,7 @@ size_t open_descriptors(void);
 void test_begin(void);
 void test_end(void);
 _Noreturn void test_skip(const char *reason);
-__attribute__((format(printf, 3, 4))) _Noreturn void test_fail(const char *file, int line,
+__attribute__((format(PRINTF_FORMAT, 3, 4))) _Noreturn void test_fail(const char *file, int line,
                                                                const char *format, ...);
 
 /* Inline, so that static analysis knows what holds after it. */

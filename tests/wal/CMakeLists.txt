@@ -4,8 +4,10 @@ endif()
 
 proactor_add_suite(wal-format ONCE format.c fuzz.c)
 target_link_libraries(test-wal-format PRIVATE wal_log)
-proactor_add_suite(wal ONCE log_posix.c)
-target_link_libraries(test-wal PRIVATE wal_log)
+if(UNIX)
+  proactor_add_suite(wal ONCE log_posix.c)
+  target_link_libraries(test-wal PRIVATE wal_log)
+endif()
 
 if(CMAKE_SYSTEM_NAME STREQUAL "Linux")
   get_target_property(sources wal SOURCES)

@@ -1,1 +1,5 @@
+if(WIN32)
+  message(STATUS "Not building proactor-cp: it needs POSIX")
+  return()
+endif()
 proactor_tool(proactor-cp)

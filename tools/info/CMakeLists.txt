@@ -1,3 +1,7 @@
+if(WIN32)
+  message(STATUS "Not building proactor-info: it needs POSIX")
+  return()
+endif()
 if(PKG_CONFIG_FOUND)
   pkg_check_modules(JSON_C QUIET IMPORTED_TARGET json-c>=0.14)
 endif()

@@ -9,7 +9,6 @@
 #include <err.h>
 #include <stdio.h>
 #include <stdlib.h>
-#include <sys/resource.h>
 
 enum {
     REFUSAL_LIMIT = 1024,
@@ -24,6 +23,13 @@ typedef struct controller {
     int signals_seen;
 } controller;
 
+#ifdef _WIN32
+static size_t raise_descriptor_limit(void) {
+    return (size_t)1 << 24; /* the handles that a process can have */
+}
+#else
+#include <sys/resource.h>
+
 /* A client takes a descriptor, and the soft limit is often only 1,024. Returns the new limit. */
 static size_t raise_descriptor_limit(void) {
     struct rlimit limit;
@@ -33,6 +39,7 @@ static size_t raise_descriptor_limit(void) {
         limit.rlim_cur = limit.rlim_max;
     return (size_t)limit.rlim_cur;
 }
+#endif
 
 static int on_start(pro_loop *loop, size_t index, void *arg, pro_reason *why) {
     (void)why;

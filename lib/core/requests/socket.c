@@ -123,6 +123,8 @@ static void start_shutdown(pro_op *started) {
     op *self = op_of(started);
     if (self->request.handle->layered)
         pro__layer_shut_down(self);
+    else if (!os_is_socket(&self->request.handle->port.descriptor))
+        pro__op_end_native(self, -ENOTSOCK);
     else
         pro__op_end_native(self, pro__os_shutdown(pro_handle_fd(self->request.handle)));
 }

@@ -112,9 +112,13 @@ static int64_t transfer_datagram(const os_call *call) {
 
 static int64_t accept_one(const os_call *call) {
     SOCKET accepted = accept((SOCKET)call->descriptor->fd, NULL, NULL);
-    if (accepted != INVALID_SOCKET)
-        return (int64_t)accepted;
-    return WSAGetLastError() == WSAECONNRESET ? -ECONNABORTED : win32_last_error();
+    if (accepted == INVALID_SOCKET)
+        return WSAGetLastError() == WSAECONNRESET ? -ECONNABORTED : win32_last_error();
+    /* It has its listener's mode, and an adopted one may block or be inheritable. */
+    if (!(call->descriptor->traits & TRAIT_NONBLOCKING))
+        pro__win32_set_blocking((pro_fd)accepted, false);
+    SetHandleInformation((HANDLE)accepted, HANDLE_FLAG_INHERIT, 0);
+    return (int64_t)accepted;
 }
 
 static int64_t call_on_socket(const os_call *call) {

@@ -68,6 +68,7 @@ static int accept_only(const os_descriptor *listener, pro_fd caller, os_descript
         pro_address peer;
         if (!pro__os_peer_address((pro_fd)fd, &peer) && !memcmp(&peer, &expected, sizeof peer)) {
             *accepted = pro__os_accepted(listener, (pro_fd)fd);
+            pro__win32_set_blocking(accepted->fd, false);
             return 0;
         }
         closesocket(fd);

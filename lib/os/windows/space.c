@@ -7,14 +7,6 @@ int pro__os_truncate(const os_descriptor *file, uint64_t size) {
     return error == -EACCES ? -EINVAL : error; /* it is not open for writing */
 }
 
-/* Windows can only set a file's size or its allocation, and either would cut off what a write has
- * just put beyond it. */
-int pro__os_change_space(const os_descriptor *file, uint64_t offset, uint64_t size,
-                         os_space_change change) {
-    (void)file, (void)offset, (void)size, (void)change;
-    return -EOPNOTSUPP;
-}
-
 int pro__os_find_data(const os_descriptor *file, uint64_t offset, os_extent *data) {
     LARGE_INTEGER end;
     if (!GetFileSizeEx(win32_handle(file), &end))

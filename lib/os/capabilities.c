@@ -1,0 +1,18 @@
+#include <proactor/platform.h>
+
+enum {
+    OF_POSIX = PRO_HAS_PROCESSES | PRO_HAS_ALL_SIGNALS | PRO_HAS_UNIX_SOCKETS | PRO_HAS_REUSE_PORT |
+               PRO_HAS_SYMLINKS | PRO_HAS_SPECIAL_FILES | PRO_HAS_OWNERS | PRO_HAS_DIRECTORY_LOCKS |
+               PRO_HAS_ALLOCATION,
+#if defined PROACTOR_SYSTEM_WINDOWS
+    OF_THIS_SYSTEM = 0
+#elif defined PROACTOR_SYSTEM_LINUX || defined PROACTOR_SYSTEM_DARWIN
+    OF_THIS_SYSTEM = OF_POSIX | PRO_HAS_HOLE_PUNCHING | PRO_HAS_EXCHANGE
+#else
+    OF_THIS_SYSTEM = OF_POSIX
+#endif
+};
+
+unsigned pro_capabilities(void) {
+    return OF_THIS_SYSTEM;
+}
