@@ -17,7 +17,7 @@ packages_of() {
     library) echo gcc libc6-dev cmake ninja-build pkgconf liburing-dev ;;
     serve) echo "$llhttp" libssl-dev ;;
     cp) ;;
-    samples) echo zlib1g-dev libuv1-dev libcurl4-openssl-dev ;;
+    samples) echo libssl-dev zlib1g-dev libuv1-dev libcurl4-openssl-dev ;;
     info) echo libjson-c-dev ;;
     bench) echo g++ libuv1-dev libboost-context-dev libjson-c-dev "$llhttp" libssl-dev openssl \
         zlib1g-dev fio wrk nginx-light libnginx-mod-stream ;;

@@ -7,7 +7,7 @@ test_works_through_pkg_config_and_find_package() {
     needs pkg-config nm
     cmake --install "$BUILD_DIR" --prefix "$scratch/first" >install.log
     mv first prefix
-    local libdir flags program sample=$source_dir/samples/tls/tls_cat.c
+    local libdir flags program sample=$source_dir/samples/tls_cat/tls_cat.c
     libdir=$(dirname "$(find "$scratch/prefix" -name libproactor-tls.a)")
 
     nm -D --defined-only "$libdir/libproactor-tls.so" | awk '{ print $3 }' | sort >exported
