@@ -126,6 +126,3 @@ void pro__os_pin_suspend(void) {
 
 void pro__os_pin_resume(void) {
 }
-
-void pro__os_thread_unpin(void) {
-}
