@@ -2,10 +2,15 @@ if(NOT CMAKE_SYSTEM_NAME STREQUAL "Linux")
   return()
 endif()
 
-add_executable(proactor-bench main.c echo/client.c echo/driver_epoll.c echo/servers.c)
+add_executable(proactor-bench main.c options.c peers/job.c)
 proactor_add_folders(proactor-bench workloads)
-target_sources(proactor-bench PRIVATE harness/contest.c harness/machine.c harness/report.c
-                                      harness/server.c harness/statistics.c)
+target_sources(proactor-bench PRIVATE
+               echo/client.c echo/driver_epoll.c echo/load.c echo/load_churn.c echo/load_datagrams.c
+               echo/load_requests.c echo/load_stream.c echo/match.c echo/remote.c echo/servers.c
+               harness/contest.c harness/machine.c harness/server.c harness/statistics.c
+               harness/verdict.c
+               report/answer.c report/chart.c report/html.c report/markdown.c report/sheet.c
+               report/text.c)
 
 file(GLOB workload_list CONFIGURE_DEPENDS RELATIVE ${CMAKE_CURRENT_SOURCE_DIR}/workloads
      workloads/*.c)
@@ -31,21 +36,57 @@ endif()
 # What only proactor-bench runs goes to bin/bench.
 set(helper_directory ${CMAKE_RUNTIME_OUTPUT_DIRECTORY}/bench)
 
-function(add_peer name)
-  add_executable(${name} peers/${name}.c peers/peer.c)
+add_library(bench_peer STATIC peers/peer.c peers/job.c models/model.c)
+target_include_directories(bench_peer PUBLIC .)
+target_link_libraries(bench_peer PUBLIC Threads::Threads)
+
+function(add_server name sources)
+  add_executable(${name} ${sources})
   set_target_properties(${name} PROPERTIES RUNTIME_OUTPUT_DIRECTORY ${helper_directory})
-  target_link_libraries(${name} PRIVATE ${ARGN})
+  target_link_libraries(${name} PRIVATE bench_peer ${ARGN})
   add_dependencies(proactor-bench ${name})
 endfunction()
 
+function(add_peer name)
+  add_server(${name} peers/${name}.c ${ARGN})
+endfunction()
+
 if(PKG_CONFIG_FOUND)
+  pkg_check_modules(BENCH_JSON_C QUIET IMPORTED_TARGET json-c>=0.14)
+  pkg_check_modules(BENCH_LIBEVENT QUIET IMPORTED_TARGET libevent_core>=2.1)
   pkg_check_modules(BENCH_LIBURING QUIET IMPORTED_TARGET liburing>=2.3)
-  pkg_check_modules(BENCH_LIBUV QUIET IMPORTED_TARGET libuv)
+  pkg_check_modules(BENCH_LIBUV QUIET IMPORTED_TARGET libuv>=1.37)
 endif()
 
+if(BENCH_JSON_C_FOUND)
+  target_sources(proactor-bench PRIVATE report/json.c)
+  target_compile_definitions(proactor-bench PRIVATE HAVE_JSON_C)
+  target_link_libraries(proactor-bench PRIVATE PkgConfig::BENCH_JSON_C)
+endif()
+
+foreach(model iterative thread_per_client reactor reactor_pool multi_reactor)
+  add_server(model_${model} models/${model}.c)
+endforeach()
+foreach(model proactor proactor_per_core)
+  add_server(model_${model} "models/${model}.c;models/completion.c" proactor::proactor_static)
+endforeach()
+foreach(server pipeline_proactor udp_proactor)
+  add_server(${server} ours/${server}.c proactor::proactor_static)
+endforeach()
+
 add_peer(echo_epoll)
+add_peer(udp_recvmmsg)
 if(BENCH_LIBUV_FOUND)
-  add_peer(echo_libuv PkgConfig::BENCH_LIBUV)
+  foreach(peer echo_libuv job_libuv udp_libuv)
+    add_peer(${peer} PkgConfig::BENCH_LIBUV)
+  endforeach()
+  target_compile_definitions(proactor-bench PRIVATE HAVE_LIBUV)
+  target_link_libraries(proactor-bench PRIVATE PkgConfig::BENCH_LIBUV)
+endif()
+if(BENCH_LIBEVENT_FOUND)
+  foreach(peer echo_libevent echo_libevent_buffered udp_libevent)
+    add_peer(${peer} PkgConfig::BENCH_LIBEVENT)
+  endforeach()
 endif()
 if(BENCH_LIBURING_FOUND)
   add_library(bench_ring STATIC peers/ring.c)
@@ -57,6 +98,25 @@ if(BENCH_LIBURING_FOUND)
   target_link_libraries(proactor-bench PRIVATE bench_ring)
 else()
   target_sources(proactor-bench PRIVATE echo/driver_no_uring.c)
+endif()
+
+# Asio is the project's only C++. It builds faster without debugging information.
+find_path(ASIO_INCLUDE_DIR asio/io_context.hpp)
+if(ASIO_INCLUDE_DIR)
+  include(CheckLanguage)
+  check_language(CXX)
+endif()
+if(ASIO_INCLUDE_DIR AND CMAKE_CXX_COMPILER)
+  enable_language(CXX)
+  add_library(bench_asio INTERFACE)
+  target_include_directories(bench_asio SYSTEM INTERFACE ${ASIO_INCLUDE_DIR})
+  target_compile_features(bench_asio INTERFACE cxx_std_17)
+  target_compile_options(bench_asio INTERFACE -g0)
+  add_server(echo_asio_epoll peers/echo_asio.cpp bench_asio)
+  if(BENCH_LIBURING_FOUND)
+    add_server(echo_asio_uring peers/echo_asio.cpp bench_asio PkgConfig::BENCH_LIBURING)
+    target_compile_definitions(echo_asio_uring PRIVATE ASIO_HAS_IO_URING ASIO_DISABLE_EPOLL)
+  endif()
 endif()
 
 # A sanitizer replaces malloc itself.

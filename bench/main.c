@@ -1,171 +1,198 @@
-/* proactor-bench: the command line and the table of workloads. */
-#include "harness/contest.h"
-#include "harness/machine.h"
-#include "harness/report.h"
+/* proactor-bench: chooses the workloads, runs them and writes the reports. */
+#include "options.h"
+#include "report/answer.h"
 #include "workloads/workloads.h"
 
+#include <assert.h>
 #include <err.h>
-#include <getopt.h>
-#include <stdio.h>
 #include <stdlib.h>
 #include <string.h>
+#include <time.h>
 
+#ifndef HAVE_JSON_C
+#define write_json NULL
+#endif
+
+static report_writer *const writers[] = {[OUTPUT_JSON] = write_json,
+                                         [OUTPUT_HTML] = write_html,
+                                         [OUTPUT_MARKDOWN] = write_markdown,
+                                         [OUTPUT_SVG] = write_svg};
+
+typedef struct programme {
+    int count;
+    const workload *workloads[MAX_WORKLOADS];
+} programme;
+
+static void add_with_variants(programme *self, const workload *work) {
+    assert(self->count < MAX_WORKLOADS);
+    self->workloads[self->count++] = work;
+    for (const workload *variant = work->variants; variant && variant->name; variant++)
+        add_with_variants(self, variant);
+}
+
+/* The headline comes first. */
+static programme all_workloads(void) {
 #define WORKLOAD_ADDRESS(name) &name##_workload,
-static const workload *const workloads[] = {EACH_WORKLOAD(WORKLOAD_ADDRESS) NULL};
-
-enum {
-    USUAL_ROUNDS = 21,
-    EXIT_USAGE = 2,
-    EXIT_ALL_SKIPPED = 77
-};
-
-static const char usage[] =
-    "Usage: proactor-bench [OPTION...] [WORKLOAD...]\n"
-    "Measures libproactor against its peers in shuffled, paired rounds.\n"
-    "Runs every workload unless some are named.\n"
-    "\n"
-    "  --rounds N             rounds to measure (21, or fewer if they are slow)\n"
-    "  --round-ms N           one contestant's time in a round (300)\n"
-    "  --only CONTESTANT,...  leave the other contestants out\n"
-    "  --connections N        echo connections (256)\n"
-    "  --size BYTES           echo message size (64)\n"
-    "  --epoll-client         apply the load through epoll, not io_uring\n"
-    "  --list                 name the workloads and their contestants\n"
-    "  --help                 show this text\n"
-    "\n"
-    "Exits with 0 even if a target is missed, 1 if a contestant failed, 2 for bad\n"
-    "arguments, and 77 if every contestant was skipped.\n";
-
-static void list_workloads(void) {
-    for (const workload *const *work = workloads; *work; work++) {
-        printf("%s: %s\n", (*work)->name, (*work)->summary);
-        for (const contestant *who = (*work)->contestants; who->name; who++)
-            printf("  %s\n", who->name);
-    }
+    static const workload *const files[] = {EACH_WORKLOAD(WORKLOAD_ADDRESS) NULL};
+    programme self = {0};
+    add_with_variants(&self, &echo_workload);
+    for (const workload *const *work = files; *work; work++)
+        if (*work != &echo_workload)
+            add_with_variants(&self, *work);
+    return self;
 }
 
-static int parse_number(const char *option, int most) {
-    char *end = NULL;
-    long value = strtol(optarg, &end, 10);
-    if (*end != '\0' || value < 1 || value > most)
-        errx(EXIT_USAGE, "%s takes a number from 1 to %d, not '%s'", option, most, optarg);
-    return (int)value;
-}
-
-static settings parse_options(int argc, char **argv) {
-    static const struct option known[] = {{"rounds", required_argument, NULL, 'r'},
-                                          {"round-ms", required_argument, NULL, 'm'},
-                                          {"only", required_argument, NULL, 'o'},
-                                          {"connections", required_argument, NULL, 'c'},
-                                          {"size", required_argument, NULL, 's'},
-                                          {"list", no_argument, NULL, 'l'},
-                                          {"epoll-client", no_argument, NULL, 'e'},
-                                          {"help", no_argument, NULL, 'h'},
-                                          {0}};
-    settings options = {.round_ns = 300000000, .connections = 256, .message_size = 64};
-    for (;;) {
-        switch (getopt_long(argc, argv, "h", known, NULL)) {
-        case -1:
-            return options;
-        case 'r':
-            options.rounds = parse_number("--rounds", MAX_ROUNDS);
-            break;
-        case 'm':
-            options.round_ns = (int64_t)parse_number("--round-ms", 60000) * 1000000;
-            break;
-        case 'o':
-            options.only = optarg;
-            break;
-        case 'c':
-            options.connections = parse_number("--connections", 10000);
-            break;
-        case 's':
-            options.message_size = parse_number("--size", 65536);
-            break;
-        case 'e':
-            options.epoll_client = true;
-            break;
-        case 'l':
-            list_workloads();
-            exit(EXIT_SUCCESS);
-        case 'h':
-            fputs(usage, stdout);
-            exit(EXIT_SUCCESS);
-        default:
-            errx(EXIT_USAGE, "see --help");
-        }
-    }
-}
-
-/* `names` is the rest of argv. */
-static bool is_chosen(const workload *work, char **names) {
-    for (char **name = names; *name; name++)
-        if (strcmp(*name, work->name) == 0)
-            return true;
-    return !names[0];
-}
-
-static bool has_any_of(const workload *work, const char *list) {
-    for (const contestant *who = work->contestants; who->name; who++)
-        if (list_contains(list, who->name))
+static bool has_workload(const programme *self, const char *pattern) {
+    for (int i = 0; i < self->count; i++)
+        if (list_contains(pattern, self->workloads[i]->name))
             return true;
     return false;
 }
 
-static void check_workload(const char *name) {
-    for (const workload *const *work = workloads; *work; work++)
-        if (strcmp((*work)->name, name) == 0)
-            return;
-    errx(EXIT_USAGE, "no workload is called '%s'; see --list", name);
+static bool has_contestant(const programme *self, const char *pattern) {
+    for (int i = 0; i < self->count; i++)
+        if (count_contestants(self->workloads[i], pattern))
+            return true;
+    return false;
 }
 
-static void check_contestants(const char *list, char **names) {
+static void check_each(const programme *self, const char *list,
+                       bool (*matches)(const programme *, const char *), const char *complaint) {
     do {
+        list += strspn(list, " ");
         int length = (int)strcspn(list, ",");
-        char name[64];
-        snprintf(name, sizeof name, "%.*s", length, list);
-        const workload *const *work = workloads;
-        while (*work && !(is_chosen(*work, names) && has_any_of(*work, name)))
-            work++;
-        if (!*work)
-            errx(EXIT_USAGE, "no chosen workload has a contestant called '%s'; see --list", name);
+        char pattern[NOTE_SIZE];
+        snprintf(pattern, sizeof pattern, "%.*s", length, list);
+        if (!matches(self, pattern))
+            errx(EXIT_USAGE, "%s '%s'; see --list", complaint, pattern);
         list += length;
     } while (*list++ == ',');
 }
 
-/* Adds each entrant's outcome to `tally`. */
-static void run(const workload *work, settings options, int *tally) {
-    if (!options.rounds)
-        options.rounds = work->usual_rounds ? work->usual_rounds : USUAL_ROUNDS;
-    printf("\n== %s: %s\n", work->name, work->summary);
-    if (work->describe)
-        work->describe(&options);
+static programme choose_workloads(const options *asked) {
+    programme all = all_workloads();
+    programme chosen = {0};
+    for (char **list = asked->workloads; *list; list++)
+        check_each(&all, *list, has_workload, "no workload is called");
+    for (int i = 0; i < all.count; i++) {
+        bool named = !asked->workloads[0];
+        for (char **list = asked->workloads; *list; list++)
+            named |= list_contains(*list, all.workloads[i]->name);
+        if (named && count_contestants(all.workloads[i], asked->given.only))
+            chosen.workloads[chosen.count++] = all.workloads[i];
+    }
+    if (asked->given.only)
+        check_each(&chosen, asked->given.only, has_contestant,
+                   "no chosen workload has a contestant called");
+    return chosen;
+}
+
+static void list_workloads(const programme *chosen) {
+    puts("Contestants in brackets run only with --all or --only.");
+    for (int i = 0; i < chosen->count; i++) {
+        const workload *work = chosen->workloads[i];
+        printf("\n%s: %s", work->name, work->summary);
+        int column = 80;
+        for (const contestant *who = work->contestants; who->name; who++) {
+            if (column + (int)strlen(who->name) >= 78)
+                column = printf("\n ") - 1;
+            bool usual = !work->regulars || list_contains(work->regulars, who->name);
+            column += printf(usual ? " %s" : " [%s]", who->name);
+        }
+        putchar('\n');
+    }
+}
+
+/* Finds out now, not after ten minutes, and leaves what the files hold until then. */
+static void check_outputs(const options *asked) {
+    for (int format = 0; format < OUTPUT_FORMATS; format++) {
+        const char *path = asked->paths[format];
+        if (!path)
+            continue;
+        if (!writers[format])
+            errx(EXIT_USAGE, "--json needs json-c (libjson-c-dev), which this build lacked");
+        FILE *file = fopen(path, "ae");
+        if (!file)
+            err(EXIT_FAILURE, "cannot write '%s'", path);
+        fclose(file);
+    }
+}
+
+static bool write_outputs(const options *asked, const report *run) {
+    bool written = true;
     fflush(stdout);
-    contest *results = contest_run(work, &options);
-    if (!results)
-        err(EXIT_FAILURE, "cannot run %s", work->name);
-    report_print(results);
-    for (int i = 0; i < results->count; i++)
-        tally[results->records[i].outcome]++;
-    free(results);
+    for (int format = 0; format < OUTPUT_FORMATS; format++) {
+        const char *path = asked->paths[format];
+        FILE *file = path ? fopen(path, "we") : NULL;
+        if (file)
+            writers[format](file, run);
+        bool failed = !file || ferror(file);
+        if ((file && fclose(file) != 0) || (path && failed)) {
+            warn("cannot write '%s'", path);
+            written = false;
+        }
+    }
+    return written;
+}
+
+/* Call it before getopt reorders the arguments. */
+static void record_invocation(report *run, char **argv) {
+    struct tm now;
+    strftime(run->date, sizeof run->date, "%FT%TZ", gmtime_r(&(time_t){time(NULL)}, &now));
+    strcpy(run->command, "proactor-bench");
+    for (char **word = argv + 1; *word; word++) {
+        size_t length = strlen(run->command);
+        const char *quote = strpbrk(*word, " *?[<>&|;$\"") ? "'" : "";
+        snprintf(run->command + length, sizeof run->command - length, " %s%s%s", quote, *word,
+                 quote);
+    }
+    for (char *control; (control = strpbrk(run->command, "\r\n"));)
+        *control = ' ';
+}
+
+static int exit_status(const report *run) {
+    int tally[OUTCOME_FAILED + 1] = {0};
+    for (int i = 0; i < run->count; i++)
+        for (int entry = 0; entry < run->contests[i]->count; entry++)
+            tally[run->contests[i]->records[entry].outcome]++;
+    if (tally[OUTCOME_FAILED]) {
+        warnx("a contestant failed; see FAILED above");
+        return EXIT_FAILURE;
+    }
+    return tally[OUTCOME_OK] ? EXIT_SUCCESS : EXIT_ALL_SKIPPED;
 }
 
 int main(int argc, char **argv) {
-    settings options = parse_options(argc, argv);
-    char **names = argv + optind;
-    for (char **name = names; *name; name++)
-        check_workload(*name);
-    if (options.only)
-        check_contestants(options.only, names);
-    if (!machine_prepare(&options))
+    static report run;
+    record_invocation(&run, argv);
+    options asked = parse_options(argc, argv);
+    programme chosen = choose_workloads(&asked);
+    if (asked.list) {
+        list_workloads(&chosen);
+        return EXIT_SUCCESS;
+    }
+    if (!machine_prepare(&asked.given))
         err(EXIT_FAILURE, "cannot set the CPU affinity and the descriptor limit");
-    machine_describe(&options);
+    if (asked.given.server_cores > machine_server_cores(&asked.given))
+        errx(EXIT_USAGE, "--server-cores: the client leaves only %d",
+             machine_server_cores(&asked.given));
+    check_outputs(&asked);
+    run.machine = machine_identify(&asked.given);
+    print_opening(&run);
 
-    int tally[OUTCOME_FAILED + 1] = {0};
-    for (const workload *const *work = workloads; *work; work++)
-        if (is_chosen(*work, names) && (!options.only || has_any_of(*work, options.only)))
-            run(*work, options, tally);
-    if (tally[OUTCOME_FAILED])
-        return EXIT_FAILURE;
-    return tally[OUTCOME_OK] ? EXIT_SUCCESS : EXIT_ALL_SKIPPED;
+    while (run.count < chosen.count) {
+        const workload *work = chosen.workloads[run.count];
+        contest *results = contest_plan(work, &asked.given, asked.quick ? QUICK_SECONDS : 0);
+        if (!results)
+            err(EXIT_FAILURE, "cannot run %s", work->name);
+        run.contests[run.count++] = results;
+        print_heading(results, run.count, chosen.count);
+        contest_run(results);
+        print_results(results);
+    }
+    if (asked.quick)
+        print_answer(&run);
+    else if (run.count > 1)
+        print_missed_targets(&run);
+    return write_outputs(&asked, &run) ? exit_status(&run) : EXIT_FAILURE;
 }

@@ -19,8 +19,8 @@ packages_of() {
     cp) ;;
     samples) echo libssl-dev zlib1g-dev libuv1-dev libcurl4-openssl-dev ;;
     info) echo libjson-c-dev ;;
-    bench) echo g++ libuv1-dev libboost-context-dev libjson-c-dev "$llhttp" libssl-dev openssl \
-        zlib1g-dev fio wrk nginx-light libnginx-mod-stream ;;
+    bench) echo g++ libuv1-dev libevent-dev libasio-dev libboost-context-dev libjson-c-dev \
+        "$llhttp" libssl-dev openssl zlib1g-dev fio wrk nginx-light libnginx-mod-stream ;;
     tests) echo libcriterion-dev curl wget wrk openssl jq git binutils gdb valgrind strace ;;
     lint) echo clang-format clang-tidy shellcheck git ;;
     clang) echo clang "$clang_runtime" llvm ;;

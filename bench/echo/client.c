@@ -1,4 +1,5 @@
 #include "driver.h"
+#include "harness/statistics.h"
 
 #include <errno.h>
 #include <netinet/in.h>
@@ -8,16 +9,18 @@
 #include <sys/socket.h>
 #include <unistd.h>
 
-/* Each message is the next window on one block of noise. That costs nothing to make, and a stale or
- * misdirected reply does not match. */
-enum {
-    WINDOWS = 16381
-};
-
-/* The part of a connection's reply that has not yet come. */
 typedef struct expectation {
-    const char *next, *end;
+    const char *next, *end; /* the part of the connection's reply that has not yet come */
+    int64_t due_ns;
 } expectation;
+
+/* The state of a run at a fixed rate. */
+typedef struct schedule {
+    int64_t start_ns;
+    size_t planned, sent, answered;
+    double *latencies_ns;
+    int *unused; /* a queue of connections: `sent` have left it, and `answered` come back */
+} schedule;
 
 struct echo_client {
     entrant *owner;
@@ -26,7 +29,9 @@ struct echo_client {
     int count;
     int *sockets;
     expectation *expected;
-    char *noise;
+    echo_deck deck;
+    size_t stride; /* between the deck's messages */
+    schedule *pace;
     int64_t requests, replies;
     bool active; /* bytes have arrived in this turn */
     bool stopping;
@@ -63,15 +68,12 @@ const char *echo_client_driver(const settings *options) {
 
 static int set_up(echo_client *self, int port) {
     const settings *options = self->owner->settings;
-    size_t noise_size = WINDOWS + (size_t)options->message_size;
+    self->deck = (echo_deck){noise(), noise(), NOISE_PERIOD};
+    self->stride = 1;
     self->sockets = calloc((size_t)options->connections, sizeof *self->sockets);
     self->expected = calloc((size_t)options->connections, sizeof *self->expected);
-    self->noise = malloc(noise_size);
-    if (!self->sockets || !self->expected || !self->noise)
+    if (!self->sockets || !self->expected)
         return -ENOMEM;
-    unsigned seed = 1;
-    for (size_t i = 0; i < noise_size; i++)
-        self->noise[i] = (char)rand_r(&seed);
 
     for (; self->count < options->connections; self->count++) {
         self->sockets[self->count] = echo_connect(port);
@@ -97,11 +99,17 @@ echo_client *echo_client_open(entrant *owner, int port) {
     return NULL;
 }
 
-static int send_request(echo_client *self, int connection) {
+void echo_client_deal(echo_client *self, echo_deck deck) {
+    self->deck = deck;
+    self->stride = (size_t)self->owner->settings->message_size;
+}
+
+static int send_request(echo_client *self, int connection, int64_t due_ns) {
     size_t size = (size_t)self->owner->settings->message_size;
-    const char *message = self->noise + self->requests++ % WINDOWS;
-    self->expected[connection] = (expectation){message, message + size};
-    return self->driver->send(self->driver_state, connection, message, size);
+    size_t offset = (size_t)self->requests++ % self->deck.count * self->stride;
+    const char *reply = self->deck.replies + offset;
+    self->expected[connection] = (expectation){reply, reply + size, due_ns};
+    return self->driver->send(self->driver_state, connection, self->deck.requests + offset, size);
 }
 
 int echo_client_received(echo_client *self, int connection, const char *data, size_t size) {
@@ -115,39 +123,81 @@ int echo_client_received(echo_client *self, int connection, const char *data, si
     if (reply->next < reply->end)
         return 0;
     self->replies++;
-    return self->stopping ? 0 : send_request(self, connection);
+    schedule *pace = self->pace;
+    if (!pace)
+        return self->stopping ? 0 : send_request(self, connection, 0);
+    pace->latencies_ns[pace->answered] = (double)(now_ns() - reply->due_ns);
+    pace->unused[pace->answered++ % (size_t)self->count] = connection;
+    return 0;
+}
+
+static int send_what_is_due(echo_client *self, int64_t elapsed_ns) {
+    schedule *pace = self->pace;
+    size_t connections = (size_t)self->count;
+    int error = 0;
+    while (!error && pace->sent < pace->planned && pace->sent - pace->answered < connections) {
+        int64_t due_ns = (int64_t)((double)pace->sent * 1e9 / self->owner->settings->rate);
+        if (due_ns > elapsed_ns)
+            break;
+        self->active = true;
+        error =
+            send_request(self, pace->unused[pace->sent++ % connections], pace->start_ns + due_ns);
+    }
+    return error;
+}
+
+static bool is_finished(const echo_client *self) {
+    return self->pace ? self->pace->answered == self->pace->planned
+                      : self->replies == self->requests;
 }
 
 bool echo_client_run(echo_client *self, int64_t duration_ns, echo_totals *totals) {
     int64_t replies_before = self->replies;
-    int64_t start_ns = now_ns();
-    int64_t elapsed_ns = 0;
-    int64_t idle_ns = 0;
+    load_clock clock = load_clock_start(duration_ns);
     int error = 0;
-    for (int connection = 0; !error && connection < self->count; connection++)
-        error = send_request(self, connection);
-    while (!error && self->replies < self->requests) {
+    if (self->pace)
+        self->pace->start_ns = clock.start_ns;
+    else
+        for (int connection = 0; !error && connection < self->count; connection++)
+            error = send_request(self, connection, 0);
+    while (!error && !is_finished(self)) {
         /* A driver may put off its sends until the next turn, which is then not idle either. */
         bool was_active = self->active;
         self->active = false;
-        self->stopping = elapsed_ns >= duration_ns;
-        error = self->driver->turn(self->driver_state, self);
-
-        int64_t turn_ns = now_ns() - start_ns - elapsed_ns;
-        elapsed_ns += turn_ns;
-        if (!was_active && !self->active)
-            idle_ns += turn_ns;
-        if (elapsed_ns > duration_ns + PATIENCE_S * INT64_C(1000000000))
-            error = -ETIMEDOUT;
+        self->stopping = load_clock_is_up(&clock);
+        if (self->pace)
+            error = send_what_is_due(self, clock.elapsed_ns);
+        if (!error)
+            error = self->driver->turn(self->driver_state, self);
+        if (!error)
+            error = load_clock_turn(&clock, was_active || self->active);
     }
-    *totals = (echo_totals){.requests = (double)(self->replies - replies_before),
-                            .elapsed_ns = (double)elapsed_ns,
-                            .idle_ns = (double)idle_ns};
-    if (!error)
-        return true;
-    explain(self->owner, OUTCOME_FAILED, "after %lld replies: %s", (long long)self->replies,
-            error == -EBADMSG ? "a reply differs from its request" : strerror(-error));
-    return false;
+    return load_finish(self->owner, &clock, self->replies - replies_before, error, totals);
+}
+
+bool echo_client_pace(echo_client *self, int64_t duration_ns, echo_totals *totals) {
+    size_t planned = (size_t)((double)duration_ns / 1e9 * self->owner->settings->rate) + 1;
+    schedule pace = {.planned = planned,
+                     .latencies_ns = malloc(planned * sizeof(double)),
+                     .unused = malloc((size_t)self->count * sizeof(int))};
+    bool done = pace.latencies_ns && pace.unused;
+    if (done) {
+        for (int connection = 0; connection < self->count; connection++)
+            pace.unused[connection] = connection;
+        /* Page faults in the middle of the run would count as the server's latency. */
+        explicit_bzero(pace.latencies_ns, planned * sizeof(double));
+        self->pace = &pace;
+        done = echo_client_run(self, duration_ns, totals);
+        self->pace = NULL;
+    } else {
+        explain(self->owner, OUTCOME_FAILED, "out of memory");
+    }
+    if (done)
+        percentiles(pace.latencies_ns, planned, (const double[]){0.5, 0.99, 0.999},
+                    totals->latency_ns, LATENCY_POINTS);
+    free(pace.latencies_ns);
+    free(pace.unused);
+    return done;
 }
 
 void echo_client_close(echo_client *self) {
@@ -159,6 +209,5 @@ void echo_client_close(echo_client *self) {
         close(self->sockets[i]);
     free(self->sockets);
     free(self->expected);
-    free(self->noise);
     free(self);
 }

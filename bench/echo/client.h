@@ -7,17 +7,39 @@
 
 typedef struct echo_client echo_client;
 
+enum {
+    LATENCY_P50,
+    LATENCY_P99,
+    LATENCY_P999,
+    LATENCY_POINTS
+};
+
 typedef struct echo_totals {
     double requests;
     double elapsed_ns;
-    double idle_ns; /* with nothing to send and nothing arriving */
+    double idle_ns;                    /* with nothing to send and nothing arriving */
+    double latency_ns[LATENCY_POINTS]; /* only at a fixed rate */
 } echo_totals;
+
+/* Requests that are answered with something else. Each array holds `count` messages. */
+typedef struct echo_deck {
+    const char *requests, *replies;
+    size_t count;
+} echo_deck;
 
 /* Opens the connections that the owner's settings ask for. Returns NULL on failure. */
 echo_client *echo_client_open(entrant *owner, int port);
 
 /* Starts requests for this long, then waits for their replies. Returns false on failure. */
 bool echo_client_run(echo_client *self, int64_t duration_ns, echo_totals *totals);
+
+/* echo_client_run, but requests fall due at the rate in the owner's settings, whatever the server
+ * does. One that finds no connection free waits for one, and its latency counts from when it was
+ * due, so a stall is charged to every request that it held up. */
+bool echo_client_pace(echo_client *self, int64_t duration_ns, echo_totals *totals);
+
+/* Sends the deck's requests from now on. Its arrays are borrowed. */
+void echo_client_deal(echo_client *self, echo_deck deck);
 
 /* Accepts NULL. */
 void echo_client_close(echo_client *self);

@@ -2,11 +2,7 @@
 #ifndef BENCH_ECHO_DRIVER_H
 #define BENCH_ECHO_DRIVER_H
 
-#include "client.h"
-
-enum {
-    PATIENCE_S = 30
-};
+#include "load.h"
 
 /* Connections are numbered from 0. Functions that return int give 0 or a negative errno. */
 typedef struct echo_driver {
@@ -24,12 +20,6 @@ extern const echo_driver epoll_driver;
 
 /* NULL where io_uring, or a feature that the driver needs, is unavailable. */
 const echo_driver *uring_driver(void);
-
-/* A client that slept would make the server pay for waking it, so it spins if it has a CPU to
- * itself. */
-static inline bool client_may_spin(const settings *options) {
-    return options->harness_cpu != options->server_cpu;
-}
 
 /* A size of 0 is the end of the stream. */
 int echo_client_received(echo_client *self, int connection, const char *data, size_t size);

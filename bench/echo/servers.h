@@ -1,9 +1,19 @@
 #ifndef BENCH_ECHO_SERVERS_H
 #define BENCH_ECHO_SERVERS_H
 
-#include "harness/workload.h"
+#include "harness/server.h"
 
-/* The contestants of every workload that talks to an echo server. */
+/* A contestant's config: a program that uses libproactor, or any other. */
+#define ON_BACKEND(program, name) (&(const server_program){.path = (program), .backend = (name)})
+#define PEER(program, library) (&(const server_program){.path = (program), .needs = (library)})
+
+/* Every server that echoes TCP. */
 extern const contestant echo_servers[];
+
+/* Those that also do the jobs of peers/job.h. */
+extern const contestant job_servers[];
+
+/* Those of echo_servers that most workloads have time for. */
+#define ECHO_REGULARS "handlers-uring,handlers-epoll,liburing-multishot,libuv,libevent,asio-*"
 
 #endif

@@ -1,13 +1,26 @@
 #include "contest.h"
 
 #include <assert.h>
+#include <fnmatch.h>
 #include <math.h>
 #include <stdarg.h>
 #include <stdio.h>
 #include <stdlib.h>
 #include <string.h>
+#include <sys/mman.h>
+#include <sys/param.h>
 #include <time.h>
 #include <unistd.h>
+
+enum {
+    USUAL_CONNECTIONS = 256,
+    USUAL_MESSAGE_SIZE = 64,
+    USUAL_SECONDS = 10,
+    USUAL_ROUNDS = 21,
+    FEWEST_ROUNDS = 6, /* that give a 95% interval */
+    SHORTEST_ROUND_MS = 50,
+    LONGEST_ROUND_MS = 300
+};
 
 int64_t now_ns(void) {
     struct timespec now;
@@ -24,20 +37,95 @@ outcome explain(entrant *self, outcome result, const char *format, ...) {
 }
 
 bool list_contains(const char *list, const char *name) {
-    for (;;) {
-        size_t length = strcspn(list, ",");
-        if (length == strlen(name) && strncmp(list, name, length) == 0)
+    do {
+        list += strspn(list, " ");
+        int length = (int)strcspn(list, ",");
+        char pattern[NOTE_SIZE];
+        snprintf(pattern, sizeof pattern, "%.*s", length, list);
+        if (fnmatch(pattern, name, 0) == 0)
             return true;
-        if (list[length] == '\0')
-            return false;
-        list += length + 1;
+        list += length;
+    } while (*list++ == ',');
+    return false;
+}
+
+int count_contestants(const workload *work, const char *patterns) {
+    int count = 0;
+    for (const contestant *who = work->contestants; who->name; who++)
+        count += !patterns || list_contains(patterns, who->name);
+    return count;
+}
+
+static int first_of(int given, int preferred, int fallback) {
+    return given ? given : preferred ? preferred : fallback;
+}
+
+/* Keeps what `describe` prints, for every kind of report to show. */
+static bool take_description(contest *self) {
+    fflush(stdout);
+    int terminal = dup(STDOUT_FILENO);
+    int file = memfd_create("description", MFD_CLOEXEC);
+    bool taken = terminal >= 0 && file >= 0 && dup2(file, STDOUT_FILENO) >= 0;
+    if (taken) {
+        self->workload->describe(&self->settings);
+        fflush(stdout);
+        ssize_t size = pread(file, self->description, sizeof self->description - 1, 0);
+        if (size > 0 && self->description[size - 1] == '\n')
+            self->description[size - 1] = '\0';
+        taken = dup2(terminal, STDOUT_FILENO) >= 0;
     }
+    if (terminal >= 0)
+        close(terminal);
+    if (file >= 0)
+        close(file);
+    return taken;
+}
+
+contest *contest_plan(const workload *work, const settings *given, int seconds) {
+    contest *self = calloc(1, sizeof *self);
+    if (!self)
+        return NULL;
+    self->workload = work;
+    settings *plan = &self->settings;
+    *plan = *given;
+    plan->only = given->only ? given->only : work->regulars;
+    plan->connections = first_of(given->connections, work->connections, USUAL_CONNECTIONS);
+    plan->message_size = first_of(given->message_size, work->message_size, USUAL_MESSAGE_SIZE);
+    plan->rate = work->rate && given->rate ? given->rate : work->rate;
+    int usual_rounds = first_of(0, work->usual_rounds, USUAL_ROUNDS);
+    plan->rounds = given->rounds ? given->rounds : usual_rounds;
+
+    int total_ms = first_of(seconds, work->seconds, USUAL_SECONDS) * 1000;
+    /* The warm-up is one more round, and the noise floor one more entrant. */
+    int round_ms = total_ms / (usual_rounds + 1) / (count_contestants(work, plan->only) + 1);
+    if (!given->round_ns)
+        plan->round_ns = (int64_t)MAX(SHORTEST_ROUND_MS, MIN(round_ms, LONGEST_ROUND_MS)) * 1000000;
+    if (!given->round_ns && !given->rounds)
+        self->allowance_ns = (int64_t)total_ms * 1100000;
+
+    if (!work->describe || take_description(self))
+        return self;
+    free(self);
+    return NULL;
+}
+
+/* Replaces the last such line. Only a terminal gets it. */
+__attribute__((format(printf, 1, 2))) static void show_progress(const char *format, ...) {
+    if (!isatty(STDERR_FILENO))
+        return;
+    va_list arguments;
+    va_start(arguments, format);
+    fputs("\r\033[K", stderr);
+    vfprintf(stderr, format, arguments);
+    va_end(arguments);
 }
 
 static record *enter(contest *self, const contestant *who) {
     assert(self->count <= MAX_CONTESTANTS);
     record *entry = &self->records[self->count++];
-    entry->entrant = (entrant){.contestant = who, .settings = self->settings};
+    entry->entrant =
+        (entrant){.contestant = who, .workload = self->workload, .settings = &self->settings};
+    show_progress("starting %s", who->name);
     for (int index = 0; index < MAX_METRICS; index++) {
         entry->inspected[index] = NAN;
         for (int round = 0; round < MAX_ROUNDS; round++)
@@ -49,7 +137,7 @@ static record *enter(contest *self, const contestant *who) {
 
 static void enter_all(contest *self) {
     const workload *work = self->workload;
-    const char *only = self->settings->only;
+    const char *only = self->settings.only;
     for (const contestant *who = work->contestants; who->name; who++) {
         if (only && !list_contains(only, who->name))
             continue;
@@ -78,34 +166,32 @@ static void run_round(contest *self, int round, unsigned *seed) {
 }
 
 static void run_rounds(contest *self) {
-    bool show_progress = isatty(STDERR_FILENO);
-    unsigned seed = (unsigned)now_ns();
+    int64_t began_ns = now_ns();
+    unsigned seed = (unsigned)began_ns;
+    show_progress("warming up");
     run_round(self, 0, &seed); /* the warm-up, whose figures the first round replaces */
-    for (int round = 0; round < self->settings->rounds; round++) {
-        if (show_progress)
-            fprintf(stderr, "\rround %d of %d", round + 1, self->settings->rounds);
+    for (int round = 0; round < self->settings.rounds; round++) {
+        show_progress("round %d of %d", round + 1, self->settings.rounds);
         run_round(self, round, &seed);
+        if (self->allowance_ns && round + 1 >= FEWEST_ROUNDS &&
+            now_ns() - began_ns > self->allowance_ns)
+            self->settings.rounds = round + 1;
     }
-    if (show_progress)
-        fputs("\r\033[K", stderr);
 }
 
-contest *contest_run(const workload *work, const settings *options) {
-    contest *self = calloc(1, sizeof *self);
-    if (!self)
-        return NULL;
-    self->workload = work;
-    self->settings = options;
+void contest_run(contest *self) {
+    const workload *work = self->workload;
     enter_all(self);
     if (work->round)
         run_rounds(self);
     for (record *entry = self->records; entry < self->records + self->count; entry++) {
+        show_progress("finishing %s", name_of(entry));
         if (work->inspect && entry->outcome == OUTCOME_OK && entry != self->twin)
             entry->outcome = work->inspect(&entry->entrant, entry->inspected);
         if (work->stop)
             work->stop(&entry->entrant);
     }
-    return self;
+    show_progress("%s", "");
 }
 
 const record *contest_find(const contest *self, const char *name) {
@@ -115,20 +201,35 @@ const record *contest_find(const contest *self, const char *name) {
     return NULL;
 }
 
-estimate contest_estimate(const contest *self, const record *subject, const record *rival,
-                          int metric_index) {
-    double once = subject->inspected[metric_index] / (rival ? rival->inspected[metric_index] : 1);
+static double compare(const double *figures, const double *rivals, int index, bool subtract) {
+    if (!rivals)
+        return figures[index];
+    return subtract ? figures[index] - rivals[index] : figures[index] / rivals[index];
+}
+
+static estimate summarise(const contest *self, const record *subject, const record *rival,
+                          int index, bool subtract) {
+    double once = compare(subject->inspected, rival ? rival->inspected : NULL, index, subtract);
     if (!isnan(once))
         return (estimate){once, once, once};
 
     double samples[MAX_ROUNDS];
     int count = 0;
-    for (int round = 0; round < self->settings->rounds; round++) {
-        double sample = subject->timed[round][metric_index];
-        if (rival)
-            sample /= rival->timed[round][metric_index];
+    for (int round = 0; round < self->settings.rounds; round++) {
+        double sample =
+            compare(subject->timed[round], rival ? rival->timed[round] : NULL, index, subtract);
         if (!isnan(sample))
             samples[count++] = sample;
     }
     return estimate_median(samples, count);
+}
+
+estimate contest_estimate(const contest *self, const record *subject, const record *rival,
+                          int metric_index) {
+    return summarise(self, subject, rival, metric_index, false);
+}
+
+estimate contest_difference(const contest *self, const record *subject, const record *rival,
+                            int metric_index) {
+    return summarise(self, subject, rival, metric_index, true);
 }

@@ -14,15 +14,23 @@ typedef struct record {
 
 typedef struct contest {
     const workload *workload;
-    const settings *settings;
+    settings settings;      /* `rounds` ends as the number that were run */
+    char description[1024]; /* what the workload's `describe` printed */
     const record *baseline; /* NULL if nobody started */
     const record *twin;     /* the baseline's second entry, for the noise floor; may be NULL */
+    int64_t allowance_ns;   /* no more than the fewest rounds start after this long; 0: all do */
     int count;
     record records[MAX_CONTESTANTS + 1];
 } contest;
 
-/* Returns NULL if memory runs out. Release the result with free(). */
-contest *contest_run(const workload *work, const settings *options);
+/* Fills in what `given` leaves at zero with the workload's defaults. `seconds`, unless it is 0,
+ * replaces the workload's. Returns NULL with errno set on failure. Release it with free(). */
+contest *contest_plan(const workload *work, const settings *given, int seconds);
+
+void contest_run(contest *self);
+
+/* How many of the workload's contestants match `patterns`; with NULL, all of them. */
+int count_contestants(const workload *work, const char *patterns);
 
 /* The record of a contestant for whom all went well, or NULL. */
 const record *contest_find(const contest *self, const char *name);
@@ -31,7 +39,15 @@ const record *contest_find(const contest *self, const char *name);
 estimate contest_estimate(const contest *self, const record *subject, const record *rival,
                           int metric_index);
 
-/* Whether the comma-separated `list` holds `name`. */
+/* The median of the per-round differences from the rival's figure. */
+estimate contest_difference(const contest *self, const record *subject, const record *rival,
+                            int metric_index);
+
+/* Whether `name` matches one of the comma-separated shell patterns in `list`. */
 bool list_contains(const char *list, const char *name);
+
+static inline const char *name_of(const record *entry) {
+    return entry->entrant.contestant->name;
+}
 
 #endif

@@ -5,6 +5,9 @@
 #include <string.h>
 #include <sys/resource.h>
 #include <sys/utsname.h>
+#include <unistd.h>
+
+static cpu_set_t allowed; /* before anything was pinned */
 
 bool machine_read_line(const char *path, const char *prefix, char *line, int size) {
     FILE *file = fopen(path, "re");
@@ -33,6 +36,10 @@ static bool share_a_core(int first, int second) {
     return strcmp(siblings[0], siblings[1]) == 0;
 }
 
+static bool is_spare(const settings *options, int cpu) {
+    return CPU_ISSET(cpu, &allowed) && !share_a_core(options->harness_cpu, cpu);
+}
+
 bool machine_pin(int cpu) {
     cpu_set_t set;
     CPU_ZERO(&set);
@@ -41,7 +48,6 @@ bool machine_pin(int cpu) {
 }
 
 bool machine_prepare(settings *options) {
-    cpu_set_t allowed;
     struct rlimit descriptors;
     if (sched_getaffinity(0, sizeof allowed, &allowed) != 0 ||
         getrlimit(RLIMIT_NOFILE, &descriptors) != 0)
@@ -61,15 +67,41 @@ bool machine_prepare(settings *options) {
     return setrlimit(RLIMIT_NOFILE, &descriptors) == 0 && machine_pin(first);
 }
 
-void machine_describe(const settings *options) {
-    char line[256];
+bool machine_pin_server(const settings *options) {
+    cpu_set_t set;
+    CPU_ZERO(&set);
+    CPU_SET(options->server_cpu, &set);
+    for (int cpu = options->server_cpu + 1; cpu < CPU_SETSIZE; cpu++)
+        if (CPU_COUNT(&set) < options->server_cores && is_spare(options, cpu))
+            CPU_SET(cpu, &set);
+    return sched_setaffinity(0, sizeof set, &set) == 0;
+}
+
+int machine_server_cores(const settings *options) {
+    int count = 1;
+    for (int cpu = options->server_cpu + 1; cpu < CPU_SETSIZE; cpu++)
+        count += is_spare(options, cpu);
+    return count;
+}
+
+machine machine_identify(const settings *options) {
+    machine self = {.cpus = CPU_COUNT(&allowed),
+                    .memory_bytes = (double)sysconf(_SC_PHYS_PAGES) * (double)getpagesize(),
+                    .shares_a_core = share_a_core(options->harness_cpu, options->server_cpu)};
+    char line[sizeof self.processor];
     const char *colon = machine_read_line("/proc/cpuinfo", "model name", line, sizeof line)
                             ? strstr(line, ": ")
                             : NULL;
     struct utsname system = {0};
     uname(&system);
-    printf("%s, %s %s; harness on CPU %d, servers on CPU %d\n", colon ? colon + 2 : system.machine,
-           system.sysname, system.release, options->harness_cpu, options->server_cpu);
-    if (share_a_core(options->harness_cpu, options->server_cpu))
-        puts("warning: they share one core, so each slows the other");
+    snprintf(self.processor, sizeof self.processor, "%s", colon ? colon + 2 : system.machine);
+    snprintf(self.kernel, sizeof self.kernel, "%s %s", system.sysname, system.release);
+    snprintf(self.summary, sizeof self.summary,
+             "%s, %d CPU%s, %.0f GiB, %s; client on CPU %d, servers on %d%s", self.processor,
+             self.cpus, self.cpus == 1 ? "" : "s", self.memory_bytes / (1 << 30), self.kernel,
+             options->harness_cpu, options->server_cpu,
+             self.shares_a_core          ? " (warning: one core, so each slows the other)"
+             : options->server_cores > 1 ? " and up"
+                                         : "");
+    return self;
 }

@@ -13,7 +13,21 @@ bool machine_pin(int cpu);
 /* Reads the first line that starts with `prefix` from a file such as those in /proc. */
 bool machine_read_line(const char *path, const char *prefix, char *line, int size);
 
-/* Prints the processor, the kernel and the chosen CPUs. */
-void machine_describe(const settings *options);
+/* Pins the calling thread to the server's CPUs. On failure returns false with errno set. */
+bool machine_pin_server(const settings *options);
+
+/* The most that `server_cores` can be. */
+int machine_server_cores(const settings *options);
+
+typedef struct machine {
+    char processor[128];
+    char kernel[136];
+    int cpus; /* that the process may use */
+    double memory_bytes;
+    bool shares_a_core; /* between the harness and the servers */
+    char summary[768];  /* all that, and the chosen CPUs, in one line */
+} machine;
+
+machine machine_identify(const settings *options);
 
 #endif

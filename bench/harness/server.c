@@ -87,7 +87,7 @@ static _Noreturn void become_server(const entrant *owner, const char *path, int 
         setenv("LD_PRELOAD", alias, 1);
         export_number(HEAP_PROBE_VARIABLE, heap_file);
     }
-    if (machine_pin(owner->settings->server_cpu))
+    if (machine_pin_server(owner->settings))
         execl(path, path, "0", (char *)NULL);
     warn("cannot run %s", path);
     _exit(EXIT_CANNOT_RUN);

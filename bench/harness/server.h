@@ -13,6 +13,7 @@ typedef struct server_program {
     const char *path;    /* relative to the folder of proactor-bench */
     const char *backend; /* for PROACTOR_BACKEND; NULL for a peer */
     const char *needs;   /* the library without which it is not built */
+    bool iterative;      /* it serves one connection at a time */
 } server_program;
 
 /* Each slows the server, so a timed one has none. */

@@ -31,3 +31,15 @@ estimate estimate_median(double *samples, int count) {
                       .low = samples[dropped],
                       .high = samples[count - 1 - dropped]};
 }
+
+bool is_tie(estimate ratio, estimate noise) {
+    double reach = fmax(fabs(log(noise.low)), fabs(log(noise.high)));
+    return (ratio.low <= 1 && 1 <= ratio.high) || fabs(log(ratio.median)) <= reach;
+}
+
+void percentiles(double *samples, size_t size, const double *fractions, double *results,
+                 int count) {
+    qsort(samples, size, sizeof *samples, ascending);
+    for (int i = 0; i < count; i++)
+        results[i] = samples[(size_t)ceil(fractions[i] * (double)size) - 1];
+}

@@ -7,10 +7,10 @@
 #include <stdint.h>
 
 enum {
-    MAX_CONTESTANTS = 24,
+    MAX_CONTESTANTS = 32,
     MAX_METRICS = 8,
     MAX_ROUNDS = 201,
-    MAX_RIVALS = 3,
+    MAX_RIVALS = 5,
     NOTE_SIZE = 200
 };
 
@@ -19,10 +19,12 @@ typedef struct settings {
     int64_t round_ns;
     int connections;
     int message_size;
+    int rate; /* requests a second, where they arrive at a fixed rate */
     bool epoll_client;
-    const char *only; /* contestants' names, separated by commas; NULL for all */
+    const char *only; /* patterns of contestants' names, separated by commas; NULL for all */
     int harness_cpu;  /* the harness is pinned here while a workload runs */
     int server_cpu;   /* another core, if the process may use two */
+    int server_cores; /* how many CPUs a server of server.h gets, from `server_cpu` on */
 } settings;
 
 typedef struct contestant {
@@ -34,6 +36,7 @@ typedef struct contestant {
  */
 typedef struct entrant {
     const contestant *contestant;
+    const struct workload *workload;
     const settings *settings;
     void *state;          /* the workload's own */
     char note[NOTE_SIZE]; /* a version to show, or why it was skipped or failed */
@@ -57,7 +60,10 @@ typedef struct metric {
 
 typedef enum bound {
     AT_LEAST,
-    AT_MOST
+    AT_MOST,
+    NOT_BELOW,   /* AT_LEAST, or tied with the rival */
+    NOT_ABOVE,   /* AT_MOST, or tied with the rival */
+    AT_MOST_MORE /* bounds the paired difference, not the ratio */
 } bound;
 
 /* With rivals, `limit` bounds the paired ratio to the strongest of them; without, the figure. */
@@ -78,7 +84,17 @@ typedef struct workload {
     const metric *metrics;
     const target *targets;
     const char *baseline; /* what ratios are shown against; if it is absent, the first to start */
-    int usual_rounds;     /* for slow ones, in place of 21 unless --rounds is given */
+    const char *ours;     /* patterns of the contestants that charts mark as libproactor's */
+    const void *config;   /* the workload's own */
+    const struct workload *variants; /* more workloads from the same file */
+
+    /* Defaults that the command line overrides. Zero leaves the harness's own. */
+    const char *regulars; /* patterns of the contestants that run without --all */
+    int seconds;          /* for all the rounds together, which sets their length */
+    int usual_rounds;     /* for slow ones, in place of 21 */
+    int connections;
+    int message_size;
+    int rate;
 
     /* Prints one line on the settings that matter to this workload. */
     void (*describe)(const settings *);

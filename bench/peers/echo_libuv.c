@@ -1,9 +1,9 @@
 /* Echo on libuv: one shared read buffer and uv_try_write, so a message costs no allocation. */
-#include "peer.h"
+#include "libuv_server.h"
 
 #include <stdlib.h>
 #include <string.h>
-#include <uv.h>
+#include <sys/param.h>
 
 /* Larger than the largest message: after a read that fills the buffer, libuv reads again. */
 enum {
@@ -15,6 +15,8 @@ typedef struct unsent {
     uv_write_t request;
     char data[];
 } unsent;
+
+static size_t write_limit;
 
 static void on_read(uv_stream_t *client, ssize_t size, const uv_buf_t *buffer);
 
@@ -44,15 +46,17 @@ static void write_later(uv_stream_t *client, const char *data, size_t size) {
 }
 
 static void on_read(uv_stream_t *client, ssize_t size, const uv_buf_t *buffer) {
-    ssize_t sent = size;
-    if (size > 0)
-        sent = uv_try_write(client, &(uv_buf_t){.base = buffer->base, .len = (size_t)size}, 1);
-    if (sent == UV_EAGAIN)
-        sent = 0;
-    if (sent < 0)
-        uv_close((uv_handle_t *)client, on_closed);
-    else if (sent < size)
+    ssize_t result = size;
+    ssize_t sent = 0;
+    while (result > 0 && sent < size) {
+        uv_buf_t reply = {buffer->base + sent, MIN((size_t)(size - sent), write_limit)};
+        result = uv_try_write(client, &reply, 1);
+        sent += MAX(result, 0);
+    }
+    if (result == UV_EAGAIN)
         write_later(client, buffer->base + sent, (size_t)(size - sent));
+    else if (result < 0)
+        uv_close((uv_handle_t *)client, on_closed);
 }
 
 static void on_connection(uv_stream_t *listener, int status) {
@@ -64,11 +68,6 @@ static void on_connection(uv_stream_t *listener, int status) {
 }
 
 int main(void) {
-    int socket = peer_listen();
-    uv_tcp_t listener;
-    peer_check(uv_tcp_init(uv_default_loop(), &listener), "uv_tcp_init");
-    peer_check(uv_tcp_open(&listener, socket), "uv_tcp_open");
-    peer_check(uv_listen((uv_stream_t *)&listener, SOMAXCONN, on_connection), "uv_listen");
-    peer_announce(socket, "libuv", uv_version_string());
-    return uv_run(uv_default_loop(), UV_RUN_DEFAULT);
+    write_limit = peer_write_limit();
+    return serve_on_libuv(on_connection);
 }

@@ -4,17 +4,29 @@
 #include <netinet/in.h>
 #include <netinet/tcp.h>
 #include <signal.h>
+#include <stdint.h>
 #include <stdio.h>
 #include <stdlib.h>
 #include <string.h>
 #include <sys/socket.h>
 
+static int bind_loopback(int type) {
+    struct sockaddr_in address = {.sin_family = AF_INET, .sin_addr = {htonl(INADDR_LOOPBACK)}};
+    int bound = socket(AF_INET, type | SOCK_NONBLOCK, 0);
+    if (bound < 0 || bind(bound, (struct sockaddr *)&address, sizeof address))
+        err(EXIT_FAILURE, "cannot bind");
+    return bound;
+}
+
+int peer_bind_datagrams(void) {
+    return bind_loopback(SOCK_DGRAM);
+}
+
 int peer_listen(void) {
     signal(SIGPIPE, SIG_IGN);
-    struct sockaddr_in address = {.sin_family = AF_INET, .sin_addr = {htonl(INADDR_LOOPBACK)}};
-    int listener = socket(AF_INET, SOCK_STREAM | SOCK_NONBLOCK, 0);
-    if (listener < 0 || setsockopt(listener, IPPROTO_TCP, TCP_NODELAY, &(int){1}, sizeof(int)) ||
-        bind(listener, (struct sockaddr *)&address, sizeof address) || listen(listener, SOMAXCONN))
+    int listener = bind_loopback(SOCK_STREAM);
+    if (setsockopt(listener, IPPROTO_TCP, TCP_NODELAY, &(int){1}, sizeof(int)) ||
+        listen(listener, SOMAXCONN))
         err(EXIT_FAILURE, "cannot listen");
     return listener;
 }
@@ -39,6 +51,14 @@ int peer_connections(void) {
 
 int peer_message_size(void) {
     return setting("BENCH_MESSAGE_SIZE", 64);
+}
+
+bool peer_uses_datagrams(void) {
+    return setting("BENCH_DATAGRAMS", 0);
+}
+
+size_t peer_write_limit(void) {
+    return setting("BENCH_WRITE_EACH_REPLY", 0) ? (size_t)peer_message_size() : SIZE_MAX;
 }
 
 void *peer_allocate(size_t size) {

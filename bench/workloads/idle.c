@@ -110,6 +110,8 @@ static outcome inspect(entrant *self, double *figures) {
     if (getrlimit(RLIMIT_NOFILE, &files) != 0 || files.rlim_cur < MANY + SPARE_DESCRIPTORS)
         return explain(self, OUTCOME_SKIPPED, "needs a descriptor limit (ulimit -n) of %d",
                        MANY + SPARE_DESCRIPTORS);
+    if (((const server_program *)self->contestant->config)->iterative)
+        return explain(self, OUTCOME_SKIPPED, "it serves one connection at a time");
     crowd state = {0};
     outcome result = server_start(&state.server, self, PROBE_HEAP);
     if (result == OUTCOME_OK && !measure(&state, figures))
@@ -125,6 +127,8 @@ const workload idle_workload = {
     .name = "idle",
     .summary = "bytes of user memory for each idle connection",
     .contestants = echo_servers,
+    .regulars = "*-uring,handlers-epoll,liburing-multishot,epoll,libuv,libevent,asio-epoll",
+    .ours = "handlers-*,futures-*,fibers-*,proactor*",
     .metrics = metrics,
     .targets = targets,
     .inspect = inspect,
