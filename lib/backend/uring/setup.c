@@ -1,6 +1,7 @@
 /* Creating a ring, and finding out what the running kernel can do by asking it. */
 #include "backend/uring/uring.h"
 #include "base/memory.h"
+#include "base/ordering.h"
 #include "os/posix/posix.h"
 
 #include <stdio.h>
@@ -12,6 +13,10 @@
 #define REQUIRED_FEATURES                                                                          \
     (IORING_FEAT_NODROP | IORING_FEAT_EXT_ARG | IORING_FEAT_RW_CUR_POS | IORING_FEAT_RSRC_TAGS)
 #define OPT_IN_FEATURES PRO_FEATURE_SQPOLL
+
+/* liburing maps rings with bare system calls. ThreadSanitizer misses those, and would take a new
+ * ring at an old one's address for the same memory. */
+static char ring_memory;
 
 static void drop(uring *self, uint32_t features) {
     self->backend.features &= ~features;
@@ -40,6 +45,7 @@ static int create_ring(uring *self, struct io_uring_params *params) {
         *params = (struct io_uring_params){.flags = setup_flags(self, cooperative),
                                            .cq_entries = options->completion_entries};
         int error = io_uring_queue_init_params(options->ring_entries, &self->ring, params);
+        HAPPENS_AFTER(&ring_memory);
         if (error != -EINVAL)
             return error;
         if (uring_has(self, PRO_FEATURE_DEFER_TASKRUN))
@@ -118,6 +124,7 @@ static void uring_destroy(backend *base) {
     if (self->enter_flags && self->owner == pro__os_thread_id())
         io_uring_register((unsigned)self->ring.ring_fd, IORING_UNREGISTER_RING_FDS,
                           &(struct io_uring_rsrc_update){.offset = (unsigned)self->enter_fd}, 1);
+    HAPPENS_BEFORE(&ring_memory);
     io_uring_queue_exit(&self->ring);
     pro__uring_buffers_close(self);
     pro__uring_registry_close(self);
