@@ -21,7 +21,7 @@ const metric file_metrics[] = {
     [FILES_EFFICIENCY] = {"requests/CPU s", .paired = true},
     [FILES_CPU] = {"CPU us/req", .decimals = 2},
     [FILES_RATE] = {"requests/s", .paired = true},
-    [FILES_BUSY] = {"busy %"},
+    [FILES_BUSY] = {.heading = "busy %"},
     {0},
 };
 

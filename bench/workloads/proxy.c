@@ -31,7 +31,7 @@ static const metric metrics[] = {
     [EFFICIENCY] = {"requests/CPU s", .paired = true},
     [CPU] = {"CPU us/req", .decimals = 2},
     [RATE] = {"requests/s", .paired = true},
-    [BUSY] = {"busy %"},
+    [BUSY] = {.heading = "busy %"},
     {0},
 };
 
