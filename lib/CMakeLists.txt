@@ -5,7 +5,7 @@ set_target_properties(proactor_objects PROPERTIES POSITION_INDEPENDENT_CODE ON
 target_include_directories(proactor_objects PRIVATE ${PROJECT_SOURCE_DIR}/include .)
 target_compile_definitions(proactor_objects PRIVATE PROACTOR_VERSION="${PROJECT_VERSION}")
 # A pro_op and a pro_address are opaque words to their owner and structs to the library.
-target_compile_options(proactor_objects PRIVATE -fno-semantic-interposition -fno-strict-aliasing)
+target_compile_options(proactor_objects PRIVATE -fno-strict-aliasing)
 set(proactor_dependencies Threads::Threads)
 if(WIN32)
   set(proactor_dependencies ws2_32 iphlpapi ntdll)
@@ -29,8 +29,9 @@ foreach(library proactor proactor_static)
 endforeach()
 
 if(CMAKE_EXECUTABLE_FORMAT STREQUAL "ELF" OR (MINGW AND CMAKE_C_COMPILER_ID STREQUAL GNU))
+  target_compile_options(proactor_objects PRIVATE -fno-semantic-interposition)
   set(exports ${PROJECT_SOURCE_DIR}/cmake/exports.map)
-  target_link_options(proactor PRIVATE "LINKER:--version-script=${exports}")
+  target_link_options(proactor PRIVATE -Wl,--version-script=${exports})
   set_target_properties(proactor PROPERTIES LINK_DEPENDS ${exports})
 endif()
 

@@ -1,5 +1,5 @@
 # shellcheck shell=bash
-# Shared by tools/run, tools/test, tools/lint and .ci/run: the packages, and how a build starts.
+# Shared by the scripts in tools/ and by .ci/run: the packages, and how a build starts.
 
 root=$(cd "$(dirname "${BASH_SOURCE[0]}")/.." && pwd)
 
@@ -83,6 +83,16 @@ configure() {
     fi
     quietly cmake -S "$root" -B "$@"
 }
+
+# Builds that differ in little then compile each file once. The first call decides where.
+share_objects_in() {
+    need_debian_packages ccache
+    export CCACHE_DIR=${CCACHE_DIR:-$1/objects} CCACHE_NOHASHDIR=1 CMAKE_C_COMPILER_LAUNCHER=ccache
+}
+
+# The sanitizers check assertions too, so their builds leave NDEBUG out.
+# shellcheck disable=SC2034 # for the scripts that source this one
+sanitized_flags="-O1 -g"
 
 cores() { nproc 2>/dev/null || getconf _NPROCESSORS_ONLN; }
 

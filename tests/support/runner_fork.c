@@ -1,5 +1,5 @@
-/* Runs each test in a forked child, for ThreadSanitizer. Criterion cannot start under that: it maps
- * its shared memory at addresses that the sanitizer reserves. */
+/* Runs each test in a forked child, where Criterion cannot: in a cross build, and under
+ * ThreadSanitizer, which reserves the addresses of Criterion's shared memory. */
 #ifndef TEST_RUNNER_FORK
 #define TEST_RUNNER_FORK
 #endif
@@ -35,7 +35,7 @@ void runner_skip(const char *reason) {
     _exit(TEST_EXIT_SKIPPED);
 }
 
-static bool passes(const runner_entry *entry) {
+static bool passes(const runner_entry *entry, unsigned *skipped_count) {
     pid_t child = fork();
     if (child == 0) {
         entry->run();
@@ -45,6 +45,7 @@ static bool passes(const runner_entry *entry) {
     if (child < 0 || waitpid(child, &status, 0) != child)
         perror("cannot run a test");
     bool skipped = WIFEXITED(status) && WEXITSTATUS(status) == TEST_EXIT_SKIPPED;
+    *skipped_count += skipped;
     bool late = WIFSIGNALED(status) && WTERMSIG(status) == SIGALRM;
     if (status != 0)
         (void)fprintf(stderr, "[%s] %s%s\n", skipped ? "SKIP" : "FAIL", entry->title,
@@ -60,12 +61,13 @@ bool runner_run_all(int argc, char **argv) {
     }
     unsigned tested = 0;
     unsigned failing = 0;
+    unsigned skipped = 0;
     for (const runner_entry *entry = entries; entry; entry = entry->next) {
         if (filtered && fnmatch(argv[2], entry->title, 0) != 0)
             continue;
         tested++;
-        failing += !passes(entry);
+        failing += !passes(entry, &skipped);
     }
-    (void)fprintf(stderr, "Tested: %u | Failing: %u\n", tested, failing);
+    (void)fprintf(stderr, "Tested: %u | Failing: %u | Skipped: %u\n", tested, failing, skipped);
     return tested > 0 && failing == 0;
 }

@@ -1,0 +1,9 @@
+# shellcheck shell=bash disable=SC2034,SC2154 # tools/cross uses and sets these
+check_target() {
+    need_conda_package liburing
+    export PKG_CONFIG_PATH=$conda_prefix/lib/pkgconfig
+    configure_target
+    check_suites 'uring|uring-optin' core
+    ldd "$folder/bin/test-core" | grep "$conda_prefix/lib/liburing"
+    echo "$(count_tests "$folder/tests.log") with liburing $(pkg-config --modversion liburing)"
+}
