@@ -3,8 +3,8 @@ if(NOT TARGET proactor-cp OR NOT CMAKE_SYSTEM_NAME STREQUAL "Linux")
 endif()
 
 set(tool ${PROJECT_SOURCE_DIR}/tools/cp)
-proactor_add_suite(cp-progress ONCE progress.c ${tool}/progress.c ${tool}/host_posix.c)
-target_include_directories(test-cp-progress PRIVATE ${tool}/..)
+proactor_add_suite(cp ONCE backlog.c progress.c ${tool}/backlog.c ${tool}/progress.c ${tool}/host_posix.c)
+target_include_directories(test-cp PRIVATE ${tool}/..)
 
 proactor_add_script(cp_names)
 proactor_add_script(cp_limits)

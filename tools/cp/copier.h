@@ -2,12 +2,13 @@
  *
  *   operands.c  decides where each argument goes
  *   tree.c      walks directories, which folder.c keeps open for as long as they are needed
- *   entry.c     copies anything else, each in a fiber of its own
+ *   entry.c     copies anything else, in the order that backlog.c gives
  *   file.c      takes the files that are large or unusual, and contents.c moves their bytes
  */
 #ifndef CP_COPIER_H
 #define CP_COPIER_H
 
+#include "backlog.h"
 #include "options.h"
 #include "progress.h"
 
@@ -34,8 +35,9 @@ typedef struct copier {
     size_t source_count;
     bool copies_trees;
 
-    unsigned in_flight; /* entries */
-    pro_event *entry_ended;
+    backlog backlog;
+    unsigned runners;          /* fibers that copy entries */
+    pro_event *moved_on;       /* one of them took an entry, or ended */
     struct block_pool *blocks; /* for --direct */
 } copier;
 

@@ -13,6 +13,7 @@ enum {
 };
 
 typedef struct entry {
+    backlog_link link;
     route route;
     pro_file_info source;
     char names[];
@@ -61,42 +62,48 @@ static void recreate(const route *where, const pro_file_info *source) {
     check(where, result, "cannot set the mode and times of %T");
 }
 
-static void end(entry *self) {
-    copier *run = self->route.copier;
-    folder_let_go(self->route.folder);
-    free(self);
-    run->progress.files_done++;
-    run->in_flight--;
-    pro_event_set(run->entry_ended);
-}
-
-static pro_result copy_entry(void *arg) {
-    entry *self = arg;
-    if (!is_read(&self->route, &self->source))
-        recreate(&self->route, &self->source);
-    else if (!copy_at_once(&self->route, &self->source))
-        file_copy(&self->route);
-    end(self);
+/* Takes entries from the backlog until it is empty. */
+static pro_result run_entries(void *arg) {
+    copier *run = arg;
+    for (entry *self; (self = (entry *)backlog_take(&run->backlog)); free(self)) {
+        pro_event_set(run->moved_on);
+        if (!is_read(&self->route, &self->source))
+            recreate(&self->route, &self->source);
+        else if (!copy_at_once(&self->route, &self->source))
+            file_copy(&self->route);
+        folder_let_go(self->route.folder);
+        run->progress.files_done++;
+    }
+    run->runners--;
+    pro_event_set(run->moved_on);
     return (pro_result){0};
 }
 
-static pro_result wait_for_fewer_than(copier *run, unsigned limit) {
-    pro_result result = {0};
-    while (!result.error && run->in_flight >= limit) {
-        pro_event_reset(run->entry_ended);
-        result = pro_await(pro_event_wait(run->entry_ended));
-    }
-    return result;
+/* One runner is enough to get everything done. */
+static int add_runner(copier *run) {
+    if (run->runners == run->options.depth)
+        return 0;
+    int error = pro_spawn(run->loop, run_entries, run, NULL, NULL);
+    run->runners += !error;
+    return run->runners ? 0 : error;
+}
+
+static pro_result wait_for_runners(copier *run) {
+    pro_event_reset(run->moved_on);
+    return pro_await(pro_event_wait(run->moved_on));
 }
 
 void entry_start(const route *where, const pro_file_info *source) {
     copier *run = where->copier;
-    if (!check(where, wait_for_fewer_than(run, run->options.depth), "cannot copy %F"))
-        return;
+    while (!backlog_place(&run->backlog, where->folder))
+        if (!check(where, wait_for_runners(run), "cannot copy %F"))
+            return;
     size_t from_size = strlen(where->from) + 1, to_size = strlen(where->to) + 1;
     entry *self = malloc(sizeof *self + from_size + to_size);
-    if (!self) {
-        check(where, pro_result_of_error(PRO_ENOMEM), "cannot copy %F");
+    int error = self ? add_runner(run) : PRO_ENOMEM;
+    if (error) {
+        check(where, pro_result_of_error(error), "cannot copy %F");
+        free(self);
         return;
     }
     self->route = *where;
@@ -104,12 +111,12 @@ void entry_start(const route *where, const pro_file_info *source) {
     self->route.to = memcpy(self->names + from_size, where->to, to_size);
     self->source = *source;
     folder_hold(where->folder);
-    run->in_flight++;
-    int error = pro_spawn(run->loop, copy_entry, self, NULL, NULL);
-    if (!check(where, pro_result_of_error(error), "cannot copy %F"))
-        end(self);
+    backlog_add(&run->backlog, where->folder, &self->link);
 }
 
 void entry_drain(copier *run) {
-    run->failed |= wait_for_fewer_than(run, 1).error != 0;
+    pro_result waited = {0};
+    while (run->runners && !waited.error)
+        waited = wait_for_runners(run);
+    run->failed |= waited.error != 0;
 }

@@ -4,16 +4,17 @@
 
 #include "copier.h"
 
-/* The most descriptors that an entry holds: its two files, each perhaps twice, and its folder. */
+/* The most descriptors that an entry holds: its two files, each perhaps twice, and its folder; and
+ * a folder of the backlog, which is never wider than --depth. */
 static inline unsigned entry_descriptors(const cp_options *options) {
-    return options->direct ? 6 : 4;
+    return options->direct ? 8 : 6;
 }
 
-/* Waits until fewer than --depth entries are in flight, and starts this one in a child fiber. It
- * copies its arguments. */
+/* Waits for room in the backlog, from which up to --depth child fibers take entries. It copies its
+ * arguments. */
 void entry_start(const route *where, const pro_file_info *source);
 
-/* Waits until none is in flight, unless the fiber is cancelled. */
+/* Waits until none is left, unless the fiber is cancelled. */
 void entry_drain(copier *run);
 
 #endif

@@ -95,6 +95,7 @@ int main(int argc, char **argv) {
     fit_depth(&run->options);
 
     unsigned depth = run->options.depth;
+    run->backlog.width = depth < BACKLOG_FOLDERS_MAX ? depth : BACKLOG_FOLDERS_MAX;
     pro_loop_options tuning = {.ring_entries = 256,
                                .file_threads = 2 + (depth < THREADS_MAX ? depth : THREADS_MAX)};
     pro_reason why;
@@ -102,14 +103,14 @@ int main(int argc, char **argv) {
         fail(run, why.text);
         return EXIT_FAILURE;
     }
-    if (pro_event_create(run->loop, &run->entry_ended) ||
+    if (pro_event_create(run->loop, &run->moved_on) ||
         (run->options.direct && !(run->blocks = blocks_create(run->loop, depth))))
         fail(run, pro_strerror(PRO_ENOMEM));
     else
         copy(&self, host_has_terminal());
 
     blocks_destroy(run->blocks);
-    pro_event_destroy(run->entry_ended);
+    pro_event_destroy(run->moved_on);
     pro_loop_destroy(run->loop);
     free(run->sources);
     if (self.stopped_by)
