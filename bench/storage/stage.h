@@ -16,7 +16,8 @@ bool stage_is_trial(const settings *options);
 /* TMPDIR, or else /var/tmp, which unlike /tmp is on a disk. */
 const char *stage_parent(void);
 
-/* Makes the scratch folder, unless another entrant has. Call stage_leave whatever the outcome. */
+/* Makes the scratch folder, unless another entrant has. Call stage_leave whatever the outcome, with
+ * the entrant's `state` still not NULL. */
 outcome stage_enter(entrant *self);
 
 /* The last entrant to leave removes the folder. */
