@@ -15,17 +15,17 @@ TEST(arguments, addresses_and_options_are_copied) {
     for (int as_text = 0; as_text < 2; as_text++) {
         pro_address address = address_of(listener);
         pro_address_format(&address, text);
-        options = (pro_socket_options){.keep_alive_seconds = 77};
+        options = (pro_socket_options){.send_buffer_size = 77000};
         restart(opening,
                 as_text ? pro_connect(text, &options) : pro_connect_to(&address, &options));
         memset(&address, 0, sizeof address);
         SPOIL(text);
         SPOIL(options);
         CHECK_OK(finish(opening));
-        int seconds;
+        int size;
         CHECK_OK(
-            pro_socket_get(keep(opening->result.handle), PRO_SOCKET_KEEP_ALIVE_SECONDS, &seconds));
-        CHECK_EQ(seconds, 77);
+            pro_socket_get(keep(opening->result.handle), PRO_SOCKET_SEND_BUFFER_SIZE, &size));
+        CHECK(size == 77000 || size == 2 * 77000);
     }
 }
 

@@ -121,6 +121,7 @@ TEST(close, frees_a_listeners_port) {
 }
 
 TEST(close, a_reset_reaches_the_peer_as_one) {
+    SKIP_UNDER_WINE("turns a reset into an end of stream");
     test_pair pair = tcp_pair(loop);
     probe *receiving = start(loop, pro_recv(pair.near));
     CHECK_OK(pro_socket_reset(pair.near));

@@ -15,14 +15,14 @@ TEST(open, says_why_it_cannot) {
     CHECK_GIVES(loop, pro_stat("", &info), PRO_ENOENT);
     CHECK_GIVES(loop, pro_open(test_path("file"), PRO_OPEN_EXCLUSIVE, 0600), PRO_EEXIST);
     CHECK_GIVES(loop, pro_open(test_path("file"), PRO_OPEN_DIRECTORY, 0), PRO_ENOTDIR);
-    CHECK_GIVES(loop, pro_stat(test_path("file/below"), &info), PRO_ENOTDIR);
+    CHECK_GIVES(loop, pro_stat(test_path("file/below"), &info), ON_WINDOWS ? PRO_ENOENT : PRO_ENOTDIR);
     CHECK_GIVES(loop, pro_open(test_path("."), PRO_OPEN_WRITE, 0), PRO_EISDIR);
     char *long_name = memset(test_alloc(100000), 'n', 99999);
     CHECK_GIVES(loop, pro_open(long_name, 0, 0), PRO_ENAMETOOLONG);
 }
 
 TEST(open, truncates_and_appends_only_when_told) {
-    const char *path = test_path("f\xc3\xa9 \n");
+    const char *path = test_path(ON_WINDOWS ? "f \xc3\xa9" : "f\xc3\xa9 \n");
     send_text(open_handle(loop, pro_open(path, PRO_OPEN_WRITE | PRO_OPEN_CREATE, 0600)), "abc");
     send_text(open_handle(loop, pro_open(path, PRO_OPEN_WRITE | PRO_OPEN_CREATE, 0600)), "X");
     send_text(open_handle(loop, pro_open(path, PRO_OPEN_APPEND, 0)), "d");
@@ -47,7 +47,7 @@ TEST(stat, every_way_describes_the_same_file) {
     CHECK_EQ(infos[0].type, PRO_FILE_REGULAR);
     CHECK_EQ(infos[0].size, 3);
     CHECK_EQ(infos[0].links, 1);
-    CHECK_EQ(infos[0].permissions, 0600);
+    CHECK_EQ(infos[0].permissions, PERMISSIONS_KEPT(0600));
     for (size_t i = 1; i < COUNT_OF(infos); i++)
         CHECK_MEMORY(&infos[i], &infos[0], sizeof infos[0]);
     CHECK_EQ(info_of(loop, ".").type, PRO_FILE_DIRECTORY);

@@ -54,6 +54,7 @@ static const char *unix_address(const char *name) {
 }
 
 TEST(socket, serves_over_a_unix_path_and_never_removes_it) {
+    NEED(PRO_HAS_UNIX_SOCKETS);
     const char *address = unix_address("socket");
     CHECK_GIVES(loop, pro_connect(address, NULL), PRO_ENOENT);
     pro_socket_options tcp_only = {.no_delay = true, .keep_alive_seconds = 5};
@@ -65,6 +66,7 @@ TEST(socket, serves_over_a_unix_path_and_never_removes_it) {
 }
 
 TEST(connect, waits_for_room_in_a_unix_listeners_backlog) {
+    NEED(PRO_HAS_UNIX_SOCKETS);
     const char *address = unix_address("socket");
     pro_handle *listener =
         open_handle(loop, pro_listen(address, &(pro_socket_options){.backlog = 1}));
@@ -94,6 +96,8 @@ TEST(listen, a_busy_port_is_refused_unless_both_share_it) {
     address = address_of(udp_socket(loop));
     CHECK_GIVES(loop, pro_listen_on(&address, &(pro_socket_options){.datagram = true}),
                 PRO_EADDRINUSE);
+    if (!(pro_capabilities() & PRO_HAS_REUSE_PORT))
+        return;
     pro_socket_options shared = {.reuse_port = true};
     address = address_of(open_handle(loop, pro_listen("127.0.0.1:0", &shared)));
     open_handle(loop, pro_listen_on(&address, &shared));
@@ -137,6 +141,7 @@ TEST(socket, requests_for_another_kind_of_handle_fail) {
 }
 
 TEST(options, accepted_sockets_inherit_them) {
+    SKIP_UNDER_WINE("lacks TCP_KEEPIDLE");
     test_pair pair = tcp_pair_with(loop, &(pro_socket_options){.no_delay = true,
                                                                .keep_alive_seconds = 33,
                                                                .send_buffer_size = 20000,
@@ -151,6 +156,7 @@ TEST(options, accepted_sockets_inherit_them) {
 }
 
 TEST(options, read_back_as_they_were_set) {
+    SKIP_UNDER_WINE("lacks TCP_KEEPIDLE");
     pro_handle *tcp = tcp_pair_with(loop, NULL).near;
     const struct {
         pro_handle *socket;

@@ -76,6 +76,7 @@ TEST(relay, ends_when_either_handle_closes_or_idles_even_after_its_half_close) {
 }
 
 TEST(relay, does_not_pass_a_reset_off_as_an_end) {
+    SKIP_UNDER_WINE("turns a reset into an end of stream");
     chain links = relayed(loop);
     CHECK_OK(pro_socket_reset(links.server));
     CHECK_ERROR(finish(links.relaying), PRO_ECONNRESET);
@@ -83,6 +84,7 @@ TEST(relay, does_not_pass_a_reset_off_as_an_end) {
 }
 
 TEST(relay, passes_on_the_answer_of_a_peer_that_stopped_reading) {
+    NEED(PRO_HAS_UNIX_SOCKETS);
     test_pair first = unix_pair(loop), second = unix_pair(loop);
     char *answer = test_pattern(100000);
     send_text(first.far, "upload");

@@ -190,6 +190,7 @@ TEST(stream, fails_once_what_is_below_is_closed) {
 }
 
 TEST(stream, reaches_the_socket_for_addresses_and_a_reset) {
+    SKIP_UNDER_WINE("turns a reset into an end of stream");
     test_pair below = tcp_pair(loop);
     test_pair pair = warmed(layered(below));
     pro_address top = address_of(pair.near), bottom = address_of(below.near);

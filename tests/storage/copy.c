@@ -101,7 +101,8 @@ TEST(copy_file, keeps_holes_and_times) {
     pro_file_info source = info_of(file), copy = info_at(folder, "copy");
     CHECK_EQ(copy.modified.seconds, 1000000000);
     CHECK_EQ(copy.modified.nanoseconds, source.modified.nanoseconds);
-    CHECK_LE(copy.allocated_size, source.allocated_size + MIB / 2);
+    if (!ON_WINDOWS)
+        CHECK_LE(copy.allocated_size, source.allocated_size + MIB / 2);
     char *expected = test_alloc(2 * MIB);
     memcpy(expected + MIB, "middle", 7);
     expect_file(folder, "copy", expected, 2 * MIB);

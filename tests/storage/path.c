@@ -176,6 +176,7 @@ TEST(list, says_why_it_cannot_and_an_entry_outlives_the_loop) {
 }
 
 TEST(replace, creates_or_replaces_and_leaves_nothing_else) {
+    SKIP_UNDER_WINE("cannot replace a file that is open");
     pro_handle *folder = make_folder(loop, "folder");
     CHECK_BYTES(RUN(pro_replace_file(folder, "file", "the old", 7, 0600)), 7);
     pro_handle *reader = open_in(folder, "file", PRO_OPEN_READ);
@@ -192,6 +193,7 @@ TEST(replace, creates_or_replaces_and_leaves_nothing_else) {
 }
 
 TEST(replace, a_reader_sees_one_whole_version_while_writers_race) {
+    SKIP_UNDER_WINE("cannot replace a file that is open");
     enum {
         WRITERS = 6,
         SIZE = 100000

@@ -76,11 +76,14 @@ static unsigned __stdcall run_entry(void *entry) {
 
 static void run(const runner_entry *entry, DWORD limit_seconds) {
     running = entry->title;
+    ULONGLONG began = GetTickCount64();
     HANDLE thread = (HANDLE)_beginthreadex(NULL, 8 << 20, run_entry, (void *)entry,
                                            STACK_SIZE_PARAM_IS_A_RESERVATION, NULL);
     if (!thread || WaitForSingleObject(thread, limit_seconds * 1000) != WAIT_OBJECT_0)
         runner_fail(__FILE__, __LINE__, thread ? "timed out" : "cannot start a thread");
     CloseHandle(thread);
+    if (GetTickCount64() - began >= 1000)
+        (void)fprintf(stderr, "[SLOW] %s: %llu ms\n", running, GetTickCount64() - began);
 }
 
 /* A star may end the pattern. */

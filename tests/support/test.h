@@ -1,4 +1,5 @@
-/* What a test is written with. Each test runs in a process of its own, under a time limit.
+/* What a test is written with. Each test runs in a process of its own, under a time limit; on
+ * Windows several share one, so a test leaves no static that another uses changed.
  *
  *     TEST(read, delivers_what_the_peer_wrote) {
  *         test_pair pair = tcp_pair(loop);
@@ -65,6 +66,24 @@
 #define CHECK_TEXT(actual, expected) test_check_text(__FILE__, __LINE__, (actual), (expected))
 #define CHECK_CONTAINS(text, part) test_check_contains(__FILE__, __LINE__, (text), (part))
 #define CHECK_MEMORY(actual, expected, size) CHECK(memcmp((actual), (expected), (size)) == 0)
+
+/* ---- Where systems differ. ---- */
+
+/* Skips the test on a system that lacks a pro_capability. */
+#define NEED(capability)                                                                           \
+    ((pro_capabilities() & (capability)) ? (void)0 : SKIP("this system lacks " #capability))
+
+#ifdef _WIN32
+#define ON_WINDOWS true
+bool test_under_wine(void);
+#define SKIP_UNDER_WINE(reason) (test_under_wine() ? SKIP("Wine " reason) : (void)0)
+#else
+#define ON_WINDOWS false
+#define SKIP_UNDER_WINE(reason) ((void)0)
+#endif
+
+/* How a file that was given these permissions reports them. Windows keeps only "read-only". */
+#define PERMISSIONS_KEPT(given) (!ON_WINDOWS ? (given) : (given)&0200 ? 0666 : 0444)
 
 /* ---- Things that are cleaned up when the test ends. For one thread at a time. ---- */
 

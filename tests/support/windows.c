@@ -11,6 +11,10 @@ enum {
     WIDEST_GAP = 64 * HANDLE_STEP
 };
 
+bool test_under_wine(void) {
+    return GetProcAddress(GetModuleHandleW(L"ntdll.dll"), "wine_get_version");
+}
+
 /* Files, pipes and sockets. The system keeps threads and events of its own for later. */
 size_t open_descriptors(void) {
     size_t count = 0;

@@ -7,7 +7,7 @@ enum {
     LOOPS = 3
 };
 
-/* What the hooks saw. Each test has a process, and so one of these, to itself. */
+/* What the hooks saw. */
 static struct {
     size_t started;
     atomic_size_t drained;
@@ -15,9 +15,15 @@ static struct {
     int errors[LOOPS];
 } seen;
 
+static void forget_seen(void *arg) {
+    (void)arg;
+    memset(&seen, 0, sizeof seen);
+}
+
 /* `excuse` makes the last loop fail, and is its reason unless empty. */
 static int note_start(pro_loop *loop, size_t index, void *excuse, pro_reason *why) {
     CHECK_EQ(index, seen.started++);
+    test_cleanup(forget_seen, NULL);
     CHECK_EQ(pro_group_index(loop), index);
     CHECK_OK(pro_block_on(loop, pro_nop()));
     if (!excuse || index < LOOPS - 1)

@@ -4,6 +4,7 @@
 #include "os/fiber/continuation.h"
 #include "os/fiber/stack.h"
 
+#include <fenv.h>
 #include <windows.h>
 
 /* GCC takes the thread's block, which GetCurrentFiber reads, for an array at address 0. */
@@ -34,7 +35,10 @@ int pro__jump(void **from, void *to, int status) {
     place *there = to;
     there->status = status;
     *from = (place *)&here;
+    fenv_t rounding; /* Wine ignores FIBER_FLAG_FLOAT_SWITCH */
+    fegetenv(&rounding);
     SwitchToFiber(there->fiber);
+    fesetenv(&rounding);
     return here.status;
 }
 

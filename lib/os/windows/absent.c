@@ -15,7 +15,7 @@ int pro__os_change_space(const os_descriptor *file, uint64_t offset, uint64_t si
 
 int pro__os_make_special(os_place place, pro_file_type type, unsigned permissions,
                          uint64_t device) {
-    return -EOPNOTSUPP;
+    return type >= PRO_FILE_PIPE && type <= PRO_FILE_BLOCK_DEVICE ? -EOPNOTSUPP : -EINVAL;
 }
 
 /* It takes a privilege, and knowing whether the target will be a directory. */

@@ -17,6 +17,8 @@ static int classify_file(os_descriptor *file, ULONG mode) {
     file->type = standard.Directory ? PRO_HANDLE_DIRECTORY : PRO_HANDLE_FILE;
     if (access & (FILE_WRITE_DATA | FILE_APPEND_DATA))
         file->traits |= TRAIT_SLOW_CLOSE;
+    if ((access & (FILE_WRITE_DATA | FILE_APPEND_DATA)) == FILE_APPEND_DATA)
+        file->appends = true;
     if (mode & FILE_NO_INTERMEDIATE_BUFFERING)
         file->memory_shift = file->offset_shift = SECTOR_SHIFT;
     return 0;

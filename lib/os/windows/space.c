@@ -28,7 +28,8 @@ static int change_lock(const os_descriptor *file, bool take, DWORD flags) {
         return -EOPNOTSUPP;
     HANDLE handle = win32_handle(file);
     OVERLAPPED byte = {.Offset = MAXDWORD - 1, .OffsetHigh = MAXLONG};
-    if (!UnlockFileEx(handle, 0, 1, 0, &byte) && GetLastError() != ERROR_NOT_LOCKED)
+    if (!UnlockFileEx(handle, 0, 1, 0, &byte) && GetLastError() != ERROR_NOT_LOCKED &&
+        GetLastError() != ERROR_LOCK_VIOLATION) /* which is Wine's word for it */
         return win32_last_error();
     if (!take)
         return 0;

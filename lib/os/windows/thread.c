@@ -118,7 +118,7 @@ void pro__os_pin(size_t share, size_t shares) {
         SetThreadAffinityMask(GetCurrentThread(), mine);
 }
 
-/* A new thread gets the CPUs of its process, not those of its maker, so these three have no work.
+/* A new thread gets the CPUs of its process, not those of its maker, so these have no work.
  */
 
 void pro__os_pin_suspend(void) {

@@ -66,7 +66,7 @@ static int64_t transfer_file(transfer *self, const os_call *call, const pro_iove
                              size_t count) {
     bool streams = call->offset == CALL_NO_OFFSET;
     bool synchronous = call->descriptor->traits & TRAIT_SYNCHRONOUS;
-    if (self->writes && call->descriptor->traits & TRAIT_APPENDS)
+    if (self->writes && call->descriptor->appends)
         return move_all(self, pieces, count, AT_END);
     self->keeps_position = streams && synchronous;
     if (streams == synchronous)

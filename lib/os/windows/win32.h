@@ -10,8 +10,7 @@
 enum {
     TRAIT_SYNCHRONOUS =
         TRAIT_SYSTEMS_OWN, /* somebody else's file, opened without FILE_FLAG_OVERLAPPED */
-    TRAIT_APPENDS = TRAIT_SYSTEMS_OWN << 1,
-    TRAIT_PIPE_WRITER = TRAIT_SYSTEMS_OWN << 2 /* of the two sockets that stand in for a pipe */
+    TRAIT_PIPE_WRITER = TRAIT_SYSTEMS_OWN << 1 /* of the two sockets that stand in for a pipe */
 };
 
 static inline int win32_last_error(void) {
