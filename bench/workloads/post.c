@@ -229,6 +229,7 @@ const workload post_workload = {
                                 {"inbox-epoll", 0, AT_LEAST, 2, {"libuv"}},
                                 {0}},
     .baseline = "libuv",
+    .ours = "inbox-*",
     .start = start,
     .round = run_round,
     .stop = stop,

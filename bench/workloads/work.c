@@ -226,6 +226,7 @@ const workload work_workload = {
                                 {"work-epoll", 2, AT_MOST, 1, {"libuv"}},
                                 {0}},
     .baseline = "libuv",
+    .ours = "work-*,pool-*",
     .start = start,
     .round = run_round,
     .stop = stop,
