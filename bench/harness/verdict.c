@@ -46,6 +46,7 @@ static verdict judge(const contest *results, const target *goal) {
     const record *subject = contest_find(results, goal->contestant);
     if (subject && !goal->rivals[0])
         return judge_against(results, goal, subject, NULL);
+    int rivals = 0;
     for (int i = 0; subject && i < MAX_RIVALS && goal->rivals[i]; i++) {
         const record *rival = contest_find(results, goal->rivals[i]);
         if (!rival)
@@ -53,15 +54,23 @@ static verdict judge(const contest *results, const target *goal) {
         verdict next = judge_against(results, goal, subject, rival);
         if (is_worse(&next, &worst))
             worst = next;
+        worst.rivals = ++rivals;
     }
     return worst;
+}
+
+static bool was_chosen(const target *goal, const char *only) {
+    bool has_rival = !goal->rivals[0];
+    for (int i = 0; i < MAX_RIVALS && goal->rivals[i]; i++)
+        has_rival |= list_contains(only, goal->rivals[i]);
+    return has_rival && list_contains(only, goal->contestant);
 }
 
 int judge_targets(const contest *results, verdict verdicts[MAX_VERDICTS]) {
     const char *only = results->settings.only;
     int count = 0;
     for (const target *goal = results->workload->targets; goal && goal->contestant; goal++)
-        if (count < MAX_VERDICTS && (!only || list_contains(only, goal->contestant)))
+        if (count < MAX_VERDICTS && (!only || was_chosen(goal, only)))
             verdicts[count++] = judge(results, goal);
     return count;
 }

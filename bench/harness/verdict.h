@@ -19,6 +19,7 @@ typedef struct verdict {
     const target *goal;
     ruling ruling;
     const record *rival; /* the one against whom the contestant looks worst, or NULL */
+    int rivals;          /* how many of them ran */
     estimate value;
     bool tied; /* which this target accepts */
 } verdict;
@@ -27,7 +28,7 @@ enum {
     MAX_VERDICTS = 32
 };
 
-/* Judges the targets of those who entered, and returns how many that is. */
+/* Judges the targets whose contestant and a rival were chosen, and returns how many that is. */
 int judge_targets(const contest *results, verdict verdicts[MAX_VERDICTS]);
 
 #endif

@@ -137,8 +137,9 @@ static void state_claim(char *line, const contest *results, const verdict *judge
     else
         append(line, "at %s %g", least ? "least" : "most", goal->limit);
     if (rival)
-        append(line, " x %s%s", rival,
-               judged->rival && goal->rivals[1] ? ", the best of its rivals" : "");
+        append(line, " x %s", rival);
+    if (judged->rivals > 1)
+        append(line, " (the best of %d)", judged->rivals);
 }
 
 static void state_target(char *line, const contest *results, const verdict *judged) {
