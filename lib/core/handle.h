@@ -75,6 +75,9 @@ void pro__handle_init(pro_handle *handle, pro_loop *loop, const os_descriptor *d
 /* Makes a handle with one reference. If it cannot, it lets go of the descriptor. */
 int pro__handle_own(pro_loop *loop, const os_descriptor *descriptor, pro_handle **handle);
 
+/* The oldest connection that was accepted and not delivered, or NULL. */
+pro_handle *pro__listener_take(pro_handle *listener);
+
 /* The same for the two descriptors that `make` makes. */
 int pro__handle_pair(pro_loop *loop, int (*make)(os_descriptor[2]), pro_handle **first,
                      pro_handle **second);

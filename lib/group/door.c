@@ -165,6 +165,9 @@ static void on_accepted(pro_op *op, pro_result result, void *arg) {
         admit(self, host, result.handle);
         return;
     }
+    /* Connections that beat the cancel would close with the listener. */
+    for (pro_handle *socket; !host->open && (socket = pro__listener_take(self->listener));)
+        admit(self, host, socket);
     self->host = SIZE_MAX;
     list_remove(&host->doors, &self->link);
     pro_handle_release(self->listener);

@@ -202,6 +202,29 @@ TEST(spread, the_listener_of_a_failed_loop_moves_to_another) {
     }
 }
 
+static void fail_when_told(pro_loop *loop, void *step) {
+    *(atomic_int *)step = 1;
+    while (*(atomic_int *)step == 1) {
+    }
+    pro_group_fail(loop, PRO_EIO);
+}
+
+TEST(spread, clients_that_arrive_as_a_loop_fails_are_served) {
+    pro_group *group = group_of_size(2);
+    pro_address address =
+        serve(group, (pro_group_listen_options){.spread = PRO_SPREAD_HAND_OFF}, NULL);
+    loop_behind(dial(loop, &address));
+    atomic_int step = 0;
+    CHECK_OK(pro_group_post(group, 0, fail_when_told, &step));
+    SLEEP_UNTIL(loop, step == 1);
+    pro_handle *clients[8];
+    for (size_t i = 0; i < COUNT_OF(clients); i++)
+        clients[i] = dial(loop, &address);
+    step = 2;
+    for (size_t i = 0; i < COUNT_OF(clients); i++)
+        CHECK_EQ(loop_behind(clients[i]), 1);
+}
+
 /* Trying to connect could reach a stranger who has got the port since. */
 static bool is_free(pro_loop *loop, const pro_address *address) {
     pro_result listening = pro_block_on(loop, pro_listen_on(address, NULL));

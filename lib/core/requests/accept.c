@@ -16,14 +16,20 @@ static int check_listener(pro_op *prepared) {
     return os_is_socket(&listener->port.descriptor) ? PRO_EINVAL : PRO_ENOTSOCK;
 }
 
-static bool take_connection(pro_op *accepting, pro_result *result) {
-    op *self = op_of(accepting);
-    list_link *link = list_pop(&self->request.handle->undelivered);
+pro_handle *pro__listener_take(pro_handle *listener) {
+    list_link *link = list_pop(&listener->undelivered);
     if (!link)
+        return NULL;
+    list_append(&listener->loop->handles, link);
+    return CONTAINER_OF(link, pro_handle, link);
+}
+
+static bool take_connection(pro_op *accepting, pro_result *result) {
+    pro_handle *connection = pro__listener_take(op_of(accepting)->request.handle);
+    if (!connection)
         return false;
-    list_append(&self->loop->handles, link);
     result->type = PRO_VALUE_HANDLE;
-    result->handle = CONTAINER_OF(link, pro_handle, link);
+    result->handle = connection;
     return true;
 }
 
