@@ -74,6 +74,8 @@ bool machine_pin_server(const settings *options) {
     for (int cpu = options->server_cpu + 1; cpu < CPU_SETSIZE; cpu++)
         if (CPU_COUNT(&set) < options->server_cores && is_spare(options, cpu))
             CPU_SET(cpu, &set);
+    if (CPU_COUNT(&set) < options->server_cores)
+        CPU_SET(options->harness_cpu, &set);
     return sched_setaffinity(0, sizeof set, &set) == 0;
 }
 

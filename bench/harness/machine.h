@@ -13,7 +13,8 @@ bool machine_pin(int cpu);
 /* Reads the first line that starts with `prefix` from a file such as those in /proc. */
 bool machine_read_line(const char *path, const char *prefix, char *line, int size);
 
-/* Pins the calling thread to the server's CPUs. On failure returns false with errno set. */
+/* Pins the calling thread to the server's CPUs, and to the harness's if those are too few. On
+ * failure returns false with errno set. */
 bool machine_pin_server(const settings *options);
 
 /* The most that `server_cores` can be. */

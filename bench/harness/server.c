@@ -87,8 +87,11 @@ static _Noreturn void become_server(const entrant *owner, const char *path, int 
         setenv("LD_PRELOAD", alias, 1);
         export_number(HEAP_PROBE_VARIABLE, heap_file);
     }
-    if (machine_pin_server(owner->settings))
-        execl(path, path, "0", (char *)NULL);
+    settings placement = *owner->settings;
+    if (program->cpus)
+        placement.server_cores = program->cpus;
+    if (machine_pin_server(&placement))
+        execl(path, path, "0", program->arguments[0], program->arguments[1], (char *)NULL);
     warn("cannot run %s", path);
     _exit(EXIT_CANNOT_RUN);
 }

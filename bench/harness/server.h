@@ -10,10 +10,12 @@
 /* Run as `PATH 0`, it prints "listening on 127.0.0.1:PORT (DETAIL)". The environment variables
  * BENCH_CONNECTIONS and BENCH_MESSAGE_SIZE let a peer size its buffers for the load. */
 typedef struct server_program {
-    const char *path;    /* relative to the folder of proactor-bench */
-    const char *backend; /* for PROACTOR_BACKEND; NULL for a peer */
-    const char *needs;   /* the library without which it is not built */
-    bool iterative;      /* it serves one connection at a time */
+    const char *path;         /* relative to the folder of proactor-bench */
+    const char *backend;      /* for PROACTOR_BACKEND; NULL for a peer */
+    const char *needs;        /* the library without which it is not built */
+    bool iterative;           /* it serves one connection at a time */
+    const char *arguments[2]; /* after the port */
+    int cpus;                 /* 1 or 2, whatever the settings say */
 } server_program;
 
 /* Each slows the server, so a timed one has none. */
