@@ -44,7 +44,9 @@ void match_stop(entrant *self);
     .config = &(const scenario){__VA_ARGS__}, .baseline = "libuv",                                 \
     .ours = "handlers-*,futures-*,fibers-*,proactor*", .start = match_start, .round = match_round, \
     .stop = match_stop
-#define RATE_MATCH(...) MATCH(__VA_ARGS__), .metrics = rate_metrics, .inspect = match_inspect
+#define RATE_MATCH(...)                                                                            \
+    MATCH(__VA_ARGS__), .metrics = rate_metrics, .inspect = match_inspect,                         \
+                        .usual_rounds = MANY_ROUNDS
 
 /* The target that every such workload has. */
 #define KEEPS_UP(figure, bound)                                                                    \

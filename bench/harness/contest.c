@@ -18,7 +18,7 @@ enum {
     USUAL_SECONDS = 10,
     USUAL_ROUNDS = 21,
     FEWEST_ROUNDS = 6, /* that give a 95% interval */
-    SHORTEST_ROUND_MS = 50,
+    SHORTEST_ROUND_MS = 20,
     LONGEST_ROUND_MS = 300
 };
 

@@ -2,9 +2,6 @@
 
 #include <math.h>
 
-/* How far behind a median may be for a tie to count as keeping up. */
-#define WIDEST_TIE 1.10
-
 bool are_tied(const contest *results, const record *subject, const record *rival,
               int metric_index) {
     estimate noise = {1, 1, 1};

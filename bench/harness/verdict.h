@@ -4,6 +4,9 @@
 
 #include "contest.h"
 
+/* How far behind a median may be for a tie to count as keeping up. */
+#define WIDEST_TIE 1.10
+
 /* Whether the paired ratio of the two is within the noise. False if it was not measured. */
 bool are_tied(const contest *results, const record *subject, const record *rival, int metric_index);
 

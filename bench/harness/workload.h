@@ -11,7 +11,10 @@ enum {
     MAX_METRICS = 8,
     MAX_ROUNDS = 201,
     MAX_RIVALS = 5,
-    NOTE_SIZE = 200
+    NOTE_SIZE = 200,
+    /* For `usual_rounds`, where a round can be short. Those that are paired then lie close
+     * together, and in the same total time the intervals come out about half as wide. */
+    MANY_ROUNDS = 61
 };
 
 typedef struct settings {
@@ -91,7 +94,7 @@ typedef struct workload {
     /* Defaults that the command line overrides. Zero leaves the harness's own. */
     const char *regulars; /* patterns of the contestants that run without --all */
     int seconds;          /* for all the rounds together, which sets their length */
-    int usual_rounds;     /* for slow ones, in place of 21 */
+    int usual_rounds;     /* in place of 21 */
     int connections;
     int message_size;
     int rate;

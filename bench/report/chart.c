@@ -7,10 +7,10 @@
 #include <string.h>
 
 enum {
-    WIDTH = 760,
+    WIDTH = 670,
     MARGIN = 16,
-    BARS_LEFT = 170,
-    BARS_WIDTH = 390,
+    BARS_LEFT = 150,
+    BARS_WIDTH = 295,
     HEAD_HEIGHT = 62,
     ROW_HEIGHT = 22,
     FOOT_HEIGHT = 36
@@ -96,7 +96,7 @@ static void write_head(FILE *file, const contest *results, const metric *column,
     write_text(file, MARGIN, 26, "font-size=\"15\" font-weight=\"600\"", line);
     const char *detail = results->description;
     write_text(file, MARGIN, 44, "fill=\"#59636e\"",
-               detail[0] && strlen(detail) < 90 ? detail : results->workload->summary);
+               detail[0] && strlen(detail) < 80 ? detail : results->workload->summary);
     if (column->paired) {
         snprintf(line, sizeof line, "x %s", name_of(results->baseline));
         write_text(file, WIDTH - MARGIN, HEAD_HEIGHT - 6, "text-anchor=\"end\" fill=\"#59636e\"",

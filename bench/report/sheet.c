@@ -122,6 +122,16 @@ static void note_metric(sheet *self, const contest *results, int index) {
         append(self->notes[self->note_count++], "Note: %s", column->if_missing);
 }
 
+static void note_noise(sheet *self, const contest *results) {
+    if (!results->twin || results->twin->outcome != OUTCOME_OK)
+        return;
+    estimate noise = contest_estimate(results, results->twin, results->baseline, 0);
+    if (noise.high > WIDEST_TIE || noise.low < 1 / WIDEST_TIE)
+        append(self->notes[self->note_count++],
+               "Warning: the noise floor is wide, so ties may hide real differences. Stop other "
+               "programs, or raise --rounds.");
+}
+
 static void state_claim(char *line, const contest *results, const verdict *judged) {
     const target *goal = judged->goal;
     const char *rival = judged->rival ? name_of(judged->rival) : goal->rivals[0];
@@ -174,6 +184,7 @@ const sheet *sheet_of(const contest *results) {
     if (self.rows && results->workload->round)
         append(self.notes[self.note_count++], "%d round%s%s", rounds, rounds == 1 ? "" : "s",
                rounds < 6 ? ", too few for intervals: the ranges are shown" : "");
+    note_noise(&self, results);
     note_entrants(&self, results);
     for (int index = 0; results->workload->metrics[index].heading; index++)
         note_metric(&self, results, index);

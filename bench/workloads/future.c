@@ -116,6 +116,7 @@ const workload future_workload = {
     .baseline = "handler",
     .ours = "*",
     .seconds = 4,
+    .usual_rounds = MANY_ROUNDS,
     .start = start,
     .round = run_round,
     .stop = stop,

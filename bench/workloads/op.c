@@ -165,6 +165,7 @@ const workload op_workload = {
     .baseline = "liburing-read",
     .ours = "pro-*",
     .seconds = 5,
+    .usual_rounds = MANY_ROUNDS,
     .start = start,
     .round = run_round,
     .stop = stop,

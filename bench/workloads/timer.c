@@ -176,6 +176,7 @@ const workload timer_workload = {
     .baseline = "libuv",
     .ours = "deadline",
     .seconds = 4,
+    .usual_rounds = MANY_ROUNDS,
     .start = start,
     .round = run_round,
     .inspect = inspect,
