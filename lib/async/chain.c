@@ -1,6 +1,7 @@
 /* Chains of futures: steps, cancellation up a chain, and timeouts. */
 #include "futures.h"
 
+#include <proactor/inspect.h>
 #include <proactor/time.h>
 
 void pro__future_cancel(pro_future *future, int reason, future_cancellation depth) {
@@ -79,6 +80,8 @@ static void run_step(link_future *link, pro_result result) {
     pro_future *future = &link->future;
     future_stage stage = future->stage;
     future->stage = FUTURE_STEPPING;
+    if (link->step)
+        pro_loop_attribute(future->loop, link->step, link->arg, NULL);
 
     bool returns_future = stage == (result.error ? FUTURE_RECOVER : FUTURE_THEN);
     if (returns_future && future->cancellation != CANCEL_STEPS) {

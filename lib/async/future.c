@@ -2,6 +2,7 @@
 #include "futures.h"
 #include "result.h"
 
+#include <proactor/inspect.h>
 #include <proactor/time.h>
 
 #include <string.h>
@@ -292,6 +293,8 @@ static void call_listener(future_waiter *waiter, pro_future *future) {
         pro_loop_free(loop, stored, sizeof *stored);
 
     pro_context *outer = pro_context_swap(loop, call.context);
+    pro_loop_attribute(loop, call.listener ? (pro_code *)call.listener : (pro_code *)call.action,
+                       call.arg, NULL);
     if (call.listener)
         call.listener(future, pro_future_peek(future), call.arg);
     else

@@ -236,8 +236,7 @@ static void run_posts(pro_inbox *inbox, pro_loop *loop, size_t count) {
         void *arg = slot->arg;
         atomic_store_explicit(&slot->function, NULL, memory_order_relaxed);
         atomic_store_explicit(&inbox->head, ++head, memory_order_release);
-        function(loop, arg);
-        loop_clear_context(loop);
+        loop_run_post(loop, function, arg);
     }
 }
 
