@@ -151,6 +151,14 @@ test_lets_wget_resume_and_mirror() {
     expect_text log '"GET /large HTTP/1.1" 304 0 '
 }
 
+test_lists_names_in_the_order_people_expect() {
+    touch site/{a10,A9,a09b,a100000000000000000000,a,a9,b1} site/$'\xe2\x80\x8b'
+    serve --list
+    expect_status 200 /
+    expect_equal "$(sed -En 's/.*">(.*)<\/a>.*/\1/p' body | xargs)" \
+        $'a A9 a9 a09b a10 a100000000000000000000 b1 \xef\xbf\xbd'
+}
+
 test_lists_folders() {
     mkdir -p 'site/<b>/'{zoo,empty} site/indexed outside
     echo index >site/indexed/index.html

@@ -2,9 +2,9 @@
 
 #include "date.h"
 
+#include <ctype.h>
 #include <stdio.h>
 #include <stdlib.h>
-#include <strings.h>
 
 static const char opening[] =
     "<!DOCTYPE html>\n<html lang=\"en\">\n<meta charset=\"utf-8\">\n"
@@ -14,21 +14,47 @@ static const char opening[] =
     "body{font:1rem/1.4 system-ui,sans-serif;max-width:60rem;margin:1.5rem auto;padding:0 1rem}\n"
     "h1{font-size:1.4rem;overflow-wrap:anywhere}\n"
     "table{border-collapse:collapse;width:100%}\n"
-    "th,td{padding:.35rem .5rem;border-bottom:1px solid #8884;vertical-align:top}\n"
+    "th,td{padding:.35rem .5rem;border-bottom:1px solid #8884;vertical-align:baseline}\n"
     "th:first-child,td:first-child{text-align:left;width:100%;white-space:pre-wrap;"
-    "overflow-wrap:anywhere}\n"
+    "overflow-wrap:anywhere;overflow:hidden}\n"
     "th+th,td+td{text-align:right;white-space:nowrap;font-variant-numeric:tabular-nums}\n"
     "tbody tr:hover{background:#8882}\n"
-    "a{text-decoration:none}a:hover{text-decoration:underline}\n"
-    "@media(max-width:32rem){td+td,th+th{font-size:.75rem;padding-right:0}}\n"
+    "a{display:block;text-decoration:none}a:hover{text-decoration:underline}\n"
+    "@media(max-width:32rem){td+td,th+th{font-size:.75rem;padding-right:0}"
+    "tr>:last-child{display:none}}\n"
     "</style>\n";
+
+/* Compares two runs of digits by value, and steps over them. */
+static int compare_numbers(const char **first, const char **second) {
+    const char *first_digits = *first + strspn(*first, "0");
+    const char *second_digits = *second + strspn(*second, "0");
+    size_t first_size = strspn(first_digits, "0123456789");
+    size_t second_size = strspn(second_digits, "0123456789");
+    *first = first_digits + first_size;
+    *second = second_digits + second_size;
+    if (first_size != second_size)
+        return first_size < second_size ? -1 : 1;
+    return memcmp(first_digits, second_digits, first_size);
+}
+
+/* As people order names: whatever their case, and "file2" before "file10". */
+static int compare_names(const char *first, const char *second) {
+    int order = 0;
+    while (!order && (*first || *second)) {
+        if (isdigit((unsigned char)*first) && isdigit((unsigned char)*second))
+            order = compare_numbers(&first, &second);
+        else
+            order = tolower((unsigned char)*first++) - tolower((unsigned char)*second++);
+    }
+    return order;
+}
 
 static int compare_rows(const void *first_row, const void *second_row) {
     const page_row *first = first_row;
     const page_row *second = second_row;
     if (first->is_folder != second->is_folder)
         return first->is_folder ? -1 : 1;
-    int order = strcasecmp(first->name, second->name);
+    int order = compare_names(first->name, second->name);
     return order ? order : strcmp(first->name, second->name);
 }
 

@@ -99,7 +99,8 @@ static const char *html_escape(uint32_t character) {
         bool is_control = character < ' ' || (character >= 0x7F && character <= 0x9F);
         bool turns_text = (character >= 0x202A && character <= 0x202E) ||
                           (character >= 0x2066 && character <= 0x2069);
-        return is_control || turns_text ? REPLACEMENT_CHARACTER : NULL;
+        bool is_invisible = character == 0x200B || character == 0x2060 || character == 0xFEFF;
+        return is_control || turns_text || is_invisible ? REPLACEMENT_CHARACTER : NULL;
     }
     }
 }
