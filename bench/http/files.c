@@ -38,7 +38,7 @@ static outcome write_payload(match *state) {
     if (!payload)
         return explain(state->rig.owner, OUTCOME_FAILED, "out of memory");
     for (size_t i = 0; i < state->load.file_size; i++)
-        payload[i] = (unsigned char)(i % 251);
+        payload[i] = files_byte_at(i);
     outcome result = rig_write(&state->rig, "file.bin", payload, state->load.file_size);
     free(payload);
     return result;
@@ -104,6 +104,10 @@ outcome files_start(entrant *self, file_load load) {
         result =
             kind->backend ? start_ours(state, kind->backend) : start_nginx(state, kind->directives);
     return result == OUTCOME_OK ? check_payload(state) : result;
+}
+
+const server *files_server(const entrant *self) {
+    return &((const match *)self->state)->rig.server;
 }
 
 outcome files_load(entrant *self, int connections, int64_t duration_ns, wrk_totals *totals) {

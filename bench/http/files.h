@@ -31,6 +31,14 @@ outcome files_start(entrant *self, file_load load);
 outcome files_round(entrant *self, double *figures);
 void files_stop(entrant *self);
 
+/* What the file holds. */
+static inline unsigned char files_byte_at(size_t offset) {
+    return (unsigned char)(offset % 251);
+}
+
+/* A started entrant's process. */
+const server *files_server(const entrant *self);
+
 /* One run of wrk against a started entrant. */
 outcome files_load(entrant *self, int connections, int64_t duration_ns, wrk_totals *totals);
 

@@ -1,4 +1,4 @@
-target_sources(proactor-bench PRIVATE http/files.c http/nginx.c http/rig.c http/wrk.c)
+target_sources(proactor-bench PRIVATE http/crowd.c http/files.c http/nginx.c http/rig.c http/wrk.c)
 if(TARGET proactor-serve)
   add_dependencies(proactor-bench proactor-serve)
 endif()

@@ -116,12 +116,21 @@ static inline void loop_clear_context(pro_loop *loop) {
         pro_context_release(pro_context_swap(loop, NULL));
 }
 
+/* The benchmark compiles the hot paths once more without this test, to measure what it costs. */
+#ifndef PROACTOR_WATCHABLE
+#define PROACTOR_WATCHABLE true
+#endif
+
+static inline bool loop_is_watched(const pro_loop *loop) {
+    return PROACTOR_WATCHABLE && loop->watching;
+}
+
 /* watch.c. Both end the context too. */
 void pro__watch_run_task(pro_loop *loop);
 void pro__watch_run_post(pro_loop *loop, pro_post_fn *function, void *arg);
 
 static inline void loop_run_post(pro_loop *loop, pro_post_fn *function, void *arg) {
-    if (loop->watching) {
+    if (loop_is_watched(loop)) {
         pro__watch_run_post(loop, function, arg);
         return;
     }

@@ -156,7 +156,8 @@ static void launch(op *self) {
     self->phase = OP_QUEUED;
 
     bool in_time = start_clock(self);
-    op_set_birth(self, self->loop->watching ? pro__watch_launch(self) : loop_clock(self->loop));
+    op_set_birth(self,
+                 loop_is_watched(self->loop) ? pro__watch_launch(self) : loop_clock(self->loop));
     bool closed = self->loop->state != PRO_LOOP_OPEN || (handle && self->lane == LANE_NONE);
     if ((closed || !in_time) && !self->cancel_reason && !has_flags(self, PRO_CLASS_SHIELDED))
         self->cancel_reason = closed ? PRO_ECLOSED : PRO_ETIMEDOUT;

@@ -14,7 +14,7 @@ void pro_defer(pro_loop *loop, pro_task *task) {
 /* Runs at most `most` tasks, and says how many. */
 static size_t run_tasks(pro_loop *loop, size_t most) {
     size_t left = most;
-    if (loop->watching) {
+    if (loop_is_watched(loop)) {
         for (; left && loop->ready.count; left--)
             pro__watch_run_task(loop);
         return most - left;
@@ -87,8 +87,8 @@ static int gather(pro_loop *loop, pro_time limit) {
     pro_time timeout = pro__turn_time_to_wait(loop, limit);
     if (timeout && !pro__inbox_may_sleep(loop->inbox))
         timeout = 0;
-    int error = loop->watching ? pro__watch_wait(loop, timeout)
-                               : loop->backend->methods.wait(loop->backend, timeout);
+    int error = loop_is_watched(loop) ? pro__watch_wait(loop, timeout)
+                                      : loop->backend->methods.wait(loop->backend, timeout);
     loop->clock = loop->timers.armed ? pro__os_now() : pro__os_coarse_now();
     if (loop->timers.armed)
         pro__wheel_advance(&loop->timers, loop->clock);

@@ -142,7 +142,7 @@ __attribute__((noinline)) static void attribute(watch *self, pro_code *function,
 }
 
 void pro_loop_attribute(pro_loop *loop, pro_code *function, void *arg, const char *fiber) {
-    if (loop->watching)
+    if (loop_is_watched(loop))
         attribute(loop->watch, function, arg, fiber);
 }
 

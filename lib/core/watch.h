@@ -1,5 +1,5 @@
 /* What a loop keeps while it is measured, traced or has a stall hook. The hot paths test
- * `loop->watching` and otherwise know nothing of this. */
+ * `loop_is_watched` and otherwise know nothing of this. */
 #ifndef PROACTOR_CORE_WATCH_H
 #define PROACTOR_CORE_WATCH_H
 

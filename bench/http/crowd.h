@@ -1,0 +1,23 @@
+/* Keep-alive connections that are each known to be served, which wrk's totals cannot show. */
+#ifndef BENCH_HTTP_CROWD_H
+#define BENCH_HTTP_CROWD_H
+
+#include <stdbool.h>
+#include <stddef.h>
+
+typedef struct http_crowd {
+    int port;
+    size_t body_size; /* of /file.bin, at most 2 KiB */
+    int *sockets;     /* the caller's, with room for all */
+    int count;
+} http_crowd;
+
+/* Connects until there are `size`. On failure both return false with errno set. */
+bool http_crowd_grow(http_crowd *self, int size);
+
+/* Sends a request on every connection, and then reads and checks every reply. */
+bool http_crowd_fetch(const http_crowd *self);
+
+void http_crowd_close(http_crowd *self);
+
+#endif
