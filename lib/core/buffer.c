@@ -34,6 +34,8 @@ void pro_buffer_release(pro_buffer *lent) {
     pro_loop *loop = buffer->loop;
     pro_handle *receiver = buffer->receiver;
     pro__pool_give(&loop->pool, buffer);
+    if (loop->starved_count)
+        loop_wake_host(loop);
     if (!receiver) {
         pro_loop_release(loop);
         return;
