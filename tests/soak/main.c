@@ -18,8 +18,10 @@
 enum {
     ROUNDS_MIN = 2,
     TIMEOUTS_PER_ROUND = 3,
-    /* How far memory may rise after half time. Pools still grow in a short run. */
-    GROWTH_KIB = 256,
+    PARTS = 10,
+    /* How far memory may rise after half time. Caches keep their high-water marks, so a rare burst
+     * can still add a batch of pool buffers, or a page to each cached stack. */
+    GROWTH_KIB = 1024,
     SHORT_RUN_GROWTH_KIB = 4096,
     SHORT_RUN_SECONDS = 120
 };
@@ -33,8 +35,7 @@ typedef struct trial {
     int rounds;
     int idle_sockets; /* with only the resident connected */
     int most_descriptors;
-    long first_kib;
-    long peak_kib[2]; /* in each half of the run */
+    long peak_kib[PARTS]; /* by the end of each part of the run */
 } trial;
 
 static void join(pro_scope *scope, const trial *self) {
@@ -98,11 +99,10 @@ static pro_result run_rounds(void *arg) {
         send_clients(scope, self);
         send_crowd(scope, self);
         long kib = wait_until_idle(self).memory_kib;
-        if (!self->rounds++)
-            self->first_kib = kib;
-        long *peak = &self->peak_kib[self->rounds > 1 && pro_now() - start > self->duration / 2];
-        if (kib > *peak)
-            *peak = kib;
+        pro_time part = self->rounds++ ? (pro_now() - start) * PARTS / self->duration : 0;
+        for (pro_time i = part < PARTS ? part : PARTS - 1; i < PARTS; i++)
+            if (kib > self->peak_kib[i])
+                self->peak_kib[i] = kib;
     }
     return (pro_result){.error = error};
 }
@@ -114,9 +114,10 @@ static void report(const trial *self, double seconds) {
     for (const client_kind *kind = client_kinds; kind->name; kind++)
         printf(" %" PRIu64 " %s,", kind->visits, kind->name);
     printf(" %d in crowds, %" PRIu64 " late\n", self->rounds * self->descriptor_cap, run->late);
-    printf("  memory: %ld KiB after one round, at most %ld by half time and %ld after it%s\n",
-           self->first_kib, self->peak_kib[0], self->peak_kib[1],
-           MEMORY_IS_JUDGED ? "" : " (skipped: not judged under a sanitizer)");
+    printf("  peak KiB by each tenth of the run:");
+    for (int i = 0; i < PARTS; i++)
+        printf(" %ld", self->peak_kib[i]);
+    puts(MEMORY_IS_JUDGED ? "" : " (skipped: not judged under a sanitizer)");
     usage end = usage_of(self->server);
     printf("  descriptors: %d of %d in a crowd, %d at the end\n", self->most_descriptors,
            self->descriptor_cap, end.descriptors);
@@ -165,7 +166,7 @@ int main(int argc, char **argv) {
     pro_result_release(&payload);
     pro_tls_config_release(self.run.tls);
 
-    long growth = self.peak_kib[1] - self.peak_kib[0];
+    long growth = self.peak_kib[PARTS - 1] - self.peak_kib[PARTS / 2 - 1];
     bool is_short = self.duration < SHORT_RUN_SECONDS * PRO_SECOND;
     if (MEMORY_IS_JUDGED && growth > (is_short ? SHORT_RUN_GROWTH_KIB : GROWTH_KIB))
         errx(1, "%s: memory grew by %ld KiB after half time", self.run.name, growth);
