@@ -91,7 +91,9 @@ static pro_result exchange_handshake_messages(session *self) {
 }
 
 static void continue_handshake(session *self) {
-    pro_result result = exchange_handshake_messages(self);
+    /* OpenSSL would allocate its buffers even for a peer that has left without a word. */
+    bool deserted = self->wire.input_end.error && !self->wire.input_size;
+    pro_result result = deserted ? await_input(self) : exchange_handshake_messages(self);
     /* OpenSSL verifies nothing under an anonymous cipher, which the system's settings may allow. */
     if (!result.error && self->config->verifies && !SSL_get0_peer_certificate(self->ssl))
         fail(self, (wire_end){.error = PRO_ECERTIFICATE}, "the peer showed no certificate");
@@ -208,14 +210,17 @@ static const char *gather(cursor *from, size_t size, char *scratch) {
     return scratch;
 }
 
-/* Records are filled across pieces, since each costs far more than the copy. */
+/* Records are filled across pieces, since each costs far more than the copy. There is no
+ * `scratch` for a single piece. */
 static pro_result encrypt_pieces(session *self, const pro_iovec *pieces, size_t total,
                                  char *scratch) {
     cursor from = {pieces, 0};
     forget_errors();
     for (size_t done = 0, size; done < total; done += size) {
         size_t wanted = total - done < RECORD_SIZE ? total - done : RECORD_SIZE;
-        int returned = SSL_write_ex(self->ssl, gather(&from, wanted, scratch), wanted, &size);
+        const char *data =
+            scratch ? gather(&from, wanted, scratch) : (const char *)pieces->data + done;
+        int returned = SSL_write_ex(self->ssl, data, wanted, &size);
         if (!returned)
             return interpret(self, returned);
     }

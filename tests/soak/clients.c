@@ -103,7 +103,10 @@ pro_result run_client(void *arg) {
     client_kind *kind = arg;
     soak *run = kind->run;
     pro_time rest = kind->rest * (run->tls ? TLS_SLOWDOWN : 1);
-    pro_result result;
+    /* All handshakes at once could outlast the timeout on a loaded machine. */
+    pro_result result = pro_await(pro_sleep(run->timeout / 500 * (pro_time)pick(run, 1000)));
+    if (result.error)
+        return result;
     do {
         result = pro_await(pro_timeout(pro_fiber_run(visit, kind, NULL), PATIENCE));
         pro_time next = pro_now() + rest / 500 * (pro_time)pick(run, 1000);

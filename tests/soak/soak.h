@@ -67,14 +67,14 @@ typedef struct client_kind {
 /* It ends with a zeroed entry. */
 extern client_kind client_kinds[];
 
-/* Visits until the round ends. `kind` is one of the above. */
-pro_result run_client(void *kind);
+/* Visits until the round ends. `arg` is one of the above. */
+pro_result run_client(void *arg);
 
-/* Keeps one connection busy until it is cancelled. */
-pro_result run_resident(void *run);
+/* Keeps one connection busy until it is cancelled. For this and the next, `arg` is the soak. */
+pro_result run_resident(void *arg);
 
 /* Holds a connection for a while without a word, and waits for the server to let go of it. */
-pro_result run_bystander(void *run);
+pro_result run_bystander(void *arg);
 
 /* usage_linux.c */
 
