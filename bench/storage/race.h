@@ -34,6 +34,6 @@ outcome race_round(entrant *self, source_shape shape, double *figures);
 /* The other members of a workload that has such rounds. */
 #define RACE_AGAINST_CP                                                                            \
     .contestants = race_contestants, .metrics = race_metrics, .baseline = "cp",                    \
-    .start = stage_enter, .stop = stage_leave
+    .ours = "proactor*", .seconds = 30, .start = stage_enter, .stop = stage_leave
 
 #endif

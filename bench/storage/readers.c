@@ -177,7 +177,7 @@ static outcome warm_cache(entrant *self) {
 
 outcome reader_round(entrant *self, double *figures) {
     outcome result = warm_cache(self);
-    int64_t duration_ns = self->settings->round_ns / 2;
+    int64_t duration_ns = self->settings->round_ns;
     return result == OUTCOME_OK ? measure(self, USUAL_DEPTH, duration_ns, figures) : result;
 }
 

@@ -21,10 +21,12 @@ outcome sweep_round(entrant *self, double *figures);
  * fio takes about as long as a round, hence so few. */
 #define AT_ONE_DEPTH                                                                               \
     .contestants = readers, .metrics = reader_metrics, .baseline = "libuv-4", .usual_rounds = 15,  \
-    .describe = readers_describe, .round = reader_round, .stop = stage_leave
+    .seconds = 26, .ours = "proactor*", .describe = readers_describe, .round = reader_round,       \
+    .stop = stage_leave
 #define OVER_DEPTHS                                                                                \
     .contestants = sweep_readers, .metrics = sweep_metrics, .baseline = "libuv-4",                 \
-    .usual_rounds = 7, .describe = readers_describe, .round = sweep_round, .stop = stage_leave
+    .usual_rounds = 7, .seconds = 20, .ours = "proactor*", .describe = readers_describe,           \
+    .round = sweep_round, .stop = stage_leave
 
 /* No one batch size is fio's best everywhere. */
 #define FIO_AT_ITS_BEST "fio-1", "fio-8", "fio-32"

@@ -7,8 +7,8 @@ static outcome copy_file(entrant *self, double *figures) {
 }
 
 static const target targets[] = {
-    {"proactor-cp", COLD_RATE, AT_LEAST, 1, {"cp"}},
-    {"proactor-cp", WARM_RATE, AT_LEAST, 1, {"cp"}},
+    {"proactor-cp", COLD_RATE, NOT_BELOW, 1, {"cp"}},
+    {"proactor-cp", WARM_RATE, NOT_BELOW, 1, {"cp"}},
     {0},
 };
 
