@@ -3,7 +3,6 @@
 
 #include <inttypes.h>
 #include <stdio.h>
-#include <stdlib.h>
 
 #define READS 64
 #define BLOCK 4096
@@ -16,8 +15,10 @@ static pro_result read_blocks(pro_loop *loop, const char *path) {
         return file;
     uint64_t count = info.size ? (info.size + BLOCK - 1) / BLOCK : 1;
     pro_request reads[READS];
-    for (int i = 0; i < READS; i++)
-        reads[i] = pro_read_at(file.handle, blocks[i], BLOCK, (uint64_t)rand() % count * BLOCK);
+    for (uint64_t i = 0, random = (uint64_t)pro_now(); i < READS; i++) {
+        random = random * UINT64_C(6364136223846793005) + 1;
+        reads[i] = pro_read_at(file.handle, blocks[i], BLOCK, (random >> 32) % count * BLOCK);
+    }
     pro_result all = pro_block_on(loop, pro_all(reads, NULL, READS));
     pro_handle_release(file.handle);
     return all;

@@ -19,7 +19,7 @@ typedef struct window {
 } window;
 
 static pro_result read_more(window *unread) {
-    if (unread->start)
+    if (unread->buffer)
         memmove(unread->buffer, unread->buffer + unread->start, unread->size);
     unread->start = 0;
     pro_result read = pro_await(pro_read(unread->file, unread->buffer + unread->size, READ_SIZE));

@@ -13,7 +13,7 @@ expect_copy() {
 
 # A run that succeeds and says nothing.
 copy() {
-    timeout $patience proactor-cp "$@" >said 2>&1 || fail "proactor-cp $*: $(<said)"
+    timeout "$patience" proactor-cp "$@" >said 2>&1 || fail "proactor-cp $*: $(<said)"
     expect_equal "$(<said)" ""
 }
 

@@ -45,6 +45,7 @@ with_mounts() {
 
 test_a_full_disk() {
     random_file small 2000000 && random_file large 20000000
+    # shellcheck disable=SC2016 # the inner shell expands them
     with_mounts 'mount -t tmpfs -o size=1m none site
         for options in --depth=32 --direct; do
             proactor-cp $options small large site || echo $? $(ls site)
