@@ -7,7 +7,7 @@ int pro__uring_open(const backend_config *config, backend **opened, backend_fail
     (void)config;
     (void)opened;
     *failure =
-        (backend_failure){"libproactor was built without liburing",
+        (backend_failure){"libproactor was built without liburing, which io_uring needs",
                           "install liburing 2.3 or later (Debian: liburing-dev) and rebuild"};
     return -ENOSYS;
 }

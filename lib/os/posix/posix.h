@@ -55,6 +55,8 @@ enum transfer_flags {
  * nothing, for a flag that the system or the descriptor lacks. */
 int64_t pro__posix_transfer(int fd, const struct iovec *pieces, int count, int64_t offset,
                             unsigned flags);
+int64_t pro__posix_transfer_with_flags(int fd, const struct iovec *pieces, int count,
+                                       int64_t offset, unsigned flags);
 
 /* May block. Returns once the device, and not only its cache, has the file. */
 int pro__posix_sync(int fd, bool data_only);
