@@ -1,5 +1,5 @@
 # shellcheck shell=bash disable=SC2034,SC2154 # tools/cross uses and sets these
-packages=(qemu-system-x86 busybox-static cpio kmod e2fsprogs)
+packages=(qemu-system-x86 busybox-static cpio e2fsprogs)
 
 # Unpacks Debian 12's kernel without installing it. The cloud one lacks 9p.
 fetch_kernel() {

@@ -6,7 +6,7 @@ check_target() {
     mkdir -p "$folder/kernel"
     ln -sf /usr/include/{linux,asm-generic} "/usr/include/$(gcc -print-multiarch)/asm" \
         "$folder/kernel"
-    configure_foreign Linux "$(uname -m)" -DCMAKE_C_COMPILER=musl-gcc -DPROACTOR_WITH_TLS=OFF \
+    CC=musl-gcc configure_foreign Linux "$(uname -m)" -DPROACTOR_WITH_TLS=OFF \
         -DCMAKE_C_FLAGS="-isystem $folder/kernel"
     build "$folder" --target proactor-serve proactor-cp
     check_suites epoll core async fiber
