@@ -92,8 +92,8 @@ static inline pro_group *group_of_op(pro_op *op) {
 /* Makes the member's loop and inbox. */
 int pro__member_create(member *self, const pro_loop_options *options, pro_reason *why);
 
-/* The body of a member's thread. */
-void *pro__member_run(void *self);
+/* The body of a member's thread; `arg` is the member. */
+void *pro__member_run(void *arg);
 
 /* Ends the loop of a member that never got a thread. */
 void pro__member_abandon(member *self);
