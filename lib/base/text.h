@@ -14,8 +14,8 @@ typedef struct text_writer {
 } text_writer;
 
 /* For the library's own words and for numbers: at most 127 bytes. */
-__attribute__((format(PRINTF_FORMAT, 2, 3))) void pro__text_print(text_writer *writer, const char *format,
-                                                           ...);
+__attribute__((format(PRINTF_FORMAT, 2, 3))) void pro__text_print(text_writer *writer,
+                                                                  const char *format, ...);
 
 /* `text` as the inside of a JSON string: valid UTF-8 on one line, with no control character. */
 void pro__text_escape(text_writer *writer, const char *text);

@@ -39,7 +39,7 @@ int pro__tls_load_trust(const pro_tls_config *config, const char *path, pro_reas
 
 /* Fills `why` and returns `error`. */
 __attribute__((format(PRINTF_FORMAT, 3, 4))) int pro__tls_explain(pro_reason *why, int error,
-                                                           const char *format, ...);
+                                                                  const char *format, ...);
 
 /* OpenSSL's static text for the first of this thread's errors. */
 const char *pro__tls_openssl_reason(void);

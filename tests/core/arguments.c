@@ -23,8 +23,7 @@ TEST(arguments, addresses_and_options_are_copied) {
         SPOIL(options);
         CHECK_OK(finish(opening));
         int size;
-        CHECK_OK(
-            pro_socket_get(keep(opening->result.handle), PRO_SOCKET_SEND_BUFFER_SIZE, &size));
+        CHECK_OK(pro_socket_get(keep(opening->result.handle), PRO_SOCKET_SEND_BUFFER_SIZE, &size));
         CHECK(size == 77000 || size == 2 * 77000);
     }
 }

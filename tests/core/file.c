@@ -15,7 +15,8 @@ TEST(open, says_why_it_cannot) {
     CHECK_GIVES(loop, pro_stat("", &info), PRO_ENOENT);
     CHECK_GIVES(loop, pro_open(test_path("file"), PRO_OPEN_EXCLUSIVE, 0600), PRO_EEXIST);
     CHECK_GIVES(loop, pro_open(test_path("file"), PRO_OPEN_DIRECTORY, 0), PRO_ENOTDIR);
-    CHECK_GIVES(loop, pro_stat(test_path("file/below"), &info), ON_WINDOWS ? PRO_ENOENT : PRO_ENOTDIR);
+    CHECK_GIVES(loop, pro_stat(test_path("file/below"), &info),
+                ON_WINDOWS ? PRO_ENOENT : PRO_ENOTDIR);
     CHECK_GIVES(loop, pro_open(test_path("."), PRO_OPEN_WRITE, 0), PRO_EISDIR);
     char *long_name = memset(test_alloc(100000), 'n', 99999);
     CHECK_GIVES(loop, pro_open(long_name, 0, 0), PRO_ENAMETOOLONG);

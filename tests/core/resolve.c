@@ -10,7 +10,7 @@ enum {
     V4
 };
 
-static struct {
+static PER_TEST struct {
     struct {
         const char *addresses[4];
         int error;

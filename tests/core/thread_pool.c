@@ -17,7 +17,7 @@ static pro_result wait_at_gate(pro_job *job, void *arg) {
 }
 
 /* Jobs of a pool with one thread, which record the order in which they ran. */
-static char trail[16];
+static PER_TEST char trail[16];
 
 static pro_result leave_mark(pro_job *job, void *mark) {
     (void)job;

@@ -8,7 +8,7 @@
 
 #define LONG_ENOUGH (RPC_TIMEOUT_MAX_MS * PRO_MILLISECOND)
 
-static struct {
+static PER_TEST struct {
     pro_event *go;       /* lets "wait" return */
     atomic_bool release; /* lets "block" return */
     atomic_uint entered;

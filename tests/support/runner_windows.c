@@ -40,7 +40,13 @@ void runner_add(runner_entry *entry) {
     last_link = &entry->next;
 }
 
+/* The linker sorts by what follows the dollar, which puts every PER_TEST static between these. */
+__attribute__((section(".fresh$a"))) static char fresh_start;
+__attribute__((section(".fresh$z"))) static char fresh_end;
+
 void runner_enter(void) {
+    volatile uintptr_t start = (uintptr_t)&fresh_start; /* to the compiler it is one byte */
+    memset((void *)start, 0, (uintptr_t)&fresh_end - start);
 }
 
 static _Noreturn void end_child(bool failed) {
@@ -76,14 +82,11 @@ static unsigned __stdcall run_entry(void *entry) {
 
 static void run(const runner_entry *entry, DWORD limit_seconds) {
     running = entry->title;
-    ULONGLONG began = GetTickCount64();
     HANDLE thread = (HANDLE)_beginthreadex(NULL, 8 << 20, run_entry, (void *)entry,
                                            STACK_SIZE_PARAM_IS_A_RESERVATION, NULL);
     if (!thread || WaitForSingleObject(thread, limit_seconds * 1000) != WAIT_OBJECT_0)
         runner_fail(__FILE__, __LINE__, thread ? "timed out" : "cannot start a thread");
     CloseHandle(thread);
-    if (GetTickCount64() - began >= 1000)
-        (void)fprintf(stderr, "[SLOW] %s: %llu ms\n", running, GetTickCount64() - began);
 }
 
 /* A star may end the pattern. */
@@ -147,7 +150,7 @@ bool runner_run_all(int argc, char **argv) {
         failing += latest.failed;
         skipped += latest.skipped;
     } while (latest.failed);
-    (void)fprintf(stderr, "Tested: %u | Failing: %u | Skipped: %u\n", (unsigned)latest.done, failing,
-                  skipped);
+    (void)fprintf(stderr, "Tested: %u | Failing: %u | Skipped: %u\n", (unsigned)latest.done,
+                  failing, skipped);
     return latest.done > 0 && failing == 0;
 }

@@ -1,5 +1,5 @@
-/* What a test is written with. Each test runs in a process of its own, under a time limit; on
- * Windows several share one, so a test leaves no static that another uses changed.
+/* What a test is written with. Each test runs in a process of its own, under a time limit. On
+ * Windows they share one, so mark a static that several of them change with PER_TEST.
  *
  *     TEST(read, delivers_what_the_peer_wrote) {
  *         test_pair pair = tcp_pair(loop);
@@ -75,10 +75,12 @@
 
 #ifdef _WIN32
 #define ON_WINDOWS true
+#define PER_TEST __attribute__((section(".fresh$m"))) /* zeroed before each test */
 bool test_under_wine(void);
 #define SKIP_UNDER_WINE(reason) (test_under_wine() ? SKIP("Wine " reason) : (void)0)
 #else
 #define ON_WINDOWS false
+#define PER_TEST
 #define SKIP_UNDER_WINE(reason) ((void)0)
 #endif
 
@@ -196,7 +198,7 @@ void test_begin(void);
 void test_end(void);
 _Noreturn void test_skip(const char *reason);
 __attribute__((format(PRINTF_FORMAT, 3, 4))) _Noreturn void test_fail(const char *file, int line,
-                                                               const char *format, ...);
+                                                                      const char *format, ...);
 
 /* Inline, so that static analysis knows what holds after it. */
 static inline void test_check(const char *file, int line, const char *source, bool holds) {

@@ -64,7 +64,8 @@ const char *test_path(const char *name) {
     }
     size_t size = 3 * COUNT_OF(directory) + strlen(name);
     char *path = test_alloc(size);
-    size_t used = (size_t)WideCharToMultiByte(CP_UTF8, 0, directory, -1, path, (int)size, NULL, NULL);
+    size_t used =
+        (size_t)WideCharToMultiByte(CP_UTF8, 0, directory, -1, path, (int)size, NULL, NULL);
     (void)snprintf(path + used - 1, size - used, "/%s", name);
     return path;
 }

@@ -8,22 +8,16 @@ enum {
 };
 
 /* What the hooks saw. */
-static struct {
+static PER_TEST struct {
     size_t started;
     atomic_size_t drained;
     atomic_size_t ended;
     int errors[LOOPS];
 } seen;
 
-static void forget_seen(void *arg) {
-    (void)arg;
-    memset(&seen, 0, sizeof seen);
-}
-
 /* `excuse` makes the last loop fail, and is its reason unless empty. */
 static int note_start(pro_loop *loop, size_t index, void *excuse, pro_reason *why) {
     CHECK_EQ(index, seen.started++);
-    test_cleanup(forget_seen, NULL);
     CHECK_EQ(pro_group_index(loop), index);
     CHECK_OK(pro_block_on(loop, pro_nop()));
     if (!excuse || index < LOOPS - 1)

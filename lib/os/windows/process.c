@@ -1,4 +1,4 @@
-/* Clocks, pages and code. No process is ever forked. */
+/* Clocks and pages. No process is ever forked. */
 #include "os/file.h"
 #include "os/inspect.h"
 #include "os/system.h"
@@ -38,19 +38,4 @@ void *pro__os_pages_take(size_t size) {
 void pro__os_pages_give(void *pages, size_t size) {
     (void)size;
     VirtualFree(pages, 0, MEM_RELEASE);
-}
-
-bool pro__os_name_code(uintptr_t address, char *name, size_t size) {
-    DWORD how =
-        GET_MODULE_HANDLE_EX_FLAG_FROM_ADDRESS | GET_MODULE_HANDLE_EX_FLAG_UNCHANGED_REFCOUNT;
-    HMODULE module;
-    WCHAR path[MAX_PATH];
-    char file[3 * MAX_PATH];
-    if (!address || !GetModuleHandleExW(how, (const WCHAR *)address, &module) ||
-        !GetModuleFileNameW(module, path, MAX_PATH))
-        return false;
-    const WCHAR *slash = wcsrchr(path, L'\\');
-    WideCharToMultiByte(CP_UTF8, 0, slash ? slash + 1 : path, -1, file, sizeof file, NULL, NULL);
-    snprintf(name, size, "%s+0x%zx", file, (size_t)(address - (uintptr_t)module));
-    return true;
 }

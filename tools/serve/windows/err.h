@@ -7,8 +7,7 @@
 #include <stdlib.h>
 #include <string.h>
 
-__attribute__((format(PRINTF_FORMAT, 2, 3))) void complain(int error, const char *format,
-                                                                   ...);
+__attribute__((format(PRINTF_FORMAT, 2, 3))) void complain(int error, const char *format, ...);
 
 #define warn(...) complain(errno, __VA_ARGS__)
 #define warnx(...) complain(0, __VA_ARGS__)
