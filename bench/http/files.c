@@ -3,6 +3,11 @@
 #include <stdio.h>
 #include <stdlib.h>
 
+/* Every round connects afresh. wrk would spend a whole one on 256 handshakes. */
+enum {
+    SECURE_CONNECTIONS_MAX = 32
+};
+
 typedef struct match {
     rig rig;
     file_load load;
@@ -30,7 +35,8 @@ static const char *scheme_of(const match *state) {
 }
 
 void files_describe(const settings *options) {
-    printf("wrk with %d keep-alive connections; the targets are for 256\n", options->connections);
+    printf("wrk with %d keep-alive connections, and at most %d over TLS; the targets are for 256\n",
+           options->connections, SECURE_CONNECTIONS_MAX);
 }
 
 static outcome write_payload(match *state) {
@@ -121,8 +127,10 @@ outcome files_load(entrant *self, int connections, int64_t duration_ns, wrk_tota
 
 outcome files_round(entrant *self, double *figures) {
     wrk_totals totals;
-    outcome result =
-        files_load(self, self->settings->connections, self->settings->round_ns, &totals);
+    int connections = self->settings->connections;
+    if (((const match *)self->state)->load.secure && connections > SECURE_CONNECTIONS_MAX)
+        connections = SECURE_CONNECTIONS_MAX;
+    outcome result = files_load(self, connections, self->settings->round_ns, &totals);
     if (result != OUTCOME_OK)
         return result;
     figures[FILES_EFFICIENCY] = totals.requests / totals.cpu_ns * 1e9;
