@@ -12,6 +12,7 @@
 /* RSRC_TAGS came with multishot poll, in Linux 5.13, and after every opcode that we use. */
 #define REQUIRED_FEATURES                                                                          \
     (IORING_FEAT_NODROP | IORING_FEAT_EXT_ARG | IORING_FEAT_RW_CUR_POS | IORING_FEAT_RSRC_TAGS)
+#define PROBED_FEATURES (PRO_FEATURE_MULTISHOT_ACCEPT | PRO_FEATURE_MULTISHOT_RECV)
 #define OPT_IN_FEATURES PRO_FEATURE_SQPOLL
 
 /* liburing maps rings with bare system calls. ThreadSanitizer misses those, and would take a new
@@ -79,12 +80,16 @@ static void probe(uring *self, uint32_t feature, os_call_code code) {
         return;
     os_descriptor nothing = {.fd = -1};
     backend_call call = {.os = {&nothing, .size = 1, .code = code, .flags = CALL_REPEATS}};
-    pro__uring_prepare(self, io_uring_get_sqe(&self->ring), &call);
+    struct io_uring_sqe *entry = io_uring_get_sqe(&self->ring);
+    pro__uring_prepare(self, entry, &call);
+    entry->user_data = URING_IGNORED; /* after a failure it stays in the ring, and `call` is gone */
     int error = 0;
-    while (!error && !io_uring_cq_ready(&self->ring))
+    while ((!error || uring_is_congested(error)) && !io_uring_cq_ready(&self->ring))
         error = pro__uring_submit_and_wait(self, PRO_FOREVER);
     struct io_uring_cqe *completion = NULL;
-    if (error || io_uring_peek_cqe(&self->ring, &completion) || completion->res != -EBADF)
+    if (error || io_uring_peek_cqe(&self->ring, &completion))
+        drop(self, PROBED_FEATURES); /* the next probe would get this one's answer */
+    else if (completion->res != -EBADF)
         drop(self, feature);
     io_uring_cqe_seen(&self->ring, completion);
 }

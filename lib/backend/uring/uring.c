@@ -230,17 +230,12 @@ static int fill_ring(uring *self) {
     return error ? error : prepare_list(self, &self->receives, RECEIVES_PER_ENTER);
 }
 
-/* Both ask us to take some completions off the kernel's hands before it takes more entries. */
-static bool is_congestion(int error) {
-    return error == -EBUSY || error == -EAGAIN;
-}
-
 /* Receives are left for the next turn only if this one has completions to attend to. */
 static int exchange(uring *self, pro_time timeout) {
     for (;;) {
         int error = fill_ring(self);
         bool is_last = list_is_empty(&self->receives);
-        if (!error || is_congestion(error))
+        if (!error || uring_is_congested(error))
             error = pro__uring_submit_and_wait(self, error || !is_last ? 0 : timeout);
         if (error || is_last || io_uring_cq_ready(&self->ring))
             return error;
@@ -264,5 +259,5 @@ int pro__uring_wait(backend *base, pro_time timeout) {
         count++;
     }
     io_uring_cq_advance(&self->ring, count);
-    return is_congestion(error) ? 0 : error;
+    return uring_is_congested(error) ? 0 : error;
 }

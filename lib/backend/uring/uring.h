@@ -61,6 +61,11 @@ static inline bool uring_has(const uring *self, uint32_t feature) {
     return self->backend.features & feature;
 }
 
+/* Both ask us to take some completions off the kernel's hands before it takes more entries. */
+static inline bool uring_is_congested(int error) {
+    return error == -EBUSY || error == -EAGAIN;
+}
+
 /* uring.c: the life of a call. */
 int64_t pro__uring_start(backend *base, backend_call *call);
 bool pro__uring_cancel(backend *base, backend_call *call);
