@@ -39,10 +39,11 @@ static int64_t offload(op *self) {
     return error ? error : CALL_PENDING;
 }
 
-/* EAGAIN gets here from a worker, whose descriptor is full or empty again. */
+/* EAGAIN gets here from a worker, whose descriptor is full or empty again. It is also the error of
+ * a thread that cannot start, and trying again for that would spin. */
 static bool was_interrupted(const op *self, int64_t outcome) {
     const os_call *call = &self->call.os;
-    return outcome == -EINTR || (outcome == -EAGAIN && call->descriptor &&
+    return outcome == -EINTR || (outcome == -EAGAIN && !self->unmade && call->descriptor &&
                                  !(call->descriptor->traits & TRAIT_UNPOLLABLE));
 }
 
@@ -62,7 +63,8 @@ static int64_t begin(op *self) {
 
 static void carry_on(op *self, int64_t outcome) {
     for (;;) {
-        if (outcome == CALL_OFFLOAD)
+        bool needs_worker = outcome == CALL_OFFLOAD;
+        if (needs_worker)
             outcome = self->cancel_reason ? -ECANCELED : offload(self);
         self->calling = outcome == CALL_PENDING;
         if (self->calling)
@@ -70,6 +72,7 @@ static void carry_on(op *self, int64_t outcome) {
         if (outcome < 0) {
             if (outcome == CALL_ENDED)
                 return;
+            self->unmade = needs_worker;
             return_unused_buffer(self);
         }
         if (!was_interrupted(self, outcome) && !op_class(self)->step(self, outcome))

@@ -25,6 +25,7 @@ typedef struct op {
     bool delivery_queued : 1;
     bool paused : 1;
     bool calling : 1;    /* `call` is with the backend or a worker */
+    bool unmade : 1;     /* beside a failure of `call`: it found no worker, and was never made */
     bool starved : 1;    /* a receive that waits for the pool */
     bool over_share : 1; /* a receive that waits for one of its own handle's buffers */
     int cancel_reason;

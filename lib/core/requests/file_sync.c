@@ -74,7 +74,7 @@ static bool sync_step(op *self, int64_t outcome) {
     if (outcome == -ECANCELED) {
         pro__op_end(self, PRO_ECANCELED);
     } else {
-        if (outcome < 0 && outcome != -EINVAL)
+        if (outcome < 0 && outcome != -EINVAL && !self->unmade)
             file_of(self)->traits |= TRAIT_SYNC_FAILED;
         share_outcome(self, outcome);
     }
