@@ -31,8 +31,9 @@ PRO_API pro_request pro_listen_on(const pro_address *address, const pro_socket_o
 PRO_API pro_request pro_connect(const char *address, const pro_socket_options *options);
 PRO_API pro_request pro_connect_to(const pro_address *address, const pro_socket_options *options);
 
-/* Completes with the `handle` of the next connection. While the process is out of descriptors or
- * memory, it waits and tries again instead of failing. */
+/* Completes with the `handle` of the next connection. While the process is out of descriptors, it
+ * waits and tries again instead of failing. PRO_ENOMEM means that a client may have been turned
+ * away; pro_accept_each waits and goes on then too. */
 PRO_API pro_request pro_accept(pro_handle *listener);
 
 /* Repeating pro_accept. Connections that were accepted but not delivered when it is cancelled go to

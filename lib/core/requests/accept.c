@@ -61,7 +61,7 @@ static int64_t keep_connection(op *self, pro_fd fd) {
     if (pro__handle_own(self->loop, &descriptor, &connection))
         return -ENOMEM;
     list_remove(&self->loop->handles, &connection->link);
-    list_append(&listener->undelivered, &connection->link);
+    handle_keep_input(listener, &connection->link);
     self->request.args[ARG_BACKOFF].number = 0;
     return 0;
 }

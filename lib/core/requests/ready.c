@@ -95,6 +95,14 @@ bool pro__is_readiness(const op *self) {
     return op_class(self) == &ready_class || op_class(self) == &ready_each_class;
 }
 
+void pro__readiness_look_again(pro_handle *handle) {
+    LIST_FOR_EACH (link, &handle->lanes[LANE_UNORDERED]) {
+        op *each = CONTAINER_OF(link, op, link);
+        if (pro__is_readiness(each) && each->calling && is_readable_already(each))
+            pro__call_stop(each);
+    }
+}
+
 pro_request pro_ready(pro_handle *handle, unsigned interest) {
     return (pro_request){
         .kind = &ready_class.request, .handle = handle, .args = {{.size = interest}}};

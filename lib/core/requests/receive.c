@@ -112,7 +112,7 @@ static void note_outcome(op *self, int64_t outcome) {
     if (buffer && (outcome > 0 || (outcome == 0 && moves_datagrams(self)))) {
         buffer->lent.size = (size_t)outcome;
         pro__buffer_lend(buffer, handle);
-        list_append(&handle->undelivered, &buffer->link);
+        handle_keep_input(handle, &buffer->link);
         return;
     }
     if (buffer)

@@ -15,6 +15,14 @@ static inline bool is_positioned(const op *self) {
 
 /* ready.c */
 bool pro__is_readiness(const op *self);
+void pro__readiness_look_again(pro_handle *handle);
+
+/* Files input with its handle. A poll that waits in the kernel would never hear of it. */
+static inline void handle_keep_input(pro_handle *handle, list_link *input) {
+    list_append(&handle->undelivered, input);
+    if (!list_is_empty(&handle->lanes[LANE_UNORDERED]))
+        pro__readiness_look_again(handle);
+}
 
 /* receive.c. Moves undelivered data into `pieces`, adding to the op's `bytes`. True if there was
  * any; for datagrams it takes one, and ends the op. */
