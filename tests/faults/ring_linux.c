@@ -1,0 +1,117 @@
+/* A kernel that lacks one of io_uring's features, or is slow to take entries. */
+#include "backend/uring/uring.h"
+#include "faults.h"
+
+static uint32_t missing; /* a pro_feature */
+
+WRAP(int, io_uring_queue_init_params, unsigned entries, struct io_uring *ring,
+     struct io_uring_params *params) {
+    unsigned unknown = (missing & PRO_FEATURE_SINGLE_ISSUER ? IORING_SETUP_SINGLE_ISSUER : 0) |
+                       (missing & PRO_FEATURE_DEFER_TASKRUN ? IORING_SETUP_DEFER_TASKRUN : 0) |
+                       (missing & PRO_FEATURE_SUBMIT_ALL ? IORING_SETUP_SUBMIT_ALL : 0);
+    if (params->flags & unknown)
+        return -EINVAL;
+    int error = __real_io_uring_queue_init_params(entries, ring, params);
+    if (missing & PRO_FEATURE_NO_IOWAIT)
+        params->features &= ~URING_FEAT_NO_IOWAIT;
+    return error;
+}
+
+#define UNLESS_MISSING(feature, call) (missing & (feature) ? -EINVAL : (call))
+
+WRAP(int, io_uring_register, unsigned fd, unsigned code, const void *arg, unsigned count) {
+    return UNLESS_MISSING(code == IORING_REGISTER_RING_FDS ? PRO_FEATURE_REGISTERED_RING : 0,
+                          __real_io_uring_register(fd, code, arg, count));
+}
+
+WRAP(int, io_uring_register_buf_ring, struct io_uring *ring, struct io_uring_buf_reg *buffers,
+     unsigned flags) {
+    return UNLESS_MISSING(PRO_FEATURE_BUFFER_RING,
+                          __real_io_uring_register_buf_ring(ring, buffers, flags));
+}
+
+WRAP(int, io_uring_register_iowq_max_workers, struct io_uring *ring, unsigned *caps) {
+    return UNLESS_MISSING(PRO_FEATURE_WORKER_CAP,
+                          __real_io_uring_register_iowq_max_workers(ring, caps));
+}
+
+WRAP(int, io_uring_register_files_sparse, struct io_uring *ring, unsigned count) {
+    return UNLESS_MISSING(PRO_FEATURE_REGISTERED_FILES,
+                          __real_io_uring_register_files_sparse(ring, count));
+}
+
+WRAP(int, io_uring_register_buffers_sparse, struct io_uring *ring, unsigned count) {
+    return UNLESS_MISSING(PRO_FEATURE_REGISTERED_MEMORY,
+                          __real_io_uring_register_buffers_sparse(ring, count));
+}
+
+/* A flag that no kernel knows gets the answer that an old one gives to a newer flag. */
+WRAP(void, pro__uring_prepare, const uring *self, struct io_uring_sqe *entry, backend_call *call) {
+    __real_pro__uring_prepare(self, entry, call);
+    if ((entry->opcode == IORING_OP_ACCEPT && entry->ioprio & IORING_ACCEPT_MULTISHOT &&
+         missing & PRO_FEATURE_MULTISHOT_ACCEPT) ||
+        (entry->opcode == IORING_OP_RECV && entry->ioprio & IORING_RECV_MULTISHOT &&
+         missing & PRO_FEATURE_MULTISHOT_RECV))
+        entry->ioprio |= 1U << 15;
+}
+
+/* The kernel does not wait after it has taken only some of the entries. */
+WRAP(int, io_uring_enter2, unsigned fd, unsigned submissions, unsigned completions, unsigned flags,
+     sigset_t *arg, size_t size) {
+    if (system_fault_strikes(FAULT_EINTR))
+        return -EINTR;
+    if (submissions && system_fault_strikes(FAULT_EAGAIN))
+        return fault_below(2) ? -EAGAIN : -EBUSY;
+    if (submissions > 1 && system_fault_strikes(FAULT_SHORT))
+        return __real_io_uring_enter2(fd, 1 + fault_below(submissions - 1), 0,
+                                      flags & ~IORING_ENTER_GETEVENTS, arg, size);
+    return __real_io_uring_enter2(fd, submissions, completions, flags, arg, size);
+}
+
+static void need_a_ring(void) {
+    pro_loop *loop = test_loop(NULL);
+    if (!pro_loop_describe(loop).ring_entries)
+        SKIP("this backend has no ring");
+    CHECK_OK(pro_loop_destroy(loop));
+}
+
+static void take_a_feature_away(pro_loop_options *options, uint64_t seed) {
+    missing = 1U << seed % (unsigned)__builtin_popcount(PRO_FEATURE_ALL);
+    options->disable_features |= missing & PRO_FEATURE_SQPOLL;
+    faults_at_random(missing & PRO_FEATURE_PIPE_NOSIGNAL ? FAULT_OLD_KERNEL : 0, 1, seed);
+}
+
+/* Registered files are found missing only when a busy handle wants them. */
+static void check_that_it_is_missed(pro_loop *loop, uint64_t seed) {
+    (void)seed;
+    CHECK_OK(pro_loop_run_once(loop, 0));
+    void *memory = pro_aligned_allocate(loop, 1);
+    CHECK(memory);
+    pro_aligned_free(loop, memory, 1);
+    CHECK_EQ(pro_loop_describe(loop).features & missing & ~PRO_FEATURE_REGISTERED_FILES, 0);
+}
+
+BARE_TEST(faults, the_contract_holds_with_each_feature_missing) {
+    need_a_ring();
+    model_check(&(model_plan){.test = "faults/the_contract_holds_with_each_feature_missing",
+                              .runs = (unsigned)__builtin_popcount(PRO_FEATURE_ALL),
+                              .configure = take_a_feature_away,
+                              .tamper = check_that_it_is_missed});
+}
+
+BARE_TEST(faults, a_ring_that_is_congested_while_it_is_probed_loses_nothing) {
+    need_a_ring();
+    pro_loop *healthy = test_loop(NULL);
+    settle(healthy);
+    for (uint64_t nth = 0; nth < 2; nth++) {
+        pro_loop *loop = test_loop(NULL);
+        faults_at(FAULT_EAGAIN, nth, false);
+        settle(loop);
+        faults_stop();
+        CHECK_EQ(pro_loop_describe(loop).features, pro_loop_describe(healthy).features);
+        test_pair pair = unix_pair(loop);
+        send_text(pair.far, "hello");
+        expect_text(pair.near, "hello");
+    }
+    CHECK_GE(fault_count(FAULT_EAGAIN), 1);
+}
