@@ -74,6 +74,8 @@ static int load_identities(pro_tls_config *config, const pro_tls_options *option
     for (size_t i = 0; i < config->identity_count; i++) {
         const pro_tls_identity *files = i ? &options->more_identities[i - 1] : &options->identity;
         tls_identity *identity = &config->identities[i];
+        if (!files)
+            return PRO_EINVAL;
         int error = pro__tls_load_identity(identity, files, why);
         if (error)
             return error;

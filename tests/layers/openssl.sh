@@ -40,7 +40,7 @@ start_theirs() {
 }
 
 s_client() {
-    timeout $patience openssl s_client -connect "127.0.0.1:$port" -CAfile cert.pem \
+    timeout "$patience" openssl s_client -connect "127.0.0.1:$port" -CAfile cert.pem \
         -verify_return_error -verify_ip 127.0.0.1 "$@"
 }
 
@@ -110,7 +110,7 @@ test_fetches_from_s_server_in_both_versions() {
     for version in 2 3; do
         start_theirs -WWW -tls1_$version
         printf 'GET /payload HTTP/1.0\r\n\r\n' |
-            timeout $patience tls-cat connect "127.0.0.1:$port" cert.pem >received 2>client.err
+            timeout "$patience" tls-cat connect "127.0.0.1:$port" cert.pem >received 2>client.err
         tail -c 300000 received | cmp payload -
         expect_text client.err "^TLSv1.$version, "
         expect_server_exit 0
