@@ -14,7 +14,7 @@ test_libuv_hosts_an_echo_server() {
     head -c 4M /dev/urandom >sent
     connect
     cat sent >&3 &
-    timeout $patience head -c 4M <&3 >received
+    timeout "$patience" head -c 4M <&3 >received
     wait $!
     cmp sent received
 
@@ -40,7 +40,7 @@ test_libcurl_fetches_many_files_at_once() {
     head -c 2M /dev/urandom >site/large
     head -c 1000 /dev/urandom >site/small
     : >site/empty
-    serve
+    serve --threads 1
     local name summary urls=()
     for name in large:3 small:100 empty:3; do
         summary=$(summary_of "${name%:*}")
@@ -49,7 +49,7 @@ test_libcurl_fetches_many_files_at_once() {
             echo "$summary"
         done >>expected
     done
-    timeout $patience curl-fetch --trace trace.json "${urls[@]}" >fetched
+    timeout "$patience" curl-fetch --trace trace.json "${urls[@]}" >fetched
     diff <(sort expected) <(sort fetched)
     jq -e 'any(.traceEvents[]; .name == "on_ready" and .args.kind == "ready_each")' trace.json
 }
@@ -57,9 +57,9 @@ test_libcurl_fetches_many_files_at_once() {
 test_libcurl_reports_each_failure_and_fetches_the_rest() {
     needs curl-fetch gzip
     echo hello >site/here
-    serve
+    serve --threads 1
     local status=0 base=http://127.0.0.1:$port
-    timeout $patience curl-fetch "$base/gone" "$base/here" >fetched 2>errors || status=$?
+    timeout "$patience" curl-fetch "$base/gone" "$base/here" >fetched 2>errors || status=$?
     expect_equal $status 1
     expect_equal "$(<fetched)" "$(summary_of here)"
     expect_text errors '/gone: .*404'

@@ -13,10 +13,10 @@ refuses_connections() { ! (connect) 2>/dev/null; }
 # Reads the head of a 200 from descriptor 3, and not a byte more.
 read_head() {
     local line
-    read -r -t $patience line <&3
+    read -r -t "$patience" line <&3
     expect_equal "$line" $'HTTP/1.1 200 OK\r'
     while [[ $line != $'\r' ]]; do
-        read -r -t $patience line <&3
+        read -r -t "$patience" line <&3
     done
 }
 

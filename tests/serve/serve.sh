@@ -74,7 +74,7 @@ test_stops_gracefully() {
     expect_replies 200
     expect_text reply '^Connection: close'
     server_is_alive || fail "it did not wait for the download"
-    timeout $patience cmp - site/large <&3
+    timeout "$patience" cmp - site/large <&3
     expect_exit 0
 }
 

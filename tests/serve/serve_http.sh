@@ -229,7 +229,7 @@ test_speaks_https() {
     cmp body <(tail -c +70001 site/large)
     # s_client fails unless the stream ends with a TLS shutdown.
     printf 'GET /small HTTP/1.1\r\nHost: a\r\n\r\nGET /absent HTTP/1.0\r\n\r\n' |
-        timeout $patience openssl s_client -quiet -CAfile cert.pem -connect "127.0.0.1:$port" >reply
+        timeout "$patience" openssl s_client -quiet -CAfile cert.pem -connect "127.0.0.1:$port" >reply
     expect_replies 200 404
 }
 

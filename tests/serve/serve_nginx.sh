@@ -76,13 +76,13 @@ ask() {
     echo -n "${request//|/$'\r\n'}" >&3
     local status name shown=(Content-Range Location)
     local -A values=()
-    read -r -t $patience _ status _ <&3
+    read -r -t "$patience" _ status _ <&3
     ((status >= 300)) || shown+=(Content-Length Accept-Ranges Last-Modified)
-    while read -r -t $patience line <&3 && [[ $line != $'\r' ]]; do
+    while read -r -t "$patience" line <&3 && [[ $line != $'\r' ]]; do
         values[${line%%:*}]=${line%$'\r'}
     done
     line=
-    ((status >= 300)) || read -r -t $patience line <&3 || true
+    ((status >= 300)) || read -r -t "$patience" line <&3 || true
     echo -n "$3 => $status"
     for name in "${shown[@]}"; do echo -n " ${values[$name]:-}"; done
     echo " $line"
