@@ -19,7 +19,7 @@ typedef struct window {
 } window;
 
 static pro_result read_more(window *unread) {
-    if (unread->buffer)
+    if (unread->start)
         memmove(unread->buffer, unread->buffer + unread->start, unread->size);
     unread->start = 0;
     pro_result read = pro_await(pro_read(unread->file, unread->buffer + unread->size, READ_SIZE));
@@ -47,7 +47,9 @@ static pro_result refuse(wal_summary *summary, wal_verdict verdict, uint32_t ver
 pro_result wal_replay(pro_handle *file, wal_visit_fn *visit, void *arg, wal_summary *summary) {
     *summary = (wal_summary){0};
     window unread = {.file = file, .buffer = malloc(WAL_COMMIT_MAX + READ_SIZE)};
-    pro_result result = unread.buffer ? read_more(&unread) : pro_result_of_error(PRO_ENOMEM);
+    if (!unread.buffer)
+        return pro_result_of_error(PRO_ENOMEM);
+    pro_result result = read_more(&unread);
     while (!result.error) {
         const uint8_t *bytes = unread.buffer + unread.start;
         bool past_header = summary->intact_size > 0;

@@ -17,7 +17,7 @@ start_append() {
 
 expect_line() {
     local line
-    read -r -t $patience -u 4 line
+    read -r -t "$patience" -u 4 line
     expect_equal "$line" "$1"
 }
 
