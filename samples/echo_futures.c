@@ -57,7 +57,7 @@ int main(int argc, char **argv) {
     }
     pro_socket_options options = {.no_delay = true};
     pro_future *server = pro_then(pro_async(loop, pro_listen_on(&address, &options)), serve, NULL);
-    pro_result failure = pro_block_on(loop, pro_future_join(server));
+    pro_result failure = pro_block_on(loop, pro_future_consume(server));
     fprintf(stderr, "cannot serve on port %d: %s\n", pro_address_port(&address),
             pro_result_message(failure));
     pro_loop_destroy(loop);

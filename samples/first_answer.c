@@ -29,14 +29,14 @@ static pro_result ask_all(void *arg) {
                           {.name = "near", .delay = 20 * PRO_MILLISECOND}};
     pro_scope_options options = {.policy = PRO_SCOPE_CANCEL_ON_SUCCESS, .timeout = 60 * PRO_SECOND};
     pro_scope *scope;
-    int error = pro_scope_open(pro_fiber_loop(), &options, &scope);
+    int error = pro_scope_create(pro_fiber_loop(), &options, &scope);
     if (error)
         return pro_result_of_error(error);
     /* A fork that fails counts as a replica that failed, so only the join needs checking. */
     for (size_t i = 0; i < sizeof replicas / sizeof *replicas; i++)
         pro_fork(scope, pro_fiber_run(ask, &replicas[i], NULL), NULL);
     pro_result first = pro_await(pro_scope_join(scope));
-    pro_scope_close(scope);
+    pro_scope_destroy(scope);
     if (!first.error)
         printf("first answer: %s\n", ((replica *)first.pointer)->name);
     return pro_result_of_error(first.error);

@@ -23,8 +23,8 @@ static pro_result count(void *arg) {
 
 static pro_result square(void *counted) {
     pro_stream *numbers;
-    int error = pro_stream_open(pro_fiber_loop(), pro_generate(count, counted, NULL),
-                                STREAM_CAPACITY, &numbers);
+    int error = pro_stream_create(pro_fiber_loop(), pro_generate(count, counted, NULL),
+                                  STREAM_CAPACITY, &numbers);
     if (error)
         return pro_result_of_error(error);
     while (!error) {
@@ -39,8 +39,8 @@ static pro_result print(void *arg) {
     (void)arg;
     int64_t counted = 0;
     pro_stream *squares;
-    int error = pro_stream_open(pro_fiber_loop(), pro_generate(square, &counted, NULL),
-                                STREAM_CAPACITY, &squares);
+    int error = pro_stream_create(pro_fiber_loop(), pro_generate(square, &counted, NULL),
+                                  STREAM_CAPACITY, &squares);
     if (error)
         return pro_result_of_error(error);
     for (int line = 0; line < LINES && !error; line++) {

@@ -37,10 +37,10 @@ PRO_API pro_request pro_read_until(pro_reader *reader, const void *delimiter, si
                                    void *data, size_t size);
 
 /* Completes with exactly `size` bytes. Input that ends first gives PRO_EOF, and stays readable. */
-PRO_API pro_request pro_read_count(pro_reader *reader, void *data, size_t size);
+PRO_API pro_request pro_reader_read_exactly(pro_reader *reader, void *data, size_t size);
 
 /* Completes with 1 to `size` bytes, or with PRO_EOF. A `size` of 0 succeeds at once. */
-PRO_API pro_request pro_read_some(pro_reader *reader, void *data, size_t size);
+PRO_API pro_request pro_reader_read(pro_reader *reader, void *data, size_t size);
 
 /* How many bytes were read ahead and not yet consumed. */
 PRO_API size_t pro_reader_depth(const pro_reader *reader);

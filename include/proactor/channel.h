@@ -47,11 +47,11 @@ PRO_API void pro_channel_destroy(pro_channel *channel);
 PRO_API pro_request pro_channel_send(pro_channel *channel, const void *item);
 
 /* Completes with the oldest item in `*item`, or with PRO_EOF. */
-PRO_API pro_request pro_channel_receive(pro_channel *channel, void *item);
+PRO_API pro_request pro_channel_recv(pro_channel *channel, void *item);
 
 /* The same at once. Where the request would wait, they give PRO_EFULL and PRO_EAGAIN. */
 PRO_API int pro_channel_try_send(pro_channel *channel, const void *item);
-PRO_API int pro_channel_try_receive(pro_channel *channel, void *item);
+PRO_API int pro_channel_try_recv(pro_channel *channel, void *item);
 
 /* Performs exactly one of `cases`, which are sends and receives without modifiers: the first in the
  * array that is ready, or else the first to become so. It completes with that case's error and its

@@ -35,8 +35,8 @@ PRO_API int pro_coroutine_yield(pro_coroutine *self, void **value);
 PRO_API int pro_coroutine_destroy(pro_coroutine *coroutine);
 
 /* An asynchronous generator: pro_fiber_run, but repeating, with one result for each pro_emit. It
- * ends with the error that `function` returns, or else PRO_EOF; a returned value is released. Open
- * a pro_stream on it to read it from a fiber or future. */
+ * ends with the error that `function` returns, or else PRO_EOF; a returned value is released. Make
+ * a pro_stream of it to read it from a fiber or future. */
 PRO_API pro_request pro_generate(pro_fiber_fn *function, void *arg,
                                  const pro_fiber_options *options);
 

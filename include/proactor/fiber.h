@@ -4,7 +4,7 @@
  * next waits. It stays parked until that request's final completion, so buffers on its stack are
  * safe. It starts in the context (context.h) in which it was made, and keeps what it sets there.
  *
- * A fiber ends only after its children: the fibers that it spawned and the scopes that it opened.
+ * A fiber ends only after its children: the fibers that it spawned and the scopes that it created.
  * Cancellation flows down to them and is sticky: every later wait fails with the same reason. A
  * fiber that is cancelled before it starts still runs, so that it can clean up.
  */

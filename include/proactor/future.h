@@ -70,7 +70,7 @@ PRO_API pro_request pro_future_watch(pro_future *future);
 
 /* pro_future_wait that consumes the caller's reference. A cancel or deadline cancels the future,
  * and the request completes when that has settled. */
-PRO_API pro_request pro_future_join(pro_future *future);
+PRO_API pro_request pro_future_consume(pro_future *future);
 
 /* Chains. Each function consumes a reference to `future` and returns one to the chain's new end.
  * If there is no memory for a link, `future` is cancelled and the chain fails with PRO_ENOMEM once

@@ -65,7 +65,7 @@ typedef struct pro_loop_stats {
     uint64_t reserved[7];
 } pro_loop_stats;
 
-PRO_API pro_loop_stats pro_loop_count(const pro_loop *loop);
+PRO_API pro_loop_stats pro_loop_get_stats(const pro_loop *loop);
 
 /* ---- Times, and counts by kind ---- */
 
@@ -95,7 +95,8 @@ typedef struct pro_kind_stats {
 
 /* Stores the counters of at most `capacity` kinds of request, and returns how many it stored. It
  * visits every op in flight. */
-PRO_API size_t pro_loop_count_kinds(const pro_loop *loop, pro_kind_stats *kinds, size_t capacity);
+PRO_API size_t pro_loop_get_kind_stats(const pro_loop *loop, pro_kind_stats *kinds,
+                                       size_t capacity);
 
 /* ---- Stalls ---- */
 

@@ -84,7 +84,7 @@ enum pro_list_flags {
  * `directory` itself) but "." and "..", in no particular order, and ends with PRO_EOF. Free each
  * with pro_result_release, on any thread. It holds one descriptor and reads at most 256 entries
  * ahead. `flags` may also have PRO_OPEN_NO_FOLLOW and PRO_OPEN_BENEATH, which apply to `path`.
- * Fibers and futures read it through pro_stream_open. */
+ * Fibers and futures read it through pro_stream_create. */
 PRO_API pro_request pro_list(pro_handle *directory, const char *path, unsigned flags);
 
 /* ---- Whole files ---- */

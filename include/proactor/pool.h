@@ -62,8 +62,8 @@ PRO_API void pro_pool_close(pro_pool *pool);
  * PRO_ECLOSED from the pool has not run. A pool made before a fork gives the child PRO_EFORKED. The
  * caller may drop its reference once the request is submitted. */
 PRO_API pro_request pro_pool_run(pro_pool *pool, pro_work_fn *work, void *arg);
-PRO_API pro_request pro_pool_run_at(pro_pool *pool, pro_priority priority, pro_work_fn *work,
-                                    void *arg);
+PRO_API pro_request pro_pool_run_with_priority(pro_pool *pool, pro_priority priority,
+                                               pro_work_fn *work, void *arg);
 
 /* The pool's name, which lives as long as it does. Any thread. */
 PRO_API const char *pro_pool_name(const pro_pool *pool);
@@ -92,7 +92,7 @@ typedef struct pro_pool_stats {
 } pro_pool_stats;
 
 /* Any thread. */
-PRO_API pro_pool_stats pro_pool_count(const pro_pool *pool);
+PRO_API pro_pool_stats pro_pool_get_stats(const pro_pool *pool);
 
 /* The pools that every loop has to itself. */
 typedef enum pro_loop_pool {
@@ -101,8 +101,8 @@ typedef enum pro_loop_pool {
     PRO_LOOP_POOL_NAMES  /* look-ups (resolve.h); all zero until the first */
 } pro_loop_pool;
 
-/* pro_pool_count for one of those, on the loop's thread. */
-PRO_API pro_pool_stats pro_loop_count_pool(const pro_loop *loop, pro_loop_pool which);
+/* pro_pool_get_stats for one of those, on the loop's thread. */
+PRO_API pro_pool_stats pro_loop_get_pool_stats(const pro_loop *loop, pro_loop_pool which);
 
 PRO_END_DECLS
 

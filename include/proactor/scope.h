@@ -1,7 +1,7 @@
 /* Scopes: fork any requests, fibers among them, and join them under one policy.
  *
- * A scope that a fiber opens is that fiber's child. It is cancelled with the fiber, and closed when
- * the fiber's function returns, if not before. The fiber ends only after the scope's children.
+ * A scope that a fiber creates is that fiber's child. It is cancelled with the fiber, and destroyed
+ * when the fiber's function returns, if not before. The fiber ends only after the scope's children.
  */
 #ifndef PROACTOR_SCOPE_H
 #define PROACTOR_SCOPE_H
@@ -24,16 +24,16 @@ typedef struct pro_scope_options {
     uint32_t limit;       /* children that run at once, the rest queueing in order; no limit */
     uint32_t queue_limit; /* children that may queue; 65,536 */
     uint32_t reserved_flags;
-    pro_time timeout;  /* children end with PRO_ETIMEDOUT this long after the scope opened; never */
+    pro_time timeout; /* children end with PRO_ETIMEDOUT this long after the scope is made; never */
     pro_time deadline; /* the same for an instant; the earlier wins */
     uint64_t reserved[6];
 } pro_scope_options;
 
-/* Opens a scope, in a fiber or not. `options` may be NULL. On an error `*scope` is NULL. */
-PRO_API int pro_scope_open(pro_loop *loop, const pro_scope_options *options, pro_scope **scope);
+/* Makes a scope, in a fiber or not. `options` may be NULL. On an error `*scope` is NULL. */
+PRO_API int pro_scope_create(pro_loop *loop, const pro_scope_options *options, pro_scope **scope);
 
 /* Makes `request` a child of the scope. Its result goes to `slot`, which is borrowed until the
- * child ends or the scope is closed. With a NULL slot its value is released, unless it wins.
+ * child ends or the scope is destroyed. With a NULL slot its value is released, unless it wins.
  * Children may fork more children. In a cancelled scope a child is cancelled before it starts.
  *
  * Gives PRO_EINVAL for a repeating request, PRO_EFULL at the queue's limit, PRO_ECLOSED or
@@ -57,7 +57,7 @@ PRO_API void pro_scope_cancel(pro_scope *scope);
 
 /* Gives up the scope. Children that are left are cancelled, and their slots are never written. It
  * works after the loop is destroyed. NULL is ignored. */
-PRO_API void pro_scope_close(pro_scope *scope);
+PRO_API void pro_scope_destroy(pro_scope *scope);
 
 /* How many children are running, and how many wait for the limit to let them. */
 PRO_API size_t pro_scope_running(const pro_scope *scope);

@@ -12,8 +12,8 @@ typedef struct pro_stream pro_stream;
 /* Submits `source`, a repeating request, and queues up to `capacity` of its results (0 means 16).
  * A full queue pauses the source. Only a pending pro_next keeps the loop running, not the source.
  * On PRO_EINVAL or PRO_ENOMEM, `source` is discarded and `*stream` is NULL. */
-PRO_API int pro_stream_open(pro_loop *loop, pro_request source, size_t capacity,
-                            pro_stream **stream);
+PRO_API int pro_stream_create(pro_loop *loop, pro_request source, size_t capacity,
+                              pro_stream **stream);
 
 /* Completes with the oldest result, with `more` unset. After the last, it always gives the error
  * that the source ended with, or PRO_EOF if that was a success. Several wait in order. A cancel or
@@ -28,10 +28,10 @@ PRO_API void pro_stream_cancel(pro_stream *stream);
 
 /* Cancels the source, releases the queued results, fails pending pro_next with PRO_ECLOSED and
  * gives up the stream. Call it once, before or after the loop is destroyed. NULL is ignored. */
-PRO_API void pro_stream_close(pro_stream *stream);
+PRO_API void pro_stream_destroy(pro_stream *stream);
 
-/* pro_stream_close as a request, to use in its place. It succeeds once the source has ended, and so
- * no longer uses what it borrowed. Cancels and deadlines do not affect it. */
+/* pro_stream_destroy as a request, to use in its place. It succeeds once the source has ended, and
+ * so no longer uses what it borrowed. Cancels and deadlines do not affect it. */
 PRO_API pro_request pro_stream_finish(pro_stream *stream);
 
 PRO_END_DECLS

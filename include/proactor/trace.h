@@ -42,7 +42,7 @@ PRO_API int pro_trace_write(pro_trace *const *traces, size_t count, pro_text_fn 
 PRO_API int pro_trace_save(pro_trace *const *traces, size_t count, const char *path);
 
 /* NULL is ignored. */
-PRO_API void pro_trace_free(pro_trace *trace);
+PRO_API void pro_trace_destroy(pro_trace *trace);
 
 PRO_END_DECLS
 

@@ -129,7 +129,7 @@ int pro_channel_try_send(pro_channel *channel, const void *item) {
     return error == PRO_EAGAIN ? PRO_EFULL : error;
 }
 
-int pro_channel_try_receive(pro_channel *channel, void *item) {
+int pro_channel_try_recv(pro_channel *channel, void *item) {
     return is_usable(channel, item) ? attempt_receive(channel, item) : PRO_EINVAL;
 }
 
@@ -226,7 +226,7 @@ pro_request pro_channel_send(pro_channel *channel, const void *item) {
                          .args = {{.pointer = channel}, {.constant = item}, {.number = true}}};
 }
 
-pro_request pro_channel_receive(pro_channel *channel, void *item) {
+pro_request pro_channel_recv(pro_channel *channel, void *item) {
     return (pro_request){.kind = &transfer_class,
                          .args = {{.pointer = channel}, {.pointer = item}, {.number = false}}};
 }

@@ -54,7 +54,7 @@ static void wait_cancel(pro_op *op) {
     finish_with(op, PRO_ECANCELED);
 }
 
-static void cancel_joined(pro_task *task) {
+static void cancel_consumed(pro_task *task) {
     future_wait *wait = CONTAINER_OF(task, future_wait, cancelling);
     task->run = NULL;
     if (list_is_linked(&wait->waiter.link))
@@ -63,12 +63,12 @@ static void cancel_joined(pro_task *task) {
         deliver(wait);
 }
 
-/* From a task, because futures of joins of futures can nest deeper than any stack. */
-static void join_cancel(pro_op *op) {
+/* From a task, because futures that consume futures can nest deeper than any stack. */
+static void consume_cancel(pro_op *op) {
     future_wait *wait = pro_op_state(op);
     if (!list_is_linked(&wait->waiter.link))
         return;
-    wait->cancelling.run = cancel_joined;
+    wait->cancelling.run = cancel_consumed;
     pro_defer(pro_op_loop(op), &wait->cancelling);
 }
 
@@ -77,7 +77,7 @@ static void wait_dispose(pro_op *op) {
     pro_future_release(wait->future);
 }
 
-static void join_discard(const pro_request *request) {
+static void consume_discard(const pro_request *request) {
     pro_future *future = request->args[0].pointer;
     if (future)
         pro_future_cancel(future);
@@ -91,14 +91,14 @@ static const pro_class wait_class = {.name = "future wait",
                                      .cancel = wait_cancel,
                                      .dispose = wait_dispose};
 
-static const pro_class join_class = {.name = "future join",
-                                     .state_size = sizeof(future_wait),
-                                     .flags = PRO_CLASS_ALWAYS_STARTS,
-                                     .prepare = wait_prepare,
-                                     .start = wait_start,
-                                     .cancel = join_cancel,
-                                     .dispose = wait_dispose,
-                                     .discard = join_discard};
+static const pro_class consume_class = {.name = "future consume",
+                                        .state_size = sizeof(future_wait),
+                                        .flags = PRO_CLASS_ALWAYS_STARTS,
+                                        .prepare = wait_prepare,
+                                        .start = wait_start,
+                                        .cancel = consume_cancel,
+                                        .dispose = wait_dispose,
+                                        .discard = consume_discard};
 
 pro_request pro_future_wait(pro_future *future) {
     return (pro_request){.kind = &wait_class, .args = {{.pointer = future}, {.number = WAIT_TAKE}}};
@@ -109,6 +109,7 @@ pro_request pro_future_watch(pro_future *future) {
                          .args = {{.pointer = future}, {.number = WAIT_WATCH}}};
 }
 
-pro_request pro_future_join(pro_future *future) {
-    return (pro_request){.kind = &join_class, .args = {{.pointer = future}, {.number = WAIT_JOIN}}};
+pro_request pro_future_consume(pro_future *future) {
+    return (pro_request){.kind = &consume_class,
+                         .args = {{.pointer = future}, {.number = WAIT_JOIN}}};
 }

@@ -64,7 +64,7 @@ static int create(pro_loop *loop, size_t capacity, pro_stream **stream) {
     return 0;
 }
 
-int pro_stream_open(pro_loop *loop, pro_request source, size_t capacity, pro_stream **stream) {
+int pro_stream_create(pro_loop *loop, pro_request source, size_t capacity, pro_stream **stream) {
     if (stream)
         *stream = NULL;
     int error = loop && stream && pro_request_repeats(source)
@@ -115,7 +115,7 @@ void pro_stream_cancel(pro_stream *stream) {
     pro_cancel(&stream->source);
 }
 
-void pro_stream_close(pro_stream *stream) {
+void pro_stream_destroy(pro_stream *stream) {
     if (!stream)
         return;
     pro__waitable_close(&stream->base);
@@ -138,11 +138,11 @@ static void finish_start(pro_op *op) {
         stream->finisher = op;
     else
         finish_with(op, 0);
-    pro_stream_close(stream);
+    pro_stream_destroy(stream);
 }
 
 static void finish_discard(const pro_request *request) {
-    pro_stream_close(request->args[0].pointer);
+    pro_stream_destroy(request->args[0].pointer);
 }
 
 static const pro_class finish_class = {.name = "stream finish",

@@ -26,7 +26,7 @@ pro_loop_info pro_loop_describe(const pro_loop *loop) {
                            .embedded = loop->options.embedded};
 }
 
-pro_loop_stats pro_loop_count(const pro_loop *counted) {
+pro_loop_stats pro_loop_get_stats(const pro_loop *counted) {
     if (!counted || counted->state == PRO_LOOP_CLOSED)
         return (pro_loop_stats){0};
     pro_loop *loop = (pro_loop *)counted; /* only to take its locks */

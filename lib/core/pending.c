@@ -85,7 +85,7 @@ static void count_in_flight(pro_op *pending, void *table) {
         entry->in_flight++;
 }
 
-size_t pro_loop_count_kinds(const pro_loop *loop, pro_kind_stats *kinds, size_t capacity) {
+size_t pro_loop_get_kind_stats(const pro_loop *loop, pro_kind_stats *kinds, size_t capacity) {
     if (!loop || !kinds)
         return 0;
     kind_table table = {kinds, 0, capacity};

@@ -80,11 +80,11 @@ static pro_pool_stats count(const worker_set *workers) {
     return workers ? pro__workers_count((worker_set *)workers) : (pro_pool_stats){0};
 }
 
-pro_pool_stats pro_pool_count(const pro_pool *pool) {
+pro_pool_stats pro_pool_get_stats(const pro_pool *pool) {
     return count(is_usable(pool) ? &pool->workers : NULL);
 }
 
-pro_pool_stats pro_loop_count_pool(const pro_loop *loop, pro_loop_pool which) {
+pro_pool_stats pro_loop_get_pool_stats(const pro_loop *loop, pro_loop_pool which) {
     if (!loop || loop->state == PRO_LOOP_CLOSED || loop_has_forked(loop))
         return count(NULL);
     switch (which) {

@@ -105,7 +105,7 @@ pro_trace *pro_trace_stop(pro_loop *loop) {
     return trace;
 }
 
-void pro_trace_free(pro_trace *trace) {
+void pro_trace_destroy(pro_trace *trace) {
     if (trace)
         allocator_give(&trace->allocator, trace, size_for(trace->capacity));
 }

@@ -28,7 +28,7 @@ void pro__watch_update(pro_loop *loop) {
 }
 
 void pro__watch_destroy(pro_loop *loop) {
-    pro_trace_free(pro_trace_stop(loop));
+    pro_trace_destroy(pro_trace_stop(loop));
     allocator_give(&loop->memory.allocator, loop->watch, sizeof *loop->watch);
     loop->watch = NULL;
     loop->watching = false;

@@ -244,11 +244,11 @@ pro_request pro_read_until(pro_reader *reader, const void *delimiter, size_t del
     return read_request(reader, READ_UNTIL, data, size, delimiter, delimiter_size);
 }
 
-pro_request pro_read_count(pro_reader *reader, void *data, size_t size) {
+pro_request pro_reader_read_exactly(pro_reader *reader, void *data, size_t size) {
     return read_request(reader, READ_COUNT, data, size, "", 1);
 }
 
-pro_request pro_read_some(pro_reader *reader, void *data, size_t size) {
+pro_request pro_reader_read(pro_reader *reader, void *data, size_t size) {
     return read_request(reader, READ_SOME, data, size, "", 1);
 }
 

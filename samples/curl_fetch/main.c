@@ -100,7 +100,7 @@ static bool fetch_traced(pro_loop *loop, char **urls, int count, const char *pat
         error = pro_trace_save(&trace, 1, path);
     if (error)
         fprintf(stderr, "cannot trace to %s: %s\n", path, pro_strerror(error));
-    pro_trace_free(trace);
+    pro_trace_destroy(trace);
     return succeeded && !error;
 }
 

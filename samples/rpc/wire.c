@@ -46,7 +46,7 @@ void rpc_wire_close(rpc_wire *wire) {
 int rpc_receive(rpc_wire *wire, rpc_kind kind, rpc_frame *frame, uint8_t **storage) {
     *storage = NULL;
     uint8_t header[RPC_HEADER_SIZE];
-    int error = pro_await(pro_read_count(wire->reader, header, sizeof header)).error;
+    int error = pro_await(pro_reader_read_exactly(wire->reader, header, sizeof header)).error;
     if (error)
         return error;
     rpc_verdict verdict = rpc_parse_frame(header, sizeof header, frame);
@@ -61,7 +61,8 @@ int rpc_receive(rpc_wire *wire, rpc_kind kind, rpc_frame *frame, uint8_t **stora
         return PRO_ENOMEM;
     memcpy(bytes, header, sizeof header);
     bytes[size] = '\0';
-    pro_request rest = pro_read_count(wire->reader, bytes + sizeof header, size - sizeof header);
+    pro_request rest =
+        pro_reader_read_exactly(wire->reader, bytes + sizeof header, size - sizeof header);
     if (verdict == RPC_NEEDS_MORE)
         error = pro_await(pro_timeout(rest, BODY_TIME)).error;
     rpc_parse_frame(bytes, size, frame);

@@ -16,7 +16,7 @@ static inline pro_result counted_value(int *releases) {
 }
 
 static inline pro_result outcome_of(pro_loop *loop, pro_future *future) {
-    return pro_block_on(loop, pro_future_join(future));
+    return pro_block_on(loop, pro_future_consume(future));
 }
 
 static inline pro_future *ready_number(pro_loop *loop, int64_t number) {

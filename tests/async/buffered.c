@@ -68,7 +68,7 @@ TEST(reader, finds_a_delimiter_that_comes_byte_by_byte) {
     char head[4];
     char body[3];
     probe *until = start(loop, pro_read_until(reader, "\r\n\r\n", 4, head, sizeof head));
-    probe *count = start(loop, pro_read_count(reader, body, sizeof body));
+    probe *count = start(loop, pro_reader_read_exactly(reader, body, sizeof body));
     for (const char *next = "a\r\n\r\r\n\r\nxyz!"; *next; next++) {
         CHECK_OK(pro_block_on(loop, pro_write(pair.far, next, 1)));
         settle(loop);
@@ -78,9 +78,9 @@ TEST(reader, finds_a_delimiter_that_comes_byte_by_byte) {
     CHECK_BYTES(finish(count), 3);
     CHECK_MEMORY(body, "xyz", 3);
     pro_handle_close(pair.far);
-    CHECK_ERROR(pro_block_on(loop, pro_read_count(reader, body, 2)), PRO_EOF);
+    CHECK_ERROR(pro_block_on(loop, pro_reader_read_exactly(reader, body, 2)), PRO_EOF);
     CHECK_ERROR(pro_block_on(loop, pro_read_until(reader, ";", 1, body, 0)), PRO_ETOOLONG);
-    CHECK_BYTES(pro_block_on(loop, pro_read_some(reader, body, 3)), 1);
+    CHECK_BYTES(pro_block_on(loop, pro_reader_read(reader, body, 3)), 1);
 }
 
 TEST(writer, small_writes_leave_as_one) {

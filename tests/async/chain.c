@@ -41,7 +41,7 @@ TEST(chain, a_million_links_cancel) {
 TEST(chain, deeply_nested_joins_cancel) {
     pro_future *future = pro_async(loop, pro_never());
     for (int i = 0; i < MILLION / 10; i++)
-        future = pro_async(loop, pro_future_join(future));
+        future = pro_async(loop, pro_future_consume(future));
     pro_future_cancel(future);
     CHECK_ERROR(outcome_of(loop, future), PRO_ECANCELED);
 }

@@ -14,7 +14,7 @@ static pro_channel *channel_of(pro_loop *loop, size_t capacity,
 
 static void expect_item(pro_loop *loop, pro_channel *channel, int expected) {
     int item = -1;
-    CHECK_OK(pro_block_on(loop, pro_channel_receive(channel, &item)));
+    CHECK_OK(pro_block_on(loop, pro_channel_recv(channel, &item)));
     CHECK_EQ(item, expected);
 }
 
@@ -72,14 +72,14 @@ TEST(channel, closing_fails_senders_and_lets_receivers_drain) {
     CHECK_ERROR(finish(waiting), PRO_ECLOSED);
     expect_item(loop, channel, 1);
     int item;
-    CHECK_ERROR(pro_channel_try_receive(channel, &item), PRO_EOF);
+    CHECK_ERROR(pro_channel_try_recv(channel, &item), PRO_EOF);
 }
 
 TEST(channel, a_select_takes_one_item_when_two_arrive) {
     pro_channel *channels[] = {channel_of(loop, 1, NULL), channel_of(loop, 1, NULL)};
     int item;
-    pro_request cases[] = {pro_channel_receive(channels[0], &item),
-                           pro_channel_receive(channels[1], &item)};
+    pro_request cases[] = {pro_channel_recv(channels[0], &item),
+                           pro_channel_recv(channels[1], &item)};
     for (int round = 0; round < 100; round++) {
         uint32_t first = test_random(2);
         probe *select = start(loop, pro_select(cases, 2));
@@ -96,7 +96,7 @@ TEST(channel, a_select_meets_another_but_never_itself) {
     pro_channel *channel = channel_of(loop, 0, NULL);
     int item = 0;
     pro_request cases[] = {pro_channel_send(channel, &numbers[3]),
-                           pro_channel_receive(channel, &item)};
+                           pro_channel_recv(channel, &item)};
     pro_result alone = pro_block_on(loop, pro_timeout(pro_select(cases, 2), PRO_MILLISECOND));
     CHECK_ERROR(alone, PRO_ETIMEDOUT);
     CHECK_EQ(alone.number, -1);

@@ -41,8 +41,8 @@ TEST(combine, any_wants_a_success_and_race_does_not) {
 TEST(combine, without_slots_the_winner_is_delivered_and_the_loser_released) {
     int winner = 0;
     int loser = 0;
-    pro_request members[] = {pro_future_join(pro_future_ready(loop, counted_value(&winner))),
-                             pro_future_join(pro_future_ready(loop, counted_value(&loser)))};
+    pro_request members[] = {pro_future_consume(pro_future_ready(loop, counted_value(&winner))),
+                             pro_future_consume(pro_future_ready(loop, counted_value(&loser)))};
     pro_result result = pro_block_on(loop, pro_race(members, NULL, 2));
     CHECK(result.pointer == &winner);
     CHECK_EQ(winner, 0);

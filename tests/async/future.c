@@ -36,7 +36,7 @@ TEST(future, cancelling_a_wait_detaches_only_that_waiter) {
 TEST(future, a_join_or_timeout_cancels_the_source) {
     int releases = 0;
     pro_future *slow = pro_future_delayed(loop, HOUR, counted_value(&releases));
-    CHECK_ERROR(pro_block_on(loop, pro_timeout(pro_future_join(slow), 1000)), PRO_ETIMEDOUT);
+    CHECK_ERROR(pro_block_on(loop, pro_timeout(pro_future_consume(slow), 1000)), PRO_ETIMEDOUT);
     CHECK_EQ(releases, 1);
     slow = pro_map(pro_async(loop, pro_never()), add_one, NULL);
     CHECK_ERROR(outcome_of(loop, pro_future_timeout(slow, PRO_MILLISECOND)), PRO_ETIMEDOUT);

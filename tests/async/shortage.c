@@ -19,7 +19,7 @@ typedef struct workload {
 /* Starts one of everything, to wait for ever. What could not be made is NULL, and is refused. */
 static void begin(workload *all, pro_loop *loop, test_pair pair) {
     static const char backlog[4 << 20];
-    pro_stream_open(loop, pro_interval(HOUR), 0, &all->stream);
+    pro_stream_create(loop, pro_interval(HOUR), 0, &all->stream);
     pro_channel_create(loop, sizeof all->item, 0, NULL, &all->channel);
     pro_semaphore_create(loop, 0, &all->semaphore);
     pro_event_create(loop, &all->event);
@@ -28,7 +28,7 @@ static void begin(workload *all, pro_loop *loop, test_pair pair) {
     pro_future *chain = pro_future_timeout(pro_promise_create(loop, &all->promise), HOUR);
     all->chain = pro_finally(pro_map(chain, add_one, NULL), count_call, &all->cleanups);
 
-    pro_request receive = pro_channel_receive(all->channel, &all->item);
+    pro_request receive = pro_channel_recv(all->channel, &all->item);
     pro_request inner[] = {pro_never(), pro_read_file("/", 0)};
     pro_request outer[] = {pro_never(), pro_all(inner, NULL, 2), pro_next(all->stream)};
     pro_request requests[COUNT_OF(all->probes)] = {
@@ -41,7 +41,7 @@ static void begin(workload *all, pro_loop *loop, test_pair pair) {
         pro_writer_write(all->writer, backlog, sizeof backlog),
         pro_writer_flush(all->writer),
         pro_future_wait(all->chain),
-        pro_future_join(pro_future_delayed(loop, HOUR, pro_result_of_number(1))),
+        pro_future_consume(pro_future_delayed(loop, HOUR, pro_result_of_number(1))),
         pro_sequence(outer, NULL, 3),
         pro_read_to_end(pair.near, 0)};
     for (size_t i = 0; i < COUNT_OF(requests); i++)
@@ -49,7 +49,7 @@ static void begin(workload *all, pro_loop *loop, test_pair pair) {
 }
 
 static void give_up(workload *all) {
-    pro_stream_close(all->stream);
+    pro_stream_destroy(all->stream);
     pro_channel_destroy(all->channel);
     pro_semaphore_destroy(all->semaphore);
     pro_event_destroy(all->event);

@@ -53,13 +53,13 @@ BARE_TEST(pool, when_empty_it_pauses_receivers_without_spinning) {
     hoarder *receiver = flood(unix_pair(loop));
     RUN_UNTIL(loop, receiver->count == 4);
     CHECK_QUIET(loop);
-    pro_loop_stats stats = pro_loop_count(loop);
+    pro_loop_stats stats = pro_loop_get_stats(loop);
     CHECK_EQ(stats.buffers_allocated, 4);
     CHECK_EQ(stats.buffers_lent, 4);
     CHECK_EQ(stats.receivers_starved, 1);
     CHECK(!pro_buffer_take(loop));
     relent(loop, receiver);
-    CHECK_EQ(pro_loop_count(loop).receivers_starved, 0);
+    CHECK_EQ(pro_loop_get_stats(loop).receivers_starved, 0);
 }
 
 BARE_TEST(pool, one_handle_gets_only_its_share) {
@@ -68,7 +68,7 @@ BARE_TEST(pool, one_handle_gets_only_its_share) {
     RUN_UNTIL(loop, greedy->count >= 3);
     CHECK_QUIET(loop);
     CHECK_EQ(greedy->count, 3);
-    CHECK_LE(pro_loop_count(loop).buffers_lent, 6);
+    CHECK_LE(pro_loop_get_stats(loop).buffers_lent, 6);
     relent(loop, flood(tcp_pair(loop)));
     relent(loop, greedy);
 }
@@ -92,7 +92,7 @@ BARE_TEST(pool, a_starved_receive_can_be_cancelled_and_passes_its_turn_on) {
     for (size_t i = 0; i < 4; i++) {
         send_text(pairs[i].far, "x");
         receives[i] = start(loop, pro_recv(pairs[i].near));
-        POLL_UNTIL(loop, pro_loop_count(loop).receivers_starved == i + 1);
+        POLL_UNTIL(loop, pro_loop_get_stats(loop).receivers_starved == i + 1);
     }
     pro_cancel(&receives[0]->op);
     CHECK_ERROR(finish(receives[0]), PRO_ECANCELED);
@@ -116,7 +116,7 @@ BARE_TEST(pool, idle_receivers_hold_no_buffer) {
         start(loop, i % 3 ? pro_recv_each(pair.near) : pro_recv(pair.near));
     }
     CHECK_QUIET(loop);
-    CHECK_EQ(pro_loop_count(loop).buffers_lent, 0);
+    CHECK_EQ(pro_loop_get_stats(loop).buffers_lent, 0);
     relent(loop, flood(unix_pair(loop)));
     pro_buffer_release(buffer_with(loop, "there is one to take"));
 }
@@ -153,7 +153,7 @@ TEST(buffer, send_writes_the_part_that_the_holder_chose) {
     received.buffer->size = 6;
     CHECK_BYTES(pro_block_on(loop, pro_send(pair.near, received.buffer)), 6);
     expect_text(pair.far, "middle");
-    CHECK_EQ(pro_loop_count(loop).buffers_lent, 0);
+    CHECK_EQ(pro_loop_get_stats(loop).buffers_lent, 0);
 }
 
 TEST(buffer, send_refuses_and_releases_a_foreign_or_overrun_buffer) {
@@ -164,7 +164,7 @@ TEST(buffer, send_refuses_and_releases_a_foreign_or_overrun_buffer) {
     overrun->data++;
     overrun->size = overrun->capacity;
     CHECK_GIVES(loop, pro_send(socket, overrun), PRO_EINVAL);
-    CHECK_EQ(pro_loop_count(other).buffers_lent + pro_loop_count(loop).buffers_lent, 0);
+    CHECK_EQ(pro_loop_get_stats(other).buffers_lent + pro_loop_get_stats(loop).buffers_lent, 0);
 }
 
 static void pause_each_time(pro_op *op, pro_result result, void *arg) {
@@ -182,7 +182,7 @@ BARE_TEST(pause, holds_back_results_and_loses_none) {
     RUN_UNTIL(loop, receiver.received > 0);
     CHECK_QUIET(loop);
     CHECK_LE(receiver.received, 4 * KIB);
-    CHECK_LE(pro_loop_count(loop).buffers_lent, 8);
+    CHECK_LE(pro_loop_get_stats(loop).buffers_lent, 8);
     while (pro_in_flight(&receiver.op)) {
         size_t before = receiver.received;
         pro_resume(&receiver.op);
@@ -217,7 +217,7 @@ TEST(pause, a_cancel_close_or_deadline_still_ends_the_op) {
         }
     }
     CHECK_OK(pro_loop_run(loop));
-    CHECK_EQ(pro_loop_count(loop).buffers_lent, 0);
+    CHECK_EQ(pro_loop_get_stats(loop).buffers_lent, 0);
 }
 
 TEST(pause, holds_back_the_end_of_the_stream_behind_its_data) {

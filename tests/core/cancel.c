@@ -102,7 +102,7 @@ TEST(cancel, a_partial_read_reports_its_count) {
     char text[8] = "";
     send_text(pair.far, "abc");
     probe *reading = start(loop, pro_read_exactly(pair.near, text, 7));
-    POLL_UNTIL(loop, pro_loop_count(loop).turns > 50);
+    POLL_UNTIL(loop, pro_loop_get_stats(loop).turns > 50);
     pro_cancel(&reading->op);
     CHECK_ERROR(finish(reading), PRO_ECANCELED);
     CHECK_EQ(reading->result.bytes, strlen(text));
@@ -182,7 +182,7 @@ static void stream_through_cancelled_reads(test_pair pair, int reads) {
     }
     expect_bytes(pair.near, stream.expected + stream.received, sent - stream.received);
     CHECK_OK(finish(writing));
-    CHECK_EQ(pro_loop_count(loop).buffers_lent, 0);
+    CHECK_EQ(pro_loop_get_stats(loop).buffers_lent, 0);
 }
 
 TEST(cancel, ten_thousand_cancelled_socket_reads_leave_no_gap_and_no_repeat) {
@@ -246,6 +246,6 @@ TEST(cancel, a_cancelled_connect_or_open_delivers_its_handle_or_closes_it) {
         pro_result_release(&result);
     }
     CHECK_OK(pro_loop_run(loop));
-    CHECK_EQ(pro_loop_count(loop).handles_open, 1);
+    CHECK_EQ(pro_loop_get_stats(loop).handles_open, 1);
     CHECK_EQ(open_descriptors(), descriptors);
 }

@@ -88,8 +88,8 @@ TEST(close, a_repeating_handler_may_release_its_own_handle) {
     pro_op op = {0};
     CHECK_OK(pro_submit(loop, &op, pro_recv_each(reader), release_on_first_result, &reader));
     CHECK_OK(pro_loop_run(loop));
-    CHECK_EQ(pro_loop_count(loop).handles_open, 1);
-    CHECK_EQ(pro_loop_count(loop).buffers_lent, 0);
+    CHECK_EQ(pro_loop_get_stats(loop).handles_open, 1);
+    CHECK_EQ(pro_loop_get_stats(loop).buffers_lent, 0);
 }
 
 TEST(close, a_reused_descriptor_number_gets_no_old_op) {

@@ -47,7 +47,7 @@ static void check_every_handle_request(pro_loop *loop, pro_handle *handle, int e
     COMPLETES(pro_sync(handle), error);
     COMPLETES(pro_send_file(handle, file_with(loop, "source", "x", 1), 0, 1), error);
     COMPLETES(pro_send_file(unix_pair(loop).near, handle, 0, 1), error);
-    CHECK_EQ(pro_loop_count(loop).buffers_lent, 0);
+    CHECK_EQ(pro_loop_get_stats(loop).buffers_lent, 0);
 }
 
 TEST(completion, a_null_handle_is_invalid) {
@@ -125,7 +125,7 @@ TEST(completion, an_op_that_cannot_be_used_is_refused_and_its_request_discarded)
     CHECK_GIVES(NULL, pro_send(socket, buffer_with(loop, "d")), PRO_EINVAL);
     pro_request_discard(pro_send(socket, buffer_with(loop, "e")));
     pro_request_discard((pro_request){0});
-    CHECK_EQ(pro_loop_count(loop).buffers_lent, 0);
+    CHECK_EQ(pro_loop_get_stats(loop).buffers_lent, 0);
     pro_cancel(&waiting->op);
     CHECK_ERROR(finish(waiting), PRO_ECANCELED);
 }
@@ -184,8 +184,8 @@ TEST(completion, without_a_handler_results_are_released) {
     CHECK_OK(pro_submit(loop, &ops[0], pro_listen("127.0.0.1:0", NULL), NULL, NULL));
     CHECK_OK(pro_submit(loop, &ops[1], pro_recv_each(pair.near), NULL, NULL));
     CHECK_OK(pro_loop_run(loop));
-    CHECK_EQ(pro_loop_count(loop).handles_open, 1);
-    CHECK_EQ(pro_loop_count(loop).buffers_lent, 0);
+    CHECK_EQ(pro_loop_get_stats(loop).handles_open, 1);
+    CHECK_EQ(pro_loop_get_stats(loop).buffers_lent, 0);
 }
 
 BARE_TEST(completion, releasing_a_result_twice_frees_its_value_once) {

@@ -37,7 +37,7 @@ TEST(deadline, one_that_has_passed_starts_nothing) {
     }
     CHECK_GIVES(loop, pro_deadline(pro_send(pair.far, buffer_with(loop, "late")), pro_now()),
                 PRO_ETIMEDOUT);
-    CHECK_EQ(pro_loop_count(loop).buffers_lent, 0);
+    CHECK_EQ(pro_loop_get_stats(loop).buffers_lent, 0);
     send_text(pair.far, "first");
     expect_text(pair.near, "first");
 }

@@ -50,11 +50,11 @@ static hog *repeat_forever(pro_loop *loop, pro_request request) {
 
 TEST(fairness, a_zero_timer_runs_once_a_turn) {
     test_pair pair = tcp_pair(loop);
-    uint64_t turns = pro_loop_count(loop).turns;
+    uint64_t turns = pro_loop_get_stats(loop).turns;
     hog *timer = repeat_forever(loop, pro_sleep(0));
     check_others_proceed(pair);
     CHECK_GE(timer->rounds, 20);
-    CHECK_LE(timer->rounds, pro_loop_count(loop).turns - turns);
+    CHECK_LE(timer->rounds, pro_loop_get_stats(loop).turns - turns);
 }
 
 TEST(fairness, endless_instant_requests_starve_nothing) {

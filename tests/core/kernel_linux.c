@@ -111,7 +111,7 @@ BARE_TEST(workers, stay_under_their_cap_beside_two_hundred_stalled_transfers) {
         CHECK_OK(finish(sending));
         for (size_t i = 0; i < WRITERS; i++)
             CHECK_OK(finish(writes[i]));
-        CHECK_LE(pro_loop_count(loop).worker_threads, CAP);
+        CHECK_LE(pro_loop_get_stats(loop).worker_threads, CAP);
         /* The library's, the kernel's two kinds, its polling thread and a sanitizer's. */
         bool capped = pro_loop_describe(loop).features & PRO_FEATURE_WORKER_CAP;
         if (capped || !pro_loop_describe(loop).ring_entries)

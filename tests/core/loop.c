@@ -97,18 +97,18 @@ BARE_TEST(loop, names_its_features_backends_and_version) {
 
 TEST(loop, counts_ops_and_handles) {
     test_pair pair = unix_pair(loop);
-    pro_loop_stats before = pro_loop_count(loop);
+    pro_loop_stats before = pro_loop_get_stats(loop);
     CHECK_EQ(before.handles_open, 2);
     CHECK_EQ(before.ops_in_flight, 0);
     probe *waiting = start(loop, pro_never());
-    CHECK_EQ(pro_loop_count(loop).ops_in_flight, 1);
-    CHECK_EQ(pro_loop_count(loop).ops_submitted, before.ops_submitted + 1);
+    CHECK_EQ(pro_loop_get_stats(loop).ops_in_flight, 1);
+    CHECK_EQ(pro_loop_get_stats(loop).ops_submitted, before.ops_submitted + 1);
     CHECK_OK(pro_loop_run_once(loop, 0));
-    CHECK_EQ(pro_loop_count(loop).turns, before.turns + 1);
+    CHECK_EQ(pro_loop_get_stats(loop).turns, before.turns + 1);
     pro_cancel(&waiting->op);
     CHECK_OK(pro_block_on(loop, pro_close(pair.near)));
-    CHECK_EQ(pro_loop_count(loop).handles_open, 1);
-    CHECK_EQ(pro_loop_count(loop).ops_in_flight, 0);
+    CHECK_EQ(pro_loop_get_stats(loop).handles_open, 1);
+    CHECK_EQ(pro_loop_get_stats(loop).ops_in_flight, 0);
 }
 
 TEST(run, ends_when_only_background_ops_remain) {
@@ -185,7 +185,7 @@ TEST(run, is_not_reentrant) {
     CHECK_OK(pro_submit(loop, &op, pro_nop(), try_nesting, loop));
     CHECK_OK(pro_loop_run(loop));
     CHECK(!pro_in_flight(&op));
-    CHECK_EQ(pro_loop_count(loop).buffers_lent, 0);
+    CHECK_EQ(pro_loop_get_stats(loop).buffers_lent, 0);
 }
 
 TEST(run, an_idle_server_is_never_woken) {

@@ -23,10 +23,10 @@ TEST(ready, is_level_triggered_and_reports_only_what_was_asked) {
 TEST(ready, repeats_once_a_turn_while_the_event_holds) {
     test_pair pair = unix_pair(loop);
     send_text(pair.far, "x");
-    uint64_t turns = pro_loop_count(loop).turns;
+    uint64_t turns = pro_loop_get_stats(loop).turns;
     probe *watching = start(loop, pro_ready_each(pair.near, PRO_READABLE));
     RUN_UNTIL(loop, watching->results >= 20);
-    CHECK_LE(watching->results, pro_loop_count(loop).turns - turns);
+    CHECK_LE(watching->results, pro_loop_get_stats(loop).turns - turns);
     expect_text(pair.near, "x");
     turns_during(loop, 5 * MS);
     CHECK_QUIET(loop);

@@ -291,7 +291,7 @@ TEST(connect_host, a_late_answer_still_gets_its_turn) {
     zone.answers[V4].addresses[0] = "127.0.0.1:0";
     zone.answers[V4].stuck = true;
     probe *racing = start(loop, pro_connect_host(course.name, NULL));
-    POLL_UNTIL(loop, pro_loop_count_pool(loop, PRO_LOOP_POOL_NAMES).completed == 1);
+    POLL_UNTIL(loop, pro_loop_get_pool_stats(loop, PRO_LOOP_POOL_NAMES).completed == 1);
     turns_during(loop, 10 * MS);
     zone.answers[V4].stuck = false;
     CHECK_OK(finish(racing));

@@ -204,7 +204,7 @@ TEST(write, its_payload_is_the_callers_again_when_it_completes) {
     char *payload = test_pattern(size);
     char *got = test_alloc(size);
     probe *writing = start(loop, pro_write(pair.far, payload, size));
-    POLL_UNTIL(loop, writing->finals || pro_loop_count(loop).turns > 100);
+    POLL_UNTIL(loop, writing->finals || pro_loop_get_stats(loop).turns > 100);
     if (writing->finals)
         memset(payload, 0, size);
     CHECK_OK(pro_block_on(loop, pro_read_exactly(pair.near, got, size)));

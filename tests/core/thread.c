@@ -137,12 +137,12 @@ BARE_TEST(inbox, is_bounded_for_posts_but_not_for_tasks) {
     for (int i = 0; i < 5; i++)
         CHECK_OK(pro_post(inbox, count_post, &runs));
     CHECK_ERROR(pro_post(inbox, count_post, &runs), PRO_EFULL);
-    CHECK_EQ(pro_loop_count(loop).inbox_depth, 5);
+    CHECK_EQ(pro_loop_get_stats(loop).inbox_depth, 5);
     counted_task task = {.task.run = count_task};
     CHECK_OK(pro_post_task(inbox, &task.task));
     CHECK_EQ(runs, 0);
     RUN_UNTIL(loop, runs == 5 && task.runs == 1);
-    CHECK_EQ(pro_loop_count(loop).inbox_depth, 0);
+    CHECK_EQ(pro_loop_get_stats(loop).inbox_depth, 0);
     CHECK_OK(pro_post(inbox, count_post, &runs));
     CHECK_OK(pro_loop_run(loop));
     CHECK_EQ(runs, 6);

@@ -26,7 +26,7 @@ static pro_result leave_mark(pro_job *job, void *mark) {
 }
 
 static probe *mark(pro_loop *loop, pro_pool *pool, pro_priority priority, const char *letter) {
-    return start(loop, pro_pool_run_at(pool, priority, leave_mark, (void *)letter));
+    return start(loop, pro_pool_run_with_priority(pool, priority, leave_mark, (void *)letter));
 }
 
 static void release_pool(void *pool) {
@@ -57,7 +57,7 @@ static void open_and_drain(pro_loop *loop, gate *shut) {
 }
 
 static pro_pool_stats count(const pro_pool *pool) {
-    pro_pool_stats stats = pro_pool_count(pool);
+    pro_pool_stats stats = pro_pool_get_stats(pool);
     CHECK_EQ(stats.submitted, stats.running + stats.queued + stats.waiting + stats.completed +
                                   stats.refused + stats.dropped + stats.cancelled);
     CHECK_LE(stats.threads, stats.thread_limit);
@@ -79,7 +79,7 @@ TEST(thread_pool, has_defaults_and_refuses_bad_arguments) {
     CHECK_GE(count(pool).thread_limit, 1);
     CHECK_GIVES(loop, pro_pool_run(NULL, leave_mark, NULL), PRO_EINVAL);
     CHECK_GIVES(loop, pro_pool_run(pool, NULL, NULL), PRO_EINVAL);
-    CHECK_GIVES(loop, pro_pool_run_at(pool, 2, leave_mark, NULL), PRO_EINVAL);
+    CHECK_GIVES(loop, pro_pool_run_with_priority(pool, 2, leave_mark, NULL), PRO_EINVAL);
     CHECK_EQ(count(pool).threads, 0);
     pro_pool_release(pool);
 
@@ -270,10 +270,10 @@ BARE_TEST(thread_pool, files_names_work_and_pools_never_share_a_limit) {
 
         CHECK_OK(pro_block_on(loop, quick[spared]));
         CHECK_OK(pro_block_on(loop, pro_write_file(test_path("file"), "x", 1)));
-        CHECK_EQ(pro_loop_count_pool(loop, PRO_LOOP_POOL_FILES).thread_limit, 1);
-        CHECK_EQ(pro_loop_count_pool(loop, PRO_LOOP_POOL_WORK).running, spared != 0);
+        CHECK_EQ(pro_loop_get_pool_stats(loop, PRO_LOOP_POOL_FILES).thread_limit, 1);
+        CHECK_EQ(pro_loop_get_pool_stats(loop, PRO_LOOP_POOL_WORK).running, spared != 0);
         CHECK_EQ(count(pool).running, spared != 1);
-        CHECK_EQ(pro_loop_count_pool(loop, PRO_LOOP_POOL_NAMES).running, spared != 2);
+        CHECK_EQ(pro_loop_get_pool_stats(loop, PRO_LOOP_POOL_NAMES).running, spared != 2);
         open_and_drain(loop, &shut);
     }
 }
@@ -297,9 +297,10 @@ static void submit_and_cancel(void *arg) {
     pro_op ops[8] = {0};
     for (size_t round = 0; round < 200; round++) {
         for (int i = 0; i < 8; i++)
-            CHECK_OK(pro_submit(loop, &ops[i],
-                                pro_pool_run_at(self->pool, i % 3 - 1, wait_at_gate, &self->open),
-                                record, self));
+            CHECK_OK(pro_submit(
+                loop, &ops[i],
+                pro_pool_run_with_priority(self->pool, i % 3 - 1, wait_at_gate, &self->open),
+                record, self));
         pro_cancel(&ops[round % 8]);
         count(self->pool);
         CHECK_OK(pro_loop_run(loop));

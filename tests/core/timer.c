@@ -59,9 +59,9 @@ TEST(sleep, distant_ones_neither_end_nor_spin) {
     start(loop, pro_sleep(PRO_FOREVER));
     start(loop, pro_sleep_until(PRO_FOREVER - 1));
     start(loop, pro_interval(PRO_FOREVER));
-    uint64_t waiting = pro_loop_count(loop).ops_in_flight;
+    uint64_t waiting = pro_loop_get_stats(loop).ops_in_flight;
     CHECK_QUIET(loop);
-    CHECK_EQ(pro_loop_count(loop).ops_in_flight, waiting);
+    CHECK_EQ(pro_loop_get_stats(loop).ops_in_flight, waiting);
 }
 
 TEST(sleep, less_than_a_millisecond_does_not_spin) {

@@ -49,8 +49,8 @@ BARE_TEST(work, uses_all_its_threads_and_no_more_and_none_that_files_need) {
         jobs[i] = start(loop, pro_work(wait_at_gate, &shut));
     POLL_UNTIL(loop, shut.entered == 3);
     CHECK_QUIET(loop);
-    CHECK_EQ(pro_loop_count(loop).worker_threads, 3);
-    CHECK_EQ(pro_loop_count(loop).jobs_queued, 2);
+    CHECK_EQ(pro_loop_get_stats(loop).worker_threads, 3);
+    CHECK_EQ(pro_loop_get_stats(loop).jobs_queued, 2);
     CHECK_OK(pro_block_on(loop, pro_sync(file_with(loop, "file", "x", 1))));
 
     pro_cancel(&jobs[3]->op);

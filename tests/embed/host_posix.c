@@ -204,11 +204,11 @@ BARE_TEST(embed, a_new_timer_wakes_the_host_and_sets_its_timeout) {
 
     pro_time due = 0;
     CHECK_WAKES(loop, pro_set_deadline(&sleeping->op, due = pro_now() + 5 * PRO_MILLISECOND));
-    uint64_t turns = pro_loop_count(loop).turns;
+    uint64_t turns = pro_loop_get_stats(loop).turns;
     HOST_UNTIL(loop, sleeping->finals);
     CHECK_ERROR(sleeping->result, PRO_ETIMEDOUT);
     CHECK_GE(pro_now(), due);
-    CHECK_LE(pro_loop_count(loop).turns - turns, 8);
+    CHECK_LE(pro_loop_get_stats(loop).turns - turns, 8);
     CHECK(!pro_loop_has_work(loop));
 
     start(loop, pro_sleep(AN_HOUR * 24 * 365));
@@ -232,7 +232,7 @@ BARE_TEST(embed, a_buffer_released_between_runs_wakes_a_starved_receive) {
     say(peer, 'x');
     probe *receiving = start(loop, pro_recv(peer.near));
     watches_of(loop); /* which may already submit it, and leave nothing to wake for */
-    WATCH_UNTIL(loop, pro_loop_count(loop).receivers_starved);
+    WATCH_UNTIL(loop, pro_loop_get_stats(loop).receivers_starved);
     CHECK_WAKES(loop, pro_buffer_release(held[0]));
     WATCH_UNTIL(loop, receiving->finals);
     CHECK_BYTES(receiving->result, 1);

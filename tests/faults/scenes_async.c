@@ -49,10 +49,10 @@ static bool futures(stage *on) {
     GET(taken, pro_future_wait(on->future));
     CHECK(taken.pointer == value.pointer);
 
-    pro_request racers[] = {pro_never(), pro_future_join(pro_future_ready(on->loop, token()))};
+    pro_request racers[] = {pro_never(), pro_future_consume(pro_future_ready(on->loop, token()))};
     pro_request steps[] = {pro_nop(), pro_race(racers, NULL, 2), pro_sleep(0)};
     pro_request both[] = {pro_sequence(steps, NULL, 3),
-                          pro_future_join(pro_async(on->loop, pro_nop()))};
+                          pro_future_consume(pro_async(on->loop, pro_nop()))};
     DO(pro_limit(pro_all(both, NULL, 2), 1));
     return true;
 }
@@ -68,7 +68,7 @@ static bool coordination(stage *on) {
     TRY(pro_event_create(on->loop, &on->event));
     pro_event_set(on->event);
     int got = 0;
-    pro_request receive = pro_channel_receive(on->channel, &got);
+    pro_request receive = pro_channel_recv(on->channel, &got);
     pro_request all[] = {pro_select(&receive, 1), pro_channel_send(on->channel, &(int){7}),
                          pro_semaphore_acquire(on->semaphore), pro_mutex_lock(on->mutex),
                          pro_event_wait(on->event)};
@@ -113,7 +113,7 @@ static pro_result parent(void *arg) {
     if (!error)
         error = pro_spawn(loop, child, NULL, &(pro_fiber_options){.stack_size = 1 << 20}, NULL);
     if (!error)
-        error = pro_scope_open(loop, &(pro_scope_options){.limit = 1}, &scope);
+        error = pro_scope_create(loop, &(pro_scope_options){.limit = 1}, &scope);
     if (error)
         return pro_result_of_error(error);
     pro_fork(scope, pro_fiber_run(child, NULL, NULL), NULL);
@@ -134,7 +134,7 @@ static void *yield_once(pro_coroutine *self, void *arg) {
 static bool fibers(stage *on) {
     TRY(pro_spawn(on->loop, parent, NULL, NULL, &on->fiber));
     DO(pro_join(on->fiber));
-    TRY(pro_stream_open(on->loop, pro_generate(generate, NULL, NULL), 0, &on->stream));
+    TRY(pro_stream_create(on->loop, pro_generate(generate, NULL, NULL), 0, &on->stream));
     DO(pro_next(on->stream));
     TRY(pro_coroutine_create(on->loop, yield_once, on, 0, &on->coroutine));
     void *yielded = NULL;

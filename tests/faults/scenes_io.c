@@ -20,7 +20,7 @@ static bool sockets(stage *on) {
     TRY(pro_handle_unpack(on->loop, &parcel, &on->ends[0]));
     DO(pro_writev(client.handle, letters, COUNT_OF(letters)));
     DO(pro_ready(on->ends[0], PRO_READABLE));
-    TRY(pro_stream_open(on->loop, pro_recv_each(on->ends[0]), 0, &on->stream));
+    TRY(pro_stream_create(on->loop, pro_recv_each(on->ends[0]), 0, &on->stream));
     GET(received, pro_next(on->stream));
     CHECK_MEMORY(received.buffer->data, "abcde", received.bytes);
 
@@ -168,7 +168,8 @@ static bool paths(stage *on) {
     GET(text, pro_read_file(test_path("file"), 0));
     CHECK_TEXT(text.pointer, "newer");
     GET(directory, pro_open(test_path("."), PRO_OPEN_DIRECTORY, 0));
-    TRY(pro_stream_open(on->loop, pro_list(directory.handle, ".", PRO_LIST_INFO), 0, &on->stream));
+    TRY(pro_stream_create(on->loop, pro_list(directory.handle, ".", PRO_LIST_INFO), 0,
+                          &on->stream));
     GET(entry, pro_next(on->stream));
     CHECK_TEXT(((const pro_entry *)entry.pointer)->name, "file");
     return true;
@@ -195,7 +196,7 @@ BARE_TEST(sweep, processes) {
 }
 
 static bool signals(stage *on) {
-    TRY(pro_stream_open(on->loop, pro_signal_each(PRO_SIGWINCH), 0, &on->stream));
+    TRY(pro_stream_create(on->loop, pro_signal_each(PRO_SIGWINCH), 0, &on->stream));
     CHECK_EQ(raise(SIGWINCH), 0); /* ignored if nobody has subscribed */
     GET(arrived, pro_next(on->stream));
     return arrived.number == PRO_SIGWINCH;

@@ -43,7 +43,7 @@ static void clear(stage *on) {
         pro_handle_release(on->ends[i]);
     pro_future_release(on->future);
     pro_promise_release(on->promise);
-    pro_stream_close(on->stream);
+    pro_stream_destroy(on->stream);
     pro_channel_destroy(on->channel);
     pro_semaphore_destroy(on->semaphore);
     pro_mutex_destroy(on->mutex);
@@ -53,7 +53,7 @@ static void clear(stage *on) {
     pro_fiber_release(on->fiber);
     CHECK_OK(pro_coroutine_destroy(on->coroutine));
     pro_pool_release(on->pool);
-    pro_trace_free(on->trace);
+    pro_trace_destroy(on->trace);
     pro_aligned_free(on->loop, on->aligned, 1);
 }
 

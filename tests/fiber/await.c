@@ -35,7 +35,7 @@ TEST(await, a_fiber_never_runs_inside_spawn_or_submit) {
 FIBER_TEST(await, a_fiber_is_a_request_for_futures_and_combinators) {
     int runs = 0;
     pro_future *future = pro_async(loop, pro_fiber_run(note_run, &runs, NULL));
-    CHECK_EQ(pro_await(pro_future_join(future)).number, 42);
+    CHECK_EQ(pro_await(pro_future_consume(future)).number, 42);
 
     int loser = 0;
     pro_request racers[] = {pro_fiber_run(wait_forever, &loser, NULL),
@@ -169,7 +169,7 @@ FIBER_TEST(unclaimed, joined_errors_and_cancels_are_not_reported) {
 TEST(misuse, fiber_calls_outside_a_fiber) {
     test_pair pair = unix_pair(loop);
     CHECK_ERROR(pro_await(pro_send(pair.near, pro_buffer_take(loop))), PRO_ENOFIBER);
-    CHECK_EQ(pro_loop_count(loop).buffers_lent, 0);
+    CHECK_EQ(pro_loop_get_stats(loop).buffers_lent, 0);
     CHECK_ERROR(pro_yield(), PRO_ENOFIBER);
     CHECK_ERROR(pro_shield_begin(), PRO_ENOFIBER);
     CHECK_ERROR(pro_shield_end(), PRO_ENOFIBER);

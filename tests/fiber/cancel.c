@@ -35,7 +35,7 @@ static pro_result try_everything_cancelled(void *arg) {
     pro_buffer *buffer = pro_buffer_take(loop);
     buffer->size = 1;
     CHECK_ERROR(pro_await(pro_send(pair->near, buffer)), PRO_ECANCELED);
-    CHECK_EQ(pro_loop_count(loop).buffers_lent, 0);
+    CHECK_EQ(pro_loop_get_stats(loop).buffers_lent, 0);
     CHECK_ERROR(reap(spawn(loop, wait_forever, NULL)), PRO_ECANCELED);
     return pro_await(pro_close(pair->near));
 }
@@ -52,7 +52,7 @@ static pro_result start_family(void *arg) {
     pro_loop *loop = pro_fiber_loop();
     pro_scope *scope;
     CHECK_OK(pro_spawn(loop, wait_forever, &ended[0], NULL, NULL));
-    CHECK_OK(pro_scope_open(loop, NULL, &scope));
+    CHECK_OK(pro_scope_create(loop, NULL, &scope));
     CHECK_OK(pro_fork(scope, pro_fiber_run(wait_forever, &ended[1], NULL), NULL));
     CHECK_OK(
         pro_spawn(loop, wait_forever, &ended[3], &(pro_fiber_options){.detached = true}, NULL));

@@ -19,7 +19,7 @@ static pro_result count_up(void *arg) {
 static pro_stream *open_generator(pro_fiber_fn *function, void *arg, size_t capacity) {
     pro_stream *stream;
     CHECK_OK(
-        pro_stream_open(pro_fiber_loop(), pro_generate(function, arg, NULL), capacity, &stream));
+        pro_stream_create(pro_fiber_loop(), pro_generate(function, arg, NULL), capacity, &stream));
     return stream;
 }
 
@@ -33,7 +33,7 @@ FIBER_TEST(generator, is_a_stream_that_holds_it_back) {
         CHECK_LE(numbers.emitted, i + 1 + 4);
     }
     CHECK_ERROR(pro_await(pro_next(stream)), PRO_EIO);
-    pro_stream_close(stream);
+    pro_stream_destroy(stream);
 }
 
 TEST(generator, repeats_for_a_handler_and_pauses) {

@@ -74,7 +74,7 @@ TEST(destroy, unwinds_parked_queued_and_unstarted_fibers) {
     int ended[4] = {0};
     int cleanups = 0;
     pro_scope *scope;
-    CHECK_OK(pro_scope_open(loop, &(pro_scope_options){.limit = 1}, &scope));
+    CHECK_OK(pro_scope_create(loop, &(pro_scope_options){.limit = 1}, &scope));
     CHECK_OK(pro_fork(scope, pro_fiber_run(wait_forever, &ended[0], NULL), NULL));
     CHECK_OK(pro_fork(scope, pro_fiber_run(wait_forever, &ended[1], NULL), NULL));
     pro_fiber *held = spawn(loop, wait_forever, &ended[2]);
@@ -92,7 +92,7 @@ TEST(destroy, unwinds_parked_queued_and_unstarted_fibers) {
     pro_fiber_cancel(held);
     pro_fiber_release(held);
     CHECK_ERROR(pro_fork(scope, pro_nop(), NULL), PRO_ECLOSED);
-    pro_scope_close(scope);
+    pro_scope_destroy(scope);
 }
 
 static pro_result destroy_own_loop(void *ended) {
@@ -132,19 +132,19 @@ static pro_result use_everything(void *arg) {
     if (!error)
         CHECK_OK(reap(child)); /* a join needs no memory */
     if (!error)
-        error = pro_scope_open(loop, NULL, &scope);
+        error = pro_scope_create(loop, NULL, &scope);
     if (!error) {
         for (int i = 0; i < 20; i++)
             pro_fork(scope, pro_fiber_run(tell_frame, NULL, &sizes[1]), NULL);
         error = pro_await(pro_scope_join(scope)).error;
     }
     if (!error)
-        error = pro_stream_open(loop, pro_generate(emit_once, NULL, &sizes[2]), 0, &stream);
+        error = pro_stream_create(loop, pro_generate(emit_once, NULL, &sizes[2]), 0, &stream);
     if (!error)
         error = pro_await(pro_next(stream)).error;
     if (!error)
         error = pro_coroutine_create(loop, return_at_once, NULL, 1 << 20, &coroutine);
-    pro_stream_close(stream);
+    pro_stream_destroy(stream);
     CHECK_OK(pro_coroutine_destroy(coroutine));
     return pro_result_of_error(error);
 }

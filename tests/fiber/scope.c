@@ -2,7 +2,7 @@
 
 static pro_scope *open_scope(pro_loop *loop, pro_scope_options options) {
     pro_scope *scope;
-    CHECK_OK(pro_scope_open(loop, &options, &scope));
+    CHECK_OK(pro_scope_create(loop, &options, &scope));
     return scope;
 }
 
@@ -43,7 +43,7 @@ FIBER_TEST(scope, cancels_on_the_first_success_and_hands_over_its_value) {
     CHECK_OK(pro_fork(scope, pro_fiber_run(return_counted, &runner_up, NULL), NULL));
     pro_result result = pro_await(pro_scope_join(scope));
     CHECK_ERROR(pro_await(pro_scope_join(scope)), PRO_ETAKEN);
-    pro_scope_close(scope);
+    pro_scope_destroy(scope);
     CHECK(result.pointer == &winner && winner == 0);
     CHECK_EQ(runner_up, 1);
     CHECK_ERROR(sibling, PRO_ECANCELED);
@@ -60,7 +60,7 @@ FIBER_TEST(scope, a_winning_value_goes_to_its_slot_or_is_released) {
     scope = open_scope(loop, first_success);
     CHECK_OK(pro_fork(scope, pro_fiber_run(return_counted, &destroyed, NULL), NULL));
     let_others_run();
-    pro_scope_close(scope);
+    pro_scope_destroy(scope);
     CHECK_EQ(destroyed, 1);
 }
 
@@ -135,7 +135,7 @@ FIBER_TEST(scope, a_refused_fork_counts_as_a_failure) {
     CHECK_ERROR(pro_fork(scope, pro_interval(1), NULL), PRO_EINVAL);
     CHECK_ERROR(pro_fork(NULL, pro_nop(), NULL), PRO_EINVAL);
     CHECK_ERROR(pro_await(pro_scope_join(NULL)), PRO_EINVAL);
-    CHECK_ERROR(pro_scope_open(loop, &(pro_scope_options){.policy = 9}, &scope), PRO_EINVAL);
+    CHECK_ERROR(pro_scope_create(loop, &(pro_scope_options){.policy = 9}, &scope), PRO_EINVAL);
 }
 
 static pro_result fork_sibling_and_join(void *scope) {
@@ -147,7 +147,7 @@ TEST(scope, works_without_a_fiber_and_a_child_may_fork_but_not_join) {
     pro_scope *scope = open_scope(loop, (pro_scope_options){0});
     CHECK_OK(pro_fork(scope, pro_fiber_run(fork_sibling_and_join, scope, NULL), NULL));
     CHECK_ERROR(pro_block_on(loop, pro_scope_join(scope)), PRO_EIO);
-    pro_scope_close(scope);
+    pro_scope_destroy(scope);
 }
 
 typedef struct abandoned {

@@ -67,7 +67,7 @@ static pro_result recycle(void *arg) {
     (void)arg;
     int done = 0;
     pro_scope *scope;
-    require(!pro_scope_open(pro_fiber_loop(), &(pro_scope_options){.limit = 8}, &scope),
+    require(!pro_scope_create(pro_fiber_loop(), &(pro_scope_options){.limit = 8}, &scope),
             "a scope opens");
     for (int i = 0; i < 10000; i++)
         pro_fork(scope, pro_fiber_run(work, &done, NULL), NULL);

@@ -71,7 +71,7 @@ FIBER_TEST(context, reaches_every_kind_of_child_as_it_was_when_that_was_made) {
     pro_fiber *spawned = spawn(loop, report_trace, NULL);
     pro_scope *scope;
     pro_result slots[2];
-    CHECK_OK(pro_scope_open(loop, &(pro_scope_options){.limit = 1}, &scope));
+    CHECK_OK(pro_scope_create(loop, &(pro_scope_options){.limit = 1}, &scope));
     CHECK_OK(pro_fork(scope, child, &slots[0]));
     CHECK_OK(pro_context_set(loop, &key, "second", NULL));
     CHECK_OK(pro_fork(scope, child, &slots[1])); /* starts from the handler of the first */

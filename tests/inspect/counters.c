@@ -4,7 +4,7 @@
 
 static pro_kind_stats kind_of(const pro_loop *loop, const char *name) {
     pro_kind_stats kinds[PRO_KINDS_MAX];
-    size_t count = pro_loop_count_kinds(loop, kinds, PRO_KINDS_MAX);
+    size_t count = pro_loop_get_kind_stats(loop, kinds, PRO_KINDS_MAX);
     for (size_t i = 0; i < count; i++)
         if (strcmp(kinds[i].name, name) == 0)
             return kinds[i];
@@ -15,11 +15,11 @@ TEST(counters, batches_and_depths_need_no_measuring) {
     for (int i = 0; i < 30; i++)
         start(loop, pro_nop());
     start(loop, pro_sleep(AN_HOUR));
-    CHECK_EQ(pro_loop_count(loop).ready_depth, 30);
+    CHECK_EQ(pro_loop_get_stats(loop).ready_depth, 30);
     CHECK_EQ(kind_of(loop, "nop").in_flight, 30);
     CHECK_OK(pro_loop_run_once(loop, 0));
     CHECK_OK(pro_block_on(loop, pro_nop()));
-    pro_loop_stats stats = pro_loop_count(loop);
+    pro_loop_stats stats = pro_loop_get_stats(loop);
     CHECK_EQ(stats.ready_depth, 0);
     CHECK_EQ(stats.timers_armed, 1);
     CHECK_EQ(stats.tasks_run, 31);
@@ -33,11 +33,11 @@ TEST(counters, a_ring_batches_what_a_reactor_calls_one_by_one) {
     for (size_t i = 0; i < COUNT_OF(pairs); i++)
         pairs[i] = unix_pair(loop);
     settle(loop);
-    pro_loop_stats before = pro_loop_count(loop);
+    pro_loop_stats before = pro_loop_get_stats(loop);
     for (size_t i = 0; i < COUNT_OF(pairs); i++)
         start(loop, pro_write(pairs[i].far, "x", 1));
     CHECK_OK(pro_loop_run_once(loop, 0));
-    pro_loop_stats after = pro_loop_count(loop);
+    pro_loop_stats after = pro_loop_get_stats(loop);
     bool ring = pro_loop_describe(loop).ring_entries;
     CHECK_EQ(after.submissions - before.submissions, ring ? 10 : 0);
     CHECK_EQ(after.largest_submission, ring ? 10 : 0);
@@ -68,22 +68,22 @@ TEST(counters, ops_are_counted_by_kind_only_while_measuring) {
     CHECK_EQ(kind_of(loop, "nop").submitted, 1);
     CHECK_GE(kind_of(loop, "nop").time_in_handlers, 2 * MS);
     pro_kind_stats one;
-    CHECK_EQ(pro_loop_count_kinds(loop, &one, 1), 1);
+    CHECK_EQ(pro_loop_get_kind_stats(loop, &one, 1), 1);
 }
 
 TEST(counters, time_is_split_between_the_kernel_and_handlers) {
     pro_time began = pro_now();
     CHECK_OK(pro_loop_measure(loop, true));
     settle(loop);
-    pro_time before = pro_loop_count(loop).time_in_kernel;
-    while (pro_loop_count(loop).time_in_kernel - before < 2 * MS)
+    pro_time before = pro_loop_get_stats(loop).time_in_kernel;
+    while (pro_loop_get_stats(loop).time_in_kernel - before < 2 * MS)
         CHECK_OK(pro_loop_run_once(loop, 2 * MS));
-    CHECK_EQ(pro_loop_count(loop).time_in_handlers, 0);
+    CHECK_EQ(pro_loop_get_stats(loop).time_in_handlers, 0);
 
     pro_op first = {0};
     CHECK_OK(pro_submit(loop, &first, pro_nop(), slow_handler, NULL));
     CHECK_OK(pro_block_on(loop, pro_nop()));
-    pro_loop_stats stats = pro_loop_count(loop);
+    pro_loop_stats stats = pro_loop_get_stats(loop);
     CHECK_GE(stats.time_in_handlers, 2 * MS);
     CHECK_LE(stats.time_in_kernel + stats.time_in_handlers, pro_now() - began);
     CHECK_EQ(stats.ready_waits, 1);

@@ -6,7 +6,7 @@ static const char *dump_of(pro_loop *loop) {
     uint64_t allocations = memory_allocations();
     CHECK_OK(pro_loop_dump(loop, write_to_page, out));
     CHECK_EQ(memory_allocations(), allocations);
-    CHECK_EQ(count_in(out->text, "\nop "), pro_loop_count(loop).ops_in_flight);
+    CHECK_EQ(count_in(out->text, "\nop "), pro_loop_get_stats(loop).ops_in_flight);
     return out->text;
 }
 

@@ -60,7 +60,7 @@ BARE_TEST(io_share, io_goes_first_and_tasks_get_their_share_in_order) {
     CHECK_EQ(tasks->done_before_io, 0);
     CHECK_GE(tasks->done, 1);
     CHECK_LE(tasks->done, 1 + (pro_now() - began) / 99 / (MS / 10));
-    CHECK_EQ(pro_loop_count(loop).turns_cut_short, tasks->done < TASKS);
+    CHECK_EQ(pro_loop_get_stats(loop).turns_cut_short, tasks->done < TASKS);
     CHECK_OK(pro_loop_run(loop));
     CHECK_EQ(tasks->done, TASKS);
 }

@@ -22,7 +22,7 @@ TEST(stall, names_a_slow_handler_and_its_request) {
     const char *log = log_stalls(loop);
     run_slow_handler(loop);
     CHECK_CONTAINS(log, "nop|slow_handler|-|slow_handler (nop) held the loop for ");
-    CHECK_EQ(pro_loop_count(loop).stalls, 1);
+    CHECK_EQ(pro_loop_get_stats(loop).stalls, 1);
 }
 
 TEST(stall, is_silent_below_the_threshold_and_once_removed) {

@@ -40,8 +40,8 @@ int main(int argc, char **argv) {
     if (argc > 3 && strcmp(argv[1], "trace") == 0) {
         pro_trace *traces[] = {trace_loop("first", argv + 3), trace_loop(argv[3], argv + 3)};
         int error = pro_trace_save(traces, 2, argv[2]);
-        pro_trace_free(traces[0]);
-        pro_trace_free(traces[1]);
+        pro_trace_destroy(traces[0]);
+        pro_trace_destroy(traces[1]);
         must(error);
         return 0;
     }

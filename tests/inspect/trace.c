@@ -4,7 +4,7 @@
 static const char *json_of(pro_trace *trace) {
     page *out = test_alloc(sizeof *out);
     CHECK_OK(pro_trace_write(&trace, 1, write_to_page, out));
-    pro_trace_free(trace);
+    pro_trace_destroy(trace);
     return out->text;
 }
 
@@ -68,6 +68,6 @@ TEST(trace, failures_are_reported) {
     CHECK_ERROR(pro_trace_write(traces, 2, refuse_text, &calls), PRO_EINVAL);
     CHECK_ERROR(pro_trace_write(traces, 1, refuse_text, &calls), PRO_ENOSPC);
     CHECK_ERROR(pro_trace_save(traces, 1, test_path("missing/trace.json")), PRO_ENOENT);
-    pro_trace_free(traces[0]);
+    pro_trace_destroy(traces[0]);
     CHECK_OK(pro_trace_start(loop, NULL)); /* for the loop to discard */
 }

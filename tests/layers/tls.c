@@ -143,13 +143,13 @@ TEST(tls, takes_two_ops_below_for_an_exchange_and_no_memory_once_warm) {
     char text[16];
     uint64_t ops = 0, allocations = 0;
     for (int round = 0; round < 3; round++) {
-        ops = pro_loop_count(loop).ops_submitted;
+        ops = pro_loop_get_stats(loop).ops_submitted;
         allocations = memory_allocations();
         pro_iovec pieces[] = {{"head", 4}, {"body", 4}};
         CHECK_OK(pro_block_on(loop, pro_writev(pair.far, pieces, 2)));
         CHECK_BYTES(pro_block_on(loop, pro_read(pair.near, text, sizeof text)), 8);
     }
-    CHECK_EQ(pro_loop_count(loop).ops_submitted - ops, 2 + 2);
+    CHECK_EQ(pro_loop_get_stats(loop).ops_submitted - ops, 2 + 2);
     CHECK_EQ(memory_allocations(), allocations);
 }
 

@@ -23,7 +23,7 @@ static void await_one(void) {
 static void fork_some(void) {
     pro_scope_options options = {.policy = below(3), .timeout = one_in(4) ? short_time() : 0};
     pro_scope *scope;
-    CHECK_OK(pro_scope_open(world.loop, &options, &scope));
+    CHECK_OK(pro_scope_create(world.loop, &options, &scope));
     action *children[MEMBERS_MAX];
     pro_result results[MEMBERS_MAX];
     size_t count = 1 + below(MEMBERS_MAX);
@@ -40,7 +40,7 @@ static void fork_some(void) {
     world.calling = false;
     await(pro_scope_join(scope));
     RULE(1, NULL, pro_scope_running(scope) == 0);
-    pro_scope_close(scope);
+    pro_scope_destroy(scope);
     for (size_t i = 0; i < count; i++)
         conclude(children[i], results[i]);
 }
@@ -52,7 +52,8 @@ static void read_a_stream(void) {
     action *self = new_action(DO_RECV_EACH, &link->ends[1]);
     size_t capacity = 1 + below(3);
     pro_stream *stream;
-    CHECK_OK(pro_stream_open(world.loop, with_limits(self, request_for(self)), capacity, &stream));
+    CHECK_OK(
+        pro_stream_create(world.loop, with_limits(self, request_for(self)), capacity, &stream));
     pro_result result;
     while (!one_in(4) && !(result = await(pro_next(stream))).error) {
         RULE(8, self, pro_stream_depth(stream) <= capacity);
@@ -65,7 +66,7 @@ static void read_a_stream(void) {
         take_result(self, result);
     CHECK_OK(pro_shield_end());
     self->at->in->unknown |= world.destroying; /* results may be left in the stream */
-    pro_stream_close(stream);
+    pro_stream_destroy(stream);
     conclude(self, result);
 }
 

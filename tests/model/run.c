@@ -79,7 +79,7 @@ static void take_steps(unsigned count) {
         if (one_in(steps_per_turn))
             turn(0);
     }
-    pro_loop_stats stats = pro_loop_count(world.loop);
+    pro_loop_stats stats = pro_loop_get_stats(world.loop);
     RULE(8, NULL, stats.buffers_allocated * world.info.buffer_size <= world.info.buffer_pool_bytes);
 }
 
@@ -104,7 +104,7 @@ static void end_in_order(void) {
     await_all();
     drop_all();
     CHECK_OK(pro_loop_run(world.loop));
-    pro_loop_stats stats = pro_loop_count(world.loop);
+    pro_loop_stats stats = pro_loop_get_stats(world.loop);
     RULE(1, NULL, stats.ops_in_flight == 0 && stats.timers_armed == 0);
     RULE(6, NULL, stats.handles_open == 0);
     RULE(8, NULL, stats.buffers_lent == 0 && stats.receivers_starved == 0);

@@ -107,7 +107,7 @@ void submit_any(void) {
     if (style < 22) {
         submit_directly(self, request);
     } else if (style < 26) {
-        submit(self, pro_future_join(chain(self, request)));
+        submit(self, pro_future_consume(chain(self, request)));
     } else {
         self->future = chain(self, request);
         CHECK_OK(pro_future_listen(self->future, on_settled, self));

@@ -89,7 +89,7 @@ static pro_future *ask(rpc_client *client, const char *method, const char *text)
 }
 
 static pro_result outcome(pro_loop *loop, pro_future *call) {
-    return pro_block_on(loop, pro_future_join(call));
+    return pro_block_on(loop, pro_future_consume(call));
 }
 
 static void expect_reply(pro_loop *loop, pro_future *call, const char *text) {

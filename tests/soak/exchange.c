@@ -27,7 +27,8 @@ static int check_body(soak *run, pro_reader *reader, slice part, manner how) {
     size_t most = how.pause ? SLOW_READ_SIZE : READ_SIZE;
     size_t end = part.offset + (how.leaves_early ? 1 + pick(run, part.size) : part.size);
     for (size_t at = part.offset; at < end;) {
-        pro_result got = pro_await(pro_read_some(reader, data, end - at < most ? end - at : most));
+        pro_result got =
+            pro_await(pro_reader_read(reader, data, end - at < most ? end - at : most));
         if (got.error)
             return got.error;
         if (memcmp(data, run->payload + at, got.bytes) != 0)
@@ -82,7 +83,7 @@ static int fetch(soak *run, pro_handle *socket, pro_reader *reader, slice part, 
 
 static int bounce(soak *run, pro_handle *socket, pro_reader *reader, slice part, manner how) {
     pro_scope *writing;
-    int error = pro_scope_open(pro_fiber_loop(), NULL, &writing);
+    int error = pro_scope_create(pro_fiber_loop(), NULL, &writing);
     if (error)
         return error;
     pro_fork(writing, pro_write(socket, run->payload + part.offset, part.size), NULL);
@@ -90,7 +91,7 @@ static int bounce(soak *run, pro_handle *socket, pro_reader *reader, slice part,
     error = check_body(run, reader, part, how);
     if (!error && !how.leaves_early)
         error = pro_await(pro_scope_join(writing)).error;
-    pro_scope_close(writing);
+    pro_scope_destroy(writing);
     return error;
 }
 

@@ -87,7 +87,7 @@ static bool every_kind_got_through(void) {
 static pro_result run_rounds(void *arg) {
     trial *self = arg;
     pro_scope *scope;
-    int error = pro_scope_open(pro_fiber_loop(), NULL, &scope);
+    int error = pro_scope_create(pro_fiber_loop(), NULL, &scope);
     if (!error)
         error = pro_spawn(pro_fiber_loop(), run_resident, &self->run,
                           &(pro_fiber_options){.background = true}, NULL);

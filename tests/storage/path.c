@@ -117,7 +117,7 @@ static pro_handle *crowded_folder(pro_loop *loop) {
 TEST(list, streams_every_name_once) {
     pro_handle *folder = crowded_folder(loop);
     pro_stream *entries;
-    CHECK_OK(pro_stream_open(loop, pro_list(folder, ".", PRO_LIST_INFO), 8, &entries));
+    CHECK_OK(pro_stream_create(loop, pro_list(folder, ".", PRO_LIST_INFO), 8, &entries));
     bool seen[MANY] = {0};
     for (int i = 0; i < MANY; i++) {
         pro_result next = RUN(pro_next(entries));
@@ -162,7 +162,7 @@ TEST(list, says_why_it_cannot_and_an_entry_outlives_the_loop) {
     CHECK_ERROR(finish(start(loop, pro_list(folder, "..", PRO_OPEN_BENEATH))), PRO_EOUTSIDE);
 
     pro_stream *entries;
-    CHECK_OK(pro_stream_open(loop, pro_list(NULL, test_path(""), 0), 1, &entries));
+    CHECK_OK(pro_stream_create(loop, pro_list(NULL, test_path(""), 0), 1, &entries));
     pro_result first = RUN(pro_next(entries));
     CHECK_OK(first);
     uint64_t inode = info_of(folder).inode;

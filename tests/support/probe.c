@@ -45,7 +45,7 @@ void settle(pro_loop *loop) {
 }
 
 uint64_t turns_during(pro_loop *loop, pro_time duration) {
-    uint64_t before = pro_loop_count(loop).turns;
+    uint64_t before = pro_loop_get_stats(loop).turns;
     CHECK_OK(pro_block_on(loop, pro_sleep(duration)));
-    return pro_loop_count(loop).turns - before;
+    return pro_loop_get_stats(loop).turns - before;
 }

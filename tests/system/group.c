@@ -162,7 +162,7 @@ TEST(group, the_least_loaded_loop_is_chosen) {
     for (int i = 0; i < 2 * LOOPS; i++) {
         SLEEP_UNTIL(loop, pro_group_load(group, 1) == 0);
         pro_future *answer = pro_async(loop, ask_index(group, PRO_LEAST_LOADED));
-        CHECK_EQ(number_from(loop, pro_future_join(answer)), 1);
+        CHECK_EQ(number_from(loop, pro_future_consume(answer)), 1);
     }
 }
 

@@ -58,12 +58,12 @@ TEST(windows, paths_are_utf8) {
     CHECK(GetFileAttributesW(wcscat(path, L"\x00e9\x65e5\xd83d\xde00")) != INVALID_FILE_ATTRIBUTES);
 
     pro_stream *names;
-    CHECK_OK(pro_stream_open(loop, pro_list(NULL, test_path("."), 0), 1, &names));
+    CHECK_OK(pro_stream_create(loop, pro_list(NULL, test_path("."), 0), 1, &names));
     pro_result first = pro_block_on(loop, pro_next(names));
     CHECK_OK(first);
     CHECK_TEXT(((pro_entry *)first.pointer)->name, name);
     pro_result_release(&first);
-    pro_stream_close(names);
+    pro_stream_destroy(names);
 
     GIVES(pro_open(test_path("\xff"), 0, 0), PRO_ENOENT);
     GIVES(pro_open(test_path("\xff"), CREATE, 0666), PRO_EINVAL);

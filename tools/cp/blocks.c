@@ -37,7 +37,7 @@ void blocks_destroy(block_pool *pool) {
 pro_result blocks_copy(block_pool *pool, pro_handle *from, pro_handle *to, uint64_t offset,
                        size_t size, size_t alignment) {
     char *block;
-    pro_result result = pro_await(pro_channel_receive(pool->unused, &block));
+    pro_result result = pro_await(pro_channel_recv(pool->unused, &block));
     if (result.error)
         return result;
     result = pro_await(pro_read_at(from, block, size, offset));

@@ -38,7 +38,7 @@ static void count(survey *self, const char *parent, const char *name, const pro_
 
 static void list(survey *self, const char *path) {
     pro_stream *entries;
-    if (pro_stream_open(self->copier->loop, pro_list(NULL, path, PRO_LIST_INFO), 256, &entries))
+    if (pro_stream_create(self->copier->loop, pro_list(NULL, path, PRO_LIST_INFO), 256, &entries))
         return;
     for (pro_result next; !(next = pro_await(pro_next(entries))).error; pro_result_release(&next)) {
         const pro_entry *entry = next.pointer;

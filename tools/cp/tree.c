@@ -70,7 +70,7 @@ static void list(folder *self) {
     pro_stream *entries;
     pro_request listing = pro_list(self->source, ".", PRO_LIST_INFO);
     pro_result next = pro_result_of_error(
-        pro_stream_open(self->route.copier->loop, listing, ENTRIES_AHEAD, &entries));
+        pro_stream_create(self->route.copier->loop, listing, ENTRIES_AHEAD, &entries));
     while (!next.error && !(next = pro_await(pro_next(entries))).error) {
         take_entry(self, next.pointer);
         pro_result_release(&next);

@@ -130,7 +130,7 @@ int pro_loop_dump(const pro_loop *loop, pro_text_fn *sink, void *arg) {
         return PRO_ECLOSED;
     cached_name names[CACHED_NAMES] = {0};
     dump self = {.out = {.sink = sink, .arg = arg}, .names = {names, CACHED_NAMES}};
-    pro_loop_stats stats = pro_loop_count(loop);
+    pro_loop_stats stats = pro_loop_get_stats(loop);
     pro__text_print(&self.out,
                     "loop on %s: %" PRIu64 " ops in flight, %" PRIu64 " ready, %" PRIu64
                     " handles open\n",

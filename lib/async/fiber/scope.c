@@ -178,7 +178,7 @@ void pro_scope_cancel(pro_scope *scope) {
         cancel(scope, PRO_ECANCELED);
 }
 
-void pro_scope_close(pro_scope *scope) {
+void pro_scope_destroy(pro_scope *scope) {
     if (!scope || scope->closed)
         return;
     scope->closed = true;
@@ -193,7 +193,7 @@ static void on_parent_cancelled(fiber_tie *tie, int reason) {
 
 static void on_parent_returned(fiber_tie *tie, int error) {
     (void)error;
-    pro_scope_close(CONTAINER_OF(tie, pro_scope, tie));
+    pro_scope_destroy(CONTAINER_OF(tie, pro_scope, tie));
 }
 
 static pro_time deadline_of(const pro_scope_options *options) {
@@ -206,7 +206,7 @@ static pro_time deadline_of(const pro_scope_options *options) {
     return options->timeout > 0 ? now + options->timeout : now;
 }
 
-int pro_scope_open(pro_loop *loop, const pro_scope_options *options, pro_scope **scope) {
+int pro_scope_create(pro_loop *loop, const pro_scope_options *options, pro_scope **scope) {
     static const pro_scope_options defaults = {0};
     if (!scope)
         return PRO_EINVAL;

@@ -84,7 +84,8 @@ pro_request pro_work(pro_work_fn *work, void *arg) {
                          .args = {{.function = (void (*)(void))work}, {.pointer = arg}}};
 }
 
-pro_request pro_pool_run_at(pro_pool *pool, pro_priority priority, pro_work_fn *work, void *arg) {
+pro_request pro_pool_run_with_priority(pro_pool *pool, pro_priority priority, pro_work_fn *work,
+                                       void *arg) {
     static const pro_class kind = {.name = "pool_run",
                                    .state_size = sizeof(work_job),
                                    .prepare = prepare_pool_work,
@@ -99,7 +100,7 @@ pro_request pro_pool_run_at(pro_pool *pool, pro_priority priority, pro_work_fn *
 }
 
 pro_request pro_pool_run(pro_pool *pool, pro_work_fn *work, void *arg) {
-    return pro_pool_run_at(pool, PRO_PRIORITY_NORMAL, work, arg);
+    return pro_pool_run_with_priority(pool, PRO_PRIORITY_NORMAL, work, arg);
 }
 
 bool pro_job_stopping(const pro_job *job) {
