@@ -16,7 +16,7 @@ static void print_wrapped(const char *text, int indent) {
     for (int margin = 0; *text; margin = indent) {
         int length = (int)strlen(text);
         const char *space = length + margin > TEXT_WIDTH
-                                ? memrchr(text, ' ', (size_t)(TEXT_WIDTH - margin + 1))
+                                ? memrchr(text, ' ', TEXT_WIDTH + 1 - (size_t)margin)
                                 : NULL;
         if (space)
             length = (int)(space - text);
