@@ -10,6 +10,8 @@ set(pc_private_libraries -pthread)
 if(PROACTOR_HAVE_LIBURING)
   set(with_liburing TRUE)
   set(pc_private_libraries "-luring -pthread")
+elseif(WIN32)
+  set(pc_private_libraries "-lws2_32 -liphlpapi -lntdll")
 endif()
 
 set(package_dir ${CMAKE_INSTALL_LIBDIR}/cmake/proactor)

@@ -22,6 +22,7 @@ check_target() {
     # One server for all the tests. It belongs to this prefix, and takes its processes with it.
     wineserver --persistent
     trap 'wineserver --kill' EXIT
+    wine cmd /c exit &>/dev/null # or what starts with the first program would hold its output open
     run_tests
     echo "$(count_tests "$folder/tests.log") under Wine"
 }

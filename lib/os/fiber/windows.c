@@ -35,10 +35,9 @@ int pro__jump(void **from, void *to, int status) {
     place *there = to;
     there->status = status;
     *from = (place *)&here;
-    fenv_t rounding; /* Wine ignores FIBER_FLAG_FLOAT_SWITCH */
-    fegetenv(&rounding);
+    int rounding = fegetround(); /* Wine ignores FIBER_FLAG_FLOAT_SWITCH */
     SwitchToFiber(there->fiber);
-    fesetenv(&rounding);
+    fesetround(rounding);
     return here.status;
 }
 
