@@ -34,6 +34,7 @@ const workload copy_memory_workload = {
     .contestants = race_contestants,
     .metrics = metrics,
     .targets = targets,
+    .regulars = "proactor-cp",
     .start = stage_enter,
     .inspect = measure_peaks,
     .stop = stage_leave,
