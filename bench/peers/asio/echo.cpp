@@ -1,7 +1,7 @@
 // Echo on Asio, over TCP or UDP. It is built twice, for epoll and for io_uring. Its manual's advice
 // for one thread applies: no locking, a concrete executor, and handlers whose memory is recycled.
 extern "C" {
-#include "peer.h"
+#include "peers/peer.h"
 }
 
 #include <asio/io_context.hpp>
@@ -70,25 +70,27 @@ void accept(acceptor &listener) {
     });
 }
 
-struct datagram {
-    udp::endpoint sender;
-    char data[min_buffer_size];
-
+class datagram {
+  public:
     void receive(datagram_socket &socket) {
-        socket.async_receive_from(asio::buffer(data), sender,
+        socket.async_receive_from(asio::buffer(data_), sender_,
                                   [this, &socket](std::error_code error, size_t size) {
                                       peer_check(-error.value(), "receive");
                                       send(socket, size);
                                   });
     }
 
+  private:
     void send(datagram_socket &socket, size_t size) {
-        socket.async_send_to(asio::buffer(data, size), sender,
+        socket.async_send_to(asio::buffer(data_, size), sender_,
                              [this, &socket](std::error_code error, size_t) {
                                  peer_check(-error.value(), "send");
                                  receive(socket);
                              });
     }
+
+    udp::endpoint sender_;
+    char data_[min_buffer_size];
 };
 
 void run(asio::io_context &context, int socket) {
