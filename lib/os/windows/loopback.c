@@ -46,8 +46,11 @@ void pro__os_waker_close(os_waker *waker) {
     closesocket((SOCKET)waker->fd);
 }
 
+/* A refusal does not mean that a datagram is waiting. Wine refuses while another thread is still
+ * inside its send, whose datagram may have been drained already. */
 void pro__os_waker_signal(const os_waker *waker) {
-    send((SOCKET)waker->fd, "", 1, 0);
+    while (send((SOCKET)waker->fd, "", 1, 0) < 0 && WSAGetLastError() == WSAEWOULDBLOCK)
+        SwitchToThread();
 }
 
 void pro__os_waker_drain(const os_waker *waker) {
