@@ -62,3 +62,36 @@ BARE_TEST(findings, readiness_sees_a_client_that_a_cancelled_accept_has_taken) {
     CHECK_OK(pro_block_on(loop, pro_ready(listener, PRO_READABLE)));
     open_handle(loop, pro_accept(listener));
 }
+
+static const char backlog[1 << 20];
+
+/* A pair whose far end has finished sending, and with a write to it that waits for room. */
+static probe *write_to_half_closed(pro_loop *loop, test_pair pair) {
+    CHECK_OK(pro_block_on(loop, pro_shutdown(pair.far)));
+    return start(loop, pro_write(pair.near, backlog, sizeof backlog));
+}
+
+/* The ring takes the half-close for room, tries again and again, and then blocks a thread. */
+BARE_TEST(findings, a_half_closed_peer_that_never_reads_holds_up_no_other) {
+    pro_loop *loop = test_loop(&(pro_loop_options){.file_threads = 1});
+    test_pair stalled = unix_pair(loop);
+    test_pair slow = unix_pair(loop);
+    write_to_half_closed(loop, stalled);
+    turns_during(loop, 10 * PRO_MILLISECOND);
+    probe *writing = write_to_half_closed(loop, slow);
+    turns_during(loop, 10 * PRO_MILLISECOND);
+    pro_request reading = pro_read_exactly(slow.far, test_alloc(sizeof backlog), sizeof backlog);
+    CHECK_OK(pro_block_on(loop, reading));
+    CHECK_OK(finish(writing));
+}
+
+/* Between two of those tries, a cancel does not find the send. */
+TEST(findings, a_write_to_a_half_closed_peer_can_be_cancelled_at_any_turn) {
+    for (int turns = 0; turns < 12; turns++) {
+        probe *writing = write_to_half_closed(loop, unix_pair(loop));
+        for (int turn = 0; turn < turns; turn++)
+            CHECK_OK(pro_loop_run_once(loop, 0));
+        pro_cancel(&writing->op);
+        CHECK_ERROR(finish(writing), PRO_ECANCELED);
+    }
+}

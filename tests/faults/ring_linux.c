@@ -55,6 +55,22 @@ WRAP(void, pro__uring_prepare, const uring *self, struct io_uring_sqe *entry, ba
         entry->ioprio |= 1U << 15;
 }
 
+/* Aims the cancels that are about to be submitted at nothing, so that the kernel answers ENOENT. */
+static void misdirect_cancels(const struct io_uring_sq *queue) {
+    for (unsigned next = *queue->khead; next != queue->sqe_tail; next++) {
+        struct io_uring_sqe *entry = &queue->sqes[next & *queue->kring_mask];
+        if (entry->opcode == IORING_OP_ASYNC_CANCEL && system_fault_strikes(FAULT_LATE))
+            entry->addr = UINT64_MAX;
+    }
+}
+
+/* The kernel cannot find a request that it is about to try again. */
+WRAP(int, pro__uring_submit_and_wait, uring *self, pro_time timeout) {
+    if (fault_is_on(FAULT_LATE) && !uring_has(self, PRO_FEATURE_SQPOLL))
+        misdirect_cancels(&self->ring.sq);
+    return __real_pro__uring_submit_and_wait(self, timeout);
+}
+
 /* The kernel does not wait after it has taken only some of the entries. */
 WRAP(int, io_uring_enter2, unsigned fd, unsigned submissions, unsigned completions, unsigned flags,
      sigset_t *arg, size_t size) {
@@ -114,4 +130,14 @@ BARE_TEST(faults, a_ring_that_is_congested_while_it_is_probed_loses_nothing) {
         expect_text(pair.near, "hello");
     }
     CHECK_GE(fault_count(FAULT_EAGAIN), 1);
+}
+
+TEST(faults, a_cancel_that_misses_is_sent_again) {
+    need_a_ring();
+    probe *reading = start(loop, pro_read(unix_pair(loop).near, test_alloc(1), 1));
+    settle(loop);
+    faults_at(FAULT_LATE, 0, false);
+    pro_cancel(&reading->op);
+    CHECK_ERROR(finish(reading), PRO_ECANCELED);
+    CHECK_EQ(fault_count(FAULT_LATE), !(pro_loop_describe(loop).features & PRO_FEATURE_SQPOLL));
 }

@@ -52,18 +52,19 @@ static void prepare_pooled_read(const uring *self, struct io_uring_sqe *entry,
 static void prepare_socket_transfer(struct io_uring_sqe *entry, const os_call *call) {
     int fd = (int)call->descriptor->fd;
     int receive_flags = linux_receive_flags(call->descriptor);
+    int send_flags = MSG_NOSIGNAL | (uring_is_stream_send(call) ? MSG_DONTWAIT : 0);
     switch (call->code) {
     case CALL_READ:
         io_uring_prep_recv(entry, fd, call->data, call->size, receive_flags);
         break;
     case CALL_WRITE:
-        io_uring_prep_send(entry, fd, call->data, call->size, MSG_NOSIGNAL);
+        io_uring_prep_send(entry, fd, call->data, call->size, send_flags);
         break;
     case CALL_READ_MESSAGE:
         io_uring_prep_recvmsg(entry, fd, pro__posix_message_header(call), (unsigned)receive_flags);
         break;
     default:
-        io_uring_prep_sendmsg(entry, fd, pro__posix_message_header(call), MSG_NOSIGNAL);
+        io_uring_prep_sendmsg(entry, fd, pro__posix_message_header(call), (unsigned)send_flags);
     }
 }
 

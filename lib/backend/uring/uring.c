@@ -16,7 +16,8 @@ typedef enum call_stage {
     STAGE_RECEIVE_BACKLOG,
     STAGE_IN_KERNEL,
     STAGE_CANCEL_WANTED,
-    STAGE_CANCEL_SENT
+    STAGE_CANCEL_SENT,
+    STAGE_CANCEL_ANSWERED
 } call_stage;
 
 enum {
@@ -31,6 +32,8 @@ static list *list_for(uring *self, call_stage stage) {
         return &self->backlog;
     if (stage == STAGE_RECEIVE_BACKLOG)
         return &self->receives;
+    if (stage == STAGE_CANCEL_SENT)
+        return &self->unanswered;
     return stage == STAGE_CANCEL_WANTED ? &self->cancels : NULL;
 }
 
@@ -68,7 +71,8 @@ static bool is_pollable(const os_call *call) {
 
 int64_t pro__uring_start(backend *base, backend_call *call) {
     uring *self = uring_of(base);
-    if (pro__uring_is_native(self, &call->os)) {
+    bool would_fail = call->os.flags & CALL_WAIT_FIRST && uring_is_stream_send(&call->os);
+    if (!would_fail && pro__uring_is_native(self, &call->os)) {
         if (call->os.code == CALL_READ_POOLED && !self->buffers.target)
             self->buffers.ran_out = true;
         return enqueue(self, call, POLLING_NOT);
@@ -124,7 +128,8 @@ static int64_t outcome_of(uring *self, backend_call *call, int result, bool canc
         return after_poll(self, call, call->seen);
     if (call->polling && result >= 0)
         return cancelled ? -ECANCELED : after_poll(self, call, events_in(call, result));
-    /* Older kernels do not wait on a non-blocking descriptor, and none does for a racing rename. */
+    /* Older kernels do not wait on a non-blocking descriptor, and none does for a racing rename or
+     * a send that was told not to. */
     if (result == -EAGAIN && !cancelled)
         return is_pollable(&call->os) ? enqueue(self, call, POLLING_ONCE) : CALL_OFFLOAD;
     /* A pipe that has been spliced refuses the flags that it took before. */
@@ -138,12 +143,30 @@ static int64_t outcome_of(uring *self, backend_call *call, int result, bool canc
     return result;
 }
 
+/* The kernel cannot find a request that it is about to try again, and that one may then go back to
+ * waiting. It cannot find one that is with a disk either, but that ends by itself.
+ *
+ * The call may be gone by now. Answers come in order, so if it is not, it is the first unanswered.
+ */
+static void after_cancel(uring *self, uint64_t target, int result) {
+    list_link *first = self->unanswered.first;
+    backend_call *call = first ? CONTAINER_OF(first, backend_call, link) : NULL;
+    if (!call || (uintptr_t)call != target)
+        return;
+    bool missed = result == -ENOENT && is_pollable(&call->os);
+    move_to(self, call, missed ? STAGE_CANCEL_WANTED : STAGE_CANCEL_ANSWERED);
+}
+
 static void complete(uring *self, const struct io_uring_cqe *completion) {
     bool more = completion->flags & IORING_CQE_F_MORE;
     if (completion->user_data == URING_WAKER)
         self->waker_armed = more;
     if (completion->user_data == URING_WAKER || completion->user_data == URING_IGNORED)
         return;
+    if (completion->user_data & URING_CANCEL_BIT) {
+        after_cancel(self, completion->user_data - URING_CANCEL_BIT, completion->res);
+        return;
+    }
 
     backend_call *call = io_uring_cqe_get_data(completion);
     if (more && call->polling) {
@@ -173,7 +196,7 @@ static void prepare_first(uring *self, struct io_uring_sqe *entry, const list *c
     backend_call *call = CONTAINER_OF(calls->first, backend_call, link);
     if (calls == &self->cancels) {
         io_uring_prep_cancel(entry, call, 0);
-        entry->user_data = URING_IGNORED;
+        entry->user_data = (uintptr_t)call | URING_CANCEL_BIT;
         move_to(self, call, STAGE_CANCEL_SENT);
         return;
     }

@@ -10,10 +10,11 @@
 #define URING_FEAT_NO_IOWAIT (1U << 17)
 #define URING_ENTER_NO_IOWAIT (1U << 7)
 
-/* Any other user_data is the address of a backend_call. */
+/* Any other user_data is the address of a backend_call, with one more bit for its cancel. */
 enum {
     URING_IGNORED = 0,
-    URING_WAKER = 1
+    URING_WAKER = 1,
+    URING_CANCEL_BIT = 2
 };
 
 /* Whether the entry of a call is the call itself, or a poll that has to come first. */
@@ -41,9 +42,10 @@ typedef struct uring_registry uring_registry;
 typedef struct uring {
     backend backend;
     struct io_uring ring;
-    list backlog;  /* calls that get an entry at the next wait */
-    list receives; /* the same for socket reads, which get theirs a few at a time */
-    list cancels;  /* calls in the kernel whose cancel gets one then */
+    list backlog;    /* calls that get an entry at the next wait */
+    list receives;   /* the same for socket reads, which get theirs a few at a time */
+    list cancels;    /* calls in the kernel whose cancel gets one then */
+    list unanswered; /* and those whose cancel has had one, in order */
     uring_buffers buffers;
     uring_registry *registry; /* NULL until memory is first registered */
     uint32_t slot_count;      /* of the table of registered descriptors; 0 until it is needed */
@@ -59,6 +61,13 @@ static inline uring *uring_of(backend *base) {
 
 static inline bool uring_has(const uring *self, uint32_t feature) {
     return self->backend.features & feature;
+}
+
+/* These do not wait in the kernel. It would take a peer's half-close for room, and after many vain
+ * tries block one of its few threads for as long as that peer does not read. */
+static inline bool uring_is_stream_send(const os_call *call) {
+    return (call->code == CALL_WRITE || call->code == CALL_WRITE_MESSAGE) &&
+           call->descriptor->type == PRO_HANDLE_STREAM_SOCKET;
 }
 
 /* Both ask us to take some completions off the kernel's hands before it takes more entries. */
