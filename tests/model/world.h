@@ -290,6 +290,6 @@ void submit_any(void);
 void cancel_action(action *self);
 
 /* fibers.c */
-pro_result fiber_body(void *self);
+pro_result fiber_body(void *arg);
 
 #endif
