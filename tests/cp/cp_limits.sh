@@ -115,7 +115,7 @@ test_progress_on_a_terminal() {
 traced() {
     needs strace
     strace -o /dev/null true || skip "tracing is not allowed"
-    PROACTOR_BACKEND=epoll ASAN_OPTIONS=detect_leaks=0 \
+    PROACTOR_BACKEND=$reactor ASAN_OPTIONS=detect_leaks=0 \
         strace -f -y -o trace -e trace="$1" proactor-cp "${@:2}"
 }
 

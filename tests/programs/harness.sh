@@ -9,6 +9,8 @@ source_dir=$(cd "$(dirname "${BASH_SOURCE[0]}")/../.." && pwd)
 BUILD_DIR=$(cd "$BUILD_DIR" && pwd)
 PATH=$BUILD_DIR/bin:$PATH
 patience=${PATIENCE:-120} # seconds; reached only by a test that is failing
+# shellcheck disable=SC2034
+reactor=${REACTOR:-epoll} # the best backend of this build but for io_uring
 server_pid=
 scheme=http
 

@@ -5,7 +5,7 @@ source "$(dirname "$0")/harness.sh"
 
 test_prefers_io_uring() {
     needs proactor-info jq
-    local best=epoll
+    local best=$reactor
     ! has_io_uring || best=uring
     expect_equal "$(proactor-info --json | jq -r '.backend + " " + .chosen_by')" "$best default"
 }
@@ -38,7 +38,7 @@ test_never_replaces_a_backend_that_was_asked_for() {
         # shellcheck disable=SC2086 # the command is split on purpose
         {
             expect_error 1 uring env PROACTOR_BACKEND=uring uring-gate deny $command
-            expect_error 1 'iocq.*epoll' env PROACTOR_BACKEND=iocq $command
+            expect_error 1 "iocq.*$reactor" env PROACTOR_BACKEND=iocq $command
         }
     done
 }

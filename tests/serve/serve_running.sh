@@ -85,6 +85,7 @@ loops() { find "/proc/$server_pid/fd" -lname '*eventpoll*' | wc -l; }
 # Beside the loops that serve, the main thread has one.
 test_runs_a_loop_for_each_thread() {
     needs taskset proactor-serve
+    [[ $reactor == epoll ]] || skip "loops are counted by their epoll descriptors"
     export PROACTOR_BACKEND=epoll
     serve --threads 3
     expect_equal "$(loops)" 4
