@@ -66,7 +66,7 @@ const char *echo_client_driver(const settings *options) {
     return choose_driver(options)->name;
 }
 
-static int set_up(echo_client *self, int port) {
+static int set_up(echo_client *self, const int ports[2]) {
     const settings *options = self->owner->settings;
     self->deck = (echo_deck){noise(), noise(), NOISE_PERIOD};
     self->stride = 1;
@@ -76,7 +76,7 @@ static int set_up(echo_client *self, int port) {
         return -ENOMEM;
 
     for (; self->count < options->connections; self->count++) {
-        self->sockets[self->count] = echo_connect(port);
+        self->sockets[self->count] = echo_connect(ports[self->count % 2]);
         if (self->sockets[self->count] < 0)
             return -errno;
     }
@@ -85,11 +85,15 @@ static int set_up(echo_client *self, int port) {
 }
 
 echo_client *echo_client_open(entrant *owner, int port) {
+    return echo_client_open_split(owner, (const int[]){port, port});
+}
+
+echo_client *echo_client_open_split(entrant *owner, const int ports[2]) {
     echo_client *self = calloc(1, sizeof *self);
     int error = -ENOMEM;
     if (self) {
         self->owner = owner;
-        error = set_up(self, port);
+        error = set_up(self, ports);
     }
     if (!error)
         return self;

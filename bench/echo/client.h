@@ -30,6 +30,9 @@ typedef struct echo_deck {
 /* Opens the connections that the owner's settings ask for. Returns NULL on failure. */
 echo_client *echo_client_open(entrant *owner, int port);
 
+/* The same, with every other connection going to the second port. */
+echo_client *echo_client_open_split(entrant *owner, const int ports[2]);
+
 /* Starts requests for this long, then waits for their replies. Returns false on failure. */
 bool echo_client_run(echo_client *self, int64_t duration_ns, echo_totals *totals);
 

@@ -7,7 +7,7 @@
 /* It runs in a process of its own, which is killed when it is no longer wanted. So a load keeps its
  * state in statics and releases nothing. Both functions explain a failure in the owner's note. */
 typedef struct load_kind {
-    bool (*open)(entrant *owner, int port);
+    bool (*open)(entrant *owner, const int ports[2]); /* the same, unless the server is doubled */
     bool (*run)(entrant *owner, echo_totals *totals); /* for one round */
     bool one_at_a_time; /* it ends each connection before it needs a reply on the next */
 } load_kind;

@@ -11,9 +11,9 @@
 static struct sockaddr_in server_address;
 static int *sockets; /* a queue */
 
-static bool open_churn(entrant *owner, int port) {
+static bool open_churn(entrant *owner, const int ports[2]) {
     server_address = (struct sockaddr_in){.sin_family = AF_INET,
-                                          .sin_port = htons((uint16_t)port),
+                                          .sin_port = htons((uint16_t)ports[0]),
                                           .sin_addr = {htonl(INADDR_LOOPBACK)}};
     sockets = calloc((size_t)owner->settings->connections, sizeof *sockets);
     return sockets || load_cannot_connect(owner);

@@ -9,9 +9,9 @@
 
 static int client;
 
-static bool open_socket(entrant *owner, int port) {
+static bool open_socket(entrant *owner, const int ports[2]) {
     struct sockaddr_in address = {.sin_family = AF_INET,
-                                  .sin_port = htons((uint16_t)port),
+                                  .sin_port = htons((uint16_t)ports[0]),
                                   .sin_addr = {htonl(INADDR_LOOPBACK)}};
     client = socket(AF_INET, SOCK_DGRAM | SOCK_CLOEXEC, 0);
     return (client >= 0 && connect(client, (struct sockaddr *)&address, sizeof address) == 0) ||

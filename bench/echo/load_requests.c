@@ -24,8 +24,8 @@ static void deal_jobs(void) {
     echo_client_deal(client, (echo_deck){(char *)requests, (char *)replies, DECK_SIZE});
 }
 
-static bool open_client(entrant *owner, int port) {
-    client = echo_client_open(owner, port);
+static bool open_client(entrant *owner, const int ports[2]) {
+    client = echo_client_open_split(owner, ports);
     job_prepare();
     if (client && job_setup.kind != JOB_NONE)
         deal_jobs();
@@ -38,13 +38,13 @@ static bool await_echo(int socket) {
     return send(socket, "?", 1, MSG_NOSIGNAL) == 1 && recv(socket, &reply, 1, 0) == 1;
 }
 
-static bool open_among_idle(entrant *owner, int port) {
+static bool open_among_idle(entrant *owner, const int ports[2]) {
     for (int i = 1; i <= IDLE_CONNECTIONS; i++) {
-        int socket = echo_connect(port);
+        int socket = echo_connect(ports[0]);
         if (socket < 0 || (i % 500 == 0 && !await_echo(socket)))
             return load_cannot_connect(owner);
     }
-    return open_client(owner, port);
+    return open_client(owner, ports);
 }
 
 static bool run_flat_out(entrant *owner, echo_totals *totals) {

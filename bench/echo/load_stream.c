@@ -16,13 +16,13 @@ typedef struct stream {
 static stream *streams;
 static int64_t half_window;
 
-static bool open_streams(entrant *owner, int port) {
+static bool open_streams(entrant *owner, const int ports[2]) {
     const settings *options = owner->settings;
     half_window = MIN(STREAM_DEPTH, STREAM_WINDOW / options->message_size) / 2;
     half_window *= options->message_size;
     streams = calloc((size_t)options->connections, sizeof *streams);
     for (int i = 0; i < options->connections; i++) {
-        int socket = streams ? echo_connect(port) : -1;
+        int socket = streams ? echo_connect(ports[0]) : -1;
         if (socket < 0)
             return load_cannot_connect(owner);
         streams[i] = (stream){socket, i, i, i};

@@ -1,5 +1,6 @@
 #include "match.h"
 
+#include "harness/machine.h"
 #include "harness/server.h"
 #include "remote.h"
 
@@ -49,6 +50,7 @@ const metric latency_metrics[] = {
 
 typedef struct match {
     server server;
+    server second; /* of a doubled one */
     remote_load client;
     int job_file; /* or -1 */
 } match;
@@ -101,6 +103,28 @@ static outcome make_job_file(entrant *self, match *state) {
                          strerror(errno));
 }
 
+/* It inherits the first one's counter of system calls, which so counts for both. */
+static outcome start_second_server(entrant *self, match *state, int probes) {
+    const settings *usual = self->settings;
+    settings placement = *usual;
+    placement.server_cpu = machine_second_cpu(usual);
+    self->settings = &placement;
+    outcome result = server_start(&state->second, self, probes & ~PROBE_SYSTEM_CALLS);
+    self->settings = usual;
+    return result;
+}
+
+static server_usage measure(const match *state) {
+    server_usage usage = server_measure(&state->server);
+    if (state->second.pid) {
+        server_usage more = server_measure(&state->second);
+        usage.cpu_ns += more.cpu_ns;
+        usage.resident_bytes += more.resident_bytes;
+        usage.allocations += more.allocations;
+    }
+    return usage;
+}
+
 /* The server and the client both learn of the scenario from the environment. */
 static outcome open_match(entrant *self, int probes) {
     const scenario *plan = self->workload->config;
@@ -111,8 +135,11 @@ static outcome open_match(entrant *self, int probes) {
     setenv("BENCH_WRITE_EACH_REPLY", plan->write_each_reply ? "1" : "0", 1);
     setenv("BENCH_DATAGRAMS", plan->load == &datagram_load ? "1" : "0", 1);
     outcome result = server_start(&state->server, self, probes);
-    if (result == OUTCOME_OK &&
-        !remote_load_start(&state->client, self, plan->load, state->server.port))
+    bool doubled = ((const server_program *)self->contestant->config)->doubled;
+    if (result == OUTCOME_OK && doubled)
+        result = start_second_server(self, state, probes);
+    int ports[2] = {state->server.port, doubled ? state->second.port : state->server.port};
+    if (result == OUTCOME_OK && !remote_load_start(&state->client, self, plan->load, ports))
         result = OUTCOME_FAILED;
     unsetenv("BENCH_JOB");
     unsetenv("BENCH_WRITE_EACH_REPLY");
@@ -123,6 +150,7 @@ static outcome open_match(entrant *self, int probes) {
 static void close_match(match *state) {
     remote_load_stop(&state->client);
     server_stop(&state->server);
+    server_stop(&state->second);
 }
 
 outcome match_start(entrant *self) {
@@ -140,11 +168,11 @@ outcome match_start(entrant *self) {
 /* The figures that need a probe come out as NaN from a server without it. */
 outcome match_round(entrant *self, double *figures) {
     match *state = self->state;
-    server_usage before = server_measure(&state->server);
+    server_usage before = measure(state);
     echo_totals load;
     if (!remote_load_run(&state->client, self, &load))
         return OUTCOME_FAILED;
-    server_usage after = server_measure(&state->server);
+    server_usage after = measure(state);
 
     bool paced = self->workload->metrics == latency_metrics;
     double cpu_ns = after.cpu_ns - before.cpu_ns;

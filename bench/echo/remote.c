@@ -17,9 +17,9 @@ typedef struct answer {
     char note[NOTE_SIZE];
 } answer;
 
-static _Noreturn void obey(int line, entrant *owner, const load_kind *kind, int port) {
+static _Noreturn void obey(int line, entrant *owner, const load_kind *kind, const int ports[2]) {
     prctl(PR_SET_PDEATHSIG, SIGKILL);
-    answer reply = {.succeeded = kind->open(owner, port)};
+    answer reply = {.succeeded = kind->open(owner, ports)};
     for (;;) {
         char order;
         memcpy(reply.note, owner->note, sizeof reply.note);
@@ -39,7 +39,8 @@ static bool await_answer(const remote_load *self, entrant *owner, echo_totals *t
     return reply.succeeded;
 }
 
-bool remote_load_start(remote_load *self, entrant *owner, const load_kind *kind, int port) {
+bool remote_load_start(remote_load *self, entrant *owner, const load_kind *kind,
+                       const int ports[2]) {
     int ends[2];
     if (socketpair(AF_UNIX, SOCK_SEQPACKET | SOCK_CLOEXEC, 0, ends) != 0) {
         explain(owner, OUTCOME_FAILED, "socketpair: %s", strerror(errno));
@@ -48,7 +49,7 @@ bool remote_load_start(remote_load *self, entrant *owner, const load_kind *kind,
     fflush(NULL);
     *self = (remote_load){.pid = fork(), .line = ends[0]};
     if (self->pid == 0)
-        obey(ends[1], owner, kind, port);
+        obey(ends[1], owner, kind, ports);
     if (self->pid < 0)
         explain(owner, OUTCOME_FAILED, "fork: %s", strerror(errno));
     close(ends[1]);

@@ -14,7 +14,8 @@ typedef struct remote_load {
 } remote_load;
 
 /* Both explain a failure in the owner's note. Call remote_load_stop whatever the outcome. */
-bool remote_load_start(remote_load *self, entrant *owner, const load_kind *kind, int port);
+bool remote_load_start(remote_load *self, entrant *owner, const load_kind *kind,
+                       const int ports[2]);
 bool remote_load_run(remote_load *self, entrant *owner, echo_totals *totals);
 void remote_load_stop(remote_load *self);
 

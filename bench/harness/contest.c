@@ -15,7 +15,7 @@
 enum {
     USUAL_CONNECTIONS = 256,
     USUAL_MESSAGE_SIZE = 64,
-    USUAL_SECONDS = 10,
+    USUAL_SECONDS = 8,
     USUAL_ROUNDS = 21,
     FEWEST_ROUNDS = 6, /* that give a 95% interval */
     SHORTEST_ROUND_MS = 20,

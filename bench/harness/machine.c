@@ -79,6 +79,13 @@ bool machine_pin_server(const settings *options) {
     return sched_setaffinity(0, sizeof set, &set) == 0;
 }
 
+int machine_second_cpu(const settings *options) {
+    for (int cpu = options->server_cpu + 1; cpu < CPU_SETSIZE; cpu++)
+        if (is_spare(options, cpu))
+            return cpu;
+    return options->harness_cpu;
+}
+
 int machine_server_cores(const settings *options) {
     int count = 1;
     for (int cpu = options->server_cpu + 1; cpu < CPU_SETSIZE; cpu++)

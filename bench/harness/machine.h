@@ -17,6 +17,9 @@ bool machine_read_line(const char *path, const char *prefix, char *line, int siz
  * failure returns false with errno set. */
 bool machine_pin_server(const settings *options);
 
+/* The CPU that a server with two gets beside `server_cpu`. */
+int machine_second_cpu(const settings *options);
+
 /* The most that `server_cores` can be. */
 int machine_server_cores(const settings *options);
 

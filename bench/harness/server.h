@@ -16,6 +16,7 @@ typedef struct server_program {
     bool iterative;           /* it serves one connection at a time */
     const char *arguments[2]; /* after the port */
     int cpus;                 /* 1 or 2, whatever the settings say */
+    bool doubled; /* a match runs two, on a CPU each, and splits ping-pong between them */
 } server_program;
 
 /* Each slows the server, so a timed one has none. */

@@ -39,7 +39,7 @@ static const workload shapes[] = {
           .regulars = ECHO_REGULARS),
     SHAPE("echo-10000x64", "ping-pong on very many connections", 10000, 64,
           MATCH(.load = &ping_pong_load), .metrics = rate_metrics, .describe = match_describe,
-          .inspect = match_inspect, .regulars = ECHO_REGULARS, .seconds = 20, .usual_rounds = 13),
+          .inspect = match_inspect, .regulars = ECHO_REGULARS, .seconds = 16, .usual_rounds = 13),
     SHAPE("echo-64x8k", "ping-pong with medium messages", 64, 8192, PING_PONG,
           .regulars = ECHO_REGULARS),
     SHAPE("echo-1x64k", "ping-pong with large messages on one connection", 1, 65536, PING_PONG,
@@ -57,7 +57,7 @@ const workload echo_workload = {
     .summary = "TCP ping-pong on loopback",
     .contestants = echo_servers,
     .targets = headline_targets,
-    .seconds = 50,
+    .seconds = 42,
     .variants = shapes,
     PING_PONG,
 };

@@ -15,6 +15,9 @@ static const contestant contestants[] = {
     {"one-loop-epoll", GROUP("epoll", 1, "1")},
     {"two-loops-epoll", GROUP("epoll", 2, "2")},
     {"no-group", &(const server_program){.path = "echo-fibers", .backend = "uring", .cpus = 1}},
+    {"two-processes",
+     &(const server_program){
+         .path = "echo-fibers", .backend = "uring", .cpus = 1, .doubled = true}},
     {0},
 };
 
@@ -22,6 +25,7 @@ static const target targets[] = {
     {"two-loops", CPU, AT_MOST, 1.10, {"one-loop"}},
     {"two-loops-hand-off", CPU, AT_MOST, 1.10, {"one-loop"}},
     {"two-loops-one-cpu", CPU, AT_MOST, 1.10, {"one-loop"}},
+    {"two-loops", CPU, AT_MOST, 1.10, {"two-processes"}},
     {"two-loops-epoll", CPU, AT_MOST, 1.10, {"one-loop-epoll"}},
     {0},
 };
@@ -35,7 +39,8 @@ const workload group_workload = {
     .baseline = "one-loop",
     .ours = "*",
     .config = &(const scenario){.load = &ping_pong_load},
-    .seconds = 20,
+    .seconds = 16,
+    .usual_rounds = MANY_ROUNDS,
     .describe = match_describe,
     .start = match_start,
     .round = match_round,

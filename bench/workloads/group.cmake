@@ -2,4 +2,4 @@ if(TARGET echo-group)
   add_dependencies(proactor-bench echo-group)
 endif()
 
-add_bench_test(group --connections 8 --only two-loops-hand-off,two-loops-epoll group)
+add_bench_test(group --connections 8 --only two-loops-hand-off,two-loops-epoll,two-processes group)

@@ -4,7 +4,7 @@
 #include "workloads/workloads.h"
 
 #define PACED(job_)                                                                                \
-    .metrics = latency_metrics, .targets = targets, .connections = 64, .seconds = 15,              \
+    .metrics = latency_metrics, .targets = targets, .connections = 64, .seconds = 12,              \
     .describe = match_describe, MATCH(.load = &paced_load, .job = (job_))
 
 static const target targets[] = {
