@@ -20,8 +20,9 @@ PRO_API int pro_reader_create(pro_handle *handle, pro_reader **reader);
 PRO_API void pro_reader_destroy(pro_reader *reader);
 
 /* Completes with the next line in `line`, without its "\n" or "\r\n" and followed by a NUL, and its
- * length as `bytes`. A last line needs no newline; after it comes PRO_EOF. A line of more than
- * `size` - 1 bytes gives PRO_ETOOLONG: read it with more room, or skip it. */
+ * length as `bytes`. A line of more than `size` - 1 bytes gives PRO_ETOOLONG: read it with more
+ * room, or skip it. A last line needs no newline, and after it comes PRO_EOF. So for a protocol use
+ * pro_read_until, which does not take a line that was cut short for a whole one. */
 PRO_API pro_request pro_read_line(pro_reader *reader, char *line, size_t size);
 
 /* Discards the rest of the current line, however long, and counts that in `bytes`, newline
@@ -45,6 +46,21 @@ PRO_API pro_request pro_reader_read(pro_reader *reader, void *data, size_t size)
 /* How many bytes were read ahead and not yet consumed. */
 PRO_API size_t pro_reader_depth(const pro_reader *reader);
 
+/* Parsing in place: peek, consume what is whole, and fill when the rest is not. Every request takes
+ * a trip through the loop even if its bytes are there, so this is the way to read a pipeline. */
+
+/* Completes once the depth is at least `size`, with the depth as `bytes`, and consumes nothing.
+ * Input that ends first gives PRO_EOF, and stays readable. */
+PRO_API pro_request pro_reader_fill(pro_reader *reader, size_t size);
+
+/* The pro_reader_depth unread bytes, with no NUL after them; never NULL. They stay in place, even
+ * once consumed, for as long as the reader exists and has no request. */
+PRO_API const char *pro_reader_peek(const pro_reader *reader);
+
+/* Drops the first `size` unread bytes. Gives PRO_EINVAL for more than there are, and PRO_EBUSY
+ * while a request waits for input. */
+PRO_API int pro_reader_consume(pro_reader *reader, size_t size);
+
 /* Gathers small writes and sends them together: in the loop's next turn, or sooner if it fills or
  * is flushed. Its requests run in the order submitted. Once sending has failed, all of them fail
  * with that error. */
@@ -55,8 +71,9 @@ typedef struct pro_writer pro_writer;
 PRO_API int pro_writer_create(pro_handle *handle, size_t capacity, pro_writer **writer);
 
 /* Fails waiting requests with PRO_ECLOSED and gives up the writer, before or after the loop is
- * destroyed. Bytes that it has accepted are still sent unless the handle or loop is closed first;
- * flush before to learn how that went. NULL is ignored. */
+ * destroyed. Bytes that it has accepted are still sent, and keep the handle open until then; flush
+ * before to learn how that went. Close the handle to drop them, as for a peer that has stopped
+ * reading. NULL is ignored. */
 PRO_API void pro_writer_destroy(pro_writer *writer);
 
 /* Completes once all `size` bytes are accepted, waiting for room if need be. Cancelled, it has

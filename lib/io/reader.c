@@ -13,7 +13,8 @@ typedef enum read_kind {
     READ_SKIP,
     READ_UNTIL,
     READ_COUNT,
-    READ_SOME
+    READ_SOME,
+    READ_FILL
 } read_kind;
 
 struct pro_reader {
@@ -42,9 +43,10 @@ typedef struct reading {
 static const pro_result need_more = {.error = PRO_EAGAIN};
 static const pro_result too_long = {.error = PRO_ETOOLONG};
 
+/* The end of the unread bytes stays where it is, since a withdrawn fill may yet add to them. */
 static void consume(pro_reader *reader, size_t count) {
     reader->depth -= count;
-    reader->start = reader->depth ? reader->start + count : 0;
+    reader->start += count;
 }
 
 static pro_result hand_over(pro_reader *reader, reading *read, size_t length, size_t consumed) {
@@ -110,6 +112,8 @@ static pro_result attempt(pro_reader *reader, reading *read) {
         if (reader->depth && reader->depth < read->size)
             return hand_over(reader, read, reader->depth, reader->depth);
         break;
+    case READ_FILL:
+        return reader->depth < read->size ? need_more : (pro_result){.bytes = reader->depth};
     case READ_COUNT:
         break;
     }
@@ -187,8 +191,8 @@ static int read_prepare(pro_op *op) {
     read->data = args[2].pointer;
     read->size = (size_t)args[3].size;
     read->delimiter_size = (size_t)(args[1].size >> 8);
-    if ((read->size && !read->data) || (read->kind == READ_LINE && !read->size) ||
-        !args[4].constant || !read->delimiter_size)
+    if ((read->size && !read->data && read->kind != READ_FILL) ||
+        (read->kind == READ_LINE && !read->size) || !args[4].constant || !read->delimiter_size)
         return PRO_EINVAL;
     memcpy(read->delimiter, args[4].constant, read->delimiter_size);
     return 0;
@@ -211,7 +215,7 @@ static void read_cancel(pro_op *op) {
     pro__line_finish(op, (pro_result){.error = PRO_ECANCELED, .bytes = read->skipped});
 }
 
-static const pro_class read_class = {.name = "buffered read",
+static const pro_class read_class = {.name = "buffered_read",
                                      .state_size = sizeof(reading),
                                      .prepare = read_prepare,
                                      .start = read_start,
@@ -250,6 +254,23 @@ pro_request pro_reader_read_exactly(pro_reader *reader, void *data, size_t size)
 
 pro_request pro_reader_read(pro_reader *reader, void *data, size_t size) {
     return read_request(reader, READ_SOME, data, size, "", 1);
+}
+
+pro_request pro_reader_fill(pro_reader *reader, size_t size) {
+    return read_request(reader, READ_FILL, NULL, size, "", 1);
+}
+
+const char *pro_reader_peek(const pro_reader *reader) {
+    return reader->depth ? reader->buffer + reader->start : "";
+}
+
+int pro_reader_consume(pro_reader *reader, size_t size) {
+    if (!reader || size > reader->depth)
+        return PRO_EINVAL;
+    if (line_first(&reader->base))
+        return PRO_EBUSY;
+    consume(reader, size);
+    return 0;
 }
 
 size_t pro_reader_depth(const pro_reader *reader) {

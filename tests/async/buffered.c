@@ -83,6 +83,37 @@ TEST(reader, finds_a_delimiter_that_comes_byte_by_byte) {
     CHECK_BYTES(pro_block_on(loop, pro_reader_read(reader, body, 3)), 1);
 }
 
+TEST(reader, can_be_parsed_in_place) {
+    test_pair pair = unix_pair(loop);
+    pro_reader *reader = reader_of(pair.near);
+    CHECK(pro_reader_peek(reader) != NULL);
+    CHECK_BYTES(pro_block_on(loop, pro_reader_fill(reader, 0)), 0);
+    probe *filling = start(loop, pro_reader_fill(reader, 4));
+    send_text(pair.far, "abc");
+    RUN_UNTIL(loop, pro_reader_depth(reader) == 3);
+    CHECK_ERROR(pro_reader_consume(reader, 1), PRO_EBUSY);
+    send_text(pair.far, "de");
+    CHECK_BYTES(finish(filling), 5);
+    CHECK_ERROR(pro_reader_consume(reader, 6), PRO_EINVAL);
+    CHECK_OK(pro_reader_consume(reader, 2));
+    CHECK_MEMORY(pro_reader_peek(reader), "cde", 3);
+    pro_handle_close(pair.far);
+    CHECK_ERROR(pro_block_on(loop, pro_reader_fill(reader, 4)), PRO_EOF);
+    expect_line(loop, reader, "cde");
+}
+
+TEST(reader, consuming_all_keeps_what_a_cancelled_fill_brings) {
+    test_pair pair = unix_pair(loop);
+    pro_reader *reader = reader_of(pair.near);
+    send_text(pair.far, "old");
+    CHECK_BYTES(pro_block_on(loop, pro_reader_fill(reader, 3)), 3);
+    send_text(pair.far, "new");
+    pro_cancel(&start(loop, pro_reader_fill(reader, 100))->op);
+    CHECK_OK(pro_reader_consume(reader, 3));
+    CHECK_BYTES(pro_block_on(loop, pro_reader_fill(reader, 3)), 3);
+    CHECK_MEMORY(pro_reader_peek(reader), "new", 3);
+}
+
 TEST(writer, small_writes_leave_as_one) {
     pro_socket_options datagram = {.datagram = true};
     pro_handle *near = open_handle(loop, pro_listen("127.0.0.1:0", &datagram));
