@@ -21,7 +21,8 @@ packages_of() {
     info) echo libjson-c-dev ;;
     bench) echo g++ libuv1-dev libevent-dev libasio-dev libboost-context-dev libjson-c-dev \
         "$llhttp" libssl-dev openssl zlib1g-dev fio wrk nginx-light libnginx-mod-stream ;;
-    tests) echo libcriterion-dev curl wget wrk openssl jq git binutils gdb valgrind strace ;;
+    tests) echo libcriterion-dev curl wget wrk openssl jq git binutils gdb valgrind strace \
+        redis-tools ;;
     lint) echo clang-format clang-tidy shellcheck git ;;
     clang) echo clang "$clang_runtime" llvm ;;
     *) say "no package group is called '$1'" && return 1 ;;

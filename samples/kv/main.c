@@ -1,0 +1,117 @@
+/* A key-value server for Redis clients, with a fiber for each. A fiber answers all the commands
+ * that have arrived without waiting in between, and its writer sends the replies together. */
+#include "../sample.h"
+#include "commands.h"
+
+enum {
+    CLIENTS_MAX = 1000,
+    STORE_MEBIBYTES = 256
+};
+
+/* Too large for a fiber's stack. Only the pages that a client's replies reach take memory. */
+struct client {
+    pro_reader *reader;
+    pro_writer *writer;
+    struct command command;
+    struct reply reply;
+};
+
+static int send_reply(struct client *client) {
+    const struct reply *reply = &client->reply;
+    int error = pro_writer_try_write(client->writer, reply->bytes, reply->size);
+    if (error == PRO_EFULL)
+        error = pro_await(pro_writer_write(client->writer, reply->bytes, reply->size)).error;
+    return error;
+}
+
+/* Returns the error that ended the connection, or 0 once it has refused the client. */
+static int answer_commands(struct client *client, struct store *store) {
+    struct command *command = &client->command;
+    int error = 0;
+    while (!error) {
+        struct text input = {pro_reader_peek(client->reader), pro_reader_depth(client->reader)};
+        switch (resp_parse(input, command)) {
+        case PARSED:
+            pro_reader_consume(client->reader, command->size);
+            if (command->count) {
+                execute(store, command, &client->reply);
+                error = send_reply(client);
+            }
+            break;
+        case INCOMPLETE:
+            error = pro_await(pro_reader_fill(client->reader, command->size)).error;
+            break;
+        case MALFORMED:
+            reply_error(&client->reply, command->complaint);
+            return send_reply(client);
+        }
+    }
+    return error;
+}
+
+/* Closing with input unread would reset the connection, and could cost the client its replies. */
+static void hang_up(struct client *client, pro_handle *socket) {
+    int error = pro_await(pro_writer_flush(client->writer)).error;
+    if (!error)
+        error = pro_await(pro_shutdown(socket)).error;
+    pro_time deadline = pro_now() + 5 * PRO_SECOND;
+    while (!error)
+        error = pro_await(pro_deadline(pro_skip_line(client->reader), deadline)).error;
+}
+
+static int serve_client(pro_handle *socket, void *store) {
+    struct client *client = malloc(sizeof *client);
+    if (!client)
+        return PRO_ENOMEM;
+    client->writer = NULL;
+    int error = pro_reader_create(socket, &client->reader);
+    if (!error)
+        error = pro_writer_create(socket, 0, &client->writer);
+    if (!error)
+        error = answer_commands(client, store);
+    if (!error || error == PRO_EOF)
+        hang_up(client, socket);
+    pro_writer_destroy(client->writer);
+    pro_reader_destroy(client->reader);
+    free(client);
+    return error;
+}
+
+static void report(const char *fiber, int error, void *store) {
+    (void)fiber, (void)store;
+    if (error != PRO_ECONNRESET && error != PRO_EPIPE)
+        fprintf(stderr, "lost a client: %s\n", pro_strerror(error));
+}
+
+static int serve(pro_loop *loop, const pro_address *address, struct store *store) {
+    pro_socket_options socket = {.no_delay = true};
+    pro_result listener = pro_block_on(loop, pro_listen_on(address, &socket));
+    if (listener.error)
+        return listener.error;
+    pro_serve_options options = {.connection_limit = CLIENTS_MAX, .on_error = report};
+    int error = announce(listener.handle);
+    if (!error)
+        error = pro_block_on(loop, pro_serve(listener.handle, serve_client, store, &options)).error;
+    pro_handle_release(listener.handle);
+    return error;
+}
+
+int main(int argc, char **argv) {
+    pro_address address;
+    if (argc != 2 || !parse_port(argv[1], &address)) {
+        fputs("usage: kv PORT\n", stderr);
+        return 2;
+    }
+    pro_loop *loop;
+    pro_reason why;
+    if (pro_loop_create(&loop, NULL, &why)) {
+        fprintf(stderr, "%s\n", why.text);
+        return 1;
+    }
+    struct store store = {.limit = (size_t)STORE_MEBIBYTES << 20};
+    int error = serve(loop, &address, &store);
+    fprintf(stderr, "cannot serve on port %s: %s\n", argv[1], pro_strerror(error));
+    pro_loop_destroy(loop);
+    store_clear(&store);
+    return 1;
+}
