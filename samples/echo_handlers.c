@@ -7,7 +7,6 @@
 
 typedef struct connection {
     pro_op op;
-    pro_loop *loop;
     pro_handle *socket;
 } connection;
 
@@ -20,18 +19,20 @@ static void hang_up(connection *client) {
 
 static void on_received(pro_op *op, pro_result result, void *arg) {
     connection *client = arg;
+    pro_loop *loop = pro_handle_loop(client->socket);
     if (result.error) /* PRO_EOF included */
         hang_up(client);
     else
-        pro_submit(client->loop, op, pro_send(client->socket, result.buffer), on_sent, client);
+        pro_submit(loop, op, pro_send(client->socket, result.buffer), on_sent, client);
 }
 
 static void on_sent(pro_op *op, pro_result result, void *arg) {
     connection *client = arg;
+    pro_loop *loop = pro_handle_loop(client->socket);
     if (result.error)
         hang_up(client);
     else
-        pro_submit(client->loop, op, pro_recv(client->socket), on_received, client);
+        pro_submit(loop, op, pro_recv(client->socket), on_received, client);
 }
 
 static void on_accepted(pro_op *op, pro_result result, void *arg) {
@@ -46,7 +47,7 @@ static void on_accepted(pro_op *op, pro_result result, void *arg) {
         pro_result_release(&result);
         return;
     }
-    *client = (connection){.loop = loop, .socket = result.handle};
+    *client = (connection){.socket = result.handle};
     pro_submit(loop, &client->op, pro_recv(client->socket), on_received, client);
 }
 

@@ -7,7 +7,7 @@
 PRO_BEGIN_DECLS
 
 /* The holder may change the bytes, move `data` forward and set `size`, within `capacity` bytes of
- * where `data` first pointed. */
+ * where `data` first pointed. Only the library makes one: pass on its address, never a copy. */
 struct pro_buffer {
     char *data;
     size_t size;

@@ -21,7 +21,7 @@ typedef enum pro_channel_policy {
 
 /* Zero means the default in every field. */
 typedef struct pro_channel_options {
-    uint32_t when_full; /* a pro_channel_policy */
+    pro_channel_policy when_full;
     uint32_t reserved_flags;
     /* Frees what an item owns, if it is dropped for room or still queued when the channel is
      * destroyed. It runs inside the call that drops the item and must not use the channel. */

@@ -18,11 +18,6 @@ PRO_BEGIN_DECLS
 
 typedef struct pro_future pro_future;
 
-/* Results to settle with or return. `destroy` may be NULL. Any thread. */
-PRO_API pro_result pro_result_of_error(int error);
-PRO_API pro_result pro_result_of_number(int64_t number);
-PRO_API pro_result pro_result_of_pointer(void *pointer, void (*destroy)(void *));
-
 /* Submits `request` and returns the future of its result. A repeating request gives PRO_EINVAL. */
 PRO_API pro_future *pro_async(pro_loop *loop, pro_request request);
 

@@ -9,7 +9,7 @@ PRO_BEGIN_DECLS
 
 /* The strings live as long as the loop. */
 typedef struct pro_loop_info {
-    const char *backend;         /* "uring", "epoll" or "poll" */
+    const char *backend;         /* "uring", "epoll", "kqueue" or "poll" */
     const char *chosen_by;       /* "options", "PROACTOR_BACKEND" or "default" */
     const char *fallback_cause;  /* why a better backend did not start; NULL if none failed */
     const char *fallback_advice; /* what to change so that it does; NULL likewise */
@@ -103,7 +103,7 @@ PRO_API size_t pro_loop_get_kind_stats(const pro_loop *loop, pro_kind_stats *kin
 /* Any function, cast. */
 typedef void pro_code(void);
 
-/* The strings live until the hook returns. */
+/* The strings live until the hook returns. Only the library makes one, so it may grow. */
 typedef struct pro_stall {
     pro_time duration;
     const char *kind;  /* of the request whose result it was given, or "task" or "post" */
@@ -160,6 +160,7 @@ typedef void pro_op_visitor(pro_op *op, void *arg);
 /* Visits every op in flight, the library's own included. */
 PRO_API void pro_loop_each_op(const pro_loop *loop, pro_op_visitor *visit, void *arg);
 
+/* The strings live until the visitor returns. Only the library makes one, so it may grow. */
 typedef struct pro_fiber_info {
     const char *name;
     const char *state;  /* "starting", "running", "waiting", "draining" (for children) or "ended" */

@@ -35,7 +35,8 @@ enum pro_feature {
 
 /* Zero means the default in every field. */
 typedef struct pro_loop_options {
-    /* "uring", "epoll" or "poll". Default: $PROACTOR_BACKEND, or else the best that works. */
+    /* "uring", "epoll", "kqueue" or "poll". Default: $PROACTOR_BACKEND, else the best that works.
+     */
     const char *backend;
     const pro_allocator *allocator;
     size_t buffer_size;          /* of one pool buffer, 64 bytes to 16 MiB; 16 KiB */

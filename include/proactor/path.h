@@ -68,6 +68,7 @@ PRO_API pro_request pro_set_owner_at(pro_handle *directory, const char *path, un
 
 /* ---- Listing ---- */
 
+/* Only the library makes one, so it may grow. */
 typedef struct pro_entry {
     const char *name;
     /* Always `type` and `inode`; the rest with PRO_LIST_INFO. A symlink is described itself. */

@@ -1,4 +1,4 @@
-/* libproactor: completion-based I/O. This header includes all the others. */
+/* libproactor: completion-based I/O. This header includes all the others but tls.h. */
 #ifndef PROACTOR_PROACTOR_H
 #define PROACTOR_PROACTOR_H
 

@@ -63,7 +63,7 @@ typedef struct pro_result {
 /* Storage for one request in flight. Zero it before its first use, and neither move nor free it
  * until its final completion. After that it can be submitted again as it is. */
 typedef struct pro_op {
-    uint64_t opaque[40];
+    uint64_t opaque[42];
 } pro_op;
 
 /* Receives a result, on the loop's thread and never inside a call that submits, cancels or closes.
@@ -75,7 +75,8 @@ typedef void pro_handler(pro_op *op, pro_result result, void *arg);
  * and lack of memory included. With a NULL handler, results are released unseen.
  *
  * Returns 0, unless the op cannot be used at all: PRO_EBUSY if it is still in flight, PRO_EINVAL
- * for a NULL loop or op, PRO_EFORKED in a forked child. The request is then discarded. */
+ * for a NULL loop or op, PRO_ECLOSED for a loop that is gone, PRO_EFORKED in a forked child. The
+ * request is then discarded. */
 PRO_API int pro_submit(pro_loop *loop, pro_op *op, pro_request request, pro_handler *handler,
                        void *arg);
 
@@ -122,6 +123,11 @@ PRO_API bool pro_request_repeats(pro_request request);
 
 /* Gives up a request that will never be submitted, releasing what it would have consumed. */
 PRO_API void pro_request_discard(pro_request request);
+
+/* Results for a fiber, job or step to return. `destroy` may be NULL. Any thread. */
+PRO_API pro_result pro_result_of_error(int error);
+PRO_API pro_result pro_result_of_number(int64_t number);
+PRO_API pro_result pro_result_of_pointer(void *pointer, void (*destroy)(void *));
 
 /* Releases the handle, buffer or owned pointer in `result`, if any, and leaves it valueless. */
 PRO_API void pro_result_release(pro_result *result);

@@ -24,6 +24,7 @@ typedef struct pro_tls_identity {
     const char *certificate_file; /* the certificate, followed by its intermediates */
     const char *key_file;
     const char *key_password; /* for an encrypted key; nobody is ever prompted */
+    const void *reserved[5];
 } pro_tls_identity;
 
 /* Zero means the default in every field. Nothing here is needed once the config is made. */

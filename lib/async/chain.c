@@ -18,7 +18,8 @@ void pro__future_cancel(pro_future *future, int reason, future_cancellation dept
 }
 
 void pro_future_cancel(pro_future *future) {
-    pro__future_cancel(future, PRO_ECANCELED, CANCEL_SOURCE);
+    if (future)
+        pro__future_cancel(future, PRO_ECANCELED, CANCEL_SOURCE);
 }
 
 static void on_upstream_settled(future_waiter *waiter, pro_future *upstream);

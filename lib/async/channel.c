@@ -179,7 +179,7 @@ static void select_dispose(pro_op *op) {
                       (size_t)pro_op_request(op)->args[1].size * sizeof(select_case));
 }
 
-static const pro_class transfer_class = {.name = "channel transfer",
+static const pro_class transfer_class = {.name = "channel_transfer",
                                          .state_size = sizeof(selection),
                                          .prepare = transfer_prepare,
                                          .start = select_start,
@@ -240,7 +240,7 @@ int pro_channel_create(pro_loop *loop, size_t item_size, size_t capacity,
     if (channel)
         *channel = NULL;
     pro_channel_options chosen = options ? *options : (pro_channel_options){0};
-    if (!loop || !channel || chosen.when_full > PRO_CHANNEL_DROP_OLDEST ||
+    if (!loop || !channel || (unsigned)chosen.when_full > PRO_CHANNEL_DROP_OLDEST ||
         (chosen.when_full == PRO_CHANNEL_DROP_OLDEST && !capacity))
         return PRO_EINVAL;
     if (item_size && capacity > (SIZE_MAX - sizeof(pro_channel)) / item_size)
@@ -257,6 +257,8 @@ int pro_channel_create(pro_loop *loop, size_t item_size, size_t capacity,
 }
 
 void pro_channel_close(pro_channel *channel) {
+    if (!channel)
+        return;
     channel->base.closed = true;
     for (select_case *sender; (sender = first_case(&channel->senders));)
         decide(sender->owner, sender, PRO_ECLOSED);

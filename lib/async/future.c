@@ -19,18 +19,6 @@ static const pro_future no_memory = {.result = {.error = PRO_ENOMEM}};
 static const pro_future no_loop = {.result = {.error = PRO_EINVAL}};
 static const pro_future loop_gone = {.result = {.error = PRO_ECLOSED}};
 
-pro_result pro_result_of_error(int error) {
-    return (pro_result){.error = error};
-}
-
-pro_result pro_result_of_number(int64_t number) {
-    return (pro_result){.number = number, .type = PRO_VALUE_NUMBER};
-}
-
-pro_result pro_result_of_pointer(void *pointer, void (*destroy)(void *)) {
-    return (pro_result){.pointer = pointer, .destroy = destroy, .type = PRO_VALUE_POINTER};
-}
-
 int pro_loop_on_unseen_error(pro_loop *loop, pro_unseen_error_fn *hook, void *arg) {
     loop_futures *futures = pro_loop_extension(loop, &futures_extension);
     if (!futures)

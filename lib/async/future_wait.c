@@ -84,14 +84,14 @@ static void consume_discard(const pro_request *request) {
     pro_future_release(future);
 }
 
-static const pro_class wait_class = {.name = "future wait",
+static const pro_class wait_class = {.name = "future_wait",
                                      .state_size = sizeof(future_wait),
                                      .prepare = wait_prepare,
                                      .start = wait_start,
                                      .cancel = wait_cancel,
                                      .dispose = wait_dispose};
 
-static const pro_class consume_class = {.name = "future consume",
+static const pro_class consume_class = {.name = "future_consume",
                                         .state_size = sizeof(future_wait),
                                         .flags = PRO_CLASS_ALWAYS_STARTS,
                                         .prepare = wait_prepare,

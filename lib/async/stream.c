@@ -112,7 +112,8 @@ size_t pro_stream_depth(const pro_stream *stream) {
 }
 
 void pro_stream_cancel(pro_stream *stream) {
-    pro_cancel(&stream->source);
+    if (stream)
+        pro_cancel(&stream->source);
 }
 
 void pro_stream_destroy(pro_stream *stream) {
@@ -145,7 +146,7 @@ static void finish_discard(const pro_request *request) {
     pro_stream_destroy(request->args[0].pointer);
 }
 
-static const pro_class finish_class = {.name = "stream finish",
+static const pro_class finish_class = {.name = "stream_finish",
                                        .flags = PRO_CLASS_SHIELDED,
                                        .start = finish_start,
                                        .discard = finish_discard};

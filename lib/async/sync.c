@@ -154,7 +154,7 @@ static void event_start(pro_op *op) {
         pro__line_finish(op, (pro_result){0});
 }
 
-static const pro_class event_class = {.name = "event wait",
+static const pro_class event_class = {.name = "event_wait",
                                       .state_size = sizeof(line_place),
                                       .prepare = pro__line_prepare,
                                       .start = event_start,

@@ -91,7 +91,7 @@ void pro_loop_retain(pro_loop *loop) {
 }
 
 void pro_loop_release(pro_loop *loop) {
-    if (--loop->keepers)
+    if (!loop || --loop->keepers)
         return;
     pro__extensions_destroy(loop);
     pro__pool_destroy(&loop->pool);

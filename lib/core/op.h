@@ -67,7 +67,7 @@ static inline bool op_repeats(const op *self) {
     return self->request.kind->take;
 }
 
-/* An op has no room for its age, so that borrows a field which is idle at the time. A held op has
+/* To keep an op small, its age borrows a field which is idle at the time. A held op has
  * no timer. A launched one has no more use for its timeout, and what goes there instead still reads
  * as a timeout that never ends. */
 static inline void op_set_birth(op *self, pro_time instant) {

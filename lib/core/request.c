@@ -35,6 +35,18 @@ void pro_request_discard(pro_request request) {
         request.kind->discard(&request);
 }
 
+pro_result pro_result_of_error(int error) {
+    return (pro_result){.error = error};
+}
+
+pro_result pro_result_of_number(int64_t number) {
+    return (pro_result){.number = number, .type = PRO_VALUE_NUMBER};
+}
+
+pro_result pro_result_of_pointer(void *pointer, void (*destroy)(void *)) {
+    return (pro_result){.pointer = pointer, .destroy = destroy, .type = PRO_VALUE_POINTER};
+}
+
 void pro_result_release(pro_result *result) {
     if (!result)
         return;

@@ -193,7 +193,7 @@ static void transfer_dispose(pro_op *op) {
     pro_handle_release(job->file);
 }
 
-static const pro_class path_class = {.name = "whole file",
+static const pro_class path_class = {.name = "whole_file",
                                      .state_size = sizeof(transfer),
                                      .flags = PRO_CLASS_ALWAYS_STARTS,
                                      .prepare = path_prepare,
@@ -201,7 +201,7 @@ static const pro_class path_class = {.name = "whole file",
                                      .cancel = transfer_cancel,
                                      .dispose = transfer_dispose};
 
-static const pro_class to_end_class = {.name = "read to end",
+static const pro_class to_end_class = {.name = "read_to_end",
                                        .state_size = sizeof(transfer),
                                        .flags = PRO_CLASS_HANDLE,
                                        .prepare = transfer_prepare,

@@ -135,7 +135,7 @@ static void write_cancel(pro_op *op) {
     serve(writer);
 }
 
-static const pro_class write_class = {.name = "buffered write",
+static const pro_class write_class = {.name = "buffered_write",
                                       .state_size = sizeof(line_place),
                                       .prepare = pro__line_prepare,
                                       .start = write_start,

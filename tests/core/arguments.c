@@ -74,3 +74,38 @@ TEST(arguments, iovec_arrays_are_copied_and_never_changed) {
     CHECK_BYTES(finish(reading), 3);
     CHECK_TEXT(text, "xyz");
 }
+
+/* So that one path can clean up after a set-up that failed halfway. */
+BARE_TEST(arguments, whatever_ends_an_object_ignores_null) {
+    pro_buffer_release(NULL);
+    pro_cancel(NULL);
+    pro_channel_close(NULL);
+    pro_channel_destroy(NULL);
+    pro_context_release(NULL);
+    pro_event_destroy(NULL);
+    pro_fiber_cancel(NULL);
+    pro_fiber_release(NULL);
+    pro_future_cancel(NULL);
+    pro_future_release(NULL);
+    pro_handle_close(NULL);
+    pro_handle_release(NULL);
+    pro_inbox_release(NULL);
+    pro_loop_release(NULL);
+    pro_mutex_destroy(NULL);
+    pro_pool_close(NULL);
+    pro_pool_release(NULL);
+    pro_process_release(NULL);
+    pro_promise_release(NULL);
+    pro_reader_destroy(NULL);
+    pro_result_release(NULL);
+    pro_scope_cancel(NULL);
+    pro_scope_destroy(NULL);
+    pro_semaphore_destroy(NULL);
+    pro_stream_cancel(NULL);
+    pro_stream_destroy(NULL);
+    pro_trace_destroy(NULL);
+    pro_writer_destroy(NULL);
+    CHECK_OK(pro_coroutine_destroy(NULL));
+    CHECK_OK(pro_group_destroy(NULL));
+    CHECK_OK(pro_loop_destroy(NULL));
+}

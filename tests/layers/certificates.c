@@ -58,7 +58,9 @@ static void issue(X509 *certificate, const pro_tls_identity *by, const char *pat
 }
 
 pro_tls_identity make_identity(certificate_plan plan) {
-    pro_tls_identity made = {path_for(plan.name, "crt"), path_for(plan.name, "key"), plan.password};
+    pro_tls_identity made = {.certificate_file = path_for(plan.name, "crt"),
+                             .key_file = path_for(plan.name, "key"),
+                             .key_password = plan.password};
     EVP_PKEY *key = plan.ed25519 ? EVP_PKEY_Q_keygen(NULL, NULL, "ED25519")
                                  : EVP_PKEY_Q_keygen(NULL, NULL, "EC", "P-256");
     BIO *file = BIO_new_file(made.key_file, "w");

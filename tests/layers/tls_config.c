@@ -157,7 +157,8 @@ static void expect_bad(pro_tls_options options, int error, const char *cause) {
 }
 
 static pro_tls_options files(const char *certificate, const char *key, const char *password) {
-    return (pro_tls_options){.identity = {certificate, key, password}};
+    return (pro_tls_options){
+        .identity = {.certificate_file = certificate, .key_file = key, .key_password = password}};
 }
 
 static const char *file_with(const char *name, const char *text) {

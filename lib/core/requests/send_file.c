@@ -39,7 +39,7 @@ static void free_claim(pro_op *finished, pro_result result, void *claim) {
 
 static int prepare_send_file(pro_op *prepared) {
     static const pro_class claim_class = {
-        .name = "send_file source", .start = start_claim, .cancel = cancel_claim};
+        .name = "send_file_source", .start = start_claim, .cancel = cancel_claim};
     op *self = op_of(prepared);
     pro_handle *file = self->request.args[ARG_FILE].pointer;
     uint64_t offset = self->request.args[ARG_OFFSET].size;

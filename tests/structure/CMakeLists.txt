@@ -1,0 +1,3 @@
+if(PROACTOR_SYSTEM STREQUAL linux AND NOT PROACTOR_SANITIZE AND NOT CMAKE_CROSSCOMPILING)
+  proactor_add_script(structure)
+endif()
