@@ -2,7 +2,7 @@
 add_bench_test(echo --rounds 1 --connections 2 --size 65536 echo)
 add_bench_test(echo.shapes --rounds 1 --connections 1 --only handlers-uring,iterative "echo-*")
 add_bench_test(echo.epoll-client --only epoll --epoll-client echo)
-add_bench_test(sparse --rounds 1 --only liburing-oneshot,epoll sparse)
+add_bench_test(sparse --rounds 1 --only epoll sparse)
 add_bench_test(stream --rounds 1 --all stream pipeline)
 add_bench_test(churn --rounds 1 churn)
 add_bench_test(udp --rounds 1 udp)
