@@ -92,7 +92,7 @@ test_echo() {
     connect
     head -c 4M /dev/urandom >sent
     cat sent >&3 &
-    timeout $patience head -c 4M <&3 | cmp - sent
+    timeout "$patience" head -c 4M <&3 | cmp - sent
     echo hello >&4
     read -r -t $patience reply <&4
     expect_equal "$reply" hello

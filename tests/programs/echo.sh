@@ -28,7 +28,7 @@ test_returns_a_large_stream_intact() {
     head -c 16M /dev/urandom >sent
     connect
     cat sent >&3 &
-    timeout $patience head -c 16M <&3 >received
+    timeout "$patience" head -c 16M <&3 >received
     wait $!
     cmp sent received
 }

@@ -45,7 +45,7 @@ expect_no_text() { ! grep -Ea -- "$2" "$1" || fail "found '$2' in $1"; }
 # expect_error STATUS REGEX COMMAND...: it exits so, says so on standard error, and prints nothing.
 expect_error() {
     local status=0
-    timeout $patience "${@:3}" >stdout 2>stderr || status=$?
+    timeout "$patience" "${@:3}" >stdout 2>stderr || status=$?
     expect_text stderr "$2"
     expect_equal $status "$1"
     expect_equal "$(<stdout)" ""
@@ -107,7 +107,7 @@ serve() {
     start_server proactor-serve --listen 127.0.0.1:0 "$@" site
 }
 
-fetch() { curl -q -sS --noproxy '*' --globoff --path-as-is --max-time $patience "$@"; }
+fetch() { curl -q -sS --noproxy '*' --globoff --path-as-is --max-time "$patience" "$@"; }
 
 # expect_status STATUS TARGET [CURL_ARG...] leaves the reply in the files `headers` and `body`.
 expect_status() {
@@ -124,7 +124,7 @@ expect_file() {
 
 expect_header() { grep -Fxq -- "$1"$'\r' headers || fail "no '$1' in: $(<headers)"; }
 
-read_until_closed() { timeout $patience cat <&3 >reply; }
+read_until_closed() { timeout "$patience" cat <&3 >reply; }
 
 # Sends its arguments, with backslash escapes, and keeps in `reply` all that comes before the close.
 send_raw() {

@@ -26,7 +26,7 @@ count_tests() {
 
 # run_tests [CTEST_ARG...]
 run_tests() {
-    ctest --test-dir "$folder" --parallel "$(cores)" --verbose --no-tests=error "$@" \
+    ctest --test-dir "$folder" --parallel $((2 * $(cores))) --verbose --no-tests=error "$@" \
         >"$folder/tests.log" && return 0
     show_failures "$folder/tests.log"
     return 1
