@@ -99,3 +99,11 @@ cores() { nproc 2>/dev/null || getconf _NPROCESSORS_ONLN; }
 
 # build DIR [CMAKE_BUILD_ARG...]
 build() { quietly cmake --build "$@" --parallel "$(cores)"; }
+
+# tidy CLANG_TIDY_ARG... checks the files that standard input lists. The analyzer's default budget
+# for a function is 20 times this, and would take most of CI's time.
+tidy() {
+    local flags=(-fno-caret-diagnostics -Qunused-arguments "-I$root/include"
+        -Xclang -analyzer-config -Xclang max-nodes=11000)
+    xargs -P "$(cores)" -I FILE clang-tidy --quiet "${flags[@]/#/--extra-arg=}" FILE "$@"
+}

@@ -94,7 +94,7 @@ test_echo() {
     cat sent >&3 &
     timeout "$patience" head -c 4M <&3 | cmp - sent
     echo hello >&4
-    read -r -t $patience reply <&4
+    read -r -t "$patience" reply <&4
     expect_equal "$reply" hello
     exec 3>&- 4>&-
     eventually server_descriptors_are "$idle"

@@ -14,9 +14,9 @@ test_answers_clients_independently() {
     for round in 1 2 3; do
         echo "first $round" >&4
         echo "second $round" >&3
-        read -r -t $patience line <&3
+        read -r -t "$patience" line <&3
         expect_equal "$line" "second $round"
-        read -r -t $patience line <&4
+        read -r -t "$patience" line <&4
         expect_equal "$line" "first $round"
     done
     exec 3>&- 4>&-

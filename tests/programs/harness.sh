@@ -102,6 +102,7 @@ server_descriptors() {
 }
 server_descriptors_are() { [[ $(server_descriptors) == "$1" ]]; }
 
+# shellcheck disable=SC2120 # some scripts give it no options
 serve() {
     needs proactor-serve curl
     start_server proactor-serve --listen 127.0.0.1:0 "$@" site

@@ -21,6 +21,7 @@ read_head() {
 }
 
 # begin_download [TARGET] starts one that is too long for the socket's buffers.
+# shellcheck disable=SC2120
 begin_download() {
     (($#)) || truncate -s 1G site/huge
     connect

@@ -64,9 +64,12 @@ stand_in() {
     llvm-ar rcs "$prefix/lib/lib$1.a" "$prefix/$1.o"
 }
 
+# Lists the sources of this build whose paths match the pattern.
+sources_matching() { jq -r '.[].file' "$folder/compile_commands.json" | grep -E "$1" | sort -u; }
+
 # check_with_zig SYSTEM TRIPLE compiles and links against the system's own headers.
 check_with_zig() {
-    need_debian_packages llvm
+    need_debian_packages llvm clang-tidy
     need_conda_package zig 0.15
     export ZIG_GLOBAL_CACHE_DIR=$builds/packages/zig-cache ZIG_LOCAL_CACHE_DIR=$folder/zig-cache
     unset CMAKE_C_COMPILER_LAUNCHER
@@ -87,5 +90,11 @@ check_with_zig() {
     build "$folder"
     ls "$folder"/lib/{libproactor,tls/libproactor-tls}.a "$folder"/bin/{proactor-{serve,cp,info},wal}
     programs=("$folder"/bin/*)
+
+    local headers
+    mapfile -t headers < <("${compiler[@]}" -v -E -x c /dev/null 2>&1 | sed -n 's|^ \(/.*/libc/\)|\1|p')
+    sources_matching '/lib/os/(darwin|[a-z]*bsd)/|/kqueue\.c' |
+        tidy -- -std=c11 -I"$root/lib" --target="${2/macos./apple-macos}" -w -nostdlibinc \
+            "${headers[@]/#/-isystem}"
     echo "both libraries and ${#programs[@]} programs linked for $2; nothing was run"
 }
