@@ -7,7 +7,7 @@ static int reserve(int fd, off_t end, bool extend) {
         return -errno;
     if (end <= status.st_size)
         return 0;
-    fstore_t wanted = {.fst_flags = F_ALLOCATEALL,
+    fstore_t wanted = {.fst_flags = F_ALLOCATEALL | F_ALLOCATEPERSIST,
                        .fst_posmode = F_PEOFPOSMODE,
                        .fst_length = end - status.st_size};
     if (fcntl(fd, F_PREALLOCATE, &wanted) < 0)
