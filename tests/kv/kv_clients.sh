@@ -3,8 +3,8 @@
 # shellcheck source=tests/programs/harness.sh
 source "$(dirname "$0")/../programs/harness.sh"
 
-cli() { timeout $patience redis-cli -h 127.0.0.1 -p "$port" "$@"; }
-benchmark() { timeout $patience redis-benchmark -h 127.0.0.1 -p "$port" -q -c 4 "$@" >>rates; }
+cli() { timeout "$patience" redis-cli -h 127.0.0.1 -p "$port" "$@"; }
+benchmark() { timeout "$patience" redis-benchmark -h 127.0.0.1 -p "$port" -q -c 4 "$@" >>rates; }
 
 test_counts_every_command_pipelined_or_not() {
     needs redis-cli redis-benchmark

@@ -51,7 +51,7 @@ test_ignores_a_command_that_was_cut_short() {
     idle=$(server_descriptors)
     connect
     printf 'set k whole\nset k wh' >&3
-    read -r -t $patience line <&3
+    read -r -t "$patience" line <&3
     expect_equal "$line" $'+OK\r'
     exec 3>&-
     eventually server_descriptors_are "$idle"
