@@ -30,6 +30,7 @@ enum pro_feature {
     PRO_FEATURE_SQPOLL = 1 << 10,            /* opt-in */
     PRO_FEATURE_REGISTERED_FILES = 1 << 11,  /* for busy handles */
     PRO_FEATURE_REGISTERED_MEMORY = 1 << 12, /* that of pro_aligned_allocate */
+    /* Those that this header knows. To disable later ones too, use UINT32_MAX. */
     PRO_FEATURE_ALL = (1 << 13) - 1
 };
 

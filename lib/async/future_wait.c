@@ -5,7 +5,7 @@
 typedef enum wait_mode {
     WAIT_TAKE,
     WAIT_WATCH,
-    WAIT_JOIN
+    WAIT_CONSUME
 } wait_mode;
 
 typedef struct future_wait {
@@ -35,7 +35,7 @@ static int wait_prepare(pro_op *op) {
     if (!future)
         return PRO_EINVAL;
     *wait = (future_wait){.waiter.notify = on_settled, .op = op, .mode = (wait_mode)args[1].number};
-    wait->future = wait->mode == WAIT_JOIN ? future : pro_future_retain(future);
+    wait->future = wait->mode == WAIT_CONSUME ? future : pro_future_retain(future);
     return future->loop && future->loop != pro_op_loop(op) ? PRO_EINVAL : 0;
 }
 
@@ -79,8 +79,7 @@ static void wait_dispose(pro_op *op) {
 
 static void consume_discard(const pro_request *request) {
     pro_future *future = request->args[0].pointer;
-    if (future)
-        pro_future_cancel(future);
+    pro_future_cancel(future);
     pro_future_release(future);
 }
 
@@ -111,5 +110,5 @@ pro_request pro_future_watch(pro_future *future) {
 
 pro_request pro_future_consume(pro_future *future) {
     return (pro_request){.kind = &consume_class,
-                         .args = {{.pointer = future}, {.number = WAIT_JOIN}}};
+                         .args = {{.pointer = future}, {.number = WAIT_CONSUME}}};
 }

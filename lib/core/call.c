@@ -43,8 +43,7 @@ static int64_t offload(op *self) {
  * a thread that cannot start, and trying again for that would spin. */
 static bool was_interrupted(const op *self, int64_t outcome) {
     const os_call *call = &self->call.os;
-    return outcome == -EINTR || (outcome == -EAGAIN && !self->unmade && call->descriptor &&
-                                 !(call->descriptor->traits & TRAIT_UNPOLLABLE));
+    return outcome == -EINTR || (outcome == -EAGAIN && !self->unmade && os_call_is_pollable(call));
 }
 
 static void return_unused_buffer(op *self) {

@@ -2,6 +2,7 @@
 #ifndef PROACTOR_CORE_OP_H
 #define PROACTOR_CORE_OP_H
 
+#include "base/instant.h"
 #include "core/handle.h"
 #include "core/loop.h"
 
@@ -83,11 +84,6 @@ static inline pro_time op_birth(const op *self) {
 
 /* The `run` of every op's `delivery`. */
 void pro__op_deliver(pro_task *task);
-
-/* `duration` after `instant`, without overflow. */
-static inline pro_time time_after(pro_time instant, pro_time duration) {
-    return duration > PRO_FOREVER - instant ? PRO_FOREVER : instant + duration;
-}
 
 /* Finishes the op with `error` and what is already in its result. */
 void pro__op_end(op *self, int error);

@@ -1,10 +1,10 @@
 /* Accepting on a group's listeners, and taking each connection to the loop that serves it. */
 #include "group/door.h"
 #include "core/handle.h"
+#include "io/serve.h"
 
 #include <proactor/future.h>
 
-#define FIBER_NAME "connection"
 #define GRACE_AFTER_FAILURE (5 * PRO_SECOND)
 
 typedef struct connection {
@@ -16,13 +16,8 @@ typedef struct connection {
 } connection;
 
 static void report(const service *served, pro_loop *loop, int error) {
-    if (!error || error == PRO_EOF || error == PRO_ECANCELED ||
-        (error == PRO_ECLOSED && pro_loop_state_of(loop) != PRO_LOOP_OPEN))
-        return;
-    if (served->fiber && served->options.on_error)
-        served->options.on_error(FIBER_NAME, error, served->arg);
-    else
-        pro_loop_report_unseen_error(loop, (pro_result){.error = error}, FIBER_NAME);
+    pro__serve_report(loop, pro_result_of_error(error),
+                      served->fiber ? served->options.on_error : NULL, served->arg);
 }
 
 /* The connection limit */
@@ -77,7 +72,8 @@ static void serve(connection *client, const member *host, pro_handle *socket) {
         return;
     }
     client->socket = socket;
-    pro_fiber_options options = {.name = FIBER_NAME, .stack_size = served->options.stack_size};
+    pro_fiber_options options = {.name = CONNECTION_FIBER_NAME,
+                                 .stack_size = served->options.stack_size};
     pro_submit(host->loop, &client->fiber, pro_fiber_run(run_fiber, client, &options),
                on_fiber_ended, client);
 }

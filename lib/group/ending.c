@@ -1,4 +1,5 @@
 /* Draining and stopping a group, and waiting for either. */
+#include "base/instant.h"
 #include "group/group.h"
 
 #include <proactor/time.h>
@@ -63,7 +64,7 @@ void pro_group_drain(pro_group *group, pro_time grace) {
     pro_time now = pro_now();
     pro__os_lock(&group->mutex);
     if (group->phase == GROUP_RUNNING)
-        group->drain_deadline = grace > PRO_FOREVER - now ? PRO_FOREVER : now + (grace > 0) * grace;
+        group->drain_deadline = time_after(now, grace > 0 ? grace : 0);
     advance(group, GROUP_DRAINING);
     pro__os_unlock(&group->mutex);
 }

@@ -1,5 +1,6 @@
 /* Connecting by name: the race between IPv6 and IPv4 of RFC 8305. Every child's handler records
  * what happened and calls `advance`, which alone decides what comes next. */
+#include "base/instant.h"
 #include "base/list.h"
 #include "core/host_name.h"
 
@@ -62,8 +63,7 @@ enum {
 static void advance(race *self);
 
 static pro_time after(pro_time delay) {
-    pro_time now = pro_now();
-    return delay > PRO_FOREVER - now ? PRO_FOREVER : now + delay;
+    return time_after(pro_now(), delay);
 }
 
 static void note_failure(race *self, pro_result failure, int rank) {

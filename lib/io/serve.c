@@ -1,15 +1,14 @@
 /* A fiber for each connection. */
+#include "io/serve.h"
 #include "base/list.h"
 
 #include <proactor/context.h>
 #include <proactor/extend.h>
 #include <proactor/future.h>
-#include <proactor/serve.h>
 #include <proactor/socket.h>
 #include <proactor/time.h>
 
 #define DEFAULT_GRACE (5 * PRO_SECOND)
-#define FIBER_NAME "connection"
 
 /* The listener is not the request's handle, since closing that would wait out the grace period. */
 enum {
@@ -42,15 +41,19 @@ typedef struct connection {
     pro_handle *socket;
 } connection;
 
-static void report(const server *self, pro_result result) {
+void pro__serve_report(pro_loop *loop, pro_result result, pro_fiber_error_fn *on_error, void *arg) {
     int error = result.error;
     if (!error || error == PRO_EOF || error == PRO_ECANCELED ||
-        (error == PRO_ECLOSED && pro_loop_state_of(self->loop) != PRO_LOOP_OPEN))
+        (error == PRO_ECLOSED && pro_loop_state_of(loop) != PRO_LOOP_OPEN))
         return;
-    if (self->options.on_error)
-        self->options.on_error(FIBER_NAME, error, self->arg);
+    if (on_error)
+        on_error(CONNECTION_FIBER_NAME, error, arg);
     else
-        pro_loop_report_unseen_error(self->loop, result, FIBER_NAME);
+        pro_loop_report_unseen_error(loop, result, CONNECTION_FIBER_NAME);
+}
+
+static void report(const server *self, pro_result result) {
+    pro__serve_report(self->loop, result, self->options.on_error, self->arg);
 }
 
 static void finish_if_idle(server *self) {
@@ -90,7 +93,8 @@ static void admit(server *self, pro_handle *socket) {
     list_append(&self->connections, &client->link);
     if (++self->connection_count == self->options.connection_limit)
         pro_pause(&self->accepting);
-    pro_fiber_options options = {.name = FIBER_NAME, .stack_size = self->options.stack_size};
+    pro_fiber_options options = {.name = CONNECTION_FIBER_NAME,
+                                 .stack_size = self->options.stack_size};
     pro_submit(self->loop, &client->op,
                pro_background(pro_fiber_run(serve_connection, client, &options)),
                on_connection_ended, self);

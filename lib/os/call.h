@@ -66,6 +66,10 @@ static inline bool os_call_writes(const os_call *call) {
            call->code == CALL_SEND_FILE || call->code == CALL_CONNECT;
 }
 
+static inline bool os_call_is_pollable(const os_call *call) {
+    return call->descriptor && !(call->descriptor->traits & TRAIT_UNPOLLABLE);
+}
+
 /* The pro_events that a call waits for. */
 unsigned pro__os_call_interest(const os_call *call);
 

@@ -1,6 +1,7 @@
 /* Scopes. Each child is an op, held until the limit lets it start. */
 #include "async/fiber/fiber.h"
 #include "async/result.h"
+#include "base/instant.h"
 
 #include <proactor/scope.h>
 #include <proactor/time.h>
@@ -200,10 +201,8 @@ static pro_time deadline_of(const pro_scope_options *options) {
     pro_time deadline = options->deadline ? options->deadline : PRO_FOREVER;
     if (!options->timeout)
         return deadline;
-    pro_time now = pro_now();
-    if (deadline <= now || options->timeout >= deadline - now)
-        return deadline;
-    return options->timeout > 0 ? now + options->timeout : now;
+    pro_time by_timeout = time_after(pro_now(), options->timeout > 0 ? options->timeout : 0);
+    return by_timeout < deadline ? by_timeout : deadline;
 }
 
 int pro_scope_create(pro_loop *loop, const pro_scope_options *options, pro_scope **scope) {

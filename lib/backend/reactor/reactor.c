@@ -3,10 +3,6 @@
 
 #include <errno.h>
 
-static bool is_pollable(const backend_call *call) {
-    return call->os.descriptor && !(call->os.descriptor->traits & TRAIT_UNPOLLABLE);
-}
-
 static unsigned interest_of(const backend_port *port) {
     unsigned interest = 0;
     LIST_FOR_EACH (link, &port->waiting)
@@ -60,7 +56,7 @@ static int64_t attempt(reactor *self, backend_call *call, bool seen_ready) {
 
 static int64_t reactor_start(backend *base, backend_call *call) {
     reactor *self = CONTAINER_OF(base, reactor, backend);
-    if (!is_pollable(call))
+    if (!os_call_is_pollable(&call->os))
         return without_waiting(self, call);
     if (call->os.code == CALL_POLL || call->os.flags & CALL_WAIT_FIRST)
         return park(self, call, true);

@@ -65,10 +65,6 @@ static int64_t attempt(uring *self, backend_call *call, bool seen_ready) {
                                                         : outcome;
 }
 
-static bool is_pollable(const os_call *call) {
-    return call->descriptor && !(call->descriptor->traits & TRAIT_UNPOLLABLE);
-}
-
 int64_t pro__uring_start(backend *base, backend_call *call) {
     uring *self = uring_of(base);
     bool would_fail = call->os.flags & CALL_WAIT_FIRST && uring_is_stream_send(&call->os);
@@ -78,8 +74,8 @@ int64_t pro__uring_start(backend *base, backend_call *call) {
         return enqueue(self, call, POLLING_NOT);
     }
     if (call->os.code == CALL_POLL)
-        return is_pollable(&call->os) ? enqueue(self, call, POLLING_ONCE) : call->os.events;
-    if (call->os.flags & CALL_WAIT_FIRST && is_pollable(&call->os))
+        return os_call_is_pollable(&call->os) ? enqueue(self, call, POLLING_ONCE) : call->os.events;
+    if (call->os.flags & CALL_WAIT_FIRST && os_call_is_pollable(&call->os))
         return enqueue(self, call, POLLING_ONCE);
     return attempt(self, call, false);
 }
@@ -131,7 +127,7 @@ static int64_t outcome_of(uring *self, backend_call *call, int result, bool canc
     /* Older kernels do not wait on a non-blocking descriptor, and none does for a racing rename or
      * a send that was told not to. */
     if (result == -EAGAIN && !cancelled)
-        return is_pollable(&call->os) ? enqueue(self, call, POLLING_ONCE) : CALL_OFFLOAD;
+        return os_call_is_pollable(&call->os) ? enqueue(self, call, POLLING_ONCE) : CALL_OFFLOAD;
     /* A pipe that has been spliced refuses the flags that it took before. */
     if (result == -EOPNOTSUPP && !cancelled && call->os.descriptor &&
         call->os.descriptor->type == PRO_HANDLE_PIPE) {
@@ -153,7 +149,7 @@ static void after_cancel(uring *self, uint64_t target, int result) {
     backend_call *call = first ? CONTAINER_OF(first, backend_call, link) : NULL;
     if (!call || (uintptr_t)call != target)
         return;
-    bool missed = result == -ENOENT && is_pollable(&call->os);
+    bool missed = result == -ENOENT && os_call_is_pollable(&call->os);
     move_to(self, call, missed ? STAGE_CANCEL_WANTED : STAGE_CANCEL_ANSWERED);
 }
 
