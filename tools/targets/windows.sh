@@ -1,5 +1,5 @@
 # shellcheck shell=bash disable=SC2034,SC2154 # tools/cross uses and sets these
-packages=(gcc-mingw-w64-x86-64-win32 libz-mingw-w64-dev wine wine64)
+packages=(gcc-mingw-w64-x86-64-win32 libz-mingw-w64-dev wine wine64 clang-tidy)
 
 # Console programs need only Wine's DLLs. Its own set-up would copy them all, and start services.
 make_wine_prefix() {
@@ -16,6 +16,10 @@ check_target() {
     configure_target --toolchain "$root/cmake/toolchains/mingw-w64.cmake"
     build "$folder"
     ls "$folder"/bin/{wal,proactor-serve}.exe
+    if [[ $thorough ]]; then
+        sources_matching 'windows(/[^/]*)?\.c$' | tidy -p "$folder" --extra-arg=-w \
+            --extra-arg=--target=x86_64-w64-mingw32
+    fi
 
     export WINEPREFIX=$folder/wine WINEDEBUG=-all WINEDLLOVERRIDES=mscoree,mshtml=
     make_wine_prefix
