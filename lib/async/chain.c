@@ -81,8 +81,11 @@ static void run_step(link_future *link, pro_result result) {
     pro_future *future = &link->future;
     future_stage stage = future->stage;
     future->stage = FUTURE_STEPPING;
-    if (link->step)
-        pro_loop_attribute(future->loop, link->step, link->arg, NULL);
+    if (!link->step) {
+        pro__future_settle(future, result);
+        return;
+    }
+    pro_loop_attribute(future->loop, link->step, link->arg, NULL);
 
     bool returns_future = stage == (result.error ? FUTURE_RECOVER : FUTURE_THEN);
     if (returns_future && future->cancellation != CANCEL_STEPS) {
