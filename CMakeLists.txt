@@ -1,5 +1,5 @@
 cmake_minimum_required(VERSION 3.21)
-project(proactor VERSION 0.1.0 LANGUAGES C
+project(proactor VERSION 1.0.0 LANGUAGES C
         DESCRIPTION "Completion-based I/O on io_uring, with a reactor fallback")
 
 option(PROACTOR_BUILD_PROGRAMS "Build the tools and samples" ${PROJECT_IS_TOP_LEVEL})
@@ -28,6 +28,7 @@ include(cmake/Compiler.cmake)
 include(cmake/Folders.cmake)
 if(PROACTOR_INSTALL)
   include(GNUInstallDirs)
+  set(CMAKE_INSTALL_DEFAULT_COMPONENT_NAME development)
 endif()
 find_package(Threads REQUIRED)
 find_package(PkgConfig QUIET)
@@ -48,4 +49,7 @@ endif()
 if(PROACTOR_BUILD_TESTS)
   enable_testing()
   add_subdirectory(tests)
+endif()
+if(PROACTOR_INSTALL AND PROJECT_IS_TOP_LEVEL AND CMAKE_SYSTEM_NAME STREQUAL "Linux")
+  include(cmake/Package.cmake)
 endif()

@@ -1,7 +1,8 @@
 # Installs the libraries, their headers, the .pc files and the CMake package.
 include(CMakePackageConfigHelpers)
 
-install(TARGETS proactor proactor_static EXPORT proactor-targets
+set(shared_parts LIBRARY COMPONENT runtime NAMELINK_COMPONENT development RUNTIME COMPONENT runtime)
+install(TARGETS proactor proactor_static EXPORT proactor-targets ${shared_parts}
         INCLUDES DESTINATION ${CMAKE_INSTALL_INCLUDEDIR})
 install(DIRECTORY ${PROJECT_SOURCE_DIR}/include/proactor TYPE INCLUDE PATTERN tls.h EXCLUDE)
 
@@ -34,7 +35,7 @@ configure_file(${CMAKE_CURRENT_LIST_DIR}/proactor.pc.in proactor.pc @ONLY)
 install(FILES ${CMAKE_CURRENT_BINARY_DIR}/proactor.pc DESTINATION ${CMAKE_INSTALL_LIBDIR}/pkgconfig)
 
 if(TARGET proactor_tls)
-  install(TARGETS proactor_tls proactor_tls_static EXPORT proactor-tls-targets)
+  install(TARGETS proactor_tls proactor_tls_static EXPORT proactor-tls-targets ${shared_parts})
   install(EXPORT proactor-tls-targets NAMESPACE proactor:: DESTINATION ${package_dir})
   install(FILES ${PROJECT_SOURCE_DIR}/include/proactor/tls.h
           DESTINATION ${CMAKE_INSTALL_INCLUDEDIR}/proactor)

@@ -10,7 +10,9 @@ function(proactor_tool name)
   proactor_add_folders(${name} .)
   target_link_libraries(${name} PRIVATE proactor::proactor_static ${tool_NEEDS})
   if(PROACTOR_INSTALL)
-    install(TARGETS ${name})
+    install(TARGETS ${name} COMPONENT tools)
+    install(FILES ${PROJECT_SOURCE_DIR}/man/${name}.1 DESTINATION ${CMAKE_INSTALL_MANDIR}/man1
+            COMPONENT tools)
   endif()
 endfunction()
 

@@ -22,7 +22,7 @@ packages_of() {
     bench) echo g++ libuv1-dev libevent-dev libasio-dev libboost-context-dev libjson-c-dev \
         "$llhttp" libssl-dev openssl zlib1g-dev fio wrk nginx-light libnginx-mod-stream ;;
     tests) echo libcriterion-dev curl wget wrk openssl jq git binutils gdb valgrind strace \
-        redis-tools ;;
+        redis-tools abigail-tools doxygen dpkg-dev file groff-base ;;
     lint) echo clang-format clang-tidy shellcheck git ;;
     clang) echo clang "$clang_runtime" llvm ;;
     *) say "no package group is called '$1'" && return 1 ;;

@@ -194,7 +194,7 @@ PRO_API const char *pro_feature_name(uint32_t feature);
 /* The static name of the nth backend in this build, best first; NULL past the last. Any thread. */
 PRO_API const char *pro_backend_name(size_t index);
 
-/* The library's version, such as "0.1.0". Any thread. */
+/* The library's version, such as "1.0.0". Any thread. */
 PRO_API const char *pro_version(void);
 
 PRO_END_DECLS

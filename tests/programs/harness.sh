@@ -36,6 +36,12 @@ needs() {
 # Asks the kernel and the build, not the library, so that a broken backend fails instead of skipping.
 has_io_uring() { [[ ${HAVE_LIBURING:-1} == 1 ]] && uring-gate probe; }
 
+# For a test that makes a build of its own.
+compile_cheaply() {
+    export CFLAGS="-O0 -g0 -pipe"
+    ! type -P ninja >/dev/null || export CMAKE_GENERATOR=Ninja
+}
+
 expect_equal() { [[ $1 == "$2" ]] || fail "expected '$2' but got '$1'"; }
 
 # expect_text FILE REGEX, and its opposite.

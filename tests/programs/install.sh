@@ -7,7 +7,10 @@ consumer=$source_dir/tests/programs/consumer
 
 # Installs and then moves the tree, since nothing in it may depend on where it was put.
 install_library() {
-    cmake --install "$BUILD_DIR" --prefix "$scratch/first" >install.log
+    local component
+    for component in runtime development; do
+        cmake --install "$BUILD_DIR" --prefix "$scratch/first" --component $component >>install.log
+    done
     mv first prefix
     libdir=$(dirname "$(find "$scratch/prefix" -name libproactor.a)")
 }
@@ -16,7 +19,7 @@ install_library() {
 expect_program() {
     readelf -d "$2" >dynamic
     if [[ $1 == shared ]]; then
-        expect_text dynamic 'NEEDED.*\[libproactor\.so\.0\]'
+        expect_text dynamic 'NEEDED.*\[libproactor\.so\.1\]'
     else
         expect_no_text dynamic libproactor
     fi
@@ -24,6 +27,7 @@ expect_program() {
 }
 
 build_consumer() {
+    compile_cheaply
     cmake -S "$consumer" -B build "$@"
     cmake --build build --parallel 2
     expect_program shared build/with-shared
@@ -42,7 +46,7 @@ test_exports_exactly_the_public_functions() {
     needs nm readelf
     install_library
     readelf -d "$libdir/libproactor.so" >dynamic
-    expect_text dynamic 'SONAME.*\[libproactor\.so\.0\]'
+    expect_text dynamic 'SONAME.*\[libproactor\.so\.1\]'
     grep NEEDED dynamic | grep -Ev '\[(libc|libpthread|liburing|ld-linux[^.]*)\.so' >others || true
     expect_equal "$(<others)" ""
 

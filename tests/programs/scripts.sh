@@ -47,7 +47,8 @@ test_only_names_packages_elsewhere() {
 test_run_builds_and_serves_from_any_folder() {
     needs proactor-serve proactor-info curl jq
     mock_packages
-    export PROACTOR_BUILD_DIR=$scratch/build CMAKE_BUILD_TYPE=Debug # the quickest to compile
+    compile_cheaply
+    export PROACTOR_BUILD_DIR=$scratch/build CMAKE_BUILD_TYPE=None # which adds no flags
     "$source_dir/tools/run" info --json >report
     expect_equal "$(jq -r .chosen_by report)" default
     echo relative >site/file

@@ -125,7 +125,15 @@ int main(int argc, char **argv) {
     for (int i = 1; i < argc; i++) {
         if (strcmp(argv[i], "--help") == 0 || strcmp(argv[i], "-h") == 0) {
             puts(USAGE "\nReports the backend that a loop gets here, its io_uring features and its "
-                       "limits.\nPROACTOR_BACKEND=uring|epoll|poll chooses the backend.");
+                       "limits.\n\n"
+                       "  --json     print one JSON object instead of a table\n"
+                       "  --help     print this and exit\n"
+                       "  --version  print the version and exit\n\n"
+                       "PROACTOR_BACKEND=uring|epoll|poll chooses the backend.");
+            return 0;
+        }
+        if (strcmp(argv[i], "--version") == 0) {
+            printf("proactor-info %s\n", pro_version());
             return 0;
         }
         if (strcmp(argv[i], "--json") != 0) {

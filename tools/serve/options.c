@@ -35,6 +35,7 @@ static _Noreturn void exit_with_help(void) {
            "  --header-timeout SECONDS  how long a request may take to arrive (default %d, or\n"
            "                            --timeout if that is less)\n"
            "  --help                    print this and exit\n"
+           "  --version                 print the version and exit\n"
            "\n"
            "A request's path and query may take %d bytes, and its whole head %d.\n"
            "SIGINT or SIGTERM finishes the replies under way and exits; a second cuts them off.\n"
@@ -105,6 +106,9 @@ static void take_option(serve_options *options, int option, const char *value) {
         break;
     case 'h':
         exit_with_help();
+    case 'V':
+        printf("proactor-serve %s\n", pro_version());
+        exit(0);
     default:
         exit_with_usage();
     }
@@ -139,6 +143,7 @@ serve_options options_parse(int argc, char **argv, size_t descriptors) {
                                           {"timeout", required_argument, NULL, 't'},
                                           {"header-timeout", required_argument, NULL, 'r'},
                                           {"help", no_argument, NULL, 'h'},
+                                          {"version", no_argument, NULL, 'V'},
                                           {0}};
     serve_options options = {.address = parse_address(DEFAULT_ADDRESS),
                              .timeout = DEFAULT_TIMEOUT_SECONDS * PRO_SECOND};

@@ -9,7 +9,7 @@ elseif(FROM_GIT)
   FetchContent_Declare(proactor GIT_REPOSITORY ${FROM_GIT} GIT_TAG main)
   FetchContent_MakeAvailable(proactor)
 else()
-  find_package(proactor 0.1 REQUIRED)
+  find_package(proactor 1.0 REQUIRED)
 endif()
 
 add_executable(with-shared main.c)
