@@ -33,6 +33,7 @@ PRO_API int pro_address_parse(pro_address *address, const char *text);
 PRO_API const char *pro_address_format(const pro_address *address,
                                        char text[PRO_ADDRESS_TEXT_SIZE]);
 
+/* PRO_FAMILY_NONE for a zeroed address. */
 PRO_API pro_family pro_address_family(const pro_address *address);
 
 /* The port of an IP address; 0 for any other. */

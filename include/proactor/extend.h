@@ -57,6 +57,7 @@ struct pro_class {
     void *reserved[6];
 };
 
+/* The op's loop, and the `state_size` bytes that its class asked for. */
 PRO_API pro_loop *pro_op_loop(const pro_op *op);
 PRO_API void *pro_op_state(const pro_op *op);
 
@@ -111,6 +112,7 @@ typedef enum pro_loop_state {
     PRO_LOOP_CLOSED
 } pro_loop_state;
 
+/* Whether the loop is in use, being destroyed or gone. */
 PRO_API pro_loop_state pro_loop_state_of(const pro_loop *loop);
 
 /* State that a layer keeps per loop, such as a cache of fiber stacks. Its address is its key. */

@@ -79,6 +79,7 @@ PRO_API void pro_fiber_cancel(pro_fiber *fiber);
 PRO_API pro_fiber *pro_fiber_retain(pro_fiber *fiber);
 PRO_API void pro_fiber_release(pro_fiber *fiber);
 
+/* The name from its options. It lasts as long as the fiber. */
 PRO_API const char *pro_fiber_name(const pro_fiber *fiber);
 
 /* The calling fiber, borrowed, and its loop. NULL outside a fiber. */

@@ -196,6 +196,7 @@ PRO_API pro_request pro_set_times(pro_handle *file, const pro_timestamp *accesse
 /* An owner or group that stays as it is. */
 #define PRO_SAME_ID UINT32_MAX
 
+/* Sets the numeric owner and group. Either may be PRO_SAME_ID. */
 PRO_API pro_request pro_set_owner(pro_handle *file, uint32_t owner, uint32_t group);
 
 /* ---- Locks ---- */

@@ -37,6 +37,7 @@ PRO_API void pro_future_release(pro_future *future);
  * ends a loop. Does nothing to a settled future. */
 PRO_API void pro_future_cancel(pro_future *future);
 
+/* Whether it has its result. */
 PRO_API bool pro_future_is_settled(const pro_future *future);
 
 /* The result, whose value stays the future's. PRO_EAGAIN until it settles. */

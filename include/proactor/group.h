@@ -53,6 +53,7 @@ typedef struct pro_group_options {
  * the loops that had started have ended, `*group` is NULL and `why` says more. */
 PRO_API int pro_group_create(pro_group **group, const pro_group_options *options, pro_reason *why);
 
+/* How many loops it began with. */
 PRO_API size_t pro_group_size(const pro_group *group);
 
 /* The group of `loop` and its index there; NULL and SIZE_MAX if it has none. On its thread. */

@@ -35,6 +35,7 @@ PRO_API pro_request pro_close(pro_handle *handle);
  * without a byte moved or a result delivered. The handle stays open. 0 turns it off. */
 PRO_API int pro_handle_set_idle_timeout(pro_handle *handle, pro_time timeout);
 
+/* The loop that the handle belongs to, and what it is a handle of. */
 PRO_API pro_loop *pro_handle_loop(const pro_handle *handle);
 PRO_API pro_handle_type pro_handle_type_of(const pro_handle *handle);
 

@@ -28,6 +28,7 @@ typedef struct pro_loop_info {
     uint64_t reserved[11];
 } pro_loop_info;
 
+/* The loop's backend and settings, with every default filled in. */
 PRO_API pro_loop_info pro_loop_describe(const pro_loop *loop);
 
 typedef struct pro_loop_stats {
@@ -65,6 +66,7 @@ typedef struct pro_loop_stats {
     uint64_t reserved[7];
 } pro_loop_stats;
 
+/* A snapshot of the loop's counters. */
 PRO_API pro_loop_stats pro_loop_get_stats(const pro_loop *loop);
 
 /* ---- Times, and counts by kind ---- */

@@ -59,6 +59,7 @@ PRO_API pro_request pro_sync_directory(pro_handle *directory, const char *path);
 
 /* ---- Attributes by name. See file.h. PRO_OPEN_NO_FOLLOW in `flags` changes a symlink itself. */
 
+/* pro_set_permissions, pro_set_times and pro_set_owner for what `path` names. */
 PRO_API pro_request pro_set_permissions_at(pro_handle *directory, const char *path,
                                            unsigned permissions);
 PRO_API pro_request pro_set_times_at(pro_handle *directory, const char *path, unsigned flags,

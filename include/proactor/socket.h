@@ -56,6 +56,7 @@ PRO_API int pro_socket_reset(pro_handle *socket);
 /* Makes two connected Unix stream sockets. The caller owns both handles. */
 PRO_API int pro_socket_pair(pro_loop *loop, pro_handle **first, pro_handle **second);
 
+/* Stores the address of this end, with the port that was picked, or that of the other end. */
 PRO_API int pro_socket_local_address(const pro_handle *socket, pro_address *address);
 PRO_API int pro_socket_peer_address(const pro_handle *socket, pro_address *address);
 

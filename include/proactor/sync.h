@@ -13,6 +13,7 @@ PRO_BEGIN_DECLS
 
 typedef struct pro_semaphore pro_semaphore;
 
+/* Makes a semaphore with `permits` free permits. */
 PRO_API int pro_semaphore_create(pro_loop *loop, size_t permits, pro_semaphore **semaphore);
 
 /* Permits that are held must still be released or forgotten; the memory goes with the last. */
@@ -40,6 +41,7 @@ PRO_API size_t pro_semaphore_waiting(const pro_semaphore *semaphore);
 /* A semaphore with one permit. It has no owner, so it is not recursive and anyone may unlock it. */
 typedef struct pro_mutex pro_mutex;
 
+/* Makes a mutex that is unlocked. */
 PRO_API int pro_mutex_create(pro_loop *loop, pro_mutex **mutex);
 
 /* A mutex that is locked must still be unlocked. */
@@ -55,6 +57,7 @@ PRO_API int pro_mutex_unlock(pro_mutex *mutex);
 /* A flag that can be waited for. It starts unset. */
 typedef struct pro_event pro_event;
 
+/* Makes an event, and gives it up. */
 PRO_API int pro_event_create(pro_loop *loop, pro_event **event);
 PRO_API void pro_event_destroy(pro_event *event);
 

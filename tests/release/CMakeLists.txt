@@ -1,0 +1,16 @@
+if(NOT PROACTOR_SYSTEM STREQUAL linux OR PROACTOR_SANITIZE OR CMAKE_CROSSCOMPILING)
+  return()
+endif()
+if(PROACTOR_INSTALL AND PROACTOR_BUILD_PROGRAMS)
+  proactor_add_script(tools)
+endif()
+
+# These judge what is released: the optimised build by gcc, with every part of the library.
+if(CMAKE_C_COMPILER_ID STREQUAL GNU AND CMAKE_BUILD_TYPE MATCHES "^Rel" AND TARGET proactor_tls)
+  if(CMAKE_SYSTEM_PROCESSOR STREQUAL x86_64)
+    proactor_add_script(abi)
+  endif()
+  if(PROACTOR_INSTALL AND TARGET proactor-info AND PROACTOR_HAVE_LIBURING)
+    proactor_add_script(package)
+  endif()
+endif()

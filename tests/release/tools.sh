@@ -1,0 +1,42 @@
+#!/usr/bin/env bash
+# Every installed tool has --help, --version and a man page that agrees with them.
+# shellcheck source=tests/programs/harness.sh
+source "$(dirname "$0")/../programs/harness.sh"
+
+options_in() { grep -oE -- '(^|[[ ])--?[a-zA-Z][a-z-]*' "$1" | tr -d '[ ' | sort -u; }
+
+test_describe_themselves() {
+    needs groff
+    local component tool page version
+    for component in tools bench; do
+        cmake --install "$BUILD_DIR" --prefix "$scratch/first" --component $component >>install.log
+    done
+    mv first prefix
+    version=$(sed -n 's/^CMAKE_PROJECT_VERSION:STATIC=//p' "$BUILD_DIR/CMakeCache.txt")
+    for tool in prefix/bin/*; do
+        expect_equal "$("$tool" --version)" "${tool##*/} $version"
+        "$tool" --help >help
+        expect_text help "^[Uu]sage: ${tool##*/} "
+        page=prefix/share/man/man1/${tool##*/}.1
+        groff -man -ww -Tascii -P-cbou -rLL=500n "$page" >page 2>warnings
+        expect_equal "$(<warnings)" ""
+
+        # An option counts only where it heads an entry, not where the text mentions it.
+        sed -n '/^OPTIONS/,/^[A-Z]/p' page | grep -E '^ {7}-' >entries
+        grep -E '^ +-' help >summary
+        expect_text summary --version
+        expect_equal "$(comm -23 <(options_in summary) <(options_in entries) | grep -vx -- -Hn)" ""
+        expect_equal "$(comm -13 <(options_in summary) <(options_in entries))" -h
+    done
+}
+
+test_installed_benchmark_finds_its_programs() {
+    needs proactor-bench
+    cmake --install "$BUILD_DIR" --prefix "$scratch/prefix" --component bench >install.log
+    prefix/bin/proactor-bench --rounds 2 --round-ms 10 --connections 2 \
+        --only handlers-epoll,epoll echo >report
+    expect_text report handlers-epoll
+    expect_no_text report '[Ss]kipped'
+}
+
+run_case "$@"
