@@ -16,10 +16,8 @@ check_target() {
     configure_target --toolchain "$root/cmake/toolchains/mingw-w64.cmake"
     build "$folder"
     ls "$folder"/bin/{wal,proactor-serve}.exe
-    if [[ $thorough ]]; then
-        sources_matching 'windows(/[^/]*)?\.c$' | tidy -p "$folder" --extra-arg=-w \
-            --extra-arg=--target=x86_64-w64-mingw32
-    fi
+    sources_matching 'windows(/[^/]*)?\.c$' | tidy -p "$folder" --extra-arg=-w \
+        --extra-arg=--target=x86_64-w64-mingw32
 
     export WINEPREFIX=$folder/wine WINEDEBUG=-all WINEDLLOVERRIDES=mscoree,mshtml=
     make_wine_prefix

@@ -38,17 +38,17 @@ static int apply_now(kqueue_reactor *self, struct kevent change) {
     return kevent(self->fd, &change, 1, NULL, 0, NULL) < 0 && errno != EINTR ? -errno : 0;
 }
 
-/* Sockets can always be watched. Some devices cannot, nor a pipe whose reader has gone, and the
- * caller needs to know that at once. */
+/* Some devices cannot be watched, and the caller needs to know that at once. A pipe is refused only
+ * when its reader has gone, which the call finds out when the failed change counts as its event. */
 static int arm(kqueue_reactor *self, backend_port *port, unsigned event) {
     struct kevent change = change_for(port, event, EV_ADD | EV_ONESHOT);
-    bool is_socket = os_is_socket(&port->descriptor);
-    if (is_socket && self->change_count < EVENTS_PER_WAIT) {
+    bool is_device = !os_is_socket(&port->descriptor) && port->descriptor.type != PRO_HANDLE_PIPE;
+    if (!is_device && self->change_count < EVENTS_PER_WAIT) {
         self->changes[self->change_count++] = change;
         return 0;
     }
     int error = apply_now(self, change);
-    return error && error != -ENOMEM && !is_socket ? -EPERM : error;
+    return error && error != -ENOMEM && is_device ? -EPERM : error;
 }
 
 static int kqueue_watch(reactor *base, backend_port *port, unsigned interest, bool recheck) {
