@@ -3,7 +3,6 @@ add_library(proactor_objects OBJECT)
 set_target_properties(proactor_objects PROPERTIES POSITION_INDEPENDENT_CODE ON
                                                   C_VISIBILITY_PRESET hidden)
 target_include_directories(proactor_objects PRIVATE ${PROJECT_SOURCE_DIR}/include .)
-target_compile_definitions(proactor_objects PRIVATE PROACTOR_VERSION="${PROJECT_VERSION}")
 # A pro_op and a pro_address are opaque words to their owner and structs to the library.
 target_compile_options(proactor_objects PRIVATE -fno-strict-aliasing)
 set(proactor_dependencies Threads::Threads)

@@ -196,7 +196,11 @@ PRO_API const char *pro_feature_name(uint32_t feature);
 /* The static name of the nth backend in this build, best first; NULL past the last. Any thread. */
 PRO_API const char *pro_backend_name(size_t index);
 
-/* The library's version, such as "1.0.0". Any thread. */
+#define PRO_VERSION_MAJOR 1 /* of these headers */
+#define PRO_VERSION_MINOR 0
+#define PRO_VERSION_PATCH 0
+
+/* The version of the library that is running, such as "1.0.0". Any thread. */
 PRO_API const char *pro_version(void);
 
 PRO_END_DECLS

@@ -78,6 +78,9 @@ const char *pro_feature_name(uint32_t feature) {
     return NULL;
 }
 
+#define QUOTE(text) #text
+#define DOTTED(major, minor, patch) QUOTE(major) "." QUOTE(minor) "." QUOTE(patch)
+
 const char *pro_version(void) {
-    return PROACTOR_VERSION;
+    return DOTTED(PRO_VERSION_MAJOR, PRO_VERSION_MINOR, PRO_VERSION_PATCH);
 }

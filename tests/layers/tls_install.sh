@@ -5,8 +5,7 @@ source "$(dirname "$0")/../programs/harness.sh"
 
 test_works_through_pkg_config_and_find_package() {
     needs pkg-config nm
-    cmake --install "$BUILD_DIR" --prefix "$scratch/first" >install.log
-    mv first prefix
+    install_components runtime development
     local libdir flags program sample=$source_dir/samples/tls_cat/tls_cat.c
     libdir=$(dirname "$(find "$scratch/prefix" -name libproactor-tls.a)")
 

@@ -36,6 +36,17 @@ needs() {
 # Asks the kernel and the build, not the library, so that a broken backend fails instead of skipping.
 has_io_uring() { [[ ${HAVE_LIBURING:-1} == 1 ]] && uring-gate probe; }
 
+project_version() { sed -n 's/^CMAKE_PROJECT_VERSION:STATIC=//p' "$BUILD_DIR/CMakeCache.txt"; }
+
+# Installs and then moves the tree to `prefix`, since nothing may depend on where it was put.
+install_components() {
+    local component
+    for component; do
+        cmake --install "$BUILD_DIR" --prefix "$scratch/first" --component "$component" >>install.log
+    done
+    mv first prefix
+}
+
 # For a test that makes a build of its own.
 compile_cheaply() {
     export CFLAGS="-O0 -g0 -pipe"

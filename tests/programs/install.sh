@@ -5,13 +5,8 @@ source "$(dirname "$0")/harness.sh"
 
 consumer=$source_dir/tests/programs/consumer
 
-# Installs and then moves the tree, since nothing in it may depend on where it was put.
 install_library() {
-    local component
-    for component in runtime development; do
-        cmake --install "$BUILD_DIR" --prefix "$scratch/first" --component $component >>install.log
-    done
-    mv first prefix
+    install_components runtime development
     libdir=$(dirname "$(find "$scratch/prefix" -name libproactor.a)")
 }
 
@@ -53,7 +48,8 @@ test_exports_exactly_the_public_functions() {
     nm -D --defined-only "$libdir/libproactor.so" | awk '{ print $3 }' | sort >exported
     expect_text exported '^pro_submit$'
     expect_no_text exported '^pro__'
-    cat prefix/include/proactor/*.h | tr '\n' ' ' | grep -oE 'PRO_API [a-z][^(;#]*[(;]' |
+    grep -h '' --exclude=tls.h prefix/include/proactor/*.h | tr '\n' ' ' |
+        grep -oE 'PRO_API [a-z][^(;#]*[(;]' |
         grep -oE '\w+[(;]' | tr -d '(;' | sort -u >declared
     diff declared exported
 

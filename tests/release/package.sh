@@ -20,7 +20,7 @@ dependencies() { sed -n 's/^Depends: //p' control | sed 's/ ([^)]*)//g; s/, /\n/
 test_holds_and_needs_the_right_things() {
     needs cpack dpkg-deb dpkg-shlibdeps file pkg-config
     [[ -f /etc/debian_version ]] || skip "only Debian can say which package has a library"
-    version=$(sed -n 's/^CMAKE_PROJECT_VERSION:STATIC=//p' "$BUILD_DIR/CMakeCache.txt")
+    version=$(project_version)
     cpack --config "$BUILD_DIR/CPackConfig.cmake" -B "$scratch/packages" >cpack.log
 
     unpack libproactor1

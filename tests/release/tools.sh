@@ -7,12 +7,9 @@ options_in() { grep -oE -- '(^|[[ ])--?[a-zA-Z][a-z-]*' "$1" | tr -d '[ ' | sort
 
 test_describe_themselves() {
     needs groff
-    local component tool page version
-    for component in tools bench; do
-        cmake --install "$BUILD_DIR" --prefix "$scratch/first" --component $component >>install.log
-    done
-    mv first prefix
-    version=$(sed -n 's/^CMAKE_PROJECT_VERSION:STATIC=//p' "$BUILD_DIR/CMakeCache.txt")
+    local tool page version
+    install_components tools bench
+    version=$(project_version)
     for tool in prefix/bin/*; do
         expect_equal "$("$tool" --version)" "${tool##*/} $version"
         "$tool" --help >help
@@ -32,7 +29,7 @@ test_describe_themselves() {
 
 test_installed_benchmark_finds_its_programs() {
     needs proactor-bench
-    cmake --install "$BUILD_DIR" --prefix "$scratch/prefix" --component bench >install.log
+    install_components bench
     prefix/bin/proactor-bench --rounds 2 --round-ms 10 --connections 2 \
         --only handlers-epoll,epoll echo >report
     expect_text report handlers-epoll
