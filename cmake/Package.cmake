@@ -12,8 +12,11 @@ set(runtime libproactor${PROJECT_VERSION_MAJOR})
 set(CPACK_DEBIAN_RUNTIME_PACKAGE_NAME ${runtime})
 set(CPACK_DEBIAN_RUNTIME_PACKAGE_SECTION libs)
 set(CPACK_DEBIAN_RUNTIME_DESCRIPTION "The shared libraries.")
-set(CPACK_DEBIAN_PACKAGE_GENERATE_SHLIBS ON)
-set(CPACK_DEBIAN_PACKAGE_GENERATE_SHLIBS_POLICY ">=")
+
+# Tells other packages what to depend on. CPack's own would trip over the benchmark's preload.
+set(entry "${PROJECT_VERSION_MAJOR} ${runtime} (>= ${PROJECT_VERSION})")
+set(CPACK_DEBIAN_RUNTIME_PACKAGE_CONTROL_EXTRA ${PROJECT_BINARY_DIR}/debian/shlibs)
+file(WRITE ${PROJECT_BINARY_DIR}/debian/shlibs "libproactor ${entry}\nlibproactor-tls ${entry}\n")
 
 # The .pc files and the static libraries name these.
 set(needed "${runtime} (= ${PROJECT_VERSION})" libc6-dev)

@@ -27,14 +27,17 @@ test_code_compiles() {
         -include proactor/proactor.h ./*.c
 }
 
+# shellcheck disable=SC2016 # the backquotes are Markdown's
+prose_of() { sed '/^ *```/,/^ *```/d' "$1"; }
+
 # The anchors that GitHub gives the headings of a page.
 anchors_of() {
-    sed -En '/^ *```/,/^ *```/d; s/^#+ //p' "$1" | tr '[:upper:] ' '[:lower:]-' | tr -cd 'a-z0-9_\n-'
+    prose_of "$1" | sed -En 's/^#+ //p' | tr '[:upper:] ' '[:lower:]-' | tr -cd 'a-z0-9_\n-'
 }
 
 links_in() {
     # shellcheck disable=SC2016 # the backquotes are Markdown's
-    sed -E '/^ *```/,/^ *```/d; s/`[^`]*`//g' "$1" |
+    prose_of "$1" | sed 's/`[^`]*`//g' |
         grep -oP '(\]\(|^\[[^]]+\]: +|\b(src|href)=")\K[^) "]+' | grep -Ev '^[a-z]+:' || true
 }
 
@@ -69,10 +72,12 @@ test_reference_describes_every_function() {
     needs doxygen perl nm
     PROACTOR_BUILD_DIR=$scratch/reference "$source_dir/tools/reference" >first_page
     expect_text "$(<first_page)" 'API reference'
-    nm -D --defined-only --format=just-symbols "$BUILD_DIR"/lib/{,tls/}libproactor*.so | sort >exported
+    nm -D --defined-only --format=just-symbols "$BUILD_DIR"/lib/{,tls/}libproactor*.so |
+        sort >exported
     expect_text exported '^pro_submit$'
     perl -0777 -ne 'for (/<memberdef kind="function".*?<\/memberdef>/gs) {
-        print /<name>(\w+)/, "\n" if /description>\s*<para>/ }' reference/xml/*_8h.xml | sort >described
+        print /<name>(\w+)/, "\n" if /description>\s*<para>/ }' reference/xml/*_8h.xml |
+        sort >described
     expect_equal "$(comm -23 exported described)" ""
 }
 
@@ -123,9 +128,11 @@ test_tutorial_serves_notes() {
     expect_answer $'put tea green\nget tea' ok
     expect_answer 'get milk' 'ok green'
     expect_answer 'put empty' 'ok two litres'
-    expect_equal "$(<milk.note)" 'two litres'
-    kill "$server_pid" # with the client still connected
+    printf 'put milk cut sh' >"/dev/tcp/127.0.0.1/$port"
+    expect_answer 'get milk' ok # the reply to the put before
+    kill "$server_pid"          # with the client still connected
     expect_exit 0
+    expect_equal "$(<milk.note)" 'two litres'
 }
 
 run_case "$@"

@@ -42,7 +42,7 @@ project_version() { sed -n 's/^CMAKE_PROJECT_VERSION:STATIC=//p' "$BUILD_DIR/CMa
 install_components() {
     local component
     for component; do
-        cmake --install "$BUILD_DIR" --prefix "$scratch/first" --component "$component" >>install.log
+        cmake --install "$BUILD_DIR" --prefix "$scratch/first" --component "$component" >/dev/null
     done
     mv first prefix
 }

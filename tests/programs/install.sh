@@ -49,8 +49,7 @@ test_exports_exactly_the_public_functions() {
     expect_text exported '^pro_submit$'
     expect_no_text exported '^pro__'
     grep -h '' --exclude=tls.h prefix/include/proactor/*.h | tr '\n' ' ' |
-        grep -oE 'PRO_API [a-z][^(;#]*[(;]' |
-        grep -oE '\w+[(;]' | tr -d '(;' | sort -u >declared
+        grep -oE 'PRO_API [a-z][^(;#]*[(;]' | grep -oE '\w+[(;]' | tr -d '(;' | sort -u >declared
     diff declared exported
 
     # Hidden names still collide when a program links statically.

@@ -3,7 +3,11 @@
 # shellcheck source=tests/programs/harness.sh
 source "$(dirname "$0")/../programs/harness.sh"
 
-options_in() { grep -oE -- '(^|[[ ])--?[a-zA-Z][a-z-]*' "$1" | tr -d '[ ' | sort -u; }
+# Each has -h too. The server's help mentions another program's option.
+options_in() {
+    sed 's/ulimit -Hn//' "$1" | grep -oE -- '(^|[[ ])--?[a-zA-Z][a-z-]*' | tr -d '[ ' |
+        grep -vx -- -h | sort -u
+}
 
 test_describe_themselves() {
     needs groff
@@ -15,15 +19,14 @@ test_describe_themselves() {
         "$tool" --help >help
         expect_text help "^[Uu]sage: ${tool##*/} "
         page=prefix/share/man/man1/${tool##*/}.1
-        groff -man -ww -Tascii -P-cbou -rLL=500n "$page" >page 2>warnings
+        groff -man -ww -Tascii -P-cbou -rLL=500n "$page" >rendered 2>warnings
         expect_equal "$(<warnings)" ""
 
         # An option counts only where it heads an entry, not where the text mentions it.
-        sed -n '/^OPTIONS/,/^[A-Z]/p' page | grep -E '^ {7}-' >entries
+        sed -n '/^OPTIONS/,/^[A-Z]/p' rendered | grep -E '^ {7}-' >entries
         grep -E '^ +-' help >summary
         expect_text summary --version
-        expect_equal "$(comm -23 <(options_in summary) <(options_in entries) | grep -vx -- -Hn)" ""
-        expect_equal "$(comm -13 <(options_in summary) <(options_in entries))" -h
+        diff <(options_in summary) <(options_in entries) || fail "$page and --help differ"
     done
 }
 
