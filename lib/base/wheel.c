@@ -42,7 +42,24 @@ void pro__wheel_disarm(timer_wheel *wheel, wheel_timer *timer) {
     wheel->armed--;
 }
 
+/* Slots that are far off are wide, so a timeout that is pushed back mostly stays in its own. That
+ * spares it a visit to its neighbours in the list, which are rarely in the cache. */
+static bool move_within_slot(timer_wheel *wheel, wheel_timer *timer, pro_time due) {
+    uint64_t from = tick_of(wheel, timer->due);
+    uint64_t to = tick_of(wheel, due);
+    place at = place_of(wheel, from);
+    if ((from ^ to) >> (at.level * WHEEL_DIGIT_BITS))
+        return false;
+    wheel_slot *slot = &wheel->slots[at.level][at.digit];
+    if (to < slot->earliest)
+        slot->earliest = to;
+    timer->due = due;
+    return true;
+}
+
 void pro__wheel_arm(timer_wheel *wheel, wheel_timer *timer, pro_time due) {
+    if (wheel_is_armed(timer) && due != PRO_FOREVER && move_within_slot(wheel, timer, due))
+        return;
     pro__wheel_disarm(wheel, timer);
     timer->due = due;
     if (due != PRO_FOREVER) {
