@@ -1,4 +1,5 @@
 #include "core/call.h"
+#include "core/gather.h"
 #include "core/layer.h"
 
 typedef struct call_job {
@@ -55,9 +56,22 @@ static void return_unused_buffer(op *self) {
 }
 
 static int64_t begin(op *self) {
+    if (call_is_layered(self))
+        return pro__layer_start(self);
+    if (lane_is_ordered(self->lane) && self->link.next) {
+        self->call.os.flags |= CALL_HOLDS_UP;
+        pro__gather(self);
+    }
     backend *chosen = self->loop->backend;
-    return call_is_layered(self) ? pro__layer_start(self)
-                                 : chosen->methods.start(chosen, &self->call);
+    return chosen->methods.start(chosen, &self->call);
+}
+
+/* True if the call is to be made again. */
+static bool step(op *self, int64_t outcome) {
+    bool interrupted = was_interrupted(self, outcome);
+    if (self->gathers)
+        return pro__gather_step(self, outcome, interrupted);
+    return interrupted || op_class(self)->step(self, outcome);
 }
 
 static void carry_on(op *self, int64_t outcome) {
@@ -74,7 +88,7 @@ static void carry_on(op *self, int64_t outcome) {
             self->unmade = needs_worker;
             return_unused_buffer(self);
         }
-        if (!was_interrupted(self, outcome) && !op_class(self)->step(self, outcome))
+        if (!step(self, outcome))
             return;
         if (outcome == -EAGAIN)
             self->call.os.flags |= CALL_WAIT_FIRST;

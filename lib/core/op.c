@@ -323,11 +323,12 @@ static void deliver_offer(op *self) {
 static void leave_list(op *self) {
     list *ops = list_of(self);
     bool led_lane = lane_is_ordered(self->lane) && ops->first == &self->link;
+    list behind = {self->link.next};
     list_remove(ops, &self->link);
+    if (self->result.error && self->result.bytes && self->lane == LANE_WRITES)
+        pro__ops_cancel(&behind, PRO_EABORTED);
     if (!led_lane || list_is_empty(ops))
         return;
-    if (self->lane == LANE_WRITES && self->result.error && self->result.bytes)
-        pro__ops_cancel(ops, PRO_EABORTED);
     op *next = CONTAINER_OF(ops->first, op, link);
     if (next->phase == OP_QUEUED)
         start(next);

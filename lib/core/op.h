@@ -26,6 +26,7 @@ typedef struct op {
     bool delivery_queued : 1;
     bool paused : 1;
     bool calling : 1;    /* `call` is with the backend or a worker */
+    bool gathers : 1;    /* and carries the writes behind this one too */
     bool unmade : 1;     /* beside a failure of `call`: it found no worker, and was never made */
     bool starved : 1;    /* a receive that waits for the pool */
     bool over_share : 1; /* a receive that waits for one of its own handle's buffers */
@@ -50,6 +51,8 @@ typedef struct core_class {
     /* Takes the outcome of the op's call. True asks for the call, as it now stands, again. */
     bool (*step)(op *self, int64_t outcome);
     void (*alarm)(op *self);
+    /* Stores the pieces that a write has yet to move, and says how many; 0 if they lack room. */
+    size_t (*unwritten)(const op *self, pro_iovec *pieces, size_t room);
 } core_class;
 
 static inline op *op_of(pro_op *public_op) {

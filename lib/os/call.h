@@ -25,7 +25,8 @@ typedef enum os_call_code {
 enum os_call_flags {
     CALL_REPEATS = 1 << 0,    /* it may have many outcomes; pooled reads stop near `size` bytes */
     CALL_WAIT_FIRST = 1 << 1, /* it just came up short, so trying at once is pointless or unfair */
-    CALL_DATA_ONLY = 1 << 2   /* a sync may leave out metadata that reading does not need */
+    CALL_DATA_ONLY = 1 << 2,  /* a sync may leave out metadata that reading does not need */
+    CALL_HOLDS_UP = 1 << 3    /* others on the descriptor cannot start until it ends */
 };
 
 #define CALL_NO_OFFSET INT64_C(-1)

@@ -71,9 +71,9 @@ int pro__os_listen(os_descriptor *socket, const pro_address *address,
 }
 
 os_descriptor pro__os_accepted(const os_descriptor *listener, pro_fd fd) {
+    unsigned inherited = listener->traits & (TRAIT_TCP | TRAIT_RECORDS);
     return (os_descriptor){.fd = fd,
-                           .traits =
-                               TRAIT_OWNED | TRAIT_NONBLOCKING | (listener->traits & TRAIT_TCP),
+                           .traits = TRAIT_OWNED | TRAIT_NONBLOCKING | inherited,
                            .type = PRO_HANDLE_STREAM_SOCKET};
 }
 

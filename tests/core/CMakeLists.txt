@@ -16,6 +16,7 @@ proactor_add_suite(core
   extend.c
   fairness.c
   file.c
+  gather.c
   loop.c
   memory.c
   ready.c

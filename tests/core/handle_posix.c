@@ -265,3 +265,19 @@ TEST(parcel, a_zeroed_one_is_not_standard_input) {
     CHECK_ERROR(pro_handle_unpack(loop, &(pro_parcel){0}, &handle), PRO_EINVAL);
     CHECK_ERROR(pro_handle_unpack(loop, NULL, &handle), PRO_EINVAL);
 }
+
+TEST(adopt, queued_writes_stay_separate_records) {
+    int fds[2];
+    if (socketpair(AF_UNIX, SOCK_SEQPACKET, 0, fds) < 0)
+        SKIP("this system lacks SOCK_SEQPACKET");
+    test_pair pair;
+    CHECK_OK(pro_adopt(loop, fds[0], PRO_ADOPT_OWN | PRO_ADOPT_NONBLOCK, &pair.near));
+    CHECK_OK(pro_adopt(loop, fds[1], PRO_ADOPT_OWN | PRO_ADOPT_NONBLOCK, &pair.far));
+    keep(pair.near);
+    keep(pair.far);
+    for (size_t size = 1; size <= 4; size++)
+        start(loop, pro_write(pair.far, "abcd", size));
+    char record[16];
+    for (size_t size = 1; size <= 4; size++)
+        CHECK_BYTES(pro_block_on(loop, pro_read(pair.near, record, sizeof record)), size);
+}

@@ -25,6 +25,9 @@ bool pro__uring_is_native(const uring *self, const os_call *call) {
         /* fall through */
     case CALL_READ:
     case CALL_READ_MESSAGE:
+        /* The ring would take a turn for each datagram of the queue. */
+        if (descriptor->type == PRO_HANDLE_DATAGRAM_SOCKET)
+            return !(call->flags & CALL_HOLDS_UP);
         /* The ring leaves a file's position where it was after a direct transfer, and after one
          * that met an error midway. The next would read or overwrite the same bytes. */
         if (descriptor->type == PRO_HANDLE_FILE)

@@ -1,4 +1,5 @@
 /* Reading and writing one piece of memory, in a stream or at an offset. */
+#include "core/gather.h"
 #include "core/requests/requests.h"
 
 #include <proactor/file.h>
@@ -186,6 +187,15 @@ static void start_write(pro_op *started) {
         start_call(self, CALL_WRITE);
 }
 
+static size_t unwritten(const op *self, pro_iovec *pieces, size_t room) {
+    size_t done = (size_t)self->result.bytes;
+    if (!room || done == size_of(self))
+        return 0;
+    *pieces =
+        (pro_iovec){(char *)self->request.args[ARG_DATA].pointer + done, size_of(self) - done};
+    return 1;
+}
+
 static int prepare_send(pro_op *prepared) {
     op *self = op_of(prepared);
     const pool_buffer *buffer = self->request.args[ARG_BUFFER].pointer;
@@ -226,18 +236,24 @@ static const core_class read_exactly_class =
     TRANSFER_CLASS("read_exactly", PRO_CLASS_READS, check_memory, start_read, read_all_step);
 static const core_class read_at_class =
     TRANSFER_CLASS("read_at", PRO_CLASS_HANDLE, check_range, start_read_at, read_all_step);
-static const core_class write_class =
-    TRANSFER_CLASS("write", PRO_CLASS_WRITES, check_memory, start_write, write_step);
 static const core_class write_at_class =
     TRANSFER_CLASS("write_at", PRO_CLASS_HANDLE, check_range, start_write, write_step);
+static const core_class write_class = {.request = {.name = "write",
+                                                   .flags = PRO_CLASS_WRITES,
+                                                   .prepare = check_memory,
+                                                   .start = start_write,
+                                                   .cancel = pro__gather_cancel},
+                                       .step = write_step,
+                                       .unwritten = unwritten};
 static const core_class send_class = {.request = {.name = "send",
                                                   .flags = PRO_CLASS_WRITES,
                                                   .prepare = prepare_send,
                                                   .start = start_write,
-                                                  .cancel = pro__call_cancel,
+                                                  .cancel = pro__gather_cancel,
                                                   .dispose = dispose_send,
                                                   .discard = discard_send},
-                                      .step = write_step};
+                                      .step = write_step,
+                                      .unwritten = unwritten};
 
 static pro_request transfer(const core_class *kind, pro_handle *handle, const void *data,
                             size_t size, uint64_t offset) {

@@ -1,9 +1,12 @@
 /* Reads and writes that need a message header: several pieces, or a datagram's address. */
+#include "core/gather.h"
 #include "core/requests/requests.h"
 
 #include <proactor/file.h>
 #include <proactor/io.h>
 #include <proactor/socket.h>
+
+#include <string.h>
 
 /* For a datagram, ARG_PIECES and ARG_COUNT are its one piece. */
 enum {
@@ -163,6 +166,14 @@ static bool write_step(op *self, int64_t outcome) {
     return more;
 }
 
+static size_t unwritten(const op *self, pro_iovec *pieces, size_t room) {
+    const os_message *message = &((vectored *)self->state)->message;
+    if (message->count > room)
+        return 0;
+    memcpy(pieces, message->pieces, message->count * sizeof *pieces);
+    return message->count;
+}
+
 #define VECTORED_CLASS(name_, flags_, prepare_, start_, step_)                                     \
     {                                                                                              \
         .request = {.name = (name_),                                                               \
@@ -177,8 +188,15 @@ static bool write_step(op *self, int64_t outcome) {
 
 static const core_class readv_class =
     VECTORED_CLASS("readv", PRO_CLASS_READS, prepare_pieces, start_read, read_step);
-static const core_class writev_class =
-    VECTORED_CLASS("writev", PRO_CLASS_WRITES, prepare_pieces, start_write, write_step);
+static const core_class writev_class = {.request = {.name = "writev",
+                                                    .state_size = sizeof(vectored),
+                                                    .flags = PRO_CLASS_WRITES,
+                                                    .prepare = prepare_pieces,
+                                                    .start = start_write,
+                                                    .cancel = pro__gather_cancel,
+                                                    .dispose = dispose_pieces},
+                                        .step = write_step,
+                                        .unwritten = unwritten};
 static const core_class readv_at_class =
     VECTORED_CLASS("readv_at", PRO_CLASS_HANDLE, prepare_positioned, start_read_at, read_all_step);
 static const core_class writev_at_class =

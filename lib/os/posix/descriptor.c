@@ -20,13 +20,17 @@ void pro__posix_classify(os_descriptor *descriptor, mode_t mode, int status_flag
     }
 }
 
-static pro_handle_type socket_type(int fd) {
-    if (pro__posix_is_listening(fd))
-        return PRO_HANDLE_LISTENER;
+static void classify_socket(os_descriptor *socket) {
+    int fd = (int)socket->fd;
     int type = 0;
     getsockopt(fd, SOL_SOCKET, SO_TYPE, &type, &(socklen_t){sizeof type});
-    return type == SOCK_DGRAM || type == SOCK_RAW ? PRO_HANDLE_DATAGRAM_SOCKET
-                                                  : PRO_HANDLE_STREAM_SOCKET;
+    if (type == SOCK_DGRAM || type == SOCK_RAW) {
+        socket->type = PRO_HANDLE_DATAGRAM_SOCKET;
+        return;
+    }
+    socket->type = pro__posix_is_listening(fd) ? PRO_HANDLE_LISTENER : PRO_HANDLE_STREAM_SOCKET;
+    if (type != SOCK_STREAM)
+        socket->traits |= TRAIT_RECORDS;
 }
 
 int pro__os_adopt(os_descriptor *descriptor, pro_fd native, unsigned flags) {
@@ -40,7 +44,7 @@ int pro__os_adopt(os_descriptor *descriptor, pro_fd native, unsigned flags) {
 
     *descriptor = (os_descriptor){.fd = fd, .traits = flags & PRO_ADOPT_OWN ? TRAIT_OWNED : 0};
     if (S_ISSOCK(status.st_mode))
-        descriptor->type = socket_type(fd);
+        classify_socket(descriptor);
     else
         pro__posix_classify(descriptor, status.st_mode, status_flags);
     int error = status_flags & O_DIRECT ? pro__posix_make_direct(descriptor, status.st_mode) : 0;

@@ -1,0 +1,19 @@
+/* Sending the writes that are queued on a stream socket with one call.
+ *
+ * The first in the lane, the leader, makes the call, and those behind it ride along. They count as
+ * started until its outcome has been shared out. Those that it did not finish are queued again. */
+#ifndef PROACTOR_CORE_GATHER_H
+#define PROACTOR_CORE_GATHER_H
+
+#include "core/op.h"
+
+/* Widens the call that `leader` is about to make, and sets its `gathers`, if any can ride along. */
+void pro__gather(op *leader);
+
+/* Takes the place of `step` for such a call, and gives the leader its own call back. */
+bool pro__gather_step(op *leader, int64_t outcome, bool interrupted);
+
+/* The `cancel` of a class that has `unwritten`, and what tells it from a program's own. */
+void pro__gather_cancel(pro_op *cancelled);
+
+#endif
