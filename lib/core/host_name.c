@@ -13,15 +13,21 @@ enum {
     LABEL_MAX = 63
 };
 
-/* A last label of digits is a mistyped address, which the C library would read in its own way:
- * "10.1" as 10.0.0.1, and "010.0.0.1" as 8.0.0.1. */
+static bool is_number(const char *label, size_t size) {
+    if (label[0] == '0' && (label[1] == 'x' || label[1] == 'X'))
+        return 2 + strspn(label + 2, DIGITS "abcdefABCDEF") == size;
+    return strspn(label, DIGITS) == size;
+}
+
+/* A last label that is a number is a mistyped address, which the C library would read in its own
+ * way: "10.1" and "0xa000001" as 10.0.0.1, and "010.0.0.1" as 8.0.0.1. */
 static bool is_host(const char *label) {
     for (;;) {
         size_t size = strspn(label, LABEL_CHARACTERS);
         if (!size || size > LABEL_MAX || (label[size] && label[size] != '.'))
             return false;
         if (!label[size] || !label[size + 1])
-            return strspn(label, DIGITS) < size;
+            return !is_number(label, size);
         label += size + 1;
     }
 }

@@ -63,6 +63,9 @@ static int parse_ipv6(pro_address *address, char *host, uint16_t port) {
     char *zone = strchr(host, '%');
     if (zone) {
         *zone++ = '\0';
+        /* Linux would take "eth0:80" for an alias of eth0, and the port would be lost. */
+        if (strchr(zone, ':'))
+            return PRO_EADDRESS;
         uint32_t number;
         native.ipv6.sin6_scope_id =
             parse_number(zone, UINT32_MAX, &number) ? number : if_nametoindex(zone);

@@ -111,20 +111,10 @@ TEST(resolve, numbers_and_malformed_names_need_no_look_up) {
     CHECK_GIVES(loop, pro_resolve("a.test", PRO_FAMILY_NONE, &found, 0), PRO_EINVAL);
     CHECK_GIVES(loop, ask(NULL), PRO_EINVAL);
 
-    static const char *const malformed[] = {"",
-                                            ":80",
-                                            "a.test:",
-                                            "a.test:65536",
-                                            "a.test:-1",
-                                            "a.test:http",
-                                            "a..b:1",
-                                            "a.test:1 ",
-                                            "a b:1",
-                                            "127.1:1",
-                                            "[::1:1",
-                                            "[a.test]:1",
-                                            "http://a.test",
-                                            "\xc3\xbc:1"};
+    static const char *const malformed[] = {
+        "",       ":80",       "a.test:",    "a.test:65536",  "a.test:-1",    "a.test:http",
+        "a..b:1", "a.test:1 ", "a b:1",      "127.1:1",       "0x7f000001:1", "127.0.0.0X1:1",
+        "[::1:1", "::1%lo:1",  "[a.test]:1", "http://a.test", "\xc3\xbc:1"};
     for (size_t i = 0; i < COUNT_OF(malformed); i++) {
         CHECK_GIVES(loop, ask(malformed[i]), PRO_EHOSTNAME);
         CHECK_GIVES(loop, pro_connect_host(malformed[i], NULL), PRO_EHOSTNAME);
