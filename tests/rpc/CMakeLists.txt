@@ -4,6 +4,8 @@ endif()
 
 proactor_add_suite(rpc calls.c frame.c fuzz.c)
 target_link_libraries(test-rpc PRIVATE rpc_calls)
+set(samples ${PROJECT_SOURCE_DIR}/samples)
+proactor_add_fuzzer(SOURCES ${samples}/rpc/frame.c INCLUDES ${samples})
 if(UNIX)
   proactor_add_script(rpc_program)
 endif()

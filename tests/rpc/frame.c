@@ -1,5 +1,5 @@
 /* The frame parser. */
-#include "fuzz.h"
+#include "support/fuzz.h"
 #include "support/test.h"
 
 #include "rpc/frame.h"

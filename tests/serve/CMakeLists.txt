@@ -9,12 +9,13 @@ proactor_add_suite(serve-parts ONCE cache.c fuzz.c parsers.c ${parsers} ${progra
                    ${program}/resource.c)
 target_include_directories(test-serve-parts PRIVATE ${program})
 target_link_libraries(test-serve-parts PRIVATE proactor_llhttp $<TARGET_NAME_IF_EXISTS:serve_libc>)
+proactor_add_fuzzer(SOURCES ${parsers} INCLUDES ${program} LIBRARIES proactor_llhttp)
 
-if(CMAKE_C_COMPILER_ID STREQUAL "Clang")
-  add_executable(fuzz-serve EXCLUDE_FROM_ALL fuzz.c ${parsers})
-  target_include_directories(fuzz-serve PRIVATE ${program})
-  target_compile_options(fuzz-serve PRIVATE -fsanitize=fuzzer)
-  target_link_libraries(fuzz-serve PRIVATE proactor_llhttp -fsanitize=fuzzer)
+if(PROACTOR_SYSTEM STREQUAL linux)
+  add_executable(serve-on-slow-disk $<TARGET_OBJECTS:proactor-serve> slow_disk_linux.c)
+  target_include_directories(serve-on-slow-disk PRIVATE ${PROJECT_SOURCE_DIR}/lib)
+  target_link_libraries(serve-on-slow-disk PRIVATE $<TARGET_PROPERTY:proactor-serve,LINK_LIBRARIES>
+                        -Wl,--wrap=pro__posix_transfer)
 endif()
 
 if(CMAKE_SYSTEM_NAME STREQUAL "Linux")

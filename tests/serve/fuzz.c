@@ -1,19 +1,8 @@
-#include "fuzz.h"
+/* What holds for proactor-serve's parsers. */
+#include "support/fuzz.h"
 
 #include "condition.h"
 #include "target.h"
-
-#include <stdio.h>
-#include <stdlib.h>
-
-#define REQUIRE(condition) require((condition), #condition)
-
-static void require(bool holds, const char *source) {
-    if (!holds) {
-        fprintf(stderr, "not true: %s\n", source);
-        abort();
-    }
-}
 
 static void check_path(const char *target) {
     size_t size = strlen(target);
@@ -79,8 +68,8 @@ static void check_request(const char *data, size_t size) {
     request_free(&split);
 }
 
-int LLVMFuzzerTestOneInput(const uint8_t *data, size_t size) {
-    char *string = strndup((const char *)data, size);
+int LLVMFuzzerTestOneInput(const uint8_t *bytes, size_t size) {
+    char *string = strndup((const char *)bytes, size);
     REQUIRE(string);
     check_path(string);
     check_range(string, 0);
@@ -88,6 +77,6 @@ int LLVMFuzzerTestOneInput(const uint8_t *data, size_t size) {
     check_range(string, INT64_MAX);
     check_escapes(string);
     free(string);
-    check_request((const char *)data, size);
+    check_request((const char *)bytes, size);
     return 0;
 }

@@ -3,7 +3,7 @@
 #include "support/test.h"
 
 #include "condition.h"
-#include "fuzz.h"
+#include "support/fuzz.h"
 #include "target.h"
 
 #define WHEN "Sun, 06 Nov 1994 08:49:37 GMT"

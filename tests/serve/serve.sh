@@ -55,6 +55,28 @@ test_ends_the_connection_when_a_file_shrinks() {
     eventually serves /huge site/huge
 }
 
+# The small file is read into memory, which a ring does by itself. The large one goes by sendfile.
+test_serves_others_while_the_disk_keeps_one_waiting() {
+    needs serve-on-slow-disk curl
+    seq 100 | tee site/warm-small >site/cold-small
+    seq 50000 | tee site/warm-large >site/cold-large
+    start_server serve-on-slow-disk --listen 127.0.0.1:0 --threads 1 --timeout 3600 site
+    local size sizes=(large small)
+    [[ $PROACTOR_BACKEND != uring ]] || sizes=(large)
+    for size in "${sizes[@]}"; do
+        chmod u+x "site/cold-$size"
+        connect
+        printf 'GET /cold-%s HTTP/1.1\r\nHost: a\r\nConnection: close\r\n\r\n' "$size" >&3
+        eventually grep -q "waiting for $(wc -c <"site/cold-$size") bytes" server.err
+        expect_file /warm-small site/warm-small
+        expect_file /warm-large site/warm-large
+        chmod u-x "site/cold-$size"
+        read_head
+        read_until_closed
+        cmp reply "site/cold-$size"
+    done
+}
+
 test_stops_gracefully() {
     truncate -s 64M site/large
     serve --timeout 3600 --header-timeout 3600 --threads 2

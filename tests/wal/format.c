@@ -1,6 +1,6 @@
 /* The parser, on logs in memory. */
 #include "wal/format.h"
-#include "fuzz.h"
+#include "support/fuzz.h"
 #include "support/test.h"
 
 #include <stdlib.h>

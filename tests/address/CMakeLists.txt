@@ -1,0 +1,10 @@
+if(NOT UNIX)
+  return()
+endif()
+
+set(library ${PROJECT_SOURCE_DIR}/lib)
+set(parsers ${library}/core/host_name.c ${library}/os/address.c)
+proactor_add_suite(address ONCE findings.c fuzz.c ${parsers})
+target_include_directories(test-address PRIVATE ${library})
+target_compile_options(test-address PRIVATE -fno-strict-aliasing)
+proactor_add_fuzzer(SOURCES ${parsers} INCLUDES ${library} ${PROJECT_SOURCE_DIR}/include)
