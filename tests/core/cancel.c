@@ -84,6 +84,41 @@ TEST(cancel, an_op_that_finished_first_keeps_its_result) {
     CHECK_ERROR(finish(done), PRO_EIO);
 }
 
+/* The peer is on another loop, so a ring finishes each op while its own loop stands still. A ring
+ * that defers its work would let the cancel win every time. */
+TEST(cancel, what_the_kernel_had_already_taken_is_delivered_or_kept) {
+    pro_loop *still = test_loop(&(pro_loop_options){.disable_features = PRO_FEATURE_DEFER_TASKRUN});
+    for (int repeating = 0; repeating < 2; repeating++) {
+        pro_handle *listener = tcp_listener(still);
+        probe *taking = start(still, repeating ? pro_accept_each(listener) : pro_accept(listener));
+        settle(still);
+        pro_handle *peer = connect_to(loop, listener);
+        pro_cancel(&taking->op);
+        pro_handle *near = finish(taking).error ? open_handle(still, pro_accept(listener))
+                                                : keep(taking->result.handle);
+
+        restart(taking, repeating ? pro_recv_each(near) : pro_recv(near));
+        settle(still);
+        send_text(peer, "pooled");
+        pro_cancel(&taking->op);
+        if (finish(taking).error)
+            expect_text(near, "pooled");
+        else
+            CHECK_BYTES(taking->result, 6);
+        pro_result_release(&taking->result);
+
+        char byte = 0;
+        restart(taking, pro_read(near, &byte, 1));
+        settle(still);
+        send_text(peer, "x");
+        pro_cancel(&taking->op);
+        if (finish(taking).error)
+            expect_text(near, "x");
+        else
+            CHECK(taking->result.bytes == 1 && byte == 'x');
+    }
+}
+
 TEST(cancel, a_queued_read_leaves_its_neighbours_alone) {
     test_pair pair = tcp_pair(loop);
     char bytes[4] = "...";

@@ -22,9 +22,12 @@ TEST(close, completes_after_the_handlers_of_every_op) {
                     start(loop, pro_ready(pair.far, PRO_READABLE))};
     settle(loop);
     size_t descriptors = open_descriptors();
-    CHECK_OK(pro_block_on(loop, pro_close(pair.far)));
+    probe *closing = start(loop, pro_close(pair.far));
+    CHECK_EQ(open_descriptors(), descriptors);
+    CHECK_OK(finish(closing));
     for (size_t i = 0; i < COUNT_OF(ops); i++) {
         CHECK_EQ(ops[i]->finals, 1);
+        CHECK(ops[i]->order < closing->order);
         CHECK_ERROR(ops[i]->result, PRO_ECANCELED);
     }
     CHECK_EQ(pro_handle_fd(pair.far), -1);

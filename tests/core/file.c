@@ -102,6 +102,23 @@ TEST(file, positioned_ops_run_together_and_finish_whole) {
     CHECK_MEMORY(got, data, BLOCKS * block);
 }
 
+static void never_finish(pro_op *op) {
+    (void)op;
+}
+
+TEST(file, positioned_ops_wait_in_neither_of_the_streams_queues) {
+    static const pro_class stuck[] = {
+        {.name = "stuck read", .flags = PRO_CLASS_READS, .start = never_finish},
+        {.name = "stuck write", .flags = PRO_CLASS_WRITES, .start = never_finish}};
+    pro_handle *file = file_with(loop, "file", "", 0);
+    for (size_t i = 0; i < COUNT_OF(stuck); i++)
+        start(loop, (pro_request){.kind = &stuck[i], .handle = file});
+    char text[3] = "";
+    CHECK_BYTES(pro_block_on(loop, pro_write_at(file, "ab", 2, 0)), 2);
+    CHECK_BYTES(pro_block_on(loop, pro_read_at(file, text, 2, 0)), 2);
+    CHECK_TEXT(text, "ab");
+}
+
 TEST(file, as_a_stream_it_advances_its_position_in_order) {
     pro_handle *file = file_with(loop, "file", "", 0);
     start(loop, pro_write(file, "ab", 2));

@@ -112,7 +112,9 @@ BARE_TEST(guest, every_descriptor_closes_on_exec) {
     probe *accepting = start(loop, pro_accept_each(listener));
     pro_pause(&accepting->op);
     connect_to(loop, listener);
-    unix_pair(loop);
+    pro_handle *socket = unix_pair(loop).near;
+    start(loop, pro_recv(socket));
+    start(loop, pro_ready(adopt(loop, (int)pro_handle_fd(socket), 0), PRO_READABLE));
     pipe_pair(loop);
     udp_socket(loop);
     test_pair pair = narrow_pair(loop);

@@ -198,6 +198,11 @@ TEST(detach, is_refused_while_an_op_is_in_flight) {
     send_text(pair.far, "x");
     CHECK_BYTES(finish(reading), 1);
     CHECK_EQ(watching->finals, 0);
+    probe *writing = stalled_write(pair, test_pattern(STALL_SIZE));
+    CHECK_ERROR(pro_handle_detach(pair.far), PRO_EBUSY);
+    CHECK_ERROR(pro_handle_pack(pair.far, &parcel), PRO_EBUSY);
+    pro_cancel(&writing->op);
+    CHECK_ERROR(finish(writing), PRO_ECANCELED);
     pro_handle_close(pair.near);
     CHECK_ERROR(pro_handle_detach(pair.near), PRO_ECLOSED);
     CHECK_ERROR(pro_handle_detach(NULL), PRO_EINVAL);

@@ -70,18 +70,64 @@ BARE_TEST(address, keeps_an_ipv6_zone) {
     CHECK_TEXT(pro_address_format(&address, text), "[fe80::1%lo]:80");
 }
 
+/* The rest of the line that starts with `label`, which lasts until the next call. */
+static const char *proc_entry(const char *path, const char *label) {
+    static char line[256];
+    FILE *file = fopen(path, "re");
+    CHECK(file);
+    do
+        CHECK(fgets(line, sizeof line, file));
+    while (strncmp(line, label, strlen(label)) != 0);
+    CHECK_EQ(fclose(file), 0);
+    return line + strlen(label);
+}
+
 /* io_uring's workers are among them. */
 static long thread_count(void) {
-    FILE *status = fopen("/proc/self/status", "re");
-    CHECK(status);
-    char line[256];
-    long count = 0;
-    while (fgets(line, sizeof line, status))
-        if (strncmp(line, "Threads:", strlen("Threads:")) == 0)
-            count = strtol(line + strlen("Threads:"), NULL, 10);
-    CHECK_EQ(fclose(status), 0);
-    CHECK_GE(count, 1);
-    return count;
+    return strtol(proc_entry("/proc/self/status", "Threads:"), NULL, 10);
+}
+
+static bool nothing_is_in_iowait(void) {
+    return strtol(proc_entry("/proc/stat", "procs_blocked "), NULL, 10) == 0;
+}
+
+typedef struct sleep_watch {
+    char status_path[64]; /* of the loop's thread */
+    pro_inbox *inbox;
+    unsigned looks;
+    unsigned clear_looks;
+} sleep_watch;
+
+static void look_at_the_sleeper(void *arg) {
+    sleep_watch *watch = arg;
+    WAIT_UNTIL(*proc_entry(watch->status_path, "State:\t") == 'S');
+    nap();
+    watch->clear_looks += nothing_is_in_iowait();
+    CHECK_OK(pro_post(watch->inbox, count_post, &watch->looks));
+}
+
+/* The kernel counts iowait only for the whole machine. If the loop added to it, the count could be
+ * zero while the loop is awake, but never while it sleeps. */
+TEST(run, an_idle_server_does_not_count_as_waiting_for_a_disk) {
+    pro_loop_info info = pro_loop_describe(loop);
+    if (info.ring_entries && !(info.features & PRO_FEATURE_NO_IOWAIT))
+        SKIP("this ring cannot turn iowait off");
+    start(loop, pro_accept_each(tcp_listener(loop)));
+    settle(loop);
+    sleep_watch watch = {.inbox = pro_loop_inbox(loop)};
+    (void)snprintf(watch.status_path, sizeof watch.status_path, "/proc/self/task/%ld/status",
+                   syscall(SYS_gettid));
+    unsigned clear_while_awake = 0;
+    for (unsigned round = 1; round <= 500 && watch.clear_looks < 5; round++) {
+        clear_while_awake += nothing_is_in_iowait();
+        CHECK_LE(clear_while_awake, 100);
+        test_thread *watcher = thread_start(look_at_the_sleeper, &watch);
+        RUN_UNTIL(loop, watch.looks == round);
+        thread_join(watcher);
+    }
+    pro_inbox_release(watch.inbox);
+    if (watch.clear_looks < 5)
+        SKIP("this machine is always waiting for its disks");
 }
 
 BARE_TEST(workers, stay_under_their_cap_beside_two_hundred_stalled_transfers) {
@@ -136,6 +182,30 @@ BARE_TEST(container, sleeps_work_without_epoll_pwait2) {
     deny(SYS_epoll_pwait2, ENOSYS);
     pro_loop *loop = test_loop(NULL);
     CHECK_LE(turns_during(loop, 1500 * PRO_MICROSECOND), 5);
+}
+
+/* As kqueue does for some terminals. */
+TEST(adopt, what_the_demultiplexer_refuses_goes_to_a_worker_or_fails_alone) {
+    if (strcmp(pro_loop_describe(loop).backend, "epoll") != 0)
+        SKIP("only epoll can be made to refuse one");
+    test_pair watched = unix_pair(loop);
+    test_pair refused = unix_pair(loop);
+    probe *receiving = start(loop, pro_recv_each(watched.near));
+    int fds[2];
+    CHECK_EQ(pipe(fds), 0);
+    deny(SYS_epoll_ctl, EPERM);
+
+    char byte = 0;
+    probe *reading = start(loop, pro_read(adopt(loop, fds[0], PRO_ADOPT_OWN), &byte, 1));
+    CHECK_GIVES(loop, pro_recv(refused.near), pro_error_from_native(EPERM));
+    send_text(watched.far, "x");
+    RUN_UNTIL(loop, receiving->bytes == 1);
+    CHECK_QUIET(loop);
+    CHECK_EQ(reading->finals, 0);
+    CHECK_EQ(write(fds[1], "y", 1), 1);
+    CHECK_BYTES(finish(reading), 1);
+    CHECK_EQ(byte, 'y');
+    CHECK_EQ(close(fds[1]), 0);
 }
 
 static void evict(pro_handle *file) {

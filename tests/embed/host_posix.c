@@ -156,6 +156,43 @@ static void count_post(pro_loop *loop, void *count) {
     ++*(unsigned *)count;
 }
 
+/* The first post finds the completion queue full, which ends the ring's watch for posts. */
+BARE_TEST(embed, posts_still_wake_the_host_after_one_met_an_overflow) {
+    pro_loop *loop = embedded_loop((pro_loop_options){.ring_entries = 4, .completion_entries = 4});
+    pro_inbox *inbox = pro_loop_inbox(loop);
+    unsigned posts = 0;
+    line lines[16];
+    probe *reads[COUNT_OF(lines)];
+    char byte;
+    for (size_t i = 0; i < COUNT_OF(lines); i++) {
+        lines[i] = open_line(loop);
+        reads[i] = start(loop, pro_read(lines[i].near, &byte, 1));
+    }
+    fall_quiet(loop);
+    for (size_t i = 0; i < COUNT_OF(lines); i++)
+        say(lines[i], 'x');
+    CHECK_OK(pro_post(inbox, count_post, &posts));
+    for (size_t i = 0; i < COUNT_OF(lines); i++)
+        WATCH_UNTIL(loop, reads[i]->finals && posts == 1);
+    CHECK_WAKES(loop, CHECK_OK(pro_post(inbox, count_post, &posts)));
+    WATCH_UNTIL(loop, posts == 2);
+    pro_inbox_release(inbox);
+}
+
+BARE_TEST(embed, a_duplicate_of_a_closed_socket_does_not_wake_the_host) {
+    pro_loop *loop = embedded_loop((pro_loop_options){0});
+    line closed = open_line(loop);
+    int duplicate = dup((int)pro_handle_fd(closed.near));
+    start(loop, pro_recv_each(closed.near));
+    fall_quiet(loop);
+    probe *closing = start(loop, pro_close(closed.near));
+    WATCH_UNTIL(loop, closing->finals);
+    watch_set watches = fall_quiet(loop);
+    say(closed, 'x');
+    CHECK(!sleep_on(watches, 10));
+    CHECK_EQ(close(duplicate), 0);
+}
+
 static void do_nothing(pro_task *task) {
     (void)task;
 }

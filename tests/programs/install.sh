@@ -37,6 +37,14 @@ expect_only_the_library() {
     [[ ! -e prefix ]] || fail "installed: $(find prefix)"
 }
 
+test_imports_nothing_that_prints_or_ends_the_process() {
+    needs nm
+    nm -D --undefined-only "$BUILD_DIR/lib/libproactor.so" | sed 's/.* //; s/@.*//' >imported
+    expect_text imported '^getenv$'
+    expect_no_text imported '^(std(out|err)|(__)?v?(d?printf|syslog)(_chk)?|puts|putchar|perror)$'
+    expect_no_text imported '^(v?(err|warn)x?|error|abort|exit)$'
+}
+
 test_exports_exactly_the_public_functions() {
     needs nm readelf
     install_library

@@ -97,6 +97,39 @@ BARE_TEST(sync, a_failure_reaches_those_waiting_even_if_its_own_op_was_cancelled
     CHECK_EQ(disk.calls, 1);
 }
 
+static pro_result give_seven(pro_job *job, void *arg) {
+    (void)job, (void)arg;
+    return pro_result_of_number(7);
+}
+
+static int find_loopback(const char *host, pro_family family, pro_address *addresses, void *arg) {
+    (void)host, (void)family, (void)arg;
+    CHECK_OK(pro_address_parse(addresses, "127.0.0.1:0"));
+    return 1;
+}
+
+BARE_TEST(workers, a_stuck_disk_holds_up_no_work_no_look_up_and_no_socket) {
+    pro_loop *loop = test_loop(&(pro_loop_options){.file_threads = 1, .work_threads = 1});
+    CHECK_OK(pro_loop_set_resolver(loop,
+                                   &(pro_resolver_options){.lookup = find_loopback, .threads = 1}));
+    pro_handle *folder = make_folder(loop, "folder");
+    probe *stuck = start_held(loop, pro_replace_file(folder, "first", "a", 1, 0600));
+    probe *behind = start(loop, pro_replace_file(folder, "second", "b", 1, 0600));
+
+    pro_address found;
+    CHECK_EQ(pro_block_on(loop, pro_work(give_seven, NULL)).number, 7);
+    CHECK_EQ(pro_block_on(loop, pro_resolve("a.test", PRO_FAMILY_NONE, &found, 1)).number, 1);
+    test_pair pair = tcp_pair(loop);
+    send_text(pair.far, "through");
+    expect_text(pair.near, "through");
+
+    pro_pool_stats files = pro_loop_get_pool_stats(loop, PRO_LOOP_POOL_FILES);
+    CHECK(files.running == 1 && files.queued + files.waiting == 1);
+    CHECK_EQ(sem_post(&disk.released), 0);
+    CHECK_OK(finish(stuck));
+    CHECK_OK(finish(behind));
+}
+
 /* Runs a request with another open file behind the handle's number, so that the kernel itself
  * fails it on any backend. Afterwards the kernel would succeed again, as it does after a real
  * failure. */
