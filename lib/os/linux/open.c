@@ -7,7 +7,8 @@
 _Static_assert(sizeof(struct open_how) == sizeof(((os_open *)0)->native), "it fits");
 
 void *pro__linux_open_how(os_open *open) {
-    int flags = pro__posix_open_flags(open->flags);
+    /* The C library adds it to its own opens. Without it a 32-bit kernel stops at 2 GiB. */
+    int flags = pro__posix_open_flags(open->flags) | O_LARGEFILE;
     struct open_how *how = (struct open_how *)open->native;
     *how = (struct open_how){
         .flags = (unsigned)flags,
