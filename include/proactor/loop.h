@@ -80,7 +80,8 @@ PRO_API int pro_loop_create(pro_loop **loop, const pro_loop_options *options, pr
 PRO_API int pro_loop_destroy(pro_loop *loop);
 
 /* Runs until no foreground op remains or pro_loop_stop is called. Returns 0, PRO_ENESTED inside a
- * handler, PRO_ETHREAD on a thread other than the first to run it, or PRO_EFORKED in a child. */
+ * handler, PRO_ETHREAD on a thread other than the first to run it, or PRO_EFORKED in a child. Any
+ * other error means that the backend has failed, and ops in flight may never complete. */
 PRO_API int pro_loop_run(pro_loop *loop);
 
 /* Runs one turn: waits at most `timeout` for something to happen, then calls the handlers that are

@@ -173,6 +173,28 @@ BARE_TEST(container, a_ring_that_takes_no_registration_falls_back) {
     check_falls_back_without(SYS_io_uring_register, EPERM);
 }
 
+static void lose_a_completion(void *unused) {
+    (void)unused;
+    pro_loop *loop = test_loop(NULL);
+    start(loop, pro_read(unix_pair(loop).near, test_alloc(1), 1));
+    settle(loop);
+    deny(SYS_io_uring_enter, EBADR);
+    int error = 0;
+    while (!error)
+        error = pro_loop_run_once(loop, AN_HOUR);
+    CHECK_EQ(error, PRO_ENOMEM);
+    CHECK_ERROR(pro_loop_run_once(loop, 0), PRO_ENOMEM); /* this one does not ask the kernel */
+    CHECK_ERROR(pro_loop_destroy(loop), PRO_ENOMEM);
+}
+
+/* In a child, because such a loop cannot be freed. */
+TEST(ring, that_has_lost_a_completion_fails_for_good) {
+    if (!pro_loop_describe(loop).ring_entries)
+        SKIP("this backend has no ring");
+    deny(SYS_acct, EPERM); /* only to skip here, if the child could not filter */
+    in_child(lose_a_completion, NULL);
+}
+
 BARE_TEST(container, opening_beneath_holds_without_openat2) {
     deny(SYS_openat2, ENOSYS);
     check_opens_only_beneath(test_loop(NULL));

@@ -264,7 +264,10 @@ static int exchange(uring *self, pro_time timeout) {
 int pro__uring_wait(backend *base, pro_time timeout) {
     uring *self = uring_of(base);
     pro__uring_buffers_refill(self);
-    int error = exchange(self, timeout);
+    /* Out of memory, the kernel drops a completion, and says so once but not whose. Every later
+     * wait fails too, or it could be a wait for that one. */
+    int error = exchange(self, self->lost_a_completion ? 0 : timeout);
+    self->lost_a_completion |= error == -EBADR;
 
     unsigned head;
     unsigned count = 0;
@@ -278,5 +281,7 @@ int pro__uring_wait(backend *base, pro_time timeout) {
         count++;
     }
     io_uring_cq_advance(&self->ring, count);
+    if (self->lost_a_completion)
+        return -ENOMEM;
     return uring_is_congested(error) ? 0 : error;
 }

@@ -53,6 +53,7 @@ typedef struct uring {
     int enter_fd;             /* the ring's descriptor, or its registered index */
     unsigned enter_flags;
     bool waker_armed;
+    bool lost_a_completion;
 } uring;
 
 static inline uring *uring_of(backend *base) {
