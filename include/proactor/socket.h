@@ -40,7 +40,8 @@ PRO_API pro_request pro_accept(pro_handle *listener);
  * the listener's next accept, or are closed with the listener. */
 PRO_API pro_request pro_accept_each(pro_handle *listener);
 
-/* Sends one datagram to `address`. */
+/* Sends one datagram to `address`. On Linux, a Unix socket that is full is tried again every
+ * millisecond; a socket that is connected to it would learn of room at once. */
 PRO_API pro_request pro_send_to(pro_handle *socket, const void *data, size_t size,
                                 const pro_address *address);
 

@@ -71,6 +71,12 @@ static inline bool os_call_is_pollable(const os_call *call) {
     return call->descriptor && !(call->descriptor->traits & TRAIT_UNPOLLABLE);
 }
 
+/* Nothing can be polled for room in such a receiver, so the call gives -EBUSY while it has none. */
+static inline bool os_call_names_a_unix_receiver(const os_call *call) {
+    const os_message *message = call->code == CALL_WRITE_MESSAGE ? call->data : NULL;
+    return message && message->address && pro_address_family(message->address) == PRO_FAMILY_UNIX;
+}
+
 /* The pro_events that a call waits for. */
 unsigned pro__os_call_interest(const os_call *call);
 

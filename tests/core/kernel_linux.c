@@ -7,6 +7,7 @@
 #include <linux/seccomp.h>
 #include <stdio.h>
 #include <stdlib.h>
+#include <sys/eventfd.h>
 #include <sys/prctl.h>
 #include <sys/socket.h>
 #include <sys/syscall.h>
@@ -259,4 +260,41 @@ TEST(read, goes_on_past_urgent_data_without_new_traffic) {
     CHECK_EQ(send((int)pro_handle_fd(pair.far), "ab!", 3, MSG_OOB), 3);
     CHECK_EQ(send((int)pro_handle_fd(pair.far), "cd", 2, 0), 2);
     RUN_UNTIL(loop, receiving->bytes == 4);
+}
+
+TEST(file, an_offset_works_only_on_a_device_that_can_seek) {
+    uint64_t word = 1;
+    pro_handle *counter = adopt(loop, eventfd(1, EFD_CLOEXEC), PRO_ADOPT_OWN);
+    CHECK_GIVES(loop, pro_read_at(counter, &word, sizeof word, 8), PRO_ESPIPE);
+    CHECK_GIVES(loop, pro_write_at(counter, &word, sizeof word, 8), PRO_ESPIPE);
+    pro_handle *zeros = open_handle(loop, pro_open("/dev/zero", PRO_OPEN_READ, 0));
+    CHECK_BYTES(pro_block_on(loop, pro_read_at(zeros, &word, sizeof word, 8)), sizeof word);
+    CHECK_EQ(word, 0);
+}
+
+static pro_handle *unix_datagram_socket(pro_loop *loop, const char *role) {
+    char name[64];
+    (void)snprintf(name, sizeof name, "unix:@proactor-test-%s-%d", role, (int)getpid());
+    return open_handle(loop, pro_listen(name, &(pro_socket_options){.datagram = true}));
+}
+
+/* The sender's own buffer stays empty, so it always polls as writable. */
+TEST(datagram, a_send_to_a_full_unix_socket_waits_without_spinning) {
+    pro_handle *receiver = unix_datagram_socket(loop, "receiver");
+    pro_handle *sender = unix_datagram_socket(loop, "sender");
+    pro_address address = address_of(receiver);
+    size_t queued = 0;
+    for (ssize_t sent = 0; sent >= 0; queued += sent > 0) {
+        int filler = socket(AF_UNIX, SOCK_DGRAM, 0);
+        sent = sendto(filler, "a", 1, MSG_DONTWAIT, (void *)address.native, address.size);
+        CHECK(sent == 1 || errno == EAGAIN);
+        close(filler);
+    }
+    CHECK_GIVES(loop, pro_timeout(pro_send_to(sender, "x", 1, &address), 5 * MS), PRO_ETIMEDOUT);
+    probe *sending = start(loop, pro_send_to(sender, "b", 1, &address));
+    CHECK_LE(turns_during(loop, 50 * MS), 250);
+    while (queued--)
+        expect_text(receiver, "a");
+    CHECK_BYTES(finish(sending), 1);
+    expect_text(receiver, "b");
 }

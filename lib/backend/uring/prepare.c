@@ -19,6 +19,8 @@ bool pro__uring_is_native(const uring *self, const os_call *call) {
         return descriptor->traits & TRAIT_TCP;
     case CALL_WRITE:
     case CALL_WRITE_MESSAGE:
+        if (os_call_names_a_unix_receiver(call))
+            return false;
         if (descriptor->type == PRO_HANDLE_PIPE)
             return uring_has(self, PRO_FEATURE_PIPE_NOSIGNAL) &&
                    !(descriptor->traits & TRAIT_LACKS_NOWAIT);
@@ -32,6 +34,8 @@ bool pro__uring_is_native(const uring *self, const os_call *call) {
          * that met an error midway. The next would read or overwrite the same bytes. */
         if (descriptor->type == PRO_HANDLE_FILE)
             return call->offset != CALL_NO_OFFSET;
+        if (call->offset != CALL_NO_OFFSET) /* the ring ignores it on a device that cannot seek */
+            return false;
         /* A terminal ignores the ring's request not to block, and would stall the submission. */
         return descriptor->type != PRO_HANDLE_TERMINAL && !(descriptor->traits & TRAIT_NAMED_PIPE);
     default: /* a splice would keep a kernel thread for as long as its peer stalls */

@@ -16,6 +16,8 @@ enum {
     ARG_OFFSET
 };
 
+#define FULL_RECEIVER_RETRY PRO_MILLISECOND
+
 typedef struct vectored {
     os_message message;
     size_t size;
@@ -174,6 +176,20 @@ static size_t unwritten(const op *self, pro_iovec *pieces, size_t room) {
     return message->count;
 }
 
+static bool send_to_step(op *self, int64_t outcome) {
+    if (outcome != -EBUSY)
+        return write_step(self, outcome);
+    if (self->cancel_reason)
+        pro__op_end(self, PRO_ECANCELED);
+    else
+        pro__op_set_alarm(self, pro__os_now() + FULL_RECEIVER_RETRY);
+    return false;
+}
+
+static void send_again(op *self) {
+    start_call(self, CALL_WRITE_MESSAGE);
+}
+
 #define VECTORED_CLASS(name_, flags_, prepare_, start_, step_)                                     \
     {                                                                                              \
         .request = {.name = (name_),                                                               \
@@ -203,8 +219,14 @@ static const core_class writev_at_class =
     VECTORED_CLASS("writev_at", PRO_CLASS_HANDLE, prepare_positioned, start_write, write_step);
 static const core_class recv_from_class =
     VECTORED_CLASS("recv_from", PRO_CLASS_READS, prepare_datagram, start_read, read_step);
-static const core_class send_to_class =
-    VECTORED_CLASS("send_to", PRO_CLASS_WRITES, prepare_send_to, start_write, write_step);
+static const core_class send_to_class = {.request = {.name = "send_to",
+                                                     .state_size = sizeof(vectored),
+                                                     .flags = PRO_CLASS_WRITES,
+                                                     .prepare = prepare_send_to,
+                                                     .start = start_write,
+                                                     .cancel = pro__call_cancel},
+                                         .step = send_to_step,
+                                         .alarm = send_again};
 
 static pro_request with_header(const core_class *kind, pro_handle *handle, const void *pieces,
                                size_t count, const pro_address *address) {

@@ -177,8 +177,11 @@ int64_t pro__os_try(os_call *call, bool seen_ready) {
     case CALL_ROUTINE:
         return CALL_OFFLOAD;
     default:
-        if (os_is_socket(descriptor))
-            return try_socket(call);
+        if (os_is_socket(descriptor)) {
+            int64_t outcome = try_socket(call);
+            bool full = outcome == -EAGAIN && seen_ready && os_call_names_a_unix_receiver(call);
+            return full ? -EBUSY : outcome;
+        }
         return descriptor->traits & TRAIT_UNPOLLABLE ? try_file(call)
                                                      : try_pipe_or_device(call, seen_ready);
     }
