@@ -42,7 +42,8 @@ static outcome open_loop(entrant *self, bench *state) {
     pro_reason why;
     if (pro_loop_create(&state->loop, &(pro_loop_options){.backend = "uring"}, &why))
         return explain(self, OUTCOME_SKIPPED, "%s", why.text);
-    int error = pro_adopt(state->loop, state->zeros, 0, &state->file);
+    /* Only a descriptor that the loop owns gets registered with the ring, as the peer's is. */
+    int error = pro_adopt(state->loop, dup(state->zeros), PRO_ADOPT_OWN, &state->file);
     return error ? explain(self, OUTCOME_FAILED, "%s", pro_strerror(error)) : OUTCOME_OK;
 }
 

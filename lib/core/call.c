@@ -55,7 +55,7 @@ static void return_unused_buffer(op *self) {
     }
 }
 
-static int64_t begin(op *self) {
+static inline int64_t begin(op *self) {
     if (call_is_layered(self))
         return pro__layer_start(self);
     if (lane_is_ordered(self->lane) && self->link.next) {
@@ -97,7 +97,10 @@ static void carry_on(op *self, int64_t outcome) {
 }
 
 void pro__call_issue(op *self) {
-    carry_on(self, begin(self));
+    int64_t outcome = begin(self);
+    self->calling = outcome == CALL_PENDING;
+    if (!self->calling)
+        carry_on(self, outcome);
 }
 
 void pro__call_report(backend_call *call, int64_t outcome, bool more) {

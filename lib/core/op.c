@@ -131,9 +131,11 @@ static void start(op *self) {
     }
     self->phase = OP_STARTED;
     kind->start(op_public(self));
-    if (self->phase == OP_STARTED && was_cancelled)
+    if (self->phase != OP_STARTED)
+        return;
+    if (was_cancelled)
         stop_started(self);
-    else if (self->phase == OP_STARTED && self->paused && kind->pause)
+    else if (kind->pause && self->paused)
         kind->pause(op_public(self));
 }
 

@@ -31,18 +31,19 @@ typedef struct op {
     bool starved : 1;    /* a receive that waits for the pool */
     bool over_share : 1; /* a receive that waits for one of its own handle's buffers */
     int cancel_reason;
-    list_link link;
+    /* Moving a deadline touches nothing after `request`, and so few cache lines. */
     pro_loop *loop;
+    pro_time alarm;      /* when the class wants to be called, or PRO_FOREVER */
+    wheel_timer timer;   /* for the earlier of the alarm and the deadline */
+    pro_request request; /* from the launch on, `deadline` is the only limit, and never 0 */
+    pro_result result;   /* `bytes` grows as the work goes on */
+    list_link link;
     pro_handler *handler;
     void *arg;
     pro_context *context;
     void *state;
-    pro_request request; /* from the launch on, `deadline` is the only limit, and never 0 */
-    pro_result result;   /* `bytes` grows as the work goes on */
     backend_call call;
     pro_job *job;
-    pro_time alarm;    /* when the class wants to be called, or PRO_FOREVER */
-    wheel_timer timer; /* for the earlier of the alarm and the deadline */
 } op;
 
 /* A class of the core's own, which may also make system calls and set an alarm. */
@@ -65,6 +66,11 @@ static inline pro_op *op_public(op *self) {
 
 static inline const core_class *op_class(const op *self) {
     return (const core_class *)self->request.kind;
+}
+
+/* The next in its lane, or NULL. */
+static inline op *op_behind(const op *self) {
+    return self->link.next ? CONTAINER_OF(self->link.next, op, link) : NULL;
 }
 
 static inline bool op_repeats(const op *self) {

@@ -83,6 +83,17 @@ unsigned pro__os_call_interest(const os_call *call);
 /* Makes the call if that cannot block. Otherwise gives -EAGAIN, CALL_UNSURE or CALL_OFFLOAD. */
 int64_t pro__os_try(os_call *call, bool seen_ready);
 
+#define OS_DATAGRAMS_MAX 32
+
+typedef struct os_datagram {
+    const os_call *call;
+    int64_t outcome;
+} os_datagram;
+
+/* Tries message calls of one code on one datagram socket together, without blocking. Says how many
+ * of the first now have an outcome. */
+size_t pro__os_try_datagrams(os_datagram *datagrams, size_t count);
+
 /* Makes a call that gave CALL_OFFLOAD, on a worker thread. */
 int64_t pro__os_perform(const os_call *call);
 

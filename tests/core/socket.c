@@ -212,6 +212,46 @@ TEST(datagram, arrives_with_its_sender) {
     CHECK_GIVES(loop, pro_send_to(sender, test_pattern(70000), 70000, &to), PRO_EMSGSIZE);
 }
 
+TEST(datagram, queued_ones_each_keep_their_own_size_address_and_error) {
+    enum {
+        COUNT = 40,
+        ROOM = 30,
+        REFUSED = 7
+    };
+    pro_handle *senders[] = {udp_socket(loop), udp_socket(loop)};
+    pro_handle *receiver = udp_socket(loop);
+    pro_address to = address_of(receiver);
+    const char *data = test_pattern(70000);
+    for (size_t s = 0; s < COUNT_OF(senders); s++) {
+        probe *sends[COUNT];
+        for (size_t i = 0; i < COUNT; i++)
+            sends[i] = start(loop, pro_send_to(senders[s], data, i == REFUSED ? 70000 : i, &to));
+        for (size_t i = 0; i < COUNT; i++) {
+            CHECK_ERROR(finish(sends[i]), i == REFUSED ? PRO_EMSGSIZE : 0);
+            CHECK_EQ(sends[i]->result.bytes, i == REFUSED ? 0 : i);
+        }
+    }
+    struct {
+        probe *receiving;
+        pro_address from;
+        char got[ROOM];
+    } slots[2 * COUNT];
+    for (size_t i = 0; i < COUNT_OF(slots); i++)
+        if (i % COUNT != REFUSED)
+            slots[i].receiving =
+                start(loop, pro_recv_from(receiver, slots[i].got, ROOM, &slots[i].from));
+    for (size_t i = 0; i < COUNT_OF(slots); i++) {
+        size_t size = i % COUNT;
+        if (size == REFUSED)
+            continue;
+        pro_result result = finish(slots[i].receiving);
+        CHECK_ERROR(result, size > ROOM ? PRO_EMSGSIZE : 0);
+        CHECK_EQ(result.bytes, size > ROOM ? ROOM : size);
+        CHECK_MEMORY(slots[i].got, data, result.bytes);
+        check_same_address(slots[i].from, address_of(senders[i / COUNT]));
+    }
+}
+
 static test_pair udp_pair(pro_loop *loop) {
     pro_handle *receiver = udp_socket(loop);
     pro_address address = address_of(receiver);

@@ -95,18 +95,47 @@ static int prepare_send_to(pro_op *prepared) {
     return 0;
 }
 
-static void start_call(op *self, os_call_code code) {
+static os_call *describe(op *self, os_call_code code) {
     vectored *state = self->state;
-    if (!state->size && !moves_datagrams(self)) {
-        pro__op_end(self, 0);
-        return;
-    }
     os_call *call = call_describe(self, code);
     call->data = &state->message;
     call->size = state->size;
     if (is_positioned(self))
         call->offset = (int64_t)self->request.args[ARG_OFFSET].size;
-    pro__call_issue(self);
+    return call;
+}
+
+static bool is_queued_like(const op *other, const op *self) {
+    return other && other->phase == OP_QUEUED && other->request.kind == self->request.kind;
+}
+
+/* Tries the op together with those of its kind behind it. True if that has ended it. */
+static bool move_with_queue(op *self, os_call_code code) {
+    if (!is_queued_like(op_behind(self), self))
+        return false;
+    os_datagram datagrams[OS_DATAGRAMS_MAX];
+    size_t count = 0;
+    op *next = self;
+    do {
+        datagrams[count++].call = describe(next, code);
+        next = op_behind(next);
+    } while (count < OS_DATAGRAMS_MAX && is_queued_like(next, self));
+
+    size_t moved = pro__os_try_datagrams(datagrams, count);
+    self->loop->backend->counts.system_calls += moved != 0;
+    next = self;
+    for (size_t i = 0; i < moved; i++, next = op_behind(next))
+        op_class(next)->step(next, datagrams[i].outcome);
+    return moved;
+}
+
+static void start_call(op *self, os_call_code code) {
+    if (!moves_datagrams(self) && !((vectored *)self->state)->size) {
+        pro__op_end(self, 0);
+    } else if (!moves_datagrams(self) || !move_with_queue(self, code)) {
+        describe(self, code);
+        pro__call_issue(self);
+    }
 }
 
 static void start_read(pro_op *started) {
