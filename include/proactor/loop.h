@@ -40,8 +40,10 @@ typedef struct pro_loop_options {
      */
     const char *backend;
     const pro_allocator *allocator;
-    size_t buffer_size;          /* of one pool buffer, 64 bytes to 16 MiB; 16 KiB */
-    size_t buffer_pool_bytes;    /* the most the pool grows to, 2 to 65,536 buffers; 64 MiB */
+    /* Of one pool buffer, 64 bytes to 16 MiB. Default: 128 KiB, halved as far as 16 KiB while the
+     * pool would have fewer than 2,048. */
+    size_t buffer_size;
+    size_t buffer_pool_bytes;    /* the most the pool grows to, 2 to 65,536 buffers; 256 MiB */
     uint32_t buffers_per_handle; /* one handle's share; 1/64 of the pool, and at least 2 */
     uint32_t ring_entries;       /* io_uring's submission queue, at most 32,768; 1,024 */
     uint32_t completion_entries; /* its completion queue, at least as long; 4 x ring_entries */

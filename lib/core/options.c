@@ -26,13 +26,23 @@ static size_t at_least(size_t value, size_t least) {
     return value > least ? value : least;
 }
 
+/* Large buffers save calls on bulk data, and pages that a small message leaves untouched cost no
+ * memory. A smaller pool has more need of many. */
+static size_t buffer_size_for(size_t pool_bytes) {
+    size_t size = 128 << 10;
+    while (size > 16 << 10 && pool_bytes / size < 2048)
+        size /= 2;
+    return size;
+}
+
 int pro__options_resolve(pro_loop_options *options, pro_reason *why) {
     if (options->allocator && (!options->allocator->allocate || !options->allocator->release)) {
         snprintf(why->text, sizeof why->text, "the allocator lacks a function");
         return PRO_EINVAL;
     }
-    options->buffer_size = or_default(options->buffer_size, 16 << 10);
-    size_t buffers = or_default(options->buffer_pool_bytes, 64 << 20) / options->buffer_size;
+    size_t pool_bytes = or_default(options->buffer_pool_bytes, 256 << 20);
+    options->buffer_size = or_default(options->buffer_size, buffer_size_for(pool_bytes));
+    size_t buffers = pool_bytes / options->buffer_size;
     if (!options->buffer_pool_bytes && buffers > POOL_BUFFERS_MAX)
         buffers = POOL_BUFFERS_MAX;
     options->buffer_pool_bytes = buffers * options->buffer_size;

@@ -136,7 +136,7 @@ TEST(buffer, comes_back_empty_however_it_was_left) {
     for (int round = 0; round < 200; round++) {
         pro_buffer *buffer = pro_buffer_take(loop);
         CHECK_EQ(buffer->size, 0);
-        CHECK_EQ(buffer->capacity, 16 * KIB);
+        CHECK_EQ(buffer->capacity, 128 * KIB);
         memset(buffer->data, 'x', buffer->capacity);
         buffer->data += 8 * KIB;
         buffer->size = 100;

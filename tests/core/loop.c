@@ -49,9 +49,9 @@ BARE_TEST(loop, one_option_alone_is_enough) {
 
 TEST(loop, describes_its_defaults) {
     pro_loop_info info = pro_loop_describe(loop);
-    CHECK_EQ(info.buffer_size, 16 * KIB);
-    CHECK_EQ(info.buffer_pool_bytes, 64 * MIB);
-    CHECK_EQ(info.buffers_per_handle, 64);
+    CHECK_EQ(info.buffer_size, 128 * KIB);
+    CHECK_EQ(info.buffer_pool_bytes, 256 * MIB);
+    CHECK_EQ(info.buffers_per_handle, 32);
     CHECK_EQ(info.turn_budget, 256);
     CHECK_EQ(info.inbox_limit, 16384);
     CHECK_EQ(info.file_threads, 32);

@@ -4,7 +4,7 @@
 #include <sys/mman.h>
 
 enum {
-    FIRST_TARGET = 16,
+    FIRST_TARGET = 4, /* the kernel uses them in rotation, so few stay warmer */
     ENTRIES_MAX = 4096
 };
 
