@@ -23,7 +23,8 @@ PRO_API pro_request pro_readv(pro_handle *handle, const pro_iovec *pieces, size_
 
 /* Completes when every byte is written, or with an error and the count so far. A write that is cut
  * off midway fails those submitted before its handler ran with PRO_EABORTED, so that the peer never
- * sees two messages spliced. Later writes work, and can send the rest. */
+ * sees two messages spliced. Later writes work, and can send the rest. Writes that are queued on a
+ * stream socket go out together, so one may have gone by the time that it is cancelled. */
 PRO_API pro_request pro_write(pro_handle *handle, const void *data, size_t size);
 
 /* pro_write from several pieces. */

@@ -42,6 +42,8 @@ typedef struct backend_config {
     buffer_pool *pool;
     const os_waker *waker; /* its signal ends a wait */
     backend_report *report;
+    /* Lets the core add to a write that has been kept back, just before the kernel is given it. */
+    void (*last_call)(backend_call *call);
 } backend_config;
 
 typedef struct backend backend;

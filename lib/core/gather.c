@@ -19,16 +19,17 @@ typedef struct gathering {
     pro_iovec pieces[PIECES_MAX];
 } gathering;
 
-static op *behind(const op *self) {
-    return self->link.next ? CONTAINER_OF(self->link.next, op, link) : NULL;
-}
-
 static bool is_plain_write(const op *self) {
     return self->request.kind->cancel == pro__gather_cancel;
 }
 
+/* Its timer may not have had the chance to fire. */
+static bool is_overdue(const op *self) {
+    return self->request.deadline != PRO_FOREVER && self->request.deadline <= pro__os_now();
+}
+
 static bool can_ride(const op *self) {
-    return self && self->phase == OP_QUEUED && is_plain_write(self);
+    return self && self->phase == OP_QUEUED && is_plain_write(self) && !is_overdue(self);
 }
 
 /* Takes all that is left of a write, or nothing. */
@@ -54,7 +55,7 @@ static bool ignores_boundaries(const os_descriptor *descriptor) {
 }
 
 void pro__gather(op *leader) {
-    if (!is_plain_write(leader) || !can_ride(behind(leader)) ||
+    if (!is_plain_write(leader) || !can_ride(op_behind(leader)) ||
         !ignores_boundaries(leader->call.os.descriptor))
         return;
     gathering *batch = pro_loop_allocate(leader->loop, sizeof *batch);
@@ -63,7 +64,7 @@ void pro__gather(op *leader) {
     batch->message = (os_message){.pieces = batch->pieces};
     batch->size = batch->count = 0;
     for (op *next = leader; add(batch, next);) {
-        next = behind(next);
+        next = op_behind(next);
         if (!can_ride(next) || batch->size >= BYTES_WANTED)
             break;
     }
@@ -77,6 +78,12 @@ void pro__gather(op *leader) {
     call->data = &batch->message;
     call->size = batch->size;
     leader->gathers = true;
+}
+
+void pro__gather_late(backend_call *call) {
+    op *leader = CONTAINER_OF(call, op, call);
+    if (!leader->gathers)
+        pro__gather(leader);
 }
 
 static size_t take_share(size_t *written, size_t size) {

@@ -10,6 +10,9 @@
 /* Widens the call that `leader` is about to make, and sets its `gathers`, if any can ride along. */
 void pro__gather(op *leader);
 
+/* The same for a call that is pending, but not yet in the kernel. */
+void pro__gather_late(backend_call *call);
+
 /* Takes the place of `step` for such a call, and gives the leader its own call back. */
 bool pro__gather_step(op *leader, int64_t outcome, bool interrupted);
 

@@ -1,5 +1,6 @@
 /* Building a loop and taking it apart. dispatch.c and turn.c run it. */
 #include "core/call.h"
+#include "core/gather.h"
 #include "core/inbox.h"
 #include "core/watch.h"
 
@@ -18,8 +19,12 @@ static int open_backend(pro_loop *loop, pro_reason *why) {
         name = NULL;
         loop->chosen_by = "default";
     }
-    backend_config config = {&loop->options, &loop->memory.allocator, &loop->pool,
-                             pro__inbox_waker(loop->inbox), pro__call_report};
+    backend_config config = {.options = &loop->options,
+                             .allocator = &loop->memory.allocator,
+                             .pool = &loop->pool,
+                             .waker = pro__inbox_waker(loop->inbox),
+                             .report = pro__call_report,
+                             .last_call = pro__gather_late};
     int error = pro__backend_select(name, &config, &loop->backend, &loop->fallback);
     if (!error && loop->options.embedded)
         pro__embed_open(loop);

@@ -22,6 +22,7 @@ typedef struct late_outcome {
 
 static backend_methods inner;
 static backend_report *report;
+static void (*last_call)(backend_call *call);
 static shortened cuts[NOTES_MAX];
 static size_t cut_count;
 static late_outcome late[NOTES_MAX]; /* oldest first */
@@ -58,6 +59,13 @@ static void restore(backend_call *call) {
         cuts[i] = cuts[--cut_count];
         return;
     }
+}
+
+/* The core must see the call as it described it. */
+static void intercept_last_call(backend_call *call) {
+    restore(call);
+    last_call(call);
+    maybe_shorten(call);
 }
 
 static size_t first_late(const backend_call *call) {
@@ -141,8 +149,10 @@ void make_backend_unruly(pro_loop *loop) {
     backend *chosen = loop->backend;
     inner = chosen->methods;
     report = chosen->config.report;
+    last_call = chosen->config.last_call;
     chosen->methods.start = start_call;
     chosen->methods.cancel = cancel_call;
     chosen->methods.wait = wait_and_report;
     chosen->config.report = intercept;
+    chosen->config.last_call = intercept_last_call;
 }

@@ -196,6 +196,8 @@ static void prepare_first(uring *self, struct io_uring_sqe *entry, const list *c
         move_to(self, call, STAGE_CANCEL_SENT);
         return;
     }
+    if (uring_is_stream_send(&call->os))
+        self->backend.config.last_call(call);
     pro__uring_prepare(self, entry, call);
     if (call->os.code <= CALL_WRITE_MESSAGE)
         pro__uring_use_slot(self, entry, port_of(call));
