@@ -49,14 +49,15 @@ test_stack_is_not_executable() {
 
 # A linker advertises shadow stacks only if every object does.
 test_shadow_stacks_are_not_advertised() {
-    needs cmake ld readelf
+    needs cmake ninja ld readelf
     local flag=-fcf-protection=full ucontext objects
     echo 'int x;' | "$CC" $flag -xc -c - -o x.o || skip "the compiler has no $flag"
     for ucontext in OFF ON; do
-        succeeds cmake -S "$source_dir" -B build -DCMAKE_BUILD_TYPE=None -DCMAKE_C_FLAGS=$flag \
-            -DCMAKE_ASM_FLAGS=$flag -DPROACTOR_FIBER_UCONTEXT=$ucontext \
+        succeeds cmake -S "$source_dir" -B build -G Ninja -DCMAKE_BUILD_TYPE=None \
+            -DCMAKE_C_FLAGS=$flag -DCMAKE_ASM_FLAGS=$flag -DPROACTOR_FIBER_UCONTEXT=$ucontext \
             -DPROACTOR_BUILD_{TESTS,BENCH,PROGRAMS}=OFF
-        succeeds cmake --build build --target proactor_objects
+        mapfile -t objects < <(ninja -C build -t targets all | grep -oE '^[^:]*/os/fiber/[^:]*\.o')
+        succeeds ninja -C build "${objects[@]}"
         mapfile -t objects < <(find build/lib -name '*.o' ! -name 'jump_*')
         ld -r "${objects[@]}" -o rest.o
         succeeds readelf -n rest.o

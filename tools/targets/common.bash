@@ -92,7 +92,8 @@ check_with_zig() {
     programs=("$folder"/bin/*)
 
     local headers
-    mapfile -t headers < <("${compiler[@]}" -v -E -x c /dev/null 2>&1 | sed -n 's|^ \(/.*/libc/\)|\1|p')
+    mapfile -t headers < <("${compiler[@]}" -v -E -x c /dev/null 2>&1 |
+        grep -E '^ [^ "]*/libc/' | xargs realpath)
     sources_matching '/lib/os/(darwin|[a-z]*bsd)/|/kqueue\.c' |
         tidy -- -std=c11 -I"$root/lib" --target="${2/macos./apple-macos}" -w -nostdlibinc \
             "${headers[@]/#/-isystem}"
