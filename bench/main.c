@@ -7,6 +7,7 @@
 #include <err.h>
 #include <stdlib.h>
 #include <string.h>
+#include <sys/stat.h>
 #include <time.h>
 
 #ifndef HAVE_JSON_C
@@ -118,16 +119,24 @@ static void check_outputs(const options *asked) {
     }
 }
 
-static bool write_outputs(const options *asked, const report *run) {
+static bool is_regular_file(const char *path) {
+    struct stat info;
+    return lstat(path, &info) == 0 && S_ISREG(info.st_mode);
+}
+
+/* A draft keeps what an interrupted run had measured. A pipe or a device gets only the whole. */
+static bool write_outputs(const options *asked, const report *run, bool draft) {
     bool written = true;
     fflush(stdout);
     for (int format = 0; format < OUTPUT_FORMATS; format++) {
         const char *path = asked->paths[format];
-        FILE *file = path ? fopen(path, "we") : NULL;
+        if (!path || (draft && !is_regular_file(path)))
+            continue;
+        FILE *file = fopen(path, "we");
         if (file)
             writers[format](file, run);
         bool failed = !file || ferror(file);
-        if ((file && fclose(file) != 0) || (path && failed)) {
+        if ((file && fclose(file) != 0) || failed) {
             warn("cannot write '%s'", path);
             written = false;
         }
@@ -189,10 +198,12 @@ int main(int argc, char **argv) {
         print_heading(results, run.count, chosen.count);
         contest_run(results);
         print_results(results);
+        if (run.count < chosen.count)
+            write_outputs(&asked, &run, true);
     }
     if (asked.quick)
         print_answer(&run);
     else if (run.count > 1)
         print_missed_targets(&run);
-    return write_outputs(&asked, &run) ? exit_status(&run) : EXIT_FAILURE;
+    return write_outputs(&asked, &run, false) ? exit_status(&run) : EXIT_FAILURE;
 }
