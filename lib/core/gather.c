@@ -23,13 +23,8 @@ static bool is_plain_write(const op *self) {
     return self->request.kind->cancel == pro__gather_cancel;
 }
 
-/* Its timer may not have had the chance to fire. */
-static bool is_overdue(const op *self) {
-    return self->request.deadline != PRO_FOREVER && self->request.deadline <= pro__os_now();
-}
-
 static bool can_ride(const op *self) {
-    return self && self->phase == OP_QUEUED && is_plain_write(self) && !is_overdue(self);
+    return op_may_start(self) && is_plain_write(self);
 }
 
 /* Takes all that is left of a write, or nothing. */

@@ -332,8 +332,10 @@ static void leave_list(op *self) {
     if (!led_lane || list_is_empty(ops))
         return;
     op *next = CONTAINER_OF(ops->first, op, link);
-    if (next->phase == OP_QUEUED)
+    if (op_may_start(next))
         start(next);
+    else if (next->phase == OP_QUEUED)
+        pro_cancel_with(op_public(next), PRO_ETIMEDOUT);
 }
 
 static void deliver_final(op *self) {

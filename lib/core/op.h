@@ -73,6 +73,13 @@ static inline op *op_behind(const op *self) {
     return self->link.next ? CONTAINER_OF(self->link.next, op, link) : NULL;
 }
 
+/* Whether an op, which may be NULL, is queued and still in time. Its deadline can pass well before
+ * its timer gets to fire. */
+static inline bool op_may_start(const op *self) {
+    return self && self->phase == OP_QUEUED &&
+           (self->request.deadline == PRO_FOREVER || self->request.deadline > pro__os_now());
+}
+
 static inline bool op_repeats(const op *self) {
     return self->request.kind->take;
 }

@@ -252,6 +252,26 @@ TEST(datagram, queued_ones_each_keep_their_own_size_address_and_error) {
     }
 }
 
+static void make_overdue(pro_op *op, pro_result result, void *limited) {
+    (void)op;
+    CHECK_OK(result);
+    pro_set_deadline(limited, pro_now());
+}
+
+TEST(datagram, one_that_is_overdue_does_not_go_with_its_queue) {
+    pro_handle *sender = udp_socket(loop);
+    pro_address to = address_of(udp_socket(loop));
+    pro_op *first = test_alloc(sizeof *first);
+    probe *late = test_alloc(sizeof *late);
+    late->loop = loop;
+    pro_submit(loop, first, pro_nop(), make_overdue, late);
+    /* This fails at once, so its queue starts right after that handler, before timers fire. */
+    start(loop, pro_write(sender, NULL, 1));
+    start(loop, pro_send_to(sender, "b", 1, &to));
+    restart(late, pro_send_to(sender, "c", 1, &to));
+    CHECK_ERROR(finish(late), PRO_ETIMEDOUT);
+}
+
 static test_pair udp_pair(pro_loop *loop) {
     pro_handle *receiver = udp_socket(loop);
     pro_address address = address_of(receiver);

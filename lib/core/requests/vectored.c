@@ -106,7 +106,7 @@ static os_call *describe(op *self, os_call_code code) {
 }
 
 static bool is_queued_like(const op *other, const op *self) {
-    return other && other->phase == OP_QUEUED && other->request.kind == self->request.kind;
+    return op_may_start(other) && other->request.kind == self->request.kind;
 }
 
 /* Tries the op together with those of its kind behind it. True if that has ended it. */
