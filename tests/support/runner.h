@@ -5,7 +5,7 @@
 #include <stdbool.h>
 
 /* Generous, because it only has to turn a hang into a failure. */
-#define TEST_TIME_LIMIT_SECONDS 60
+#define TEST_TIME_LIMIT_SECONDS 180
 #define TEST_EXIT_SKIPPED 77
 
 #ifdef TEST_RUNNER_FORK

@@ -122,7 +122,7 @@ static void accept_entry(listing *self, const pro_entry *entry) {
         text_add_bytes(&self->links, &name, sizeof name);
     else
         add_row(self, name, &entry->info);
-}
+} /* NOLINT(clang-analyzer-unix.Malloc): `links` holds the name */
 
 static void on_entry(pro_op *op, pro_result result, void *arg) {
     (void)op;

@@ -73,6 +73,16 @@ static bool pipes_take_nosignal(void) {
     return works;
 }
 
+/* Before Linux 6.13 an unregistered socket stays open while any older entry is pending. Nothing
+ * reports that, so go by the first opcode to come after the change. A feature flag would not do:
+ * Debian's 6.1 has some from 6.15. */
+static bool unregistering_closes_at_once(uring *self) {
+    const unsigned zero_copy_receive = 58;
+    struct io_uring_probe opcodes = {0};
+    return io_uring_register_probe(&self->ring, &opcodes, 0) == 0 &&
+           opcodes.last_op >= zero_copy_receive;
+}
+
 /* The kernel checks an entry's flags before its descriptor. So with no descriptor, EBADF means that
  * it knows them all, and EINVAL that it does not. */
 static void probe(uring *self, uint32_t feature, os_call_code code) {
@@ -204,10 +214,10 @@ int pro__uring_open(const backend_config *config, backend **opened, backend_fail
     self->enter_fd = self->ring.ring_fd;
     self->backend.ring_entries = params.sq_entries;
     self->backend.completion_entries = params.cq_entries;
-    /* Before Linux 6.13 an unregistered socket stays open while any older entry is pending. No
-     * probe shows that, so go by the first feature to come after the change. */
     if (!(params.features & URING_FEAT_NO_IOWAIT))
-        drop(self, PRO_FEATURE_NO_IOWAIT | PRO_FEATURE_REGISTERED_FILES);
+        drop(self, PRO_FEATURE_NO_IOWAIT);
+    if (!unregistering_closes_at_once(self))
+        drop(self, PRO_FEATURE_REGISTERED_FILES);
     /* Under a polling thread, a multishot receive was seen to stall at TCP's urgent mark. */
     if (uring_has(self, PRO_FEATURE_SQPOLL))
         drop(self, PRO_FEATURE_MULTISHOT_RECV);
