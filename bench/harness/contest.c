@@ -19,7 +19,7 @@ enum {
     USUAL_ROUNDS = 21,
     FEWEST_ROUNDS = 6, /* that give a 95% interval */
     SHORTEST_ROUND_MS = 20,
-    LONGEST_ROUND_MS = 300
+    LONGEST_ROUND_MS = 600
 };
 
 int64_t now_ns(void) {

@@ -42,12 +42,14 @@ const server *files_server(const entrant *self);
 /* One run of wrk against a started entrant. */
 outcome files_load(entrant *self, int connections, int64_t duration_ns, wrk_totals *totals);
 
-/* A workload whose target is `least` times the efficiency of the best nginx. */
+/* A workload whose target is `least` times the efficiency of the best nginx. Its rounds are long,
+ * because each begins by connecting. */
 #define FILES_WORKLOAD(name_, summary_, start_, baseline_, least)                                  \
     {                                                                                              \
         .name = (name_), .summary = (summary_), .contestants = file_servers,                       \
         .metrics = file_metrics, .baseline = (baseline_), .describe = files_describe,              \
-        .start = (start_), .round = files_round, .stop = files_stop,                               \
+        .start = (start_), .round = files_round, .stop = files_stop, .seconds = 40,                \
+        .usual_rounds = 9,                                                                         \
         .targets = (const target[]){{"serve-uring",                                                \
                                      FILES_EFFICIENCY,                                             \
                                      AT_LEAST,                                                     \

@@ -23,7 +23,7 @@ typedef struct bench {
     char bytes[BATCH];
     int error;
     pro_loop *loop;
-    pro_handle *file;
+    pro_handle *files[BATCH]; /* one for each op, since a handle's reads take turns */
     pro_op ops[BATCH];
     int pending;
 #ifdef LIBURING_VERSION
@@ -43,7 +43,9 @@ static outcome open_loop(entrant *self, bench *state) {
     if (pro_loop_create(&state->loop, &(pro_loop_options){.backend = "uring"}, &why))
         return explain(self, OUTCOME_SKIPPED, "%s", why.text);
     /* Only a descriptor that the loop owns gets registered with the ring, as the peer's is. */
-    int error = pro_adopt(state->loop, dup(state->zeros), PRO_ADOPT_OWN, &state->file);
+    int error = 0;
+    for (int i = 0; i < BATCH && !error; i++)
+        error = pro_adopt(state->loop, dup(state->zeros), PRO_ADOPT_OWN, &state->files[i]);
     return error ? explain(self, OUTCOME_FAILED, "%s", pro_strerror(error)) : OUTCOME_OK;
 }
 
@@ -58,8 +60,8 @@ static void batch_on_loop(bench *state, bool reads) {
     state->pending = BATCH;
     for (int i = 0; i < BATCH; i++)
         if (reads)
-            pro_submit(state->loop, &state->ops[i],
-                       pro_read_at(state->file, &state->bytes[i], 1, 0), on_done, state);
+            pro_submit(state->loop, &state->ops[i], pro_read(state->files[i], &state->bytes[i], 1),
+                       on_done, state);
         else
             pro_submit(state->loop, &state->ops[i], pro_nop(), on_done, state);
     while (state->pending && !state->error)
@@ -141,7 +143,8 @@ static void stop(entrant *self) {
     bench *state = self->state;
     if (!state)
         return;
-    pro_handle_release(state->file);
+    for (int i = 0; i < BATCH; i++)
+        pro_handle_release(state->files[i]);
     pro_loop_destroy(state->loop);
     close_ring(state);
     if (state->zeros >= 0)
