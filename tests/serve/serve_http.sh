@@ -117,7 +117,7 @@ test_tells_versions_of_one_second_apart() {
     echo one >site/file
     touch -d '2020-02-03 04:05:06.1 UTC' site/file
     touch -d 2099-01-01 site/future
-    serve
+    serve --threads 1 # each has its own cache, so one may see the change before another
     expect_status 200 /file
     expect_header 'Last-Modified: Mon, 03 Feb 2020 04:05:06 GMT'
     local tag

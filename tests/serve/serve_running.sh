@@ -115,7 +115,7 @@ test_bears_load_from_wrk() {
     expect_file /3 site/3
     eventually server_descriptors_are "$idle"
     stop_server
-    expect_equal "$(grep -cvE '^127[^"]*"GET /[123] HTTP/1.1" 200 [0-9]+ "-" "[^"]*"$' log)" 0
+    expect_equal "$(grep -cvE '^127[^"]*"GET /[123] HTTP/1.1" 200 [0-9]+ "-" "[^"]*"$' log || true)" 0
 }
 
 run_case "$@"
