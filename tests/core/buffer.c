@@ -220,6 +220,28 @@ TEST(pause, a_cancel_close_or_deadline_still_ends_the_op) {
     CHECK_EQ(pro_loop_get_stats(loop).buffers_lent, 0);
 }
 
+TEST(pause, what_a_read_leaves_comes_in_a_buffer_with_all_its_room) {
+    test_pair pair = tcp_pair(loop);
+    probe *receiving = start(loop, pro_recv_each(pair.near));
+    settle(loop);
+    pro_pause(&receiving->op);
+    send_text(pair.far, "held");
+    turns_during(loop, 2 * MS);
+    pro_cancel(&receiving->op);
+    CHECK_ERROR(finish(receiving), PRO_ECANCELED);
+    expect_text(pair.near, "h");
+    expect_text(pair.near, "e");
+
+    pro_result rest = pro_block_on(loop, pro_recv(pair.near));
+    CHECK_BYTES(rest, 2);
+    CHECK_EQ(memcmp(rest.buffer->data, "ld", 2), 0);
+    const char *data = rest.buffer->data;
+    pro_buffer_release(rest.buffer);
+    pro_buffer *same = pro_buffer_take(loop); /* the last to be returned is the next to be lent */
+    CHECK(same->data == data);
+    pro_buffer_release(same);
+}
+
 TEST(pause, holds_back_the_end_of_the_stream_behind_its_data) {
     test_pair pair = tcp_pair(loop);
     probe *receiving = start(loop, pro_recv_each(pair.near));

@@ -25,9 +25,8 @@ bool pro__take_undelivered(op *self, const pro_iovec *pieces, size_t count) {
             size_t size = source->size < room ? source->size : room;
             if (size)
                 memcpy((char *)pieces->data + filled, source->data, size);
+            source->data += size;
             source->size -= size;
-            /* The rest moves down, so that a later pro_recv gets a buffer like any other. */
-            memmove(source->data, source->data + size, source->size);
             self->result.bytes += size;
             filled += size;
             if (filled == pieces->size) {
@@ -63,6 +62,9 @@ static bool take_buffer(pro_op *receiving, pro_result *result) {
     if (!buffer)
         return false;
     list_remove(&handle->undelivered, &buffer->link);
+    /* What reads have left of it moves down, so that it is a buffer like any other. */
+    if (buffer->lent.data != buffer->bytes)
+        buffer->lent.data = memmove(buffer->bytes, buffer->lent.data, buffer->lent.size);
     result->type = PRO_VALUE_BUFFER;
     result->buffer = &buffer->lent;
     result->bytes = buffer->lent.size;
