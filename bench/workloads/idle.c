@@ -5,10 +5,12 @@
 #include "workloads/workloads.h"
 
 #include <errno.h>
+#include <signal.h>
 #include <stdlib.h>
 #include <string.h>
 #include <sys/resource.h>
 #include <sys/socket.h>
+#include <sys/wait.h>
 #include <unistd.h>
 
 enum {
@@ -48,11 +50,15 @@ typedef struct crowd {
     int sockets[BATCH + MANY];
 } crowd;
 
-/* Sends one message on each socket and checks the replies. On failure errno is set. */
-static bool exchange(const int *sockets, int count) {
+/* On failure these set errno. */
+static bool send_to_each(const int *sockets, int count) {
     for (int i = 0; i < count; i++)
         if (TEMP_FAILURE_RETRY(send(sockets[i], &sockets[i], sizeof(int), MSG_NOSIGNAL)) < 0)
             return false;
+    return true;
+}
+
+static bool check_replies(const int *sockets, int count) {
     for (int i = 0; i < count; i++) {
         int reply = -1;
         if (TEMP_FAILURE_RETRY(recv(sockets[i], &reply, sizeof reply, MSG_WAITALL)) < 0)
@@ -63,6 +69,20 @@ static bool exchange(const int *sockets, int count) {
         }
     }
     return true;
+}
+
+static bool exchange(const int *sockets, int count) {
+    return send_to_each(sockets, count) && check_replies(sockets, count);
+}
+
+/* The server finds a whole batch waiting, which is the most that it will meet later. */
+static bool exchange_at_once(const crowd *self) {
+    siginfo_t stopped;
+    pid_t pid = self->server.pid;
+    bool sent = kill(pid, SIGSTOP) == 0 &&
+                waitid(P_PID, (id_t)pid, &stopped, WSTOPPED | WEXITED | WNOWAIT) == 0 &&
+                send_to_each(self->sockets, BATCH);
+    return kill(pid, SIGCONT) == 0 && sent && check_replies(self->sockets, BATCH);
 }
 
 /* An echo proves that the server has taken a connection on. They come in batches, since poll() pays
@@ -86,11 +106,11 @@ static bool measure(crowd *self, double *figures) {
         int connections, heap, resident;
     } steps[] = {{FEW, HEAP_FEW, RESIDENT_FEW}, {MANY, HEAP_MANY, RESIDENT_MANY}};
 
-    /* Shared buffers and rings become resident as they are first used, whoever uses them. */
+    /* Shared buffers and rings grow with the largest burst, whatever the number of connections. */
     if (!grow(self, BATCH))
         return false;
     for (int i = 0; i < WARM_UP_BATCHES; i++)
-        if (!exchange(self->sockets, BATCH))
+        if (!exchange_at_once(self))
             return false;
 
     server_usage before = server_measure(&self->server);
