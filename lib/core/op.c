@@ -87,7 +87,7 @@ void pro__op_set_alarm(op *self, pro_time instant) {
 void pro_set_deadline(pro_op *limited, pro_time deadline) {
     op *self = op_of(limited);
     if (!pro_in_flight(limited) || self->phase == OP_FINISHED || self->cancel_reason ||
-        has_flags(self, PRO_CLASS_SHIELDED))
+        self->shielded)
         return;
     self->request.deadline = deadline ? deadline : -1;
     if (self->phase == OP_HELD)
@@ -99,7 +99,7 @@ void pro_set_deadline(pro_op *limited, pro_time deadline) {
 /* Turns the request's limits into one deadline. False if that has passed. */
 static bool start_clock(op *self) {
     pro_request *request = &self->request;
-    if ((!request->timeout && !request->deadline) || has_flags(self, PRO_CLASS_SHIELDED)) {
+    if ((!request->timeout && !request->deadline) || self->shielded) {
         request->deadline = PRO_FOREVER;
         return true;
     }
@@ -161,7 +161,7 @@ static void launch(op *self) {
     op_set_birth(self,
                  loop_is_watched(self->loop) ? pro__watch_launch(self) : loop_clock(self->loop));
     bool closed = self->loop->state != PRO_LOOP_OPEN || (handle && self->lane == LANE_NONE);
-    if ((closed || !in_time) && !self->cancel_reason && !has_flags(self, PRO_CLASS_SHIELDED))
+    if ((closed || !in_time) && !self->cancel_reason && !self->shielded)
         self->cancel_reason = closed ? PRO_ECLOSED : PRO_ETIMEDOUT;
 
     if (self->result.error)
@@ -183,7 +183,7 @@ void pro_cancel_with(pro_op *cancelled, int reason) {
     if (!pro_in_flight(cancelled) || self->phase == OP_FINISHED || self->cancel_reason ||
         loop_has_forked(self->loop))
         return;
-    if (!has_flags(self, PRO_CLASS_SHIELDED)) {
+    if (!self->shielded) {
         self->cancel_reason = reason ? reason : PRO_ECANCELED;
         pro__wheel_disarm(&self->loop->timers, &self->timer);
     }
@@ -267,6 +267,7 @@ static int admit(pro_loop *loop, op *self, const pro_request *request, pro_handl
         pro_request_discard(*request);
         self->request = pro_fail(error);
     }
+    self->shielded = has_flags(self, PRO_CLASS_SHIELDED);
     loop->ops_submitted++;
     loop->ops_in_flight++;
     loop->foreground_ops += !(self->request.flags & REQUEST_BACKGROUND);

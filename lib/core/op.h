@@ -21,22 +21,23 @@ typedef enum op_phase {
 
 typedef struct op {
     pro_task delivery;
+    pro_request request; /* from the launch on, `deadline` is the only limit, and never 0 */
+    /* Moving a deadline touches only the 64 bytes from `request.deadline` to `timer.due`. */
     uint8_t phase;
     uint8_t lane; /* a handle_lane; LANE_NONE while the op is in one of the loop's lists */
     bool delivery_queued : 1;
     bool paused : 1;
+    bool shielded : 1;   /* its class is */
     bool calling : 1;    /* `call` is with the backend or a worker */
     bool gathers : 1;    /* and carries the writes behind this one too */
     bool unmade : 1;     /* beside a failure of `call`: it found no worker, and was never made */
     bool starved : 1;    /* a receive that waits for the pool */
     bool over_share : 1; /* a receive that waits for one of its own handle's buffers */
     int cancel_reason;
-    /* Moving a deadline touches nothing after `request`, and so few cache lines. */
     pro_loop *loop;
-    pro_time alarm;      /* when the class wants to be called, or PRO_FOREVER */
-    wheel_timer timer;   /* for the earlier of the alarm and the deadline */
-    pro_request request; /* from the launch on, `deadline` is the only limit, and never 0 */
-    pro_result result;   /* `bytes` grows as the work goes on */
+    pro_time alarm;    /* when the class wants to be called, or PRO_FOREVER */
+    wheel_timer timer; /* for the earlier of the alarm and the deadline */
+    pro_result result; /* `bytes` grows as the work goes on */
     list_link link;
     pro_handler *handler;
     void *arg;
