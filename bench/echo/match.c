@@ -2,6 +2,7 @@
 
 #include "harness/machine.h"
 #include "harness/server.h"
+#include "harness/statistics.h"
 #include "remote.h"
 
 #include <errno.h>
@@ -191,15 +192,27 @@ outcome match_round(entrant *self, double *figures) {
     return OUTCOME_OK;
 }
 
-/* Replaces the timed server with a probed one, warms it for a round and counts over the next. */
+/* Replaces the timed server with a probed one, and warms it. Any one round may meet a new largest
+ * burst, which grows a pool once, so the counts are medians too. */
 outcome match_inspect(entrant *self, double *figures) {
+    enum {
+        COUNTED_ROUNDS = 5
+    };
     double probed[MAX_METRICS] = {0};
+    double calls[COUNTED_ROUNDS], allocations[COUNTED_ROUNDS];
     close_match(self->state);
     outcome result = open_match(self, PROBE_HEAP | PROBE_SYSTEM_CALLS);
-    for (int round = 0; round < 2 && result == OUTCOME_OK; round++)
+    if (result == OUTCOME_OK)
         result = match_round(self, probed);
-    figures[SYSTEM_CALLS] = probed[SYSTEM_CALLS];
-    figures[ALLOCATIONS] = probed[ALLOCATIONS];
+    for (int round = 0; round < COUNTED_ROUNDS && result == OUTCOME_OK; round++) {
+        result = match_round(self, probed);
+        calls[round] = probed[SYSTEM_CALLS];
+        allocations[round] = probed[ALLOCATIONS];
+    }
+    if (result == OUTCOME_OK) {
+        figures[SYSTEM_CALLS] = estimate_median(calls, COUNTED_ROUNDS).median;
+        figures[ALLOCATIONS] = estimate_median(allocations, COUNTED_ROUNDS).median;
+    }
     return result;
 }
 
