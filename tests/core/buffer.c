@@ -195,11 +195,7 @@ BARE_TEST(pause, holds_back_results_and_loses_none) {
 TEST(pause, a_cancel_close_or_deadline_still_ends_the_op) {
     for (int way = 0; way < 3; way++) {
         test_pair pair = tcp_pair(loop);
-        probe *receiving = start(loop, pro_recv_each(pair.near));
-        settle(loop);
-        pro_pause(&receiving->op);
-        send_text(pair.far, "held");
-        turns_during(loop, 2 * MS);
+        probe *receiving = paused_receive(pair, "held");
         if (way == 0)
             pro_cancel(&receiving->op);
         else if (way == 1)
@@ -222,11 +218,7 @@ TEST(pause, a_cancel_close_or_deadline_still_ends_the_op) {
 
 TEST(pause, what_a_read_leaves_comes_in_a_buffer_with_all_its_room) {
     test_pair pair = tcp_pair(loop);
-    probe *receiving = start(loop, pro_recv_each(pair.near));
-    settle(loop);
-    pro_pause(&receiving->op);
-    send_text(pair.far, "held");
-    turns_during(loop, 2 * MS);
+    probe *receiving = paused_receive(pair, "held");
     pro_cancel(&receiving->op);
     CHECK_ERROR(finish(receiving), PRO_ECANCELED);
     expect_text(pair.near, "h");

@@ -15,6 +15,16 @@ probe *stalled_write(test_pair pair, const char *data) {
     return writing;
 }
 
+probe *paused_receive(test_pair pair, const char *text) {
+    pro_loop *loop = pro_handle_loop(pair.near);
+    probe *receiving = start(loop, pro_recv_each(pair.near));
+    settle(loop);
+    pro_pause(&receiving->op);
+    send_text(pair.far, text);
+    turns_during(loop, 2 * MS);
+    return receiving;
+}
+
 void expect_bytes(pro_handle *handle, const char *expected, size_t size) {
     char *got = test_alloc(size + 1);
     CHECK_BYTES(pro_block_on(pro_handle_loop(handle), pro_read_exactly(handle, got, size)), size);

@@ -23,6 +23,10 @@ test_pair narrow_pair(pro_loop *loop);
 /* Starts writing STALL_SIZE bytes of `data` to `pair.far`, and returns once some have arrived. */
 probe *stalled_write(test_pair pair, const char *data);
 
+/* Starts a pro_recv_each on `pair.near`, pauses it, and lets `text` arrive. Whether the handle or
+ * the kernel then holds the text depends on the backend. */
+probe *paused_receive(test_pair pair, const char *text);
+
 /* Reads `size` bytes, which must be `expected`. */
 void expect_bytes(pro_handle *handle, const char *expected, size_t size);
 

@@ -211,11 +211,7 @@ TEST(detach, is_refused_while_an_op_is_in_flight) {
 
 TEST(parcel, never_leaves_received_data_behind) {
     test_pair pair = unix_pair(loop);
-    probe *receiving = start(loop, pro_recv_each(pair.near));
-    settle(loop);
-    pro_pause(&receiving->op);
-    send_text(pair.far, "held");
-    turns_during(loop, 2 * MS);
+    probe *receiving = paused_receive(pair, "held");
     pro_cancel(&receiving->op);
     finish(receiving);
     pro_parcel parcel;

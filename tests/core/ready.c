@@ -96,11 +96,7 @@ TEST(ready, several_ops_watch_one_handle_beside_a_read) {
 
 TEST(ready, data_that_waits_in_the_handle_counts) {
     test_pair pair = unix_pair(loop);
-    probe *receiving = start(loop, pro_recv_each(pair.near));
-    settle(loop);
-    pro_pause(&receiving->op);
-    send_text(pair.far, "x");
-    turns_during(loop, 2 * MS);
+    probe *receiving = paused_receive(pair, "x");
     pro_cancel(&receiving->op);
     finish(receiving);
     CHECK_EQ(events_of(pair.near, PRO_READABLE), PRO_READABLE);
