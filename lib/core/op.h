@@ -27,7 +27,7 @@ typedef struct op {
     uint8_t lane; /* a handle_lane; LANE_NONE while the op is in one of the loop's lists */
     bool delivery_queued : 1;
     bool paused : 1;
-    bool shielded : 1;   /* its class is */
+    bool shielded : 1;   /* PRO_CLASS_SHIELDED, copied to keep it within those bytes */
     bool calling : 1;    /* `call` is with the backend or a worker */
     bool gathers : 1;    /* and carries the writes behind this one too */
     bool unmade : 1;     /* beside a failure of `call`: it found no worker, and was never made */
