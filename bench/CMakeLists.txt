@@ -9,6 +9,7 @@ target_sources(proactor-bench PRIVATE
                echo/load_requests.c echo/load_stream.c echo/match.c echo/remote.c echo/servers.c
                harness/contest.c harness/machine.c harness/server.c harness/statistics.c
                harness/verdict.c
+               lockstep/echo_batches.c lockstep/lockstep.c
                report/answer.c report/chart.c report/html.c report/markdown.c report/sheet.c
                report/text.c)
 
@@ -75,6 +76,7 @@ foreach(server pipeline_proactor udp_proactor)
 endforeach()
 
 add_peer(echo_epoll)
+add_server(echo_epoll_surcharged "peers/echo_epoll.c;peers/surcharge.c" -Wl,--wrap=epoll_wait)
 add_peer(udp_recvmmsg)
 if(BENCH_LIBUV_FOUND)
   foreach(peer echo_libuv job_libuv udp_libuv)
@@ -94,6 +96,7 @@ if(BENCH_LIBURING_FOUND)
   target_compile_definitions(bench_ring PUBLIC LIBURING_VERSION="${BENCH_LIBURING_VERSION}")
   add_peer(echo_liburing_multishot bench_ring)
   add_peer(echo_liburing_oneshot bench_ring)
+  add_peer(echo_liburing_poll bench_ring)
   target_sources(proactor-bench PRIVATE echo/driver_uring.c)
   target_link_libraries(proactor-bench PRIVATE bench_ring)
 else()

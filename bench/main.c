@@ -36,9 +36,9 @@ static programme all_workloads(void) {
 #define WORKLOAD_ADDRESS(name) &name##_workload,
     static const workload *const files[] = {EACH_WORKLOAD(WORKLOAD_ADDRESS) NULL};
     programme self = {0};
-    add_with_variants(&self, &echo_workload);
+    add_with_variants(&self, &cpu_echo_workload);
     for (const workload *const *work = files; *work; work++)
-        if (*work != &echo_workload)
+        if (*work != &cpu_echo_workload)
             add_with_variants(&self, *work);
     return self;
 }
@@ -191,19 +191,20 @@ int main(int argc, char **argv) {
 
     while (run.count < chosen.count) {
         const workload *work = chosen.workloads[run.count];
-        contest *results = contest_plan(work, &asked.given, asked.quick ? QUICK_SECONDS : 0);
+        contest *results = contest_plan(work, &asked.given);
         if (!results)
             err(EXIT_FAILURE, "cannot run %s", work->name);
         run.contests[run.count++] = results;
         print_heading(results, run.count, chosen.count);
-        contest_run(results);
+        if (!contest_run(results))
+            err(EXIT_FAILURE, "cannot schedule %s on one CPU with SCHED_BATCH", work->name);
         print_results(results);
         if (run.count < chosen.count)
             write_outputs(&asked, &run, true);
     }
     if (asked.quick)
         print_answer(&run);
-    else if (run.count > 1)
+    if (asked.given.show_targets && run.count > 1)
         print_missed_targets(&run);
     return write_outputs(&asked, &run, false) ? exit_status(&run) : EXIT_FAILURE;
 }

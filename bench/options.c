@@ -6,6 +6,7 @@
 
 #include <err.h>
 #include <getopt.h>
+#include <limits.h>
 #include <stdlib.h>
 #include <strings.h>
 
@@ -19,6 +20,9 @@ static const char usage[] =
     "  --list                 name the workloads and their contestants\n"
     "  --only CONTESTANT,...  run these contestants\n"
     "  --all                  run every contestant, not each workload's usual ones\n"
+    "  --baseline CONTESTANT  show the ratios to this one\n"
+    "  --against BUILD        also run another build's servers, as NAME" OTHER_BUILD_SUFFIX "\n"
+    "  --targets              also judge the project's own targets\n"
     "\n"
     "  --json FILE            also write the machine and every round's figures\n"
     "  --html FILE            also write one self-contained page with charts\n"
@@ -26,6 +30,7 @@ static const char usage[] =
     "  --svg FILE             also write the first workload's chart\n"
     "\n"
     "Each workload has its own defaults for these, and its targets assume them:\n"
+    "  --seconds N            for all of a workload's rounds\n"
     "  --rounds N             rounds to measure\n"
     "  --round-ms N           one contestant's time in a round\n"
     "  --connections N        at most 10000\n"
@@ -48,6 +53,10 @@ static const struct option known[] = {
     {"list", no_argument, NULL, 'l'},
     {"only", required_argument, NULL, 'o'},
     {"all", no_argument, NULL, 'a'},
+    {"baseline", required_argument, NULL, 'b'},
+    {"against", required_argument, NULL, 'g'},
+    {"targets", no_argument, NULL, 'T'},
+    {"seconds", required_argument, NULL, 'S'},
     {"json", required_argument, NULL, FIRST_FORMAT + OUTPUT_JSON},
     {"html", required_argument, NULL, FIRST_FORMAT + OUTPUT_HTML},
     {"markdown", required_argument, NULL, FIRST_FORMAT + OUTPUT_MARKDOWN},
@@ -74,6 +83,16 @@ static int parse_number(const char *option, int most, int kilo) {
     return (int)value * (thousands ? kilo : 1);
 }
 
+/* A build keeps its programs in bin. The path is absolute, since some servers change folder. */
+static const char *find_programs(const char *build) {
+    static char folder[PATH_MAX];
+    char bin[PATH_MAX];
+    snprintf(bin, sizeof bin, "%s/bin", build);
+    if (!realpath(bin, folder) && !realpath(build, folder))
+        err(EXIT_USAGE, "--against: cannot use '%s'", build);
+    return folder;
+}
+
 static void take_option(options *self, int code) {
     settings *given = &self->given;
     switch (code) {
@@ -89,6 +108,20 @@ static void take_option(options *self, int code) {
             errx(EXIT_USAGE, "give --all or one --only, with commas between the names");
         given->only = code == 'a' ? "*" : optarg;
         break;
+    case 'b':
+        given->baseline = optarg;
+        break;
+    case 'g':
+        if (given->other_build)
+            errx(EXIT_USAGE, "give one --against");
+        given->other_build = find_programs(optarg);
+        break;
+    case 'T':
+        given->show_targets = true;
+        break;
+    case 'S':
+        given->seconds = parse_number("--seconds", 3600, 1000);
+        break;
     case 'r':
         given->rounds = parse_number("--rounds", MAX_ROUNDS, 1000);
         break;
@@ -96,7 +129,7 @@ static void take_option(options *self, int code) {
         given->round_ns = (int64_t)parse_number("--round-ms", 60000, 1000) * 1000000;
         break;
     case 'c':
-        given->connections = parse_number("--connections", 10000, 1000);
+        given->connections = parse_number("--connections", MAX_CONNECTIONS, 1000);
         break;
     case 's':
         given->message_size = parse_number("--size", 65536, 1024);
@@ -134,6 +167,8 @@ options parse_options(int argc, char **argv) {
             errx(EXIT_USAGE, "--quick chooses its own workloads and contestants");
         self.workloads = quick_workloads;
         self.given.only = QUICK_CONTESTANTS;
+        if (!self.given.seconds)
+            self.given.seconds = QUICK_SECONDS;
     }
     return self;
 }

@@ -19,6 +19,7 @@ typedef struct echo_totals {
     double elapsed_ns;
     double idle_ns;                    /* with nothing to send and nothing arriving */
     double latency_ns[LATENCY_POINTS]; /* only at a fixed rate */
+    double server_cpu_ns;              /* only in lockstep */
 } echo_totals;
 
 /* Requests that are answered with something else. Each array holds `count` messages. */

@@ -30,6 +30,9 @@ enum {
     NOISE_SIZE = NOISE_PERIOD + STREAM_WINDOW
 };
 
+/* How many messages a stream has in flight at most. It is even. */
+int stream_depth(const settings *options);
+
 /* NOISE_SIZE bytes that repeat after NOISE_PERIOD. Each message is the next window on them, which
  * costs nothing to make, and a stale or misdirected reply does not match. */
 const char *noise(void);

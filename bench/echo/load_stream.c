@@ -16,10 +16,13 @@ typedef struct stream {
 static stream *streams;
 static int64_t half_window;
 
+int stream_depth(const settings *options) {
+    return MIN(STREAM_DEPTH, STREAM_WINDOW / options->message_size) / 2 * 2;
+}
+
 static bool open_streams(entrant *owner, const int ports[2]) {
     const settings *options = owner->settings;
-    half_window = MIN(STREAM_DEPTH, STREAM_WINDOW / options->message_size) / 2;
-    half_window *= options->message_size;
+    half_window = (int64_t)stream_depth(options) / 2 * options->message_size;
     streams = calloc((size_t)options->connections, sizeof *streams);
     for (int i = 0; i < options->connections; i++) {
         int socket = streams ? echo_connect(ports[0]) : -1;

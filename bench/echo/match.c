@@ -64,6 +64,11 @@ void match_describe(const settings *options) {
     printf("client on %s\n", echo_client_driver(options));
 }
 
+void match_describe_stream(const settings *options) {
+    printf("%d connections, each with up to %d messages of %d bytes in flight\n",
+           options->connections, stream_depth(options), options->message_size);
+}
+
 static outcome check_limits(entrant *self) {
     const scenario *plan = self->workload->config;
     const server_program *program = self->contestant->config;
@@ -79,14 +84,15 @@ static outcome check_limits(entrant *self) {
     if ((int64_t)active * size > (int64_t)MAX_MIB_IN_FLIGHT << 20)
         return explain(self, OUTCOME_SKIPPED, "connections times size is over %d MiB",
                        MAX_MIB_IN_FLIGHT);
-    if (program->iterative && connections > 1 && !plan->load->one_at_a_time)
+    if (program->iterative && connections > 1 && !(plan->load && plan->load->one_at_a_time))
         return explain(self, OUTCOME_SKIPPED, "it serves one connection at a time");
     if (plan->job != JOB_NONE && size != JOB_MESSAGE_SIZE)
         return explain(self, OUTCOME_SKIPPED, "needs messages of %d bytes", JOB_MESSAGE_SIZE);
     if (plan->load == &datagram_load && (active > MAX_DATAGRAMS || size > MAX_DATAGRAM_SIZE))
         return explain(self, OUTCOME_SKIPPED, "needs at most %d datagrams of at most %d bytes",
                        MAX_DATAGRAMS, MAX_DATAGRAM_SIZE);
-    if (plan->load == &churn_load && active > MAX_CHURN_CONNECTIONS)
+    if ((plan->load == &churn_load || plan->batch == &churn_batch) &&
+        active > MAX_CHURN_CONNECTIONS)
         return explain(self, OUTCOME_SKIPPED, "needs at most %d connections",
                        MAX_CHURN_CONNECTIONS);
     if (plan->load == &paced_load && !client_may_spin(self->settings))
@@ -140,7 +146,9 @@ static outcome open_match(entrant *self, int probes) {
     if (result == OUTCOME_OK && doubled)
         result = start_second_server(self, state, probes);
     int ports[2] = {state->server.port, doubled ? state->second.port : state->server.port};
-    if (result == OUTCOME_OK && !remote_load_start(&state->client, self, plan->load, ports))
+    if (result == OUTCOME_OK && plan->batch)
+        result = lockstep_start(&state->client, self, plan->batch, &state->server);
+    else if (result == OUTCOME_OK && !remote_load_start(&state->client, self, plan->load, ports))
         result = OUTCOME_FAILED;
     unsetenv("BENCH_JOB");
     unsetenv("BENCH_WRITE_EACH_REPLY");
@@ -169,6 +177,8 @@ outcome match_start(entrant *self) {
 /* The figures that need a probe come out as NaN from a server without it. */
 outcome match_round(entrant *self, double *figures) {
     match *state = self->state;
+    if (self->workload->lockstep)
+        return lockstep_round(&state->client, self, figures);
     server_usage before = measure(state);
     echo_totals load;
     if (!remote_load_run(&state->client, self, &load))

@@ -3,11 +3,13 @@
 #define BENCH_ECHO_MATCH_H
 
 #include "load.h"
+#include "lockstep/lockstep.h"
 #include "peers/job.h"
 
 /* A workload's config. */
 typedef struct scenario {
-    const load_kind *load;
+    const load_kind *load;   /* on two cores, or NULL */
+    const batch_kind *batch; /* in lockstep, or NULL */
     job_kind job;
     bool write_each_reply; /* even if one read brought many messages */
 } scenario;
@@ -34,6 +36,7 @@ extern const metric latency_metrics[];
 
 /* Prints the connections, the size, the rate if there is one, and the client's driver. */
 void match_describe(const settings *options);
+void match_describe_stream(const settings *options);
 outcome match_start(entrant *self);
 outcome match_round(entrant *self, double *figures);
 outcome match_inspect(entrant *self, double *figures);
@@ -43,7 +46,8 @@ void match_stop(entrant *self);
 #define MATCH(...)                                                                                 \
     .config = &(const scenario){__VA_ARGS__}, .baseline = "libuv",                                 \
     .ours = "handlers-*,futures-*,fibers-*,proactor*", .start = match_start, .round = match_round, \
-    .stop = match_stop
+    .stop = match_stop, .runs_programs = true
+#define LOCKSTEP_MATCH(...) MATCH(__VA_ARGS__), .metrics = lockstep_metrics, .lockstep = true
 #define RATE_MATCH(...)                                                                            \
     MATCH(__VA_ARGS__), .metrics = rate_metrics, .inspect = match_inspect,                         \
                         .usual_rounds = MANY_ROUNDS

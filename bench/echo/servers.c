@@ -11,6 +11,7 @@ const contestant echo_servers[] = {
     {"fibers-epoll", ON_BACKEND("echo-fibers", "epoll")},
     {"fibers-poll", ON_BACKEND("echo-fibers", "poll")},
     {"liburing-multishot", PEER("bench/echo_liburing_multishot", "liburing")},
+    {"liburing-poll", PEER("bench/echo_liburing_poll", "liburing")},
     {"liburing-oneshot", PEER("bench/echo_liburing_oneshot", "liburing")},
     {"epoll", PEER("bench/echo_epoll", NULL)},
     {"libuv", PEER("bench/echo_libuv", "libuv")},
@@ -25,6 +26,17 @@ const contestant echo_servers[] = {
     {"multi-reactor", PEER("bench/model_multi_reactor", NULL)},
     {"proactor", ON_BACKEND("bench/model_proactor", "uring")},
     {"proactor-per-core", ON_BACKEND("bench/model_proactor_per_core", "uring")},
+    {0},
+};
+
+const contestant reply_writers[] = {
+    {"handlers-uring", ON_BACKEND("bench/pipeline_proactor", "uring")},
+    {"handlers-epoll", ON_BACKEND("bench/pipeline_proactor", "epoll")},
+    {"handlers-poll", ON_BACKEND("bench/pipeline_proactor", "poll")},
+    {"libuv", PEER("bench/echo_libuv", "libuv")},
+    {"libevent-buffered", PEER("bench/echo_libevent_buffered", "libevent")},
+    {"asio-epoll", PEER("bench/echo_asio_epoll", "Asio")},
+    {"asio-uring", PEER("bench/echo_asio_uring", "Asio and liburing")},
     {0},
 };
 

@@ -10,6 +10,9 @@
 /* Every server that echoes TCP. */
 extern const contestant echo_servers[];
 
+/* Each hands every reply to its library separately, as a server that parses requests would. */
+extern const contestant reply_writers[];
+
 /* Those that also do the jobs of peers/job.h. */
 extern const contestant job_servers[];
 

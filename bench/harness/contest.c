@@ -1,5 +1,7 @@
 #include "contest.h"
 
+#include "machine.h"
+
 #include <assert.h>
 #include <fnmatch.h>
 #include <math.h>
@@ -19,7 +21,8 @@ enum {
     USUAL_ROUNDS = 21,
     FEWEST_ROUNDS = 6, /* that give a 95% interval */
     SHORTEST_ROUND_MS = 20,
-    LONGEST_ROUND_MS = 600
+    LONGEST_ROUND_MS = 600,
+    LOCKSTEP_TURN_NS = 2000000
 };
 
 int64_t now_ns(void) {
@@ -81,7 +84,33 @@ static bool take_description(contest *self) {
     return taken;
 }
 
-contest *contest_plan(const workload *work, const settings *given, int seconds) {
+static void plan_rounds(contest *self, const settings *given) {
+    const workload *work = self->workload;
+    settings *plan = &self->settings;
+    int usual_rounds = first_of(0, work->usual_rounds, USUAL_ROUNDS);
+    plan->rounds = given->rounds ? given->rounds : usual_rounds;
+
+    int total_ms = plan->seconds * 1000;
+    /* The warm-up is one more round, and the noise floor one more entrant. */
+    int round_ms = total_ms / (usual_rounds + 1) / (count_contestants(work, plan->only) + 1);
+    if (!given->round_ns)
+        plan->round_ns = (int64_t)MAX(SHORTEST_ROUND_MS, MIN(round_ms, LONGEST_ROUND_MS)) * 1000000;
+    if (!given->round_ns && !given->rounds)
+        self->allowance_ns = (int64_t)total_ms * 1100000;
+}
+
+/* As many short rounds as the time allows, with everybody on one CPU. */
+static void plan_lockstep(contest *self, const settings *given) {
+    settings *plan = &self->settings;
+    plan->harness_cpu = plan->server_cpu;
+    plan->server_cores = 1;
+    plan->rounds = given->rounds ? given->rounds : MAX_ROUNDS;
+    plan->round_ns = given->round_ns ? given->round_ns : LOCKSTEP_TURN_NS;
+    if (!given->rounds)
+        self->allowance_ns = (int64_t)plan->seconds * 1000000000;
+}
+
+contest *contest_plan(const workload *work, const settings *given) {
     contest *self = calloc(1, sizeof *self);
     if (!self)
         return NULL;
@@ -92,17 +121,8 @@ contest *contest_plan(const workload *work, const settings *given, int seconds) 
     plan->connections = first_of(given->connections, work->connections, USUAL_CONNECTIONS);
     plan->message_size = first_of(given->message_size, work->message_size, USUAL_MESSAGE_SIZE);
     plan->rate = work->rate && given->rate ? given->rate : work->rate;
-    int usual_rounds = first_of(0, work->usual_rounds, USUAL_ROUNDS);
-    plan->rounds = given->rounds ? given->rounds : usual_rounds;
-
-    int total_ms = first_of(seconds, work->seconds, USUAL_SECONDS) * 1000;
-    /* The warm-up is one more round, and the noise floor one more entrant. */
-    int round_ms = total_ms / (usual_rounds + 1) / (count_contestants(work, plan->only) + 1);
-    if (!given->round_ns)
-        plan->round_ns = (int64_t)MAX(SHORTEST_ROUND_MS, MIN(round_ms, LONGEST_ROUND_MS)) * 1000000;
-    if (!given->round_ns && !given->rounds)
-        self->allowance_ns = (int64_t)total_ms * 1100000;
-
+    plan->seconds = first_of(given->seconds, work->seconds, USUAL_SECONDS);
+    (work->lockstep ? plan_lockstep : plan_rounds)(self, given);
     if (!work->describe || take_description(self))
         return self;
     free(self);
@@ -110,48 +130,59 @@ contest *contest_plan(const workload *work, const settings *given, int seconds) 
 }
 
 /* Replaces the last such line. Only a terminal gets it. */
-__attribute__((format(printf, 1, 2))) static void show_progress(const char *format, ...) {
+__attribute__((format(printf, 2, 3))) static void show_progress(const contest *self,
+                                                                const char *format, ...) {
     if (!isatty(STDERR_FILENO))
         return;
     va_list arguments;
     va_start(arguments, format);
-    fputs("\r\033[K", stderr);
+    fprintf(stderr, "\r\033[K%s: ", self->workload->name);
     vfprintf(stderr, format, arguments);
     va_end(arguments);
 }
 
-static record *enter(contest *self, const contestant *who) {
+static record *enter(contest *self, const contestant *who, const char *build) {
     assert(self->count <= MAX_CONTESTANTS);
     record *entry = &self->records[self->count++];
-    entry->entrant =
-        (entrant){.contestant = who, .workload = self->workload, .settings = &self->settings};
-    show_progress("starting %s", who->name);
-    for (int index = 0; index < MAX_METRICS; index++) {
-        entry->inspected[index] = NAN;
-        for (int round = 0; round < MAX_ROUNDS; round++)
-            entry->timed[round][index] = NAN;
-    }
+    entry->entrant = (entrant){
+        .contestant = who, .workload = self->workload, .settings = &self->settings, .build = build};
+    snprintf(entry->name, sizeof entry->name, "%s%s", who->name, build ? OTHER_BUILD_SUFFIX : "");
+    show_progress(self, "starting %s", entry->name);
+    for (int index = 0; index < MAX_METRICS; index++)
+        entry->inspected[index] = entry->timed[0][index] = NAN;
     entry->outcome = self->workload->start ? self->workload->start(&entry->entrant) : OUTCOME_OK;
     return entry;
 }
 
-static void enter_all(contest *self) {
-    const workload *work = self->workload;
-    const char *only = self->settings.only;
-    for (const contestant *who = work->contestants; who->name; who++) {
-        if (only && !list_contains(only, who->name))
-            continue;
-        const record *entry = enter(self, who);
-        bool preferred = work->baseline && strcmp(who->name, work->baseline) == 0;
-        if (entry->outcome == OUTCOME_OK && (preferred || !self->baseline))
-            self->baseline = entry;
-    }
-    if (self->baseline && work->round)
-        self->twin = enter(self, self->baseline->entrant.contestant);
+static const record *choose_baseline(const contest *self) {
+    const char *const preferred[] = {self->settings.baseline, self->workload->baseline};
+    for (int i = 0; i < 2; i++)
+        if (preferred[i] && contest_find(self, preferred[i]))
+            return contest_find(self, preferred[i]);
+    for (const record *entry = self->records; entry < self->records + self->count; entry++)
+        if (entry->outcome == OUTCOME_OK)
+            return entry;
+    return NULL;
 }
 
-/* Everybody runs once, in a fresh order, so that drift and neighbours favour nobody. */
-static void run_round(contest *self, int round, unsigned *seed) {
+static void enter_all(contest *self) {
+    const workload *work = self->workload;
+    const settings *plan = &self->settings;
+    for (const contestant *who = work->contestants; who->name; who++) {
+        if (plan->only && !list_contains(plan->only, who->name))
+            continue;
+        const record *entry = enter(self, who, NULL);
+        if (plan->other_build && work->runs_programs && list_contains(work->ours, who->name))
+            enter(self, who, plan->other_build)->counterpart = entry;
+    }
+    self->baseline = choose_baseline(self);
+    if (self->baseline && work->round)
+        self->twin = enter(self, self->baseline->entrant.contestant, self->baseline->entrant.build);
+}
+
+/* Everybody runs once, in a fresh order, so that drift and neighbours favour nobody. Returns
+ * whether all who are still running stored their first figure. */
+static bool run_round(contest *self, int round, unsigned *seed) {
     record *order[MAX_CONTESTANTS + 1];
     int count = self->count;
     for (int i = 0; i < count; i++) {
@@ -160,18 +191,31 @@ static void run_round(contest *self, int round, unsigned *seed) {
         order[i] = order[place];
         order[place] = &self->records[i];
     }
-    for (int i = 0; i < count; i++)
+    bool measured = true;
+    for (int i = 0; i < count; i++) {
+        double *figures = order[i]->timed[round];
+        for (int index = 0; index < MAX_METRICS; index++)
+            figures[index] = NAN;
         if (order[i]->outcome == OUTCOME_OK)
-            order[i]->outcome = self->workload->round(&order[i]->entrant, order[i]->timed[round]);
+            order[i]->outcome = self->workload->round(&order[i]->entrant, figures);
+        measured &= order[i]->outcome != OUTCOME_OK || !isnan(figures[0]);
+    }
+    return measured;
 }
 
 static void run_rounds(contest *self) {
+    bool lockstep = self->workload->lockstep;
     int64_t began_ns = now_ns();
     unsigned seed = (unsigned)began_ns;
-    show_progress("warming up");
-    run_round(self, 0, &seed); /* the warm-up, whose figures the first round replaces */
+    show_progress(self, "warming up");
+    /* The first round replaces the figures of the warm-up. */
+    while (!run_round(self, 0, &seed) && lockstep)
+        continue;
+    if (lockstep)
+        began_ns = now_ns();
     for (int round = 0; round < self->settings.rounds; round++) {
-        show_progress("round %d of %d", round + 1, self->settings.rounds);
+        if (!lockstep || round % 16 == 0) /* drawing takes CPU from short rounds */
+            show_progress(self, "round %d", round + 1);
         run_round(self, round, &seed);
         if (self->allowance_ns && round + 1 >= FEWEST_ROUNDS &&
             now_ns() - began_ns > self->allowance_ns)
@@ -179,24 +223,28 @@ static void run_rounds(contest *self) {
     }
 }
 
-void contest_run(contest *self) {
+bool contest_run(contest *self) {
     const workload *work = self->workload;
+    if (work->lockstep && !machine_enter_lockstep(self->settings.server_cpu))
+        return false;
     enter_all(self);
     if (work->round)
         run_rounds(self);
     for (record *entry = self->records; entry < self->records + self->count; entry++) {
-        show_progress("finishing %s", name_of(entry));
+        show_progress(self, "finishing %s", name_of(entry));
         if (work->inspect && entry->outcome == OUTCOME_OK && entry != self->twin)
             entry->outcome = work->inspect(&entry->entrant, entry->inspected);
         if (work->stop)
             work->stop(&entry->entrant);
     }
-    show_progress("%s", "");
+    if (isatty(STDERR_FILENO))
+        fputs("\r\033[K", stderr);
+    return !work->lockstep || machine_leave_lockstep();
 }
 
 const record *contest_find(const contest *self, const char *name) {
     for (const record *entry = self->records; entry < self->records + self->count; entry++)
-        if (strcmp(entry->entrant.contestant->name, name) == 0)
+        if (strcmp(name_of(entry), name) == 0)
             return entry->outcome == OUTCOME_OK ? entry : NULL;
     return NULL;
 }

@@ -8,6 +8,8 @@
 typedef struct record {
     entrant entrant;
     outcome outcome;
+    char name[40];
+    const struct record *counterpart; /* for one from the other build, the same from this one */
     double timed[MAX_ROUNDS][MAX_METRICS];
     double inspected[MAX_METRICS];
 } record;
@@ -23,11 +25,12 @@ typedef struct contest {
     record records[MAX_CONTESTANTS + 1];
 } contest;
 
-/* Fills in what `given` leaves at zero with the workload's defaults. `seconds`, unless it is 0,
- * replaces the workload's. Returns NULL with errno set on failure. Release it with free(). */
-contest *contest_plan(const workload *work, const settings *given, int seconds);
+/* Fills in what `given` leaves at zero with the workload's defaults. Returns NULL with errno set on
+ * failure. Release it with free(). */
+contest *contest_plan(const workload *work, const settings *given);
 
-void contest_run(contest *self);
+/* Returns false with errno set if the system refuses the scheduling that the workload needs. */
+bool contest_run(contest *self);
 
 /* How many of the workload's contestants match `patterns`; with NULL, all of them. */
 int count_contestants(const workload *work, const char *patterns);
@@ -46,8 +49,11 @@ estimate contest_difference(const contest *self, const record *subject, const re
 /* Whether `name` matches one of the comma-separated shell patterns in `list`. */
 bool list_contains(const char *list, const char *name);
 
+/* What follows the name of a contestant from the other build. */
+#define OTHER_BUILD_SUFFIX "@other"
+
 static inline const char *name_of(const record *entry) {
-    return entry->entrant.contestant->name;
+    return entry->name;
 }
 
 #endif

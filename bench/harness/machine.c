@@ -8,6 +8,7 @@
 #include <unistd.h>
 
 static cpu_set_t allowed; /* before anything was pinned */
+static int harness_cpu;
 
 bool machine_read_line(const char *path, const char *prefix, char *line, int size) {
     FILE *file = fopen(path, "re");
@@ -47,6 +48,15 @@ bool machine_pin(int cpu) {
     return sched_setaffinity(0, sizeof set, &set) == 0;
 }
 
+bool machine_enter_lockstep(int cpu) {
+    return machine_pin(cpu) && sched_setscheduler(0, SCHED_BATCH, &(struct sched_param){0}) == 0;
+}
+
+bool machine_leave_lockstep(void) {
+    return machine_pin(harness_cpu) &&
+           sched_setscheduler(0, SCHED_OTHER, &(struct sched_param){0}) == 0;
+}
+
 bool machine_prepare(settings *options) {
     struct rlimit descriptors;
     if (sched_getaffinity(0, sizeof allowed, &allowed) != 0 ||
@@ -60,7 +70,7 @@ bool machine_prepare(settings *options) {
     for (int cpu = first + 1; cpu < CPU_SETSIZE && share_a_core(first, second); cpu++)
         if (CPU_ISSET(cpu, &allowed))
             second = cpu;
-    options->harness_cpu = first;
+    options->harness_cpu = harness_cpu = first;
     options->server_cpu = second;
 
     descriptors.rlim_cur = descriptors.rlim_max;
@@ -95,6 +105,9 @@ int machine_server_cores(const settings *options) {
 
 machine machine_identify(const settings *options) {
     machine self = {.cpus = CPU_COUNT(&allowed),
+                    .client_cpu = options->harness_cpu,
+                    .server_cpu = options->server_cpu,
+                    .server_cores = options->server_cores,
                     .memory_bytes = (double)sysconf(_SC_PHYS_PAGES) * (double)getpagesize(),
                     .shares_a_core = share_a_core(options->harness_cpu, options->server_cpu)};
     char line[sizeof self.processor];

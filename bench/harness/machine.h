@@ -10,6 +10,11 @@ bool machine_prepare(settings *options);
 /* Pins the calling thread. On failure returns false with errno set. */
 bool machine_pin(int cpu);
 
+/* Moves the caller to `cpu` and to SCHED_BATCH, which its children inherit, and back again. On
+ * failure both return false with errno set. */
+bool machine_enter_lockstep(int cpu);
+bool machine_leave_lockstep(void);
+
 /* Reads the first line that starts with `prefix` from a file such as those in /proc. */
 bool machine_read_line(const char *path, const char *prefix, char *line, int size);
 
@@ -27,6 +32,7 @@ typedef struct machine {
     char processor[128];
     char kernel[136];
     int cpus; /* that the process may use */
+    int client_cpu, server_cpu, server_cores;
     double memory_bytes;
     bool shares_a_core; /* between the harness and the servers */
     char summary[768];  /* all that, and the chosen CPUs, in one line */

@@ -25,8 +25,11 @@ enum {
     EXIT_CANNOT_RUN = 127
 };
 
-/* Finds a file relative to this program's folder. `path` holds PATH_MAX bytes. */
-static bool locate(const char *name, char *path) {
+bool server_locate(const char *build, const char *name, char *path) {
+    if (build) {
+        snprintf(path, PATH_MAX, "%s/%s", build, name);
+        return access(path, F_OK) == 0;
+    }
     if (!realpath("/proc/self/exe", path))
         return false;
     char *file = strrchr(path, '/') + 1;
@@ -76,11 +79,13 @@ static _Noreturn void become_server(const entrant *owner, const char *path, int 
     prctl(PR_SET_PDEATHSIG, SIGKILL);
     if (program->backend)
         setenv("PROACTOR_BACKEND", program->backend, 1);
+    if (program->variable[0])
+        setenv(program->variable[0], program->variable[1], 1);
     export_number("BENCH_CONNECTIONS", owner->settings->connections);
     export_number("BENCH_MESSAGE_SIZE", owner->settings->message_size);
 
     char probe[PATH_MAX];
-    if (heap_file >= 0 && locate("bench/heap-probe.so", probe)) {
+    if (heap_file >= 0 && server_locate(NULL, "bench/heap-probe.so", probe)) {
         /* By descriptor, since LD_PRELOAD cannot hold a path with a space or a colon. */
         char alias[32];
         snprintf(alias, sizeof alias, "/proc/self/fd/%d", open(probe, O_RDONLY));
@@ -135,7 +140,7 @@ static outcome await_greeting(server *self, entrant *owner, int output) {
 outcome server_start(server *self, entrant *owner, int probes) {
     const server_program *program = owner->contestant->config;
     char path[PATH_MAX];
-    if (!locate(program->path, path))
+    if (!server_locate(owner->build, program->path, path))
         return program->needs ? explain(owner, OUTCOME_SKIPPED, "built without %s", program->needs)
                               : explain(owner, OUTCOME_SKIPPED, "%s is not built", program->path);
 

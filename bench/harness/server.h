@@ -15,6 +15,7 @@ typedef struct server_program {
     const char *needs;        /* the library without which it is not built */
     bool iterative;           /* it serves one connection at a time */
     const char *arguments[2]; /* after the port */
+    const char *variable[2];  /* a name and a value for its environment */
     int cpus;                 /* 1 or 2, whatever the settings say */
     bool doubled; /* a match runs two, on a CPU each, and splits ping-pong between them */
 } server_program;
@@ -43,6 +44,10 @@ typedef struct server_usage {
     double allocations;
     double heap_bytes;
 } server_usage;
+
+/* Finds a program in `build`, or with NULL in the folder of proactor-bench. `path` holds PATH_MAX
+ * bytes. */
+bool server_locate(const char *build, const char *name, char *path);
 
 /* Starts the `server_program` that is the contestant's config, pinned to the server's CPU. It is
  * skipped if it was not built or if it refuses to start. Call server_stop whatever the outcome. */

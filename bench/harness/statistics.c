@@ -12,11 +12,11 @@ static int ascending(const void *left, const void *right) {
 /* The number of samples below the true median is binomial, so drop as many from each end as leaves
  * at most a 2.5% chance that the median lies beyond that end. */
 static int samples_to_drop(int count) {
-    double exactly = ldexp(1, -count);
-    double at_most = exactly;
+    double log_exactly = -count * M_LN2; /* the chance itself underflows beyond 1,074 samples */
+    double at_most = exp(log_exactly);
     for (int dropped = 0;; dropped++) {
-        exactly *= (double)(count - dropped) / (dropped + 1);
-        at_most += exactly;
+        log_exactly += log((double)(count - dropped) / (dropped + 1));
+        at_most += exp(log_exactly);
         if (at_most > 0.025)
             return dropped;
     }

@@ -22,7 +22,8 @@ static verdict judge_against(const contest *results, const target *goal, const r
                      : contest_estimate(results, subject, rival, goal->metric);
     self.tied = rival && (goal->bound == NOT_BELOW || goal->bound == NOT_ABOVE) &&
                 are_tied(results, subject, rival, goal->metric);
-    double lenient = goal->bound == NOT_BELOW ? goal->limit / WIDEST_TIE : goal->limit * WIDEST_TIE;
+    double widest = results->workload->lockstep ? 1 + LOCKSTEP_TOLERANCE : WIDEST_TIE;
+    double lenient = goal->bound == NOT_BELOW ? goal->limit / widest : goal->limit * widest;
     if (isnan(self.value.median))
         self.ruling = TARGET_NOT_MEASURED;
     else if (satisfies(goal->bound, self.value.median, self.tied ? lenient : goal->limit))

@@ -7,6 +7,9 @@
 /* How far behind a median may be for a tie to count as keeping up. */
 #define WIDEST_TIE 1.10
 
+/* How far from 1 the control of a lockstep run may be. It is also the widest tie there. */
+#define LOCKSTEP_TOLERANCE 0.015
+
 /* Whether the paired ratio of the two is within the noise. False if it was not measured. */
 bool are_tied(const contest *results, const record *subject, const record *rival, int metric_index);
 

@@ -7,9 +7,10 @@
 #include <stdint.h>
 
 enum {
-    MAX_CONTESTANTS = 32,
+    MAX_CONTESTANTS = 48,
+    MAX_CONNECTIONS = 10000,
     MAX_METRICS = 8,
-    MAX_ROUNDS = 201,
+    MAX_ROUNDS = 2001,
     MAX_RIVALS = 5,
     NOTE_SIZE = 200,
     /* For `usual_rounds`, where a round can be short. Those that are paired then lie close
@@ -18,13 +19,17 @@ enum {
 };
 
 typedef struct settings {
+    int seconds; /* for all of a workload's rounds */
     int rounds;
     int64_t round_ns;
     int connections;
     int message_size;
     int rate; /* requests a second, where they arrive at a fixed rate */
     bool epoll_client;
-    const char *only; /* patterns of contestants' names, separated by commas; NULL for all */
+    const char *only;        /* patterns of contestants' names, separated by commas; NULL for all */
+    const char *baseline;    /* in place of the workload's, or NULL */
+    const char *other_build; /* a folder whose programs run beside this build's, or NULL */
+    bool show_targets;
     int harness_cpu;  /* the harness is pinned here while a workload runs */
     int server_cpu;   /* another core, if the process may use two */
     int server_cores; /* how many CPUs a server of server.h gets, from `server_cpu` on */
@@ -41,6 +46,7 @@ typedef struct entrant {
     const contestant *contestant;
     const struct workload *workload;
     const settings *settings;
+    const char *build;    /* the folder of its program; NULL for that of proactor-bench */
     void *state;          /* the workload's own */
     char note[NOTE_SIZE]; /* a version to show, or why it was skipped or failed */
 } entrant;
@@ -90,6 +96,8 @@ typedef struct workload {
     const char *ours;     /* patterns of the contestants that charts mark as libproactor's */
     const void *config;   /* the workload's own */
     const struct workload *variants; /* more workloads from the same file */
+    bool lockstep;      /* it runs on one CPU, in very short rounds: see lockstep/lockstep.h */
+    bool runs_programs; /* `ours` are programs, which another build can supply too */
 
     /* Defaults that the command line overrides. Zero leaves the harness's own. */
     const char *regulars; /* patterns of the contestants that run without --all */
@@ -102,7 +110,8 @@ typedef struct workload {
     /* Prints one line on the settings that matter to this workload. */
     void (*describe)(const settings *);
     outcome (*start)(entrant *);
-    /* One timed round of about `round_ns`. The first is a warm-up and is thrown away. */
+    /* One timed round of about `round_ns`. The first is a warm-up and is thrown away. In lockstep,
+     * so are all until every entrant stores its first figure. */
     outcome (*round)(entrant *, double *figures);
     /* Called once after all rounds, for counts whose measurement would disturb the timing. */
     outcome (*inspect)(entrant *, double *figures);

@@ -147,10 +147,8 @@ outcome rig_start_server(rig *self, child_plan plan, const char *sign, const cha
 outcome rig_start_program(rig *self, const char *backend, const char *const *argv) {
     static const char host[] = "127.0.0.1:";
     char path[PATH_MAX];
-    if (!realpath("/proc/self/exe", path))
-        return explain(self->owner, OUTCOME_FAILED, "/proc/self/exe: %s", strerror(errno));
-    char *file = strrchr(path, '/') + 1;
-    snprintf(file, (size_t)(path + sizeof path - file), "%s", argv[0]);
+    if (!server_locate(self->owner->build, argv[0], path))
+        return explain(self->owner, OUTCOME_SKIPPED, "%s is not built", argv[0]);
     const char *located[32] = {path};
     for (size_t i = 1; argv[i] && i + 1 < sizeof located / sizeof *located; i++)
         located[i] = argv[i];

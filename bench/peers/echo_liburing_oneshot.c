@@ -3,10 +3,6 @@
 
 #include <stdlib.h>
 
-enum {
-    MIN_BUFFER_SIZE = 2048
-};
-
 struct connection {
     int slot;
     int sending;
@@ -52,8 +48,7 @@ static void on_turn_end(void) {
 }
 
 int main(void) {
-    int message_size = peer_message_size();
-    buffer_size = (size_t)(message_size > MIN_BUFFER_SIZE ? message_size : MIN_BUFFER_SIZE);
+    buffer_size = ring_buffer_size(peer_message_size());
     peer_check(ring_open(&ring), "cannot set up io_uring");
     serve();
 }

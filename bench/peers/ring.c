@@ -23,12 +23,16 @@ int ring_open(struct io_uring *ring) {
     return error;
 }
 
+unsigned ring_buffer_size(int message_size) {
+    return 2 * message_size > MIN_BUFFER_SIZE ? 2 * (unsigned)message_size : MIN_BUFFER_SIZE;
+}
+
 int buffer_ring_open(buffer_ring *self, struct io_uring *ring, int connections, int message_size) {
     /* Buffers are used in rotation, so more than the load needs would only miss the cache. */
     self->count = 16;
     while (self->count < 2 * (unsigned)connections && self->count < MAX_BUFFERS)
         self->count *= 2;
-    self->size = message_size > MIN_BUFFER_SIZE ? (unsigned)message_size : MIN_BUFFER_SIZE;
+    self->size = ring_buffer_size(message_size);
     self->stride = self->size + CACHE_LINE; /* so that their first lines fall in different sets */
 
     size_t entries_size = self->count * sizeof(struct io_uring_buf);

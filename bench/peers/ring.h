@@ -19,6 +19,9 @@ typedef struct buffer_ring {
 /* Needs Linux 6.1, for DEFER_TASKRUN. */
 int ring_open(struct io_uring *ring);
 
+/* Twice the message, so that a whole one is a short receive, which needs no second try. */
+unsigned ring_buffer_size(int message_size);
+
 /* Registers two buffers or more for each connection, as BUFFER_GROUP. */
 int buffer_ring_open(buffer_ring *self, struct io_uring *ring, int connections, int message_size);
 

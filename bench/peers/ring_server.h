@@ -1,4 +1,4 @@
-/* The event loop of both liburing peers: a multishot accept into direct descriptors, and one system
+/* The event loop of the liburing peers: a multishot accept into direct descriptors, and one system
  * call a turn. It is a header so that each peer's handlers are inlined into it. */
 #ifndef BENCH_RING_SERVER_H
 #define BENCH_RING_SERVER_H
@@ -6,6 +6,7 @@
 #include "peer.h"
 #include "ring.h"
 
+#include <stdlib.h>
 #include <sys/resource.h>
 
 /* A tag is a connection's address with one of these in its low bits. */
@@ -13,8 +14,10 @@ enum event {
     ACCEPTED,
     RECEIVED,
     SENT,
+    POLLED,
     CLOSE_FAILED,
-    EVENT_MASK = 3
+    IGNORED,
+    EVENT_MASK = 7
 };
 
 enum {
@@ -28,6 +31,11 @@ static void on_accepted(int slot);
 static void on_received(connection *client, const struct io_uring_cqe *cqe);
 static void on_sent(connection *client, int result);
 static void on_turn_end(void);
+#ifdef RING_SERVER_POLLS
+static void on_polled(connection *client, const struct io_uring_cqe *cqe);
+#else
+#define on_polled(client, cqe) abort()
+#endif
 
 static struct io_uring ring;
 
@@ -62,7 +70,9 @@ static inline void dispatch(const struct io_uring_cqe *cqe, int listener) {
         on_received(client, cqe);
     } else if (kind == SENT) {
         on_sent(client, cqe->res);
-    } else {
+    } else if (kind == POLLED) {
+        on_polled(client, cqe);
+    } else if (kind != IGNORED) {
         peer_check(cqe->res, kind == ACCEPTED ? "accept" : "close");
         on_accepted(cqe->res);
         if (!(cqe->flags & IORING_CQE_F_MORE))

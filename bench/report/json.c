@@ -94,6 +94,7 @@ static void put_workload(json_object *list, const contest *results) {
     put_text(self, "name", results->workload->name);
     put_text(self, "summary", results->workload->summary);
     put_text(self, "description", results->description);
+    put_flag(self, "lockstep", results->workload->lockstep);
     put_count(self, "rounds", results->workload->round ? results->settings.rounds : 0);
     put_count(self, "round_ms", results->settings.round_ns / 1000000);
     put_text(self, "baseline", results->baseline ? name_of(results->baseline) : NULL);
@@ -117,15 +118,14 @@ void write_json(FILE *file, const report *run) {
     put_text(root, "date", run->date);
     put_text(root, "command", run->command);
 
-    const settings *options = &run->contests[0]->settings;
     json_object *host = put(root, "machine", json_object_new_object());
     put_text(host, "processor", run->machine.processor);
     put_text(host, "kernel", run->machine.kernel);
     put_count(host, "cpus", run->machine.cpus);
     put_count(host, "memory_bytes", (int64_t)run->machine.memory_bytes);
-    put_count(host, "client_cpu", options->harness_cpu);
-    put_count(host, "server_cpu", options->server_cpu);
-    put_count(host, "server_cores", options->server_cores);
+    put_count(host, "client_cpu", run->machine.client_cpu);
+    put_count(host, "server_cpu", run->machine.server_cpu);
+    put_count(host, "server_cores", run->machine.server_cores);
     put_flag(host, "shared_core", run->machine.shares_a_core);
 
     json_object *workloads = put(root, "workloads", json_object_new_array());

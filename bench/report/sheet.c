@@ -45,7 +45,9 @@ const char *format_ratio(char cell[CELL_SIZE], const contest *results, const rec
     estimate ratio = contest_estimate(results, subject, rival, metric_index);
     if (!(ratio.low < ratio.high))
         return format_number(cell, ratio.median, 2);
-    if (subject != results->twin && are_tied(results, subject, rival, metric_index))
+    if (results->workload->lockstep)
+        snprintf(cell, CELL_SIZE, "%.3f (%.3f-%.3f)", ratio.median, ratio.low, ratio.high);
+    else if (subject != results->twin && are_tied(results, subject, rival, metric_index))
         snprintf(cell, CELL_SIZE, "tie (%.2f-%.2f)", ratio.low, ratio.high);
     else
         snprintf(cell, CELL_SIZE, "%.2f (%.2f-%.2f)", ratio.median, ratio.low, ratio.high);
@@ -66,7 +68,8 @@ static void add_headings(sheet *self, const contest *results) {
 static void add_row(sheet *self, const contest *results, const record *entry) {
     const metric *metrics = results->workload->metrics;
     char(*cell)[CELL_SIZE] = self->cells[self->rows++];
-    snprintf(*cell++, CELL_SIZE, "%s", entry == results->twin ? "(noise floor)" : name_of(entry));
+    const char *twin = results->workload->lockstep ? "(control)" : "(noise floor)";
+    snprintf(*cell++, CELL_SIZE, "%s", entry == results->twin ? twin : name_of(entry));
     for (int index = 0; metrics[index].heading; index++) {
         format_number(*cell++, contest_estimate(results, entry, NULL, index).median,
                       metrics[index].decimals);
@@ -122,11 +125,33 @@ static void note_metric(sheet *self, const contest *results, int index) {
         append(self->notes[self->note_count++], "Note: %s", column->if_missing);
 }
 
+static void note_control(sheet *self, const contest *results, estimate control) {
+    bool sound = fabs(control.median - 1) <= LOCKSTEP_TOLERANCE;
+    append(self->notes[self->note_count++],
+           "%s: a second copy of %s costs %.3f of the first, %s %g%%%s",
+           sound ? "Control" : "Warning: the control failed", name_of(results->baseline),
+           control.median, sound ? "within" : "not within", LOCKSTEP_TOLERANCE * 100,
+           sound ? "" : ". Stop other programs, or raise --seconds.");
+}
+
+static void note_other_build(sheet *self, const contest *results) {
+    char cell[CELL_SIZE];
+    for (const record *entry = results->records; entry < results->records + results->count; entry++)
+        if (entry->counterpart && is_listed(results, entry) &&
+            is_listed(results, entry->counterpart))
+            append(self->notes[self->note_count++], "%s over %s, in %s: %s",
+                   name_of(entry->counterpart), name_of(entry),
+                   results->workload->metrics[0].heading,
+                   format_ratio(cell, results, entry->counterpart, entry, 0));
+}
+
 static void note_noise(sheet *self, const contest *results) {
     if (!results->twin || results->twin->outcome != OUTCOME_OK)
         return;
     estimate noise = contest_estimate(results, results->twin, results->baseline, 0);
-    if (noise.high > WIDEST_TIE || noise.low < 1 / WIDEST_TIE)
+    if (results->workload->lockstep)
+        note_control(self, results, noise);
+    else if (noise.high > WIDEST_TIE || noise.low < 1 / WIDEST_TIE)
         append(self->notes[self->note_count++],
                "Warning: the noise floor is wide, so ties may hide real differences. Stop other "
                "programs, or raise --rounds.");
@@ -158,7 +183,7 @@ static void state_target(char *line, const contest *results, const verdict *judg
     state_claim(line, results, judged);
     if (judged->ruling == TARGET_NOT_MEASURED)
         return;
-    int digits = fabs(value.high) < 999 ? 3 : 7;
+    int digits = fabs(value.high) >= 999 ? 7 : results->workload->lockstep ? 4 : 3;
     append(line, ": %.*g", digits, value.median);
     if (value.low < value.high)
         append(line, " (%.*g to %.*g)", digits, value.low, digits, value.high);
@@ -185,6 +210,7 @@ const sheet *sheet_of(const contest *results) {
         append(self.notes[self.note_count++], "%d round%s%s", rounds, rounds == 1 ? "" : "s",
                rounds < 6 ? ", too few for intervals: the ranges are shown" : "");
     note_noise(&self, results);
+    note_other_build(&self, results);
     note_entrants(&self, results);
     for (int index = 0; results->workload->metrics[index].heading; index++)
         note_metric(&self, results, index);

@@ -9,7 +9,7 @@ enum {
     LINE_SIZE = 1024,
     MAX_COLUMNS = 1 + 2 * MAX_METRICS,
     MAX_ROWS = 2 + MAX_CONTESTANTS,
-    MAX_NOTES = 3 + MAX_CONTESTANTS + 2 * MAX_METRICS
+    MAX_NOTES = 3 + 2 * MAX_CONTESTANTS + 2 * MAX_METRICS
 };
 
 typedef struct sheet {

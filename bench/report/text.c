@@ -56,7 +56,7 @@ void print_results(const contest *results) {
     print_table(page);
     for (int i = 0; i < page->note_count; i++)
         print_wrapped(page->notes[i], 4);
-    for (int i = 0; i < page->target_count; i++)
+    for (int i = 0; results->settings.show_targets && i < page->target_count; i++)
         printf("%s%-14s%s\n", i ? "" : "\n", ruling_name(page->verdicts[i].ruling),
                page->targets[i]);
     fflush(stdout);

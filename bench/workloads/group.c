@@ -38,6 +38,7 @@ const workload group_workload = {
     .targets = targets,
     .baseline = "one-loop",
     .ours = "*",
+    .runs_programs = true,
     .config = &(const scenario){.load = &ping_pong_load},
     .seconds = 16,
     .usual_rounds = MANY_ROUNDS,
