@@ -34,6 +34,12 @@ if(CMAKE_EXECUTABLE_FORMAT STREQUAL "ELF" OR (MINGW AND CMAKE_C_COMPILER_ID STRE
   set_target_properties(proactor PROPERTIES LINK_DEPENDS ${exports})
 endif()
 
+# Threads and signal handlers may still run the library's code after dlclose. macOS does not unload
+# a library that has thread-local variables, and on Windows the library pins itself.
+if(CMAKE_EXECUTABLE_FORMAT STREQUAL "ELF")
+  target_link_options(proactor PRIVATE -Wl,-z,nodelete)
+endif()
+
 option(PROACTOR_WITH_TLS "Build the TLS library, if OpenSSL 3 is found" ${PROJECT_IS_TOP_LEVEL})
 if(PROACTOR_WITH_TLS)
   add_subdirectory(tls)

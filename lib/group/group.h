@@ -4,6 +4,7 @@
 
 #include "base/list.h"
 #include "base/memory.h"
+#include "os/cpus.h"
 #include "os/system.h"
 
 #include <proactor/extend.h>
@@ -43,6 +44,7 @@ typedef struct member {
     list doors;     /* the listeners that it accepts on */
     bool draining;
     int error;
+    os_pin pin;
     char apart[64]; /* keeps the next member off the cache line that every turn writes */
 } member;
 

@@ -136,7 +136,7 @@ static bool start(member *self) {
     const pro_group_options *options = &group->options;
     self->thread_id = pro__os_thread_id();
     if (!options->unpinned)
-        pro__os_pin(self->index, group->size);
+        pro__os_pin(&self->pin, self->index, group->size);
     int error = 0;
     if (options->on_start)
         error = options->on_start(self->loop, self->index, options->arg, group->why);

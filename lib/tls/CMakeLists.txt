@@ -24,7 +24,7 @@ foreach(name tls tls_static)
 endforeach()
 
 if(CMAKE_EXECUTABLE_FORMAT STREQUAL "ELF")
-  target_link_options(proactor_tls PRIVATE -Wl,--version-script=${exports})
+  target_link_options(proactor_tls PRIVATE -Wl,--version-script=${exports} -Wl,-z,nodelete)
   # A program's own run path does not help this library to find libproactor beside it.
   set_target_properties(proactor_tls PROPERTIES LINK_DEPENDS ${exports} INSTALL_RPATH "$ORIGIN")
 endif()

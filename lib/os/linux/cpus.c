@@ -7,48 +7,43 @@
 #include <sys/socket.h>
 #include <unistd.h>
 
-/* Room for the most CPUs that a kernel can be built for; one cpu_set_t holds only 1,024. */
-typedef struct cpu_mask {
-    cpu_set_t sets[8];
-} cpu_mask;
+/* NULL unless the thread is pinned. The masks themselves are too large to be thread-local: glibc
+ * has under 2 KiB of static TLS for all the libraries that dlopen loads, and ours must fit. */
+static _Thread_local const os_pin *current_pin;
 
-static _Thread_local struct {
-    bool active;
-    cpu_mask before;
-    cpu_mask share;
-} pin;
-
-static bool apply(const cpu_mask *mask) {
-    return sched_setaffinity(0, sizeof *mask, mask->sets) == 0;
+static bool apply(const os_cpu_mask *mask) {
+    return sched_setaffinity(0, sizeof *mask, (const cpu_set_t *)mask) == 0;
 }
 
-void pro__os_pin(size_t share, size_t shares) {
-    size_t size = sizeof(cpu_mask);
-    if (sched_getaffinity(0, size, pin.before.sets) != 0)
+void pro__os_pin(os_pin *pin, size_t share, size_t shares) {
+    size_t size = sizeof(os_cpu_mask);
+    cpu_set_t *before = (cpu_set_t *)&pin->before;
+    cpu_set_t *own = (cpu_set_t *)&pin->share;
+    if (sched_getaffinity(0, size, before) != 0)
         return;
-    size_t count = (size_t)CPU_COUNT_S(size, pin.before.sets);
+    size_t count = (size_t)CPU_COUNT_S(size, before);
     size_t first = shares > count ? share % count : share * count / shares;
     size_t end = shares > count ? first + 1 : (share + 1) * count / shares;
-    CPU_ZERO_S(size, pin.share.sets);
+    CPU_ZERO_S(size, own);
     for (size_t cpu = 0, rank = 0; rank < end; cpu++)
-        if (CPU_ISSET_S(cpu, size, pin.before.sets) && rank++ >= first)
-            CPU_SET_S(cpu, size, pin.share.sets);
-    pin.active = apply(&pin.share);
+        if (CPU_ISSET_S(cpu, size, before) && rank++ >= first)
+            CPU_SET_S(cpu, size, own);
+    current_pin = apply(&pin->share) ? pin : NULL;
 }
 
 void pro__os_pin_suspend(void) {
-    if (pin.active)
-        apply(&pin.before);
+    if (current_pin)
+        apply(&current_pin->before);
 }
 
 void pro__os_pin_resume(void) {
-    if (pin.active)
-        apply(&pin.share);
+    if (current_pin)
+        apply(&current_pin->share);
 }
 
 unsigned pro__os_cpu_count(void) {
-    if (pin.active)
-        return (unsigned)CPU_COUNT_S(sizeof pin.before, pin.before.sets);
+    if (current_pin)
+        return (unsigned)CPU_COUNT_S(sizeof(os_cpu_mask), (const cpu_set_t *)&current_pin->before);
     cpu_set_t allowed;
     if (sched_getaffinity(0, sizeof allowed, &allowed) == 0)
         return (unsigned)CPU_COUNT(&allowed);

@@ -10,8 +10,8 @@ unsigned pro__os_cpu_count(void) {
     return online > 0 ? (unsigned)online : 1;
 }
 
-void pro__os_pin(size_t share, size_t shares) {
-    (void)share, (void)shares;
+void pro__os_pin(os_pin *pin, size_t share, size_t shares) {
+    (void)pin, (void)share, (void)shares;
 }
 
 void pro__os_pin_suspend(void) {

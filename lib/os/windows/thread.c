@@ -50,7 +50,11 @@ void pro__os_thread_join(os_thread thread) {
     CloseHandle(thread);
 }
 
+/* Nobody waits for the thread, so FreeLibrary must not unmap its code. */
 void pro__os_thread_detach(os_thread thread) {
+    static const WCHAR in_this_module = 0;
+    GetModuleHandleExW(GET_MODULE_HANDLE_EX_FLAG_FROM_ADDRESS | GET_MODULE_HANDLE_EX_FLAG_PIN,
+                       &in_this_module, &(HMODULE){NULL});
     CloseHandle(thread);
 }
 
@@ -107,7 +111,8 @@ unsigned pro__os_cpu_count(void) {
                    : GetActiveProcessorCount(ALL_PROCESSOR_GROUPS);
 }
 
-void pro__os_pin(size_t share, size_t shares) {
+void pro__os_pin(os_pin *pin, size_t share, size_t shares) {
+    (void)pin;
     DWORD_PTR left = allowed_cpus();
     size_t count = (size_t)__builtin_popcountll(left);
     DWORD_PTR mine = 0;
