@@ -5,6 +5,7 @@
 
 #include <assert.h>
 #include <err.h>
+#include <fcntl.h>
 #include <stdlib.h>
 #include <string.h>
 #include <sys/stat.h>
@@ -171,8 +172,16 @@ static int exit_status(const report *run) {
     return tally[OUTCOME_OK] ? EXIT_SUCCESS : EXIT_ALL_SKIPPED;
 }
 
+/* A report or a server's pipe must not get the number of a closed standard stream. */
+static void reserve_standard_streams(void) {
+    for (int fd = 0; fd <= 2; fd++)
+        if (fcntl(fd, F_GETFD) < 0 && open("/dev/null", fd == 0 ? O_WRONLY : O_RDONLY) != fd)
+            err(EXIT_FAILURE, "cannot open /dev/null in place of a closed standard stream");
+}
+
 int main(int argc, char **argv) {
     static report run;
+    reserve_standard_streams();
     record_invocation(&run, argv);
     options asked = parse_options(argc, argv);
     programme chosen = choose_workloads(&asked);

@@ -1,9 +1,10 @@
-/* What the sample servers share: their PORT argument, and the line that says where they are. */
+/* What the samples share: a server's PORT argument and first line, and the standard streams. */
 #ifndef SAMPLE_H
 #define SAMPLE_H
 
 #include <proactor/proactor.h>
 
+#include <fcntl.h>
 #include <stdio.h>
 #include <stdlib.h>
 
@@ -31,6 +32,19 @@ static inline int announce(const pro_handle *listener) {
            pro_loop_describe(pro_handle_loop(listener)).backend);
     fflush(stdout);
     return 0;
+}
+
+/* libproactor keeps its descriptors off the numbers of closed standard streams, but other libraries
+ * do not. Using a stream that is reserved in this way fails, as it would have. */
+static inline bool reserve_standard_streams(void) {
+#ifndef _WIN32
+    for (int fd = 0; fd <= 2; fd++)
+        if (fcntl(fd, F_GETFD) < 0 && open("/dev/null", fd == 0 ? O_WRONLY : O_RDONLY) != fd) {
+            perror("cannot open /dev/null in place of a closed standard stream");
+            return false;
+        }
+#endif
+    return true;
 }
 
 #endif

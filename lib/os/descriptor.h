@@ -62,6 +62,11 @@ static inline bool os_is_socket(const os_descriptor *descriptor) {
 /* Finds out what `fd` is, and applies the pro_adopt_flags. */
 int pro__os_adopt(os_descriptor *descriptor, pro_fd native, unsigned flags);
 
+/* Every descriptor that the library makes and keeps goes through this. One that got the number of a
+ * closed standard stream would receive the program's messages, so it is moved above them, or closed
+ * if there is no room. Takes and gives a descriptor or a negated errno. */
+int64_t pro__os_above_stdio(int64_t made);
+
 int pro__os_pipe(os_descriptor ends[2]);
 
 /* Undoes what adoption changed, and closes the descriptor if it is owned. */

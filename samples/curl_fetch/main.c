@@ -1,6 +1,7 @@
 /* Fetches many URLs at once with libcurl, on libproactor's loop, and prints the CRC-32 and size of
  * each body. With --trace it also saves a timeline for Perfetto.
  */
+#include "../sample.h"
 #include "driver.h"
 
 #include <inttypes.h>
@@ -111,6 +112,8 @@ int main(int argc, char **argv) {
         fputs("usage: curl-fetch [--trace FILE] URL...\n", stderr);
         return 2;
     }
+    if (!reserve_standard_streams())
+        return 1;
     pro_loop *loop;
     pro_reason why = {"cannot start libcurl"};
     if (curl_global_init(CURL_GLOBAL_DEFAULT) || pro_loop_create(&loop, NULL, &why)) {

@@ -88,6 +88,8 @@ int main(int argc, char **argv) {
         fputs("usage: inside-libuv PORT\n", stderr);
         return 2;
     }
+    if (!reserve_standard_streams())
+        return 1;
     uv_loop_t *host = uv_default_loop();
     pro_loop *loop;
     pro_reason why = {"cannot create libuv's loop"};

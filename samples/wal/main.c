@@ -1,8 +1,8 @@
 /* wal: a write-ahead log on the command line. log.c has the group commit. */
+#include "../sample.h"
 #include "command.h"
 #include "format.h"
 
-#include <fcntl.h>
 #include <signal.h>
 #include <string.h>
 
@@ -38,22 +38,6 @@ static bool run_command(pro_loop *loop, pro_fiber_fn *body, const char *path) {
     return !result.error;
 }
 
-#ifdef _WIN32
-static bool prepare_process(void) {
-    return true;
-}
-#else
-/* The log must not get the number of a closed standard stream, and with it our messages. Using a
- * stream that is reserved in this way fails, as it would have. */
-static bool prepare_process(void) {
-    for (int fd = 0; fd <= 2; fd++)
-        if (fcntl(fd, F_GETFD) < 0 && open("/dev/null", fd == 0 ? O_WRONLY : O_RDONLY) != fd)
-            return false;
-    signal(SIGXFSZ, SIG_IGN); /* a file size limit then gives an error that can be reported */
-    return true;
-}
-#endif
-
 int main(int argc, char **argv) {
     const char *last = argv[argc - 1];
     if (strcmp(last, "--help") == 0 || strcmp(last, "-h") == 0)
@@ -63,8 +47,11 @@ int main(int argc, char **argv) {
         fputs(USAGE, stderr);
         return 2;
     }
-    if (!prepare_process())
+    if (!reserve_standard_streams())
         return 1;
+#ifdef SIGXFSZ
+    signal(SIGXFSZ, SIG_IGN); /* a file size limit then gives an error that can be reported */
+#endif
 
     pro_loop *loop;
     pro_reason why;

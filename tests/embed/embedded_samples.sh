@@ -28,6 +28,16 @@ test_libuv_hosts_an_echo_server() {
     expect_no_text server.err 'Sanitizer|runtime error'
 }
 
+# libuv aborts when it closes a descriptor of its own that is below 3.
+test_libuv_gets_no_number_of_a_closed_stream() {
+    needs inside-libuv
+    [[ $PROACTOR_BACKEND != poll ]] || skip "poll cannot be embedded in libuv"
+    start_server bash -c 'exec inside-libuv 0 <&- 2>&-'
+    expect_equal "$(readlink "/proc/$server_pid/fd/"{0,2} | xargs)" "/dev/null /dev/null"
+    kill "$server_pid"
+    expect_exit 0
+}
+
 # What curl-fetch prints for a file. The last 8 bytes of gzip's output start with the CRC-32.
 summary_of() {
     local checksum

@@ -103,6 +103,15 @@ test_raises_the_descriptor_limit() {
     expect_text "/proc/$server_pid/limits" "^Max open files +$(ulimit -Hn) "
 }
 
+test_serves_with_closed_standard_streams() {
+    needs proactor-serve curl
+    echo text >site/file
+    start_server bash -c 'exec proactor-serve --listen 127.0.0.1:0 --log=log site <&- 2>&-'
+    connect
+    expect_file /file site/file
+    expect_equal "$(readlink "/proc/$server_pid/fd/"{0,2} || true)" ""
+}
+
 test_listens_on_a_unix_socket() {
     needs proactor-serve curl
     head -c 1M /dev/urandom >site/file

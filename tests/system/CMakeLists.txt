@@ -1,7 +1,7 @@
 # Loop groups, signals and child processes.
 proactor_add_suite(system group.c spread.c)
 if(UNIX)
-  target_sources(test-system PRIVATE process_posix.c signal_posix.c)
+  target_sources(test-system PRIVATE process_posix.c signal_posix.c stdio_posix.c)
 endif()
 if(PROACTOR_SYSTEM STREQUAL linux)
   # The library hides its cgroup reader, so the tests have their own copy.

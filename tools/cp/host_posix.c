@@ -29,7 +29,7 @@ unsigned host_reserve_descriptors(unsigned wanted) {
     if (setrlimit(RLIMIT_NOFILE, &(struct rlimit){limit.rlim_max, limit.rlim_max}) == 0)
         limit.rlim_cur = limit.rlim_max;
     unsigned found = 0;
-    int fd = 0;
+    int fd = STDERR_FILENO + 1; /* the library takes none below */
     for (; found < wanted && (rlim_t)fd < limit.rlim_cur; fd++)
         found += fcntl(fd, F_GETFD) < 0;
     /* Once there are threads, Linux stalls for milliseconds each time that the table grows. */

@@ -39,7 +39,7 @@ static int add_port(int epoll_fd, backend_port *port, struct epoll_event *event)
     int outcome = epoll_ctl(epoll_fd, EPOLL_CTL_ADD, registered_fd(port), event);
     if (outcome == 0 || errno != EEXIST)
         return outcome;
-    port->slot = (uint32_t)(fcntl(registered_fd(port), F_DUPFD_CLOEXEC, 0) + 1);
+    port->slot = (uint32_t)(fcntl(registered_fd(port), F_DUPFD_CLOEXEC, STDERR_FILENO + 1) + 1);
     return port->slot ? epoll_ctl(epoll_fd, EPOLL_CTL_ADD, registered_fd(port), event) : -1;
 }
 
@@ -117,11 +117,11 @@ int pro__epoll_open(const backend_config *config, backend **opened, backend_fail
                                                             .wait = epoll_wait_and_dispatch,
                                                             .destroy = epoll_destroy},
                                         .watch = epoll_watch},
-                            .fd = epoll_create1(EPOLL_CLOEXEC)};
+                            .fd = posix_new_fd(epoll_create1(EPOLL_CLOEXEC))};
     pro__reactor_init(&self->reactor, config);
     struct epoll_event wake = {EPOLLIN | EPOLLET, {.ptr = NULL}};
     if (self->fd < 0 || epoll_ctl(self->fd, EPOLL_CTL_ADD, (int)config->waker->fd, &wake) < 0) {
-        int error = errno;
+        int error = self->fd < 0 ? -self->fd : errno;
         epoll_destroy(&self->reactor.backend);
         return -error;
     }

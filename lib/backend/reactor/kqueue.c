@@ -54,7 +54,8 @@ static int arm(kqueue_reactor *self, backend_port *port, unsigned event) {
 static int kqueue_watch(reactor *base, backend_port *port, unsigned interest, bool recheck) {
     (void)recheck;
     if (interest && !port->slot && !(port->descriptor.traits & TRAIT_OWNED)) {
-        port->slot = (uint32_t)(fcntl((int)port->descriptor.fd, F_DUPFD_CLOEXEC, 0) + 1);
+        port->slot =
+            (uint32_t)(fcntl((int)port->descriptor.fd, F_DUPFD_CLOEXEC, STDERR_FILENO + 1) + 1);
         if (!port->slot)
             return -errno;
     }
@@ -156,11 +157,11 @@ int pro__kqueue_open(const backend_config *config, backend **opened, backend_fai
                                                              .wait = kqueue_wait_and_dispatch,
                                                              .destroy = kqueue_destroy},
                                          .watch = kqueue_watch},
-                             .fd = kqueue()};
+                             .fd = posix_new_fd(kqueue())};
     pro__reactor_init(&self->reactor, config);
     struct kevent wake;
     EV_SET(&wake, (uintptr_t)config->waker->fd, EVFILT_READ, EV_ADD, 0, 0, NULL);
-    int error = self->fd < 0 ? -errno : apply_now(self, wake);
+    int error = self->fd < 0 ? self->fd : apply_now(self, wake);
     if (error) {
         kqueue_destroy(&self->reactor.backend);
         return error;

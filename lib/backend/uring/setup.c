@@ -37,6 +37,14 @@ static unsigned setup_flags(const uring *self, bool cooperative) {
     return cooperative ? flags | IORING_SETUP_COOP_TASKRUN | IORING_SETUP_TASKRUN_FLAG : flags;
 }
 
+static int move_above_stdio(struct io_uring *ring) {
+    int fd = (int)pro__os_above_stdio(ring->ring_fd);
+    ring->ring_fd = ring->enter_ring_fd = fd < 0 ? -1 : fd;
+    if (fd < 0)
+        io_uring_queue_exit(ring);
+    return fd < 0 ? fd : 0;
+}
+
 /* A kernel answers EINVAL to a flag that it does not know, so give them up, newest first. */
 static int create_ring(uring *self, struct io_uring_params *params) {
     const pro_loop_options *options = self->backend.config.options;
@@ -48,7 +56,7 @@ static int create_ring(uring *self, struct io_uring_params *params) {
         int error = io_uring_queue_init_params(options->ring_entries, &self->ring, params);
         HAPPENS_AFTER(&ring_memory);
         if (error != -EINVAL)
-            return error;
+            return error ? error : move_above_stdio(&self->ring);
         if (uring_has(self, PRO_FEATURE_DEFER_TASKRUN))
             drop(self, PRO_FEATURE_DEFER_TASKRUN);
         else if (uring_has(self, PRO_FEATURE_SINGLE_ISSUER))
@@ -64,7 +72,7 @@ static int create_ring(uring *self, struct io_uring_params *params) {
 
 static bool pipes_take_nosignal(void) {
     int ends[2];
-    if (pipe2(ends, O_CLOEXEC) < 0)
+    if (pro__posix_pipe(ends, 0) < 0)
         return false;
     bool works = pro__posix_transfer(ends[1], &(struct iovec){"", 1}, 1, CALL_NO_OFFSET,
                                      TRANSFER_WRITES | TRANSFER_NO_SIGNAL) == 1;

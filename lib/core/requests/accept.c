@@ -86,6 +86,7 @@ static bool is_clients_fault(int64_t outcome) {
 }
 
 static bool accept_step(op *self, int64_t outcome) {
+    outcome = pro__os_above_stdio(outcome); /* io_uring may have accepted it */
     if (outcome >= 0)
         outcome = keep_connection(self, (pro_fd)outcome);
     if (self->calling) {

@@ -1,5 +1,6 @@
 /* Watching a child through a kqueue of its own, which is readable while it holds an event. */
 #include "os/child.h"
+#include "os/posix/posix.h"
 
 #include <sys/types.h>
 
@@ -9,9 +10,9 @@
 
 /* With no room for events, kevent does not wait, and reports a refused change in errno. */
 int pro__os_child_watch(int64_t id, os_descriptor *watch) {
-    int queue = kqueue();
+    int queue = posix_new_fd(kqueue());
     if (queue < 0)
-        return -errno;
+        return queue;
     fcntl(queue, F_SETFD, FD_CLOEXEC);
     struct kevent change = {
         .ident = (uintptr_t)id, .filter = EVFILT_PROC, .flags = EV_ADD, .fflags = NOTE_EXIT};

@@ -26,10 +26,10 @@ int64_t pro__posix_open(const os_call *call, bool may_block) {
             return CALL_OFFLOAD;
         how.resolve |= RESOLVE_CACHED;
     } else if (!(open->flags & PRO_OPEN_BENEATH)) {
-        return posix_outcome(openat(directory, open->path, (int)how.flags, (mode_t)how.mode));
+        return posix_new_fd(openat(directory, open->path, (int)how.flags, (mode_t)how.mode));
     }
 
-    int64_t outcome = posix_outcome(syscall(SYS_openat2, directory, open->path, &how, sizeof how));
+    int64_t outcome = posix_new_fd(syscall(SYS_openat2, directory, open->path, &how, sizeof how));
     /* EAGAIN: not cached, or a rename raced with "..". The others: an old kernel or a filter. */
     if (outcome != -EAGAIN && outcome != -ENOSYS && outcome != -EPERM && outcome != -EINVAL)
         return outcome;

@@ -1,13 +1,13 @@
 /* Waking a loop from another thread. */
+#include "os/posix/posix.h"
 #include "os/system.h"
 
-#include <errno.h>
 #include <sys/eventfd.h>
 #include <unistd.h>
 
 int pro__os_waker_open(os_waker *waker) {
-    waker->fd = eventfd(0, EFD_CLOEXEC | EFD_NONBLOCK);
-    return waker->fd < 0 ? -errno : 0;
+    waker->fd = posix_new_fd(eventfd(0, EFD_CLOEXEC | EFD_NONBLOCK));
+    return waker->fd < 0 ? (int)waker->fd : 0;
 }
 
 void pro__os_waker_close(os_waker *waker) {

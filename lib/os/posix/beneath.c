@@ -45,7 +45,7 @@ static int step(path_walk *walk, int directory, char *start, const char *end) {
     int flags = last ? walk->flags : O_SEARCH | O_DIRECTORY | O_CLOEXEC;
     int fd = openat(directory, name, flags | O_NOFOLLOW, walk->permissions);
     if (fd >= 0)
-        return fd;
+        return posix_new_fd(fd);
 
     int error = errno;
     if (last && walk->flags & (O_NOFOLLOW | O_EXCL))

@@ -61,6 +61,25 @@ int pro__os_adopt(os_descriptor *descriptor, pro_fd native, unsigned flags) {
     return 0;
 }
 
+int64_t pro__os_above_stdio(int64_t made) {
+    if (made < 0 || made > STDERR_FILENO)
+        return made;
+    int64_t moved = posix_outcome(fcntl((int)made, F_DUPFD_CLOEXEC, STDERR_FILENO + 1));
+    close((int)made);
+    return moved == -EINVAL ? -EMFILE : moved; /* EINVAL: the limit is 3 or less */
+}
+
+int pro__posix_pair_above_stdio(int ends[2]) {
+    for (int i = 0; i < 2; i++) {
+        ends[i] = (int)pro__os_above_stdio(ends[i]);
+        if (ends[i] < 0) {
+            close(ends[!i]);
+            return ends[i];
+        }
+    }
+    return 0;
+}
+
 int pro__os_pipe(os_descriptor ends[2]) {
     int fds[2];
     int error = pro__posix_pipe(fds, O_NONBLOCK);

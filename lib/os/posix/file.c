@@ -57,6 +57,9 @@ static pro_file_info file_info(const struct stat *status) {
 }
 
 int pro__os_opened(os_descriptor *file, pro_fd fd, const os_open *open, pro_file_info *info) {
+    fd = (pro_fd)pro__os_above_stdio(fd); /* io_uring may have opened it */
+    if (fd < 0)
+        return (int)fd;
     *file = (os_descriptor){.fd = fd, .traits = TRAIT_OWNED};
     struct stat status;
     int flags = pro__posix_open_flags(open->flags);

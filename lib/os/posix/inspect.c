@@ -1,4 +1,5 @@
 #include "os/inspect.h"
+#include "os/posix/posix.h"
 
 #include <time.h>
 
@@ -13,5 +14,11 @@ pro_time pro__os_coarse_now(void) {
 }
 
 FILE *pro__os_create_stream(const char *path) {
-    return fopen(path, "we");
+    int fd = posix_new_fd(open(path, O_WRONLY | O_CREAT | O_TRUNC | O_CLOEXEC, 0666));
+    FILE *stream = fd < 0 ? NULL : fdopen(fd, "w");
+    int error = fd < 0 ? -fd : errno;
+    if (!stream && fd >= 0)
+        close(fd);
+    errno = error;
+    return stream;
 }

@@ -3,20 +3,23 @@
 #include "os/posix/posix.h"
 
 /* Neither call can fail on a descriptor that was just made. */
-static int with_flags(int fd, int status_flags) {
-    if (fd < 0)
-        return -errno;
+static void set_flags(int fd, int status_flags) {
     fcntl(fd, F_SETFD, FD_CLOEXEC);
     fcntl(fd, F_SETFL, status_flags);
-    return fd;
 }
 
-static int both_with_flags(int returned, const int ends[2], int status_flags) {
+static int with_flags(int fd, int status_flags) {
+    if (fd >= 0)
+        set_flags(fd, status_flags);
+    return posix_new_fd(fd);
+}
+
+static int both_with_flags(int returned, int ends[2], int status_flags) {
     if (returned < 0)
         return -errno;
-    with_flags(ends[0], status_flags);
-    with_flags(ends[1], status_flags);
-    return 0;
+    set_flags(ends[0], status_flags);
+    set_flags(ends[1], status_flags);
+    return pro__posix_pair_above_stdio(ends);
 }
 
 int pro__posix_socket(int domain, int type) {

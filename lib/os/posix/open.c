@@ -9,6 +9,6 @@ int64_t pro__posix_open(const os_call *call, bool may_block) {
     int64_t outcome =
         open->flags & PRO_OPEN_BENEATH
             ? pro__posix_open_beneath(directory, open->path, flags, (mode_t)open->permissions)
-            : posix_outcome(openat(directory, open->path, flags, open->permissions));
+            : posix_new_fd(openat(directory, open->path, flags, open->permissions));
     return outcome == -ESYMLINK && flags & O_NOFOLLOW ? -ELOOP : outcome;
 }

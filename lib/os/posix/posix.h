@@ -28,6 +28,14 @@ static inline int posix_directory_fd(const os_descriptor *directory) {
     return directory ? (int)directory->fd : AT_FDCWD;
 }
 
+/* The outcome of a call that makes a descriptor. */
+static inline int posix_new_fd(int64_t returned) {
+    return (int)pro__os_above_stdio(posix_outcome(returned));
+}
+
+/* pro__os_above_stdio for two descriptors. After a failure, neither is open. */
+int pro__posix_pair_above_stdio(int ends[2]);
+
 /* Fills in and returns the header inside the call's os_message. */
 struct msghdr *pro__posix_message_header(const os_call *call);
 

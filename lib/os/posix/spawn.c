@@ -93,6 +93,9 @@ static int set_stream(posix_spawn_file_actions_t *actions, const os_command *com
     case PRO_STDIO_NULL:
         return posix_spawn_file_actions_addopen(actions, fd, "/dev/null", O_RDWR, 0);
     case PRO_STDIO_OUTPUT:
+        /* If the child gets no output, its writes to `errors` must fail too. */
+        if (command->modes[STREAM_OUTPUT] == PRO_STDIO_INHERIT && fcntl(STDOUT_FILENO, F_GETFD))
+            return posix_spawn_file_actions_addopen(actions, fd, "/dev/null", O_RDONLY, 0);
         return posix_spawn_file_actions_adddup2(actions, STDOUT_FILENO, fd);
     default:
         return posix_spawn_file_actions_adddup2(actions, (int)command->streams[fd], fd);

@@ -75,6 +75,11 @@ int pro__os_adopt(os_descriptor *descriptor, pro_fd native, unsigned flags) {
     return pro__win32_set_blocking(fd, false);
 }
 
+/* A handle never takes the place of a standard stream. */
+int64_t pro__os_above_stdio(int64_t made) {
+    return made;
+}
+
 int pro__os_let_go(const os_descriptor *descriptor) {
     if (descriptor->traits & TRAIT_RESTORE_BLOCKING)
         pro__win32_set_blocking(descriptor->fd, true);
