@@ -1,12 +1,15 @@
-/* A context is a list of entries, newest first. Contexts share their tails. */
+/* A context is a digital search tree of entries. Setting a key copies the path to it and shares the
+ * rest, so that a connection that sets a new trace id for every request does not pile them up. */
+#include "base/address_hash.h"
 #include "core/loop.h"
 
 #include <stdatomic.h>
 
 struct pro_context {
     atomic_size_t references;
-    pro_context *rest;
-    pro_context *owner; /* an entry in no list, shared by all copies, that destroys the value */
+    pro_context *children[2];
+    pro_context *owner; /* an entry in no tree, shared by all copies, that destroys the value */
+    uint64_t serial;    /* in a root or an owner: how many sets led to it */
     const void *key;
     void *value;
     void (*destroy)(void *);
@@ -23,40 +26,75 @@ static bool drop_reference(pro_context *context) {
     return context && atomic_fetch_sub_explicit(&context->references, 1, memory_order_acq_rel) == 1;
 }
 
+/* Merges two skew heaps of owners, which have the newest on top. */
+static pro_context *merge(pro_context *first, pro_context *second) {
+    pro_context *top = NULL;
+    pro_context **place = &top;
+    while (first && second) {
+        pro_context *newer = first->serial > second->serial ? first : second;
+        second = newer == first ? second : first;
+        first = newer->children[1];
+        newer->children[1] = newer->children[0];
+        *place = newer;
+        place = &newer->children[0];
+    }
+    *place = first ? first : second;
+    return top;
+}
+
+/* Frees an entry that has no references, and adds the owners that lose their last to the heap. */
+static pro_context *free_entry(pro_context *entry, pro_context *owners) {
+    for (int side = 0; side < 2; side++)
+        if (drop_reference(entry->children[side]))
+            owners = free_entry(entry->children[side], owners);
+    if (drop_reference(entry->owner))
+        owners = merge(owners, entry->owner);
+    allocator_give(&entry->allocator, entry, sizeof *entry);
+    return owners;
+}
+
+/* The newest value goes first, since it may refer to older ones. */
 void pro_context_release(pro_context *context) {
-    while (drop_reference(context)) {
-        pro_context *rest = context->rest;
-        pro_context *owner = context->owner;
-        allocator_give(&context->allocator, context, sizeof *context);
-        if (drop_reference(owner)) {
-            owner->destroy(owner->value);
-            allocator_give(&owner->allocator, owner, sizeof *owner);
-        }
-        context = rest;
+    if (!drop_reference(context))
+        return;
+    for (pro_context *owners = free_entry(context, NULL); owners;) {
+        pro_context *newest = owners;
+        owners = merge(newest->children[0], newest->children[1]);
+        newest->destroy(newest->value);
+        allocator_give(&newest->allocator, newest, sizeof *newest);
     }
 }
 
 static pro_context *new_entry(const pro_loop *loop, const void *key, void *value) {
     pro_context *entry = allocator_take(&loop->memory.allocator, sizeof *entry);
     if (entry)
-        *entry = (pro_context){
-            .references = 1, .key = key, .value = value, .allocator = loop->memory.allocator};
+        *entry = (pro_context){.references = 1,
+                               .serial = loop->context ? loop->context->serial + 1 : 0,
+                               .key = key,
+                               .value = value,
+                               .allocator = loop->memory.allocator};
     return entry;
 }
 
-/* Gives `entry` all of `old` but its own key. The entries before that key are copied, so that a
- * connection that sets a new trace id for every request does not pile them up. */
-static bool inherit(const pro_loop *loop, pro_context *entry, pro_context *old) {
-    const pro_context *replaced = old;
-    while (replaced && replaced->key != entry->key)
-        replaced = replaced->rest;
-    for (; replaced && old != replaced; old = old->rest) {
-        entry = entry->rest = new_entry(loop, old->key, old->value);
-        if (!entry)
+/* Makes `*root` a tree of `entry`, which it takes over, and all other keys of the current context.
+ * Without memory it is part of that tree. */
+static bool insert(const pro_loop *loop, pro_context *entry, pro_context **root) {
+    pro_context **place = root;
+    const pro_context *old = loop->context;
+    for (uint64_t hash = address_hash(entry->key); old && old->key != entry->key; hash >>= 1) {
+        pro_context *copy = new_entry(loop, old->key, old->value);
+        *place = copy ? copy : entry;
+        if (!copy)
             return false;
-        entry->owner = pro_context_retain(old->owner);
+        size_t side = hash & 1;
+        copy->owner = pro_context_retain(old->owner);
+        copy->children[!side] = pro_context_retain(old->children[!side]);
+        place = &copy->children[side];
+        old = old->children[side];
     }
-    entry->rest = pro_context_retain(replaced ? replaced->rest : old);
+    for (int side = 0; old && side < 2; side++)
+        entry->children[side] = pro_context_retain(old->children[side]);
+    *place = entry;
     return true;
 }
 
@@ -68,17 +106,18 @@ int pro_context_set(pro_loop *loop, const void *key, void *value, void (*destroy
         entry->owner->destroy = destroy;
     else if (destroy)
         destroy(value);
-    if (!entry || (destroy && !entry->owner) || !inherit(loop, entry, loop->context)) {
-        pro_context_release(entry);
+    pro_context *root = entry;
+    if (!entry || (destroy && !entry->owner) || !insert(loop, entry, &root)) {
+        pro_context_release(root);
         return loop ? PRO_ENOMEM : PRO_EINVAL;
     }
-    pro_context_release(pro_context_swap(loop, entry));
+    pro_context_release(pro_context_swap(loop, root));
     return 0;
 }
 
 void *pro_context_find(const pro_context *context, const void *key) {
-    while (context && context->key != key)
-        context = context->rest;
+    for (uint64_t hash = address_hash(key); context && context->key != key; hash >>= 1)
+        context = context->children[hash & 1];
     return context ? context->value : NULL;
 }
 
