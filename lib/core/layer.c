@@ -180,6 +180,8 @@ void pro__layer_close(pro_handle *handle) {
     if (stream->parting)
         pro_submit(handle->loop, &stream->closing, pro_timeout(pro_never(), PARTING_LIMIT), parted,
                    stream);
+    else if (stream->below->layered) /* from the loop, so that many layers take no stack */
+        pro_submit(handle->loop, &stream->closing, pro_nop(), parted, stream);
     else
         close_below(stream);
 }

@@ -68,6 +68,23 @@ static void share_outcome(const op *leader, int64_t outcome) {
     }
 }
 
+/* Passes a cancelled call to the next sync. Looking at all of them would make cancelling them one
+ * by one quadratic. The new call covers whatever the old one did. */
+static void pass_call_on(const op *cancelled) {
+    for (list_link *link = cancelled->link.next; link; link = link->next) {
+        op *next = started_sync(link);
+        if (!next)
+            continue;
+        next->request.args[ARG_STAGE].number = SYNC_COVERED;
+        bool data_only = next->request.args[ARG_DATA_ONLY].number;
+        file_of(next)->traits |= TRAIT_SYNCING;
+        call_describe(next, CALL_SYNC)->flags =
+            data_only ? cancelled->call.os.flags & CALL_DATA_ONLY : 0;
+        pro__call_issue(next);
+        return;
+    }
+}
+
 static bool sync_step(op *self, int64_t outcome) {
     pro_handle *file = self->request.handle;
     file_of(self)->traits &= ~TRAIT_SYNCING;
@@ -79,7 +96,9 @@ static bool sync_step(op *self, int64_t outcome) {
         share_outcome(self, outcome);
     }
     /* A close is about to cancel the rest. */
-    if (file->state == HANDLE_OPEN)
+    if (file->state == HANDLE_OPEN && outcome == -ECANCELED)
+        pass_call_on(self);
+    else if (file->state == HANDLE_OPEN)
         begin_call(file);
     return false;
 }

@@ -121,8 +121,7 @@ int pro__os_subscribe(os_subscriber *subscriber) {
     if (fork_hooks_error)
         return -fork_hooks_error;
     lock();
-    subscriber->next = registry.first;
-    registry.first = subscriber;
+    subscriber_insert(&registry.first, subscriber);
     for (size_t i = 0; i < CATCHABLE_COUNT; i++)
         if (subscriber->wanted & known[i].signal && registry.subscribers[i]++ == 0)
             install(i);
@@ -135,10 +134,7 @@ void pro__os_unsubscribe(os_subscriber *subscriber) {
     for (size_t i = 0; i < CATCHABLE_COUNT; i++)
         if (subscriber->wanted & known[i].signal && --registry.subscribers[i] == 0)
             restore(i);
-    _Atomic(os_subscriber *) *link = &registry.first;
-    while (*link != subscriber)
-        link = &atomic_load(link)->next;
-    *link = subscriber->next;
+    subscriber_remove(subscriber);
     while (registry.handlers_running)
         sched_yield();
     unlock();

@@ -7,7 +7,7 @@
 #define FROM_CONSOLE (PRO_SIGINT | PRO_SIGQUIT | PRO_SIGHUP | PRO_SIGTERM)
 
 static SRWLOCK lock = SRWLOCK_INIT;
-static os_subscriber *first;
+static _Atomic(os_subscriber *) first;
 
 static const struct {
     unsigned signal;
@@ -83,18 +83,13 @@ int pro__os_subscribe(os_subscriber *subscriber) {
     if (!InitOnceExecuteOnce(&once, install, NULL, NULL))
         return win32_last_error();
     AcquireSRWLockExclusive(&lock);
-    subscriber->next = first;
-    first = subscriber;
+    subscriber_insert(&first, subscriber);
     ReleaseSRWLockExclusive(&lock);
     return 0;
 }
 
 void pro__os_unsubscribe(os_subscriber *subscriber) {
     AcquireSRWLockExclusive(&lock);
-    if (first == subscriber)
-        first = subscriber->next;
-    for (os_subscriber *each = first; each; each = each->next)
-        if (each->next == subscriber)
-            each->next = subscriber->next;
+    subscriber_remove(subscriber);
     ReleaseSRWLockExclusive(&lock);
 }
