@@ -4,6 +4,11 @@
 #include <proactor/inspect.h>
 #include <proactor/time.h>
 
+/* How far up a chain it is cheaper to walk than to use the index. */
+enum {
+    SHORT_CHAIN = 8
+};
+
 void pro__future_cancel(pro_future *future, int reason, future_cancellation depth) {
     while (future->stage != FUTURE_SETTLED && future->cancellation < depth) {
         future->cancellation = (uint8_t)depth;
@@ -22,100 +27,115 @@ void pro_future_cancel(pro_future *future) {
         pro__future_cancel(future, PRO_ECANCELED, CANCEL_SOURCE);
 }
 
-static void on_upstream_settled(future_waiter *waiter, pro_future *upstream);
+/* Frees `link`, and has its sole dependant wait for `upstream` with the reference that it had. */
+static inline void hand_over(link_future *link, link_future *dependant, pro_future *upstream) {
+    dependant->upstream = upstream;
+    future_add_waiter(upstream, &dependant->waiter);
+    future_free(&link->future, sizeof *link);
+}
 
-/* Each round of a `then` loop leaves a link that only forwards. Dropping it here is what keeps the
+/* Each round of a `then` loop leaves a link that only forwards. Dropping it is what keeps the
  * loop's memory constant. */
 void pro__future_bypass(pro_future *future) {
-    list_link *first = future->waiters.first;
-    if (future->references != SOLE_DEPENDANT_REFERENCES || !first || first->next || future->starved)
-        return;
-    future_waiter *waiter = CONTAINER_OF(first, future_waiter, link);
-    if (waiter->notify != on_upstream_settled)
+    link_future *dependant = sole_dependant(future);
+    if (!dependant)
         return;
     link_future *link = as_link(future);
-    pro_future *upstream = link->upstream;
-    CONTAINER_OF(waiter, link_future, waiter)->upstream = upstream;
-    list_remove(&upstream->waiters, &link->waiter.link);
-    pro__future_add_waiter(upstream, waiter);
-
-    pro_loop *loop = future->loop;
-    pro_loop_free(loop, link, sizeof *link);
-    pro_loop_release(loop);
+    if (future->flags.indexed)
+        pro__chain_index_remove(link);
+    list_remove(&link->upstream->waiters, &link->waiter.link);
+    hand_over(link, dependant, link->upstream);
 }
 
 static bool waits_for(pro_future *future, const pro_future *other) {
-    while (future_has_upstream(future))
-        future = as_link(future)->upstream;
+    for (int step = 0; future_has_upstream(future); step++)
+        future =
+            step < SHORT_CHAIN ? as_link(future)->upstream : pro__chain_source(as_link(future));
     return future == other;
+}
+
+/* Settles `future` now if `next`, which its step returned, cannot or need not be waited for. */
+static bool settle_at_once(pro_future *future, pro_future *next) {
+    pro_result result;
+    if (next->loop && next->loop != future->loop)
+        result = pro_result_of_error(PRO_EINVAL);
+    else if (waits_for(next, future))
+        result = pro_result_of_error(PRO_EDEADLOCK);
+    else if (next->stage == FUTURE_SETTLED && list_is_empty(&next->waiters))
+        result = pro_future_take(next);
+    else
+        return false;
+    pro_future_release(next);
+    pro__future_settle(future, result);
+    return true;
 }
 
 /* Makes `link` settle as `next`, which its step returned, does. */
 static void forward(link_future *link, pro_future *next) {
     pro_future *future = &link->future;
-    bool foreign = next->loop && next->loop != future->loop;
-    if (foreign || waits_for(next, future)) {
-        pro_future_release(next);
-        pro__future_settle(future, pro_result_of_error(foreign ? PRO_EINVAL : PRO_EDEADLOCK));
+    if (settle_at_once(future, next))
         return;
+    int reason = future->cancellation ? future->cancel_reason : 0;
+    if (!reason && future->loop->state != PRO_LOOP_OPEN)
+        reason = PRO_ECANCELED; /* or a retry would never end */
+    link_future *dependant = sole_dependant(future);
+    if (dependant) {
+        hand_over(link, dependant, next);
+    } else {
+        future->stage = FUTURE_FORWARD;
+        link->upstream = next;
+        future_add_waiter(next, &link->waiter);
     }
-    if (next->stage == FUTURE_SETTLED && list_is_empty(&next->waiters)) {
-        pro_result result = pro_future_take(next);
-        pro_future_release(next);
-        pro__future_settle(future, result);
-        return;
-    }
-    future->stage = FUTURE_FORWARD;
-    link->upstream = next;
-    pro__future_add_waiter(next, &link->waiter);
-    if (future->cancellation)
-        pro__future_cancel(next, future->cancel_reason, CANCEL_STEPS);
-    else if (pro_loop_state_of(future->loop) != PRO_LOOP_OPEN)
-        pro__future_cancel(next, PRO_ECANCELED, CANCEL_STEPS); /* or a retry would never end */
+    if (reason)
+        pro__future_cancel(next, reason, CANCEL_STEPS);
     if (next->stage == FUTURE_FORWARD)
         pro__future_bypass(next);
-    pro__future_bypass(future);
 }
 
-static void run_step(link_future *link, pro_result result) {
+static void run_step(link_future *link, pro_result *result) {
     pro_future *future = &link->future;
     future_stage stage = future->stage;
     future->stage = FUTURE_STEPPING;
-    if (!link->step) {
-        pro__future_settle(future, result);
-        return;
-    }
-    pro_loop_attribute(future->loop, link->step, link->arg, NULL);
+    if (stage != FUTURE_FORWARD && loop_is_watched(future->loop))
+        pro_loop_attribute(future->loop, link->step, link->arg, NULL);
 
-    bool returns_future = stage == (result.error ? FUTURE_RECOVER : FUTURE_THEN);
+    bool returns_future = stage == (result->error ? FUTURE_RECOVER : FUTURE_THEN);
     if (returns_future && future->cancellation != CANCEL_STEPS) {
-        pro_future *next = ((pro_then_fn *)link->step)(result, link->arg);
+        pro_future *next = ((pro_then_fn *)link->step)(*result, link->arg);
         if (next) {
             forward(link, next);
             return;
         }
-        result = (pro_result){0};
-    } else if (returns_future && !result.error) {
-        pro_result_release(&result);
-        result.error = future->cancel_reason;
-    } else if (stage == FUTURE_MAP && !result.error) {
-        result = ((pro_map_fn *)link->step)(result, link->arg);
+        *result = (pro_result){0};
+    } else if (returns_future && !result->error) {
+        pro_result_release(result);
+        result->error = future->cancel_reason;
+    } else if (stage == FUTURE_MAP && !result->error) {
+        *result = ((pro_map_fn *)link->step)(*result, link->arg);
     } else if (stage == FUTURE_FINALLY) {
         ((pro_finally_fn *)link->step)(link->arg);
     }
-    pro__future_settle(future, result);
+    pro__future_settle(future, *result);
 }
 
-static void on_upstream_settled(future_waiter *waiter, pro_future *upstream) {
-    link_future *link = CONTAINER_OF(waiter, link_future, waiter);
-    pro_loop *loop = upstream->loop;
-    pro_result result = pro_future_take(upstream);
-    upstream->references--; /* never the last: its dispatch has one */
-
-    pro_context *outer = pro_context_swap(loop, link->context);
+void pro__link_run(link_future *link, pro_result *result) {
+    pro_loop *loop = link->future.loop;
+    if (link->future.flags.indexed)
+        pro__chain_index_remove(link);
+    pro_context *outer = loop->context;
+    loop->context = link->context;
     link->context = NULL;
     run_step(link, result);
-    pro_context_release(pro_context_swap(loop, outer));
+    pro_context *inner = loop->context;
+    loop->context = outer;
+    if (inner)
+        pro_context_release(inner);
+}
+
+void pro__link_notify(future_waiter *waiter, pro_future *upstream) {
+    pro_result result = pro_future_take(upstream);
+    upstream->references--; /* never the last: its dispatch has one */
+    pro__link_run(CONTAINER_OF(waiter, link_future, waiter), &result);
 }
 
 /* What becomes of a chain that cannot grow. It must not settle before its source has ended, since
@@ -123,7 +143,7 @@ static void on_upstream_settled(future_waiter *waiter, pro_future *upstream) {
  */
 static pro_future *starve(pro_future *future) {
     if (future->stage != FUTURE_SETTLED) {
-        future->starved = true;
+        future->flags.starved = true;
         pro__future_cancel(future, PRO_ENOMEM, CANCEL_STEPS);
         return future;
     }
@@ -134,19 +154,19 @@ static pro_future *starve(pro_future *future) {
     return failed;
 }
 
-static link_future *add_link(pro_future *upstream, future_stage stage, void (*step)(void),
-                             void *arg) {
+static inline link_future *add_link(pro_future *upstream, future_stage stage, void (*step)(void),
+                                    void *arg) {
     pro_loop *loop = upstream->loop;
-    pro_future *future = pro__future_create(loop, sizeof(link_future), stage);
+    pro_future *future = future_create(loop, sizeof(link_future), stage);
     if (!future)
         return NULL;
     link_future *link = as_link(future);
-    link->waiter.notify = on_upstream_settled;
+    link->waiter.notify = pro__link_notify;
     link->upstream = upstream;
     link->step = step;
     link->arg = arg;
-    link->context = pro_context_retain(pro_context_current(loop));
-    pro__future_add_waiter(upstream, &link->waiter);
+    link->context = loop->context ? pro_context_retain(loop->context) : NULL;
+    future_add_waiter(upstream, &link->waiter);
     return link;
 }
 
@@ -156,8 +176,9 @@ static pro_result refuse_step(pro_result result, void *arg) {
     return pro_result_of_error(PRO_EINVAL);
 }
 
-static pro_future *extend(pro_future *future, future_stage stage, void (*step)(void), void *arg) {
-    if (!pro__future_is_live(future))
+static inline pro_future *extend(pro_future *future, future_stage stage, void (*step)(void),
+                                 void *arg) {
+    if (!future_is_live(future))
         return future;
     link_future *link = step ? add_link(future, stage, step, arg)
                              : add_link(future, FUTURE_MAP, (void (*)(void))refuse_step, NULL);
@@ -179,7 +200,7 @@ pro_future *pro_recover(pro_future *future, pro_then_fn *step, void *arg) {
 pro_future *pro_finally(pro_future *future, pro_finally_fn *action, void *arg) {
     if (!action)
         return future;
-    link_future *link = pro__future_is_live(future)
+    link_future *link = future_is_live(future)
                             ? add_link(future, FUTURE_FINALLY, (void (*)(void))action, arg)
                             : NULL;
     if (link)
@@ -226,7 +247,7 @@ pro_future *pro_future_timeout(pro_future *future, pro_time timeout) {
     if (!timer)
         return starve(future);
     *timer = (future_timer){.waiter.notify = on_settled_in_time, .loop = loop, .future = future};
-    pro__future_add_waiter(future, &timer->waiter);
+    future_add_waiter(future, &timer->waiter);
     int error =
         pro_submit(loop, &timer->sleep, pro_background(pro_sleep(timeout)), on_timer_ended, timer);
     if (error)

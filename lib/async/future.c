@@ -43,8 +43,8 @@ void pro_loop_report_unseen_error(pro_loop *loop, pro_result result, const char 
 /* Tells the waiters that are there now, and drops a reference. */
 static void dispatch(pro_task *task) {
     pro_future *future = CONTAINER_OF(task, pro_future, dispatch);
-    if (future->must_report) {
-        future->must_report = false;
+    if (future->flags.must_report) {
+        future->flags.must_report = false;
         pro_loop_report_unseen_error(future->loop, future->result, "future");
     }
     /* A waiter that comes meanwhile gets the next round, so that a listener which adds itself
@@ -55,40 +55,21 @@ static void dispatch(pro_task *task) {
         future_waiter *waiter = CONTAINER_OF(link, future_waiter, link);
         waiter->notify(waiter, future);
     }
-    if (!list_is_empty(&future->waiters) || future->must_report) {
+    if (!list_is_empty(&future->waiters) || future->flags.must_report) {
         pro_defer(future->loop, task);
         return;
     }
-    future->dispatching = false;
+    future->flags.dispatching = false;
     pro_future_release(future);
 }
 
-static void dispatch_later(pro_future *future) {
-    if (future->dispatching)
+void pro__future_dispatch_later(pro_future *future) {
+    if (future->flags.dispatching)
         return;
-    future->dispatching = true;
+    future->flags.dispatching = true;
     future->references++;
     future->dispatch.run = dispatch;
     pro_defer(future->loop, &future->dispatch);
-}
-
-pro_future *pro__future_create(pro_loop *loop, size_t size, future_stage stage) {
-    pro_future *future = pro_loop_allocate(loop, size);
-    if (!future)
-        return NULL;
-    pro_loop_retain(loop);
-    /* Field by field: this runs for every future, and most of one is written later or never. */
-    future->loop = loop;
-    future->references = 2;
-    future->waiters = (list){0};
-    future->dispatch.run = dispatch;
-    future->spare.waiter.notify = NULL;
-    future->cancel_reason = 0;
-    future->size = (uint16_t)size;
-    future->stage = (uint8_t)stage;
-    future->cancellation = CANCEL_NONE;
-    future->dispatching = future->seen = future->starved = future->must_report = false;
-    return future;
 }
 
 pro_future *pro__future_without_memory(pro_loop *loop) {
@@ -100,19 +81,14 @@ pro_future *pro__future_without_memory(pro_loop *loop) {
         pro_loop_retain(loop);
     future->loop = loop;
     future->result.error = PRO_ENOMEM;
-    future->seen = false;
+    future->flags.seen = false;
     return future;
-}
-
-bool pro__future_is_live(const pro_future *future) {
-    return future->stage != FUTURE_SETTLED ||
-           (future->loop && pro_loop_state_of(future->loop) != PRO_LOOP_CLOSED);
 }
 
 static void store_result(pro_future *future, const pro_result *result) {
     future->result = *result;
     future->stage = FUTURE_SETTLED;
-    if (future->starved) {
+    if (future->flags.starved) {
         pro_result_release(&future->result);
         future->result = (pro_result){.error = PRO_ENOMEM, .bytes = result->bytes};
     }
@@ -121,22 +97,24 @@ static void store_result(pro_future *future, const pro_result *result) {
 void pro__future_settle(pro_future *future, pro_result result) {
     store_result(future, &result);
     if (!list_is_empty(&future->waiters))
-        dispatch_later(future);
+        pro__future_dispatch_later(future);
     pro_future_release(future);
 }
 
-void pro__future_add_waiter(pro_future *future, future_waiter *waiter) {
-    list_append(&future->waiters, &waiter->link);
-    if (future->stage == FUTURE_SETTLED)
-        dispatch_later(future);
-}
-
 /* A handler is at the bottom of the stack already, so it tells the waiters itself. */
-static void on_op_done(pro_op *op, pro_result result, void *arg) {
-    (void)op;
+static void on_op_done(pro_op *done, pro_result result, void *arg) {
+    (void)done;
     pro_future *future = arg;
+    link_future *link = sole_dependant(future);
+    if (link) {
+        /* First, so that the step's next op gets this memory while it is in the cache. */
+        future_free(future, sizeof(op_future));
+        pro__link_run(link, &result);
+        return;
+    }
     store_result(future, &result);
-    future->dispatching = true;
+    future->flags.dispatching = true;
+    future->dispatch.run = dispatch;
     dispatch(&future->dispatch);
 }
 
@@ -144,15 +122,15 @@ static void on_op_done(pro_op *op, pro_result result, void *arg) {
 static pro_future *refusal(const pro_loop *loop) {
     if (!loop)
         return (pro_future *)&no_loop;
-    return pro_loop_state_of(loop) == PRO_LOOP_CLOSED ? (pro_future *)&loop_gone : NULL;
+    return loop->state == PRO_LOOP_CLOSED ? (pro_future *)&loop_gone : NULL;
 }
 
 /* Returns a pending future with a zeroed op, or else one that has failed. */
-static pro_future *create_with_op(pro_loop *loop) {
+static inline pro_future *create_with_op(pro_loop *loop) {
     pro_future *future = refusal(loop);
     if (future)
         return future;
-    future = pro__future_create(loop, sizeof(op_future), FUTURE_OP);
+    future = future_create(loop, sizeof(op_future), FUTURE_OP);
     if (!future)
         return pro__future_without_memory(loop);
     memset(&CONTAINER_OF(future, op_future, future)->op, 0, sizeof(pro_op));
@@ -178,7 +156,7 @@ pro_future *pro_async(pro_loop *loop, pro_request request) {
 
 pro_future *pro_future_ready(pro_loop *loop, pro_result result) {
     pro_future *failed = refusal(loop);
-    pro_future *future = failed ? NULL : pro__future_create(loop, sizeof *future, FUTURE_SETTLED);
+    pro_future *future = failed ? NULL : future_create(loop, sizeof *future, FUTURE_SETTLED);
     if (!future) {
         pro_result_release(&result);
         return failed ? failed : pro__future_without_memory(loop);
@@ -221,9 +199,9 @@ pro_future *pro_future_retain(pro_future *future) {
 
 static void retire(pro_future *future) {
     pro_loop *loop = future->loop;
-    if (!future->seen && is_worth_reporting(loop, future->result.error)) {
-        future->seen = future->must_report = true;
-        dispatch_later(future);
+    if (!future->flags.seen && is_worth_reporting(loop, future->result.error)) {
+        future->flags.seen = future->flags.must_report = true;
+        pro__future_dispatch_later(future);
         return;
     }
     if (future->result.type != PRO_VALUE_NONE)
@@ -250,7 +228,7 @@ pro_result pro_future_peek(pro_future *future) {
     if (future->stage != FUTURE_SETTLED)
         return pro_result_of_error(PRO_EAGAIN);
     if (future->loop)
-        future->seen = true;
+        future->flags.seen = true;
     return future->result;
 }
 
@@ -276,7 +254,7 @@ static void call_listener(future_waiter *waiter, pro_future *future) {
     future_listener call = *stored;
     pro_loop *loop = future->loop;
     if (stored == &future->spare)
-        stored->waiter.notify = NULL;
+        future->flags.spare_in_use = false;
     else
         pro_loop_free(loop, stored, sizeof *stored);
 
@@ -293,23 +271,24 @@ static void call_listener(future_waiter *waiter, pro_future *future) {
 int pro__future_add_listener(pro_future *future, pro_listener_fn *listener, pro_finally_fn *action,
                              void *arg) {
     future_listener *stored = &future->spare;
-    if (stored->waiter.notify)
+    if (future->flags.spare_in_use)
         stored = pro_loop_allocate(future->loop, sizeof *stored);
     if (!stored)
         return PRO_ENOMEM;
+    future->flags.spare_in_use = true;
     *stored = (future_listener){.waiter.notify = call_listener,
                                 .listener = listener,
                                 .action = action,
                                 .arg = arg,
                                 .context = pro_context_retain(pro_context_current(future->loop))};
-    pro__future_add_waiter(future, &stored->waiter);
+    future_add_waiter(future, &stored->waiter);
     return 0;
 }
 
 int pro_future_listen(pro_future *future, pro_listener_fn *listener, void *arg) {
     if (!listener)
         return PRO_EINVAL;
-    if (!pro__future_is_live(future))
+    if (!future_is_live(future))
         return future->loop ? PRO_ECLOSED : future->result.error;
     return pro__future_add_listener(future, listener, NULL, arg);
 }

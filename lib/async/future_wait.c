@@ -45,7 +45,7 @@ static void wait_start(pro_op *op) {
     if (future->stage == FUTURE_SETTLED && list_is_empty(&future->waiters))
         deliver(wait);
     else
-        pro__future_add_waiter(future, &wait->waiter);
+        future_add_waiter(future, &wait->waiter);
 }
 
 static void wait_cancel(pro_op *op) {
