@@ -1,9 +1,15 @@
 /* Combinators. Every member is held from the start, which copies its arguments, and is launched
- * when the limit allows. */
+ * when the limit allows.
+ *
+ * Combinators nest to any depth, so none of this recurses. The hooks of a nested combinator only
+ * note what is wanted, and the outer one that caused the call then steps into it. */
 #include <proactor/combine.h>
 
-#include "base/list.h"
+#include "deadline.h"
 #include "result.h"
+
+#include <stdlib.h>
+#include <string.h>
 
 typedef enum combine_rule {
     RULE_ALL,
@@ -26,33 +32,57 @@ typedef struct member {
     bool launched;
 } member;
 
+/* Brent's cycle detection along a path of nested requests. A program that reuses one array for
+ * every level makes a request that contains itself. */
+typedef struct nesting {
+    size_t depth;
+    const pro_request *checkpoint; /* the request at the latest depth that was a power of two */
+} nesting;
+
 typedef struct combination {
-    pro_op *op;
+    deadline_node deadline;
+    struct combination *outer; /* the one that it is a member of, or NULL */
+    nesting nesting;
     combine_rule rule;
     pro_result *results;
     member *members;
     size_t count;
     size_t limit;
-    size_t next; /* the first that has not been launched */
+    size_t held; /* these three count members from the first on */
+    size_t cancelled;
+    size_t launched;
     size_t running;
     size_t ended;
     member *decider;
     member *first_failure;
+    int stop_reason; /* what the members are cancelled with, or 0 */
     bool started;
-    bool stopped; /* all members have been cancelled */
+    bool finished;
+    bool driven; /* `outer` is in a call on this one's op, and will step into it afterwards */
 } combination;
 
+static const pro_class combine_class;
+static const pro_class nested_class;
+
+static nesting nest(nesting outer, const pro_request *inner) {
+    size_t depth = outer.depth + 1;
+    return (nesting){depth, depth & (depth - 1) ? outer.checkpoint : inner};
+}
+
+/* The member's own state, if it is a combinator that has not yet been delivered. */
+static combination *inner_of(member *each) {
+    bool nested = pro_in_flight(&each->op) && pro_op_request(&each->op)->kind == &nested_class;
+    return nested ? pro_op_state(&each->op) : NULL;
+}
+
 static void stop(combination *all, int reason) {
-    if (all->stopped)
-        return;
-    all->stopped = true;
-    for (size_t i = 0; i < all->count; i++)
-        pro_cancel_with(&all->members[i].op, reason);
+    if (!all->stop_reason)
+        all->stop_reason = reason;
 }
 
 static pro_result outcome(combination *all) {
     member *decider = all->decider;
-    int cancelled = pro_op_cancelled(all->op);
+    int cancelled = pro_op_cancelled(all->deadline.op);
     if (!decider && all->rule == RULE_ANY && !cancelled)
         decider = all->first_failure;
     if (!decider) {
@@ -76,19 +106,51 @@ static pro_result outcome(combination *all) {
     return result;
 }
 
-static void advance(combination *all) {
-    if (!all->started)
-        return;
-    while (!all->stopped && all->next < all->count && all->running < all->limit) {
-        member *next = &all->members[all->next++];
+/* The next member to cancel, or if the combination has not been stopped to launch; or NULL. */
+static member *next_member(combination *all) {
+    if (all->stop_reason)
+        return all->cancelled < all->count ? &all->members[all->cancelled++] : NULL;
+    while (all->started && all->launched < all->count && all->running < all->limit) {
+        member *next = &all->members[all->launched++];
         if (!pro_in_flight(&next->op))
             continue; /* its handle was closed while it was held */
         next->launched = true;
         all->running++;
-        pro_launch(&next->op);
+        return next;
     }
-    if (all->ended == all->count)
-        pro_op_finish(all->op, outcome(all));
+    return NULL;
+}
+
+static void finish_if_done(combination *all) {
+    if (!all->started || all->finished || all->ended < all->count)
+        return;
+    all->finished = true;
+    pro_op_finish(all->deadline.op, outcome(all));
+}
+
+/* Launches and cancels what is due in `top` and the combinators inside it, depth first. */
+static void advance(combination *top) {
+    if (top->driven)
+        return;
+    for (combination *all = top; all;) {
+        member *next = next_member(all);
+        if (!next) {
+            finish_if_done(all);
+            all = all == top ? NULL : all->outer;
+            continue;
+        }
+        combination *inner = inner_of(next);
+        if (inner)
+            inner->driven = true;
+        if (all->stop_reason)
+            pro_cancel_with(&next->op, all->stop_reason);
+        else
+            pro_launch(&next->op);
+        if (inner) {
+            inner->driven = false;
+            all = inner;
+        }
+    }
 }
 
 static bool decides(combine_rule rule, int error) {
@@ -110,15 +172,57 @@ static void on_member_ended(pro_op *op, pro_result result, void *arg) {
     advance(all);
 }
 
-static void refuse_members(const pro_request *request, int error) {
-    const pro_request *requests = request->args[ARG_REQUESTS].constant;
-    pro_result *results = request->args[ARG_RESULTS].pointer;
-    for (size_t i = 0; i < request->args[ARG_COUNT].size; i++) {
-        if (requests)
-            pro_request_discard(requests[i]);
-        if (results)
-            results[i] = (pro_result){.error = error};
+/* The nested combinators that a discard has yet to visit. */
+typedef struct unvisited {
+    const pro_request *request;
+    nesting nesting;
+} unvisited;
+
+typedef struct discard_stack {
+    unvisited *items;
+    size_t count;
+    size_t capacity;
+    unvisited first_items[16];
+} discard_stack;
+
+/* A discard has no loop, and so no allocator but the default one. */
+static bool push(discard_stack *stack, unvisited item) {
+    if (stack->count == stack->capacity) {
+        size_t size = stack->capacity * sizeof item;
+        unvisited *grown = malloc(2 * size);
+        if (!grown)
+            return false;
+        memcpy(grown, stack->items, size);
+        if (stack->items != stack->first_items)
+            free(stack->items);
+        stack->items = grown;
+        stack->capacity *= 2;
     }
+    stack->items[stack->count++] = item;
+    return true;
+}
+
+static void refuse_members(unvisited top, int error) {
+    discard_stack stack = {.count = 1, .first_items = {top}};
+    stack.items = stack.first_items;
+    stack.capacity = sizeof stack.first_items / sizeof top;
+    for (; stack.count; error = PRO_ECANCELED) {
+        unvisited outer = stack.items[--stack.count];
+        const pro_request *requests = outer.request->args[ARG_REQUESTS].constant;
+        pro_result *results = outer.request->args[ARG_RESULTS].pointer;
+        size_t count = (size_t)outer.request->args[ARG_COUNT].size;
+        for (size_t i = 0; results && i < count; i++)
+            results[i] = (pro_result){.error = error};
+        for (size_t i = 0; requests && i < count; i++) {
+            unvisited inner = {&requests[i], nest(outer.nesting, &requests[i])};
+            if (requests[i].kind != &combine_class)
+                pro_request_discard(requests[i]);
+            else if (inner.request != outer.nesting.checkpoint && !push(&stack, inner))
+                refuse_members(inner, PRO_ECANCELED);
+        }
+    }
+    if (stack.items != stack.first_items)
+        free(stack.items);
 }
 
 static int check_members(const pro_request *requests, size_t count, combine_rule rule) {
@@ -132,13 +236,13 @@ static int check_members(const pro_request *requests, size_t count, combine_rule
     return count > SIZE_MAX / sizeof(member) ? PRO_ENOMEM : 0;
 }
 
-static int combine_prepare(pro_op *op) {
+static int prepare_alone(pro_op *op) {
     combination *all = pro_op_state(op);
     pro_loop *loop = pro_op_loop(op);
     const pro_arg *args = pro_op_request(op)->args;
     const pro_request *requests = args[ARG_REQUESTS].constant;
     size_t count = (size_t)args[ARG_COUNT].size;
-    all->op = op;
+    all->deadline.op = op;
     all->rule = (combine_rule)args[ARG_RULE].number;
     all->results = args[ARG_RESULTS].pointer;
     all->limit = (size_t)args[ARG_LIMIT].size;
@@ -149,31 +253,61 @@ static int combine_prepare(pro_op *op) {
         error = all->members ? 0 : PRO_ENOMEM;
     }
     if (error) {
-        refuse_members(pro_op_request(op), error);
+        refuse_members((unvisited){.request = pro_op_request(op)}, error);
         return error;
     }
     all->count = count;
-    for (size_t i = 0; i < count; i++) {
-        all->members[i] = (member){0};
-        pro_hold(loop, &all->members[i].op, pro_background(requests[i]), on_member_ended, all);
-    }
     return 0;
+}
+
+/* Returns the member's own state if it is a combinator, whose members are still to be held. */
+static combination *hold_next(combination *all) {
+    const pro_request *requests = pro_op_request(all->deadline.op)->args[ARG_REQUESTS].constant;
+    const pro_request *source = &requests[all->held];
+    member *next = &all->members[all->held++];
+    pro_request request = source == all->nesting.checkpoint ? pro_fail(PRO_EINVAL) : *source;
+    if (request.kind == &combine_class)
+        request.kind = &nested_class;
+    *next = (member){0};
+    pro_hold(pro_op_loop(all->deadline.op), &next->op, pro_background(request), on_member_ended,
+             all);
+    deadline_adopt(&all->deadline, &next->op);
+    combination *inner = inner_of(next);
+    if (inner) {
+        inner->outer = all;
+        inner->nesting = nest(all->nesting, source);
+    }
+    return inner;
+}
+
+static int combine_prepare(pro_op *op) {
+    int error = prepare_alone(op);
+    for (combination *all = pro_op_state(op); all;) {
+        if (all->held == all->count) {
+            all = all->outer;
+            continue;
+        }
+        combination *inner = hold_next(all);
+        all = inner ? inner : all;
+    }
+    return error;
 }
 
 static void combine_cancel(pro_op *op) {
     stop(pro_op_state(op), pro_op_cancelled(op));
+    advance(pro_op_state(op));
 }
 
 static void combine_start(pro_op *op) {
     combination *all = pro_op_state(op);
     all->started = true;
-    if (pro_op_cancelled(op))
-        combine_cancel(op);
+    stop(all, pro_op_cancelled(op));
     advance(all);
 }
 
 static void combine_dispose(pro_op *op) {
     combination *all = pro_op_state(op);
+    pro__deadline_leave(&all->deadline);
     for (size_t i = 0; i < all->count; i++) {
         if (all->results)
             all->results[i] = all->members[i].result;
@@ -184,17 +318,19 @@ static void combine_dispose(pro_op *op) {
 }
 
 static void combine_discard(const pro_request *request) {
-    refuse_members(request, PRO_ECANCELED);
+    refuse_members((unvisited){.request = request}, PRO_ECANCELED);
 }
 
-static const pro_class combine_class = {.name = "combinator",
-                                        .state_size = sizeof(combination),
-                                        .flags = PRO_CLASS_ALWAYS_STARTS,
-                                        .prepare = combine_prepare,
-                                        .start = combine_start,
-                                        .cancel = combine_cancel,
-                                        .dispose = combine_dispose,
-                                        .discard = combine_discard};
+#define COMBINE_CLASS(prepare_hook)                                                                \
+    {                                                                                              \
+        .name = "combinator", .state_size = sizeof(combination),                                   \
+        .flags = PRO_CLASS_ALWAYS_STARTS | CLASS_HAS_DEADLINE_NODE, .prepare = (prepare_hook),     \
+        .start = combine_start, .cancel = combine_cancel, .dispose = combine_dispose,              \
+        .discard = combine_discard                                                                 \
+    }
+
+static const pro_class combine_class = COMBINE_CLASS(combine_prepare);
+static const pro_class nested_class = COMBINE_CLASS(prepare_alone);
 
 static pro_request combine(combine_rule rule, const pro_request *requests, pro_result *results,
                            size_t count) {

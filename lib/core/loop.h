@@ -50,6 +50,7 @@ struct pro_loop {
     uint64_t owner; /* the thread that first ran it, or 0 */
     pro_inbox *inbox;
     struct extension_slot *extensions;
+    void (*on_deadline_moved)(pro_op *moved); /* set by whoever sets an op's `deadline_watched` */
     buffer_pool pool;
     memory_cache memory;
     worker_set file_workers;

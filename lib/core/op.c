@@ -94,6 +94,8 @@ void pro_set_deadline(pro_op *limited, pro_time deadline) {
         self->request.timeout = 0;
     else
         arm_timer(self);
+    if (self->deadline_watched)
+        self->loop->on_deadline_moved(limited);
 }
 
 /* Turns the request's limits into one deadline. False if that has passed. */

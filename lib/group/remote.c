@@ -4,6 +4,7 @@
  * Its state therefore outlives every use on the other thread. An answer cannot be refused, since a
  * loop takes tasks for as long as it has an op.
  */
+#include "async/deadline.h"
 #include "group/group.h"
 
 #include <proactor/context.h>
@@ -25,11 +26,18 @@ typedef struct round_trip {
 } round_trip;
 
 typedef struct remote {
+    deadline_node deadline;
     pro_op *op;
     unsigned answers_due;
     round_trip work;
     round_trip cancel;
     atomic_int cancel_reason;
+
+    /* The deadline is kept on the submitter's loop. The member is only told, for the fiber to see.
+     */
+    round_trip update;
+    bool updating;
+    _Atomic pro_time shown_deadline;
 
     /* Set before `work` is sent. */
     pro_inbox *home;
@@ -96,6 +104,13 @@ static void start_fiber(errand *arrived) {
     pro_submit(loop, &self->fiber,
                pro_fiber_run((pro_fiber_fn *)self->function, self->arg, &self->options),
                on_fiber_ended, self);
+    pro__deadline_impose(&self->fiber, self->shown_deadline);
+}
+
+static void show_deadline(errand *arrived) {
+    remote *self = remote_of(arrived);
+    pro__deadline_impose(&self->fiber, self->shown_deadline);
+    answer(&self->update);
 }
 
 static void cancel_fiber(errand *arrived) {
@@ -106,10 +121,10 @@ static void cancel_fiber(errand *arrived) {
 
 /* On the submitter's thread */
 
-static void on_answer(pro_task *task) {
-    remote *self = CONTAINER_OF(task, round_trip, back)->remote;
+static void count_answer(remote *self) {
     if (--self->answers_due)
         return;
+    pro__deadline_leave(&self->deadline);
     pro_result result = self->result;
     if (result.type == PRO_VALUE_HANDLE) {
         int error = pro_handle_unpack(pro_op_loop(self->op), &self->parcel, &result.handle);
@@ -119,11 +134,37 @@ static void on_answer(pro_task *task) {
     pro_op_finish(self->op, result);
 }
 
-static int send_out(remote *self, round_trip *trip, size_t index, void (*run)(errand *)) {
-    *trip = (round_trip){.out.run = run, .back.run = on_answer, .remote = self};
+static void on_answer(pro_task *task) {
+    count_answer(CONTAINER_OF(task, round_trip, back)->remote);
+}
+
+static int send_out(remote *self, round_trip *trip, size_t index, void (*run)(errand *),
+                    void (*on_back)(pro_task *)) {
+    *trip = (round_trip){.out.run = run, .back.run = on_back, .remote = self};
     int error = pro__member_send(group_of_op(self->op), index, &trip->out);
     self->answers_due += !error;
     return error;
+}
+
+/* One update is under way at a time. When it is back, the next carries all moves since. */
+static void update_deadline(pro_task *task) {
+    remote *self = CONTAINER_OF(task, round_trip, back)->remote;
+    pro_time deadline = pro__deadline_earliest(&self->deadline);
+    bool moved = atomic_exchange(&self->shown_deadline, deadline) != deadline;
+    bool wanted = moved && self->answers_due > 1;
+    self->updating = wanted && !send_out(self, &self->update, self->work.out.member->index,
+                                         show_deadline, update_deadline);
+    count_answer(self);
+}
+
+static void on_deadline_changed(deadline_node *node) {
+    remote *self = CONTAINER_OF(node, remote, deadline);
+    if (self->updating)
+        return;
+    self->updating = true;
+    self->answers_due++;
+    self->update = (round_trip){.back.run = update_deadline, .remote = self};
+    pro_defer(pro_op_loop(self->op), &self->update.back);
 }
 
 static int prepare(pro_op *op) {
@@ -146,9 +187,12 @@ static int prepare(pro_op *op) {
 
 static void send_work(pro_op *op, void (*run)(errand *)) {
     remote *self = pro_op_state(op);
-    int error = send_out(self, &self->work, (size_t)pro_op_request(op)->args[ARG_INDEX].size, run);
-    if (error)
+    size_t index = (size_t)pro_op_request(op)->args[ARG_INDEX].size;
+    int error = send_out(self, &self->work, index, run, on_answer);
+    if (error) {
+        pro__deadline_leave(&self->deadline);
         pro_op_finish(op, (pro_result){.error = error});
+    }
 }
 
 static void send_call(pro_op *op) {
@@ -156,6 +200,10 @@ static void send_call(pro_op *op) {
 }
 
 static void send_fiber(pro_op *op) {
+    remote *self = pro_op_state(op);
+    self->deadline.op = op;
+    self->deadline.changed = on_deadline_changed;
+    self->shown_deadline = pro__deadline_earliest(&self->deadline);
     send_work(op, start_fiber);
 }
 
@@ -167,7 +215,7 @@ static void note_cancel(pro_op *op) {
 static void send_cancel(pro_op *op) {
     remote *self = pro_op_state(op);
     note_cancel(op);
-    send_out(self, &self->cancel, self->work.out.member->index, cancel_fiber);
+    send_out(self, &self->cancel, self->work.out.member->index, cancel_fiber, on_answer);
 }
 
 static void dispose(pro_op *op) {
@@ -198,7 +246,7 @@ pro_request pro_group_fiber(pro_group *group, size_t index, pro_fiber_fn *functi
                             const pro_fiber_options *options) {
     static const pro_class kind = {.name = "group_fiber",
                                    .state_size = sizeof(remote),
-                                   .flags = PRO_CLASS_ALWAYS_STARTS,
+                                   .flags = PRO_CLASS_ALWAYS_STARTS | CLASS_HAS_DEADLINE_NODE,
                                    .prepare = prepare,
                                    .start = send_fiber,
                                    .cancel = send_cancel,

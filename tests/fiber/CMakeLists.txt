@@ -1,5 +1,5 @@
 add_library(fiber_tests OBJECT
-  await.c cancel.c coroutine.c fibers.c generator.c lifetime.c scope.c serve.c values.c)
+  await.c cancel.c coroutine.c deadline.c fibers.c generator.c lifetime.c scope.c serve.c values.c)
 target_link_libraries(fiber_tests PRIVATE proactor_test_support)
 if(PROACTOR_SANITIZE MATCHES thread)
   target_compile_definitions(fiber_tests PRIVATE MOST_FIBERS=300)

@@ -1,5 +1,6 @@
 /* Parking a fiber on a request. */
 #include "async/fiber/fiber.h"
+#include "core/op.h"
 
 /* How far the search for a deadlock follows ancestors, and joins. Without a bound, building a long
  * chain of either would take quadratic time. */
@@ -15,8 +16,15 @@ static bool holds_up(const pro_fiber *self, const pro_fiber *fiber, const fiber_
     return false;
 }
 
-static bool join_would_deadlock(const pro_fiber *self, const pro_fiber *target) {
-    for (int step = 0; target && step < DEADLOCK_SEARCH_STEPS; step++, target = target->joining)
+/* The fiber whose join this one awaits, or NULL. */
+static pro_fiber *joined_by(pro_fiber *fiber) {
+    const pro_request *awaited = pro_op_request(&fiber->wait);
+    bool joins = pro_in_flight(&fiber->wait) && awaited->kind == &pro__fiber_join_class;
+    return joins ? awaited->args[JOIN_RETAINED].pointer : NULL;
+}
+
+static bool join_would_deadlock(const pro_fiber *self, pro_fiber *target) {
+    for (int step = 0; target && step < DEADLOCK_SEARCH_STEPS; step++, target = joined_by(target))
         if (holds_up(self, target, NULL))
             return true;
     return false;
@@ -30,7 +38,6 @@ static int admit(pro_fiber *self, pro_request *request) {
     if (request->kind == &pro__fiber_join_class) {
         if (join_would_deadlock(self, target))
             return PRO_EDEADLOCK;
-        self->joining = target;
     } else if (request->kind == &pro__scope_join_class) {
         if (holds_up(self, NULL, target))
             return PRO_EDEADLOCK;
@@ -41,34 +48,46 @@ static int admit(pro_fiber *self, pro_request *request) {
     return 0;
 }
 
-/* The core has restored the context in which the fiber parked, so that needs no work here. */
-void pro__fiber_on_awaited(pro_op *op, pro_result result, void *arg) {
-    (void)op;
-    pro_fiber *fiber = arg;
-    fiber->result = result;
-    pro__fiber_resume(fiber);
+/* The core has restored the context in which the fiber parked, and the result is still in the op.
+ */
+void pro__fiber_on_awaited(pro_op *awaited, pro_result result, void *fiber) {
+    (void)awaited;
+    (void)result;
+    fiber_resume(fiber);
+}
+
+/* Starts a wait that needs checks, is cancelled from the start, or can ask for the deadline. */
+__attribute__((noinline)) static int start_unusual(pro_fiber *self, pro_request *request) {
+    int error = admit(self, request);
+    if (error) {
+        pro_request_discard(*request);
+        return error;
+    }
+    error = pro_hold(self->loop, &self->wait, *request, pro__fiber_on_awaited, self);
+    if (error)
+        return error;
+    if (!self->shields)
+        deadline_adopt(self->deadline, &self->wait);
+    launch_unless_cancelled(&self->wait, fiber_cancellation(self));
+    return 0;
+}
+
+static bool is_usual(const pro_fiber *self, const pro_class *kind) {
+    return self && !self->cancelled && kind && !kind->take &&
+           !(kind->flags & (CLASS_HAS_DEADLINE_NODE | CLASS_JOINS));
 }
 
 pro_result pro_await(pro_request request) {
     pro_fiber *self = pro__current_fiber;
-    int error = admit(self, &request);
-    if (error) {
-        pro_request_discard(request);
-        return (pro_result){.error = error};
-    }
     /* Whether the loop keeps running is up to the op that stands for the fiber. */
-    int reason = fiber_cancellation(self);
-    error = (reason ? pro_hold : pro_submit)(self->loop, &self->wait, pro_background(request),
-                                             pro__fiber_on_awaited, self);
-    if (error) {
-        self->result = (pro_result){.error = error};
-    } else {
-        if (reason)
-            launch_unless_cancelled(&self->wait, reason);
-        continuation_leave(&self->continuation, 0);
-    }
-    self->joining = NULL;
-    return self->result;
+    request.flags |= REQUEST_BACKGROUND;
+    int error = is_usual(self, request.kind)
+                    ? pro_submit(self->loop, &self->wait, request, pro__fiber_on_awaited, self)
+                    : start_unusual(self, &request);
+    if (error)
+        return (pro_result){.error = error};
+    fiber_park(self);
+    return op_of(&self->wait)->result;
 }
 
 int pro_yield(void) {

@@ -46,34 +46,33 @@ int pro_fiber_cancelled(void) {
     return pro__current_fiber ? fiber_cancellation(pro__current_fiber) : 0;
 }
 
-/* The parent, if its cancellation would reach `fiber`. */
-static const pro_fiber *exposed_to(const pro_fiber *fiber) {
-    if (!fiber->parent)
-        return NULL;
-    bool sheltered = fiber->through ? fiber->through->sheltered : fiber->parent->shields > 0;
-    return sheltered ? NULL : fiber->parent;
-}
-
 pro_time pro_fiber_deadline(void) {
     const pro_fiber *self = pro__current_fiber;
-    pro_time earliest = PRO_FOREVER;
-    for (const pro_fiber *fiber = self; fiber && !self->shields; fiber = exposed_to(fiber)) {
-        pro_time deadline = pro_op_deadline(fiber->op);
-        if (deadline < earliest)
-            earliest = deadline;
-    }
-    return earliest;
+    return self && !self->shields ? pro__deadline_earliest(self->deadline) : PRO_FOREVER;
+}
+
+static fiber_tie *tie_of(list_link *link) {
+    return CONTAINER_OF(link, fiber_tie, link);
+}
+
+/* It searches from the end, so that the older children cost nothing. */
+static list_link *first_sheltered(const list *ties) {
+    list_link *found = NULL;
+    list_link *link = ties->first ? ties->first->previous : NULL;
+    for (; found != ties->first && tie_of(link)->sheltered; link = link->previous)
+        found = link;
+    return found;
 }
 
 void pro__fiber_drop_shields(pro_fiber *self) {
     self->shields = 0;
-    if (!self->shelters)
-        return;
-    self->shelters = false;
-    LIST_FOR_EACH (link, &self->ties)
-        CONTAINER_OF(link, fiber_tie, link)->sheltered = false;
-    if (self->cancelled)
-        spread(self);
+    for (list_link *link = first_sheltered(&self->ties); link; link = link->next) {
+        fiber_tie *tie = tie_of(link);
+        tie->sheltered = false;
+        pro__deadline_set_parent(&tie->deadline, self->deadline);
+        if (self->cancelled)
+            tie->cancel(tie, self->cancelled);
+    }
 }
 
 int pro_shield_begin(void) {

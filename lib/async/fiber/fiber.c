@@ -31,7 +31,7 @@ static void wait_for_children(pro_fiber *self, int error) {
         return;
     self->state = FIBER_DRAINING;
     self->wake_context = pro_context_retain(pro_context_current(self->loop));
-    continuation_leave(&self->continuation, 0);
+    fiber_park(self);
 }
 
 static int fiber_main(continuation *started) {
@@ -43,24 +43,11 @@ static int fiber_main(continuation *started) {
     } while (!list_is_empty(&self->ties));
     if (!result.error)
         result.error = self->success;
-    result.more = false;
-    self->result = result;
     self->state = FIBER_ENDED;
+    pro_op_finish(self->op, result);
+    self->op = NULL;
+    pro__current_fiber = self->outer;
     return 0;
-}
-
-void pro__fiber_resume(pro_fiber *fiber) {
-    pro_fiber *outer = pro__current_fiber; /* not NULL if a fiber runs a second loop */
-    pro_loop_attribute(fiber->loop, fiber->shown_as, fiber->arg, fiber->name);
-    pro__current_fiber = fiber;
-    continuation_enter(&fiber->continuation, 0);
-    pro__current_fiber = outer;
-    if (fiber->state != FIBER_ENDED)
-        return;
-    pro_op *op = fiber->op;
-    fiber->op = NULL;
-    pro_op_finish(op, fiber->result);
-    fiber->result = (pro_result){0};
 }
 
 static void wake(pro_task *task) {
@@ -68,7 +55,7 @@ static void wake(pro_task *task) {
     pro_loop *loop = fiber->loop;
     pro_context *outer = pro_context_swap(loop, fiber->wake_context);
     fiber->state = FIBER_ACTIVE;
-    pro__fiber_resume(fiber);
+    fiber_resume(fiber);
     pro_context_release(pro_context_swap(loop, outer));
 }
 
@@ -102,6 +89,10 @@ int pro__fiber_create(pro_loop *loop, pro_fiber_fn *function, void *arg, size_t 
 
 void pro__fiber_start(pro_fiber *fiber, pro_op *op, pro_context *context) {
     fiber->op = op;
+    if (pro_op_request(op)->kind == &pro__generator_class)
+        fiber->generator = op;
+    else if (fiber->parent)
+        fiber->generator = fiber->parent->generator;
     fiber->wake_context = context;
     pro_defer(fiber->loop, &fiber->wake);
 }
@@ -112,13 +103,14 @@ int pro__fiber_tie(pro_loop *loop, fiber_tie *tie) {
         return 0;
     tie->parent = parent;
     tie->sheltered = parent->shields > 0;
-    parent->shelters |= tie->sheltered;
+    tie->deadline.parent = tie->sheltered ? NULL : parent->deadline;
     list_append(&parent->ties, &tie->link);
     return fiber_cancellation(parent);
 }
 
 void pro__fiber_untie(fiber_tie *tie) {
     pro_fiber *parent = tie->parent;
+    pro__deadline_leave(&tie->deadline);
     if (!parent)
         return;
     tie->parent = NULL;

@@ -6,9 +6,11 @@
 #ifndef PROACTOR_ASYNC_FIBER_FIBER_H
 #define PROACTOR_ASYNC_FIBER_FIBER_H
 
+#include "async/deadline.h"
 #include "async/fiber/joiners.h"
 #include "async/fiber/stack_pool.h"
 #include "base/list.h"
+#include "core/loop.h"
 #include "os/fiber/continuation.h"
 
 #include <proactor/context.h>
@@ -33,7 +35,8 @@ struct fiber_tie {
     pro_fiber *parent; /* NULL if there is none */
     void (*cancel)(fiber_tie *tie, int reason);
     void (*parent_returned)(fiber_tie *tie, int error);
-    bool sheltered; /* made behind a shield that is still up */
+    deadline_node deadline; /* the spawned fiber's or the scope's */
+    bool sheltered; /* made behind a shield that is still up, and so among the parent's latest */
 };
 
 typedef enum fiber_state {
@@ -59,13 +62,13 @@ struct pro_fiber {
     pro_loop *loop;
     int cancelled; /* the reason, or 0 */
     unsigned shields;
-    fiber_state state;
-    pro_fiber *joining;
-    pro_result result; /* of the latest wait, and in the end its own */
+    pro_fiber *outer; /* the current fiber before it was resumed: one that runs a second loop */
     continuation continuation;
     pro_op wait;
 
-    pro_op *op; /* NULL once it has ended */
+    fiber_state state;
+    pro_result result; /* of a spawned fiber that has ended */
+    pro_op *op;        /* NULL once it has ended */
     pro_fiber_fn *function;
     pro_code *shown_as; /* the program's function, where `function` only wraps that */
     void *arg;
@@ -80,8 +83,10 @@ struct pro_fiber {
     pro_fiber *parent;  /* who waits for it to end, as far as is known */
     fiber_tie *through; /* its own tie or its scope's; NULL if the parent awaits it directly */
     list ties;
-    bool shelters;
+    deadline_node *deadline;
+    pro_op *generator; /* its own op or its nearest ancestor's that is one, or NULL */
     struct fiber_local *locals;
+    struct fiber_local *newest_local;
     char name[FIBER_NAME_SIZE];
 
     fiber_spawned spawned;
@@ -113,8 +118,20 @@ int pro__fiber_create(pro_loop *loop, pro_fiber_fn *function, void *arg, size_t 
  */
 void pro__fiber_start(pro_fiber *fiber, pro_op *op, pro_context *context);
 
-/* Runs the fiber until it parks or ends. */
-void pro__fiber_resume(pro_fiber *fiber);
+/* Runs the fiber until it parks or ends. The fiber does all that has to follow the switch, so that
+ * this can be a tail call: a return after a switch is mispredicted. */
+static inline void fiber_resume(pro_fiber *fiber) {
+    if (loop_is_watched(fiber->loop))
+        pro_loop_attribute(fiber->loop, fiber->shown_as, fiber->arg, fiber->name);
+    fiber->outer = pro__current_fiber;
+    pro__current_fiber = fiber;
+    continuation_enter(&fiber->continuation, 0);
+}
+
+static inline void fiber_park(pro_fiber *self) {
+    pro__current_fiber = self->outer;
+    continuation_leave(&self->continuation, 0);
+}
 
 /* Ties a child to the calling fiber, if that is on `loop`. Returns the reason with which the child
  * must be cancelled right away, or 0. */
@@ -162,6 +179,7 @@ enum {
 }; /* the request's args */
 
 typedef struct fiber_run {
+    deadline_node deadline;
     pro_fiber *fiber; /* a reference, once it has started */
     pro_context *context;
     size_t stack_size;

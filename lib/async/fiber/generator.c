@@ -58,7 +58,7 @@ static void cancel_generator(pro_op *op) {
 
 const pro_class pro__generator_class = {.name = "generator",
                                         .state_size = sizeof(generator),
-                                        .flags = PRO_CLASS_ALWAYS_STARTS,
+                                        .flags = PRO_CLASS_ALWAYS_STARTS | CLASS_HAS_DEADLINE_NODE,
                                         .prepare = pro__fiber_run_prepare,
                                         .start = start_generator,
                                         .cancel = cancel_generator,
@@ -91,14 +91,9 @@ static void cancel_emit(pro_op *op) {
 
 static const pro_class emit_class = {.name = "emit", .start = start_emit, .cancel = cancel_emit};
 
-static pro_op *nearest_generator(const pro_fiber *fiber) {
-    while (fiber && pro_op_request(fiber->op)->kind != &pro__generator_class)
-        fiber = fiber->parent;
-    return fiber ? fiber->op : NULL;
-}
-
 int pro_emit(pro_result item) {
-    emission self = {.generator_op = nearest_generator(pro__current_fiber), .item = item};
+    emission self = {.generator_op = pro__current_fiber ? pro__current_fiber->generator : NULL,
+                     .item = item};
     int error = pro__current_fiber ? PRO_EINVAL : PRO_ENOFIBER;
     if (self.generator_op && !item.error)
         error = pro_await((pro_request){.kind = &emit_class, .args[0].pointer = &self}).error;

@@ -8,6 +8,7 @@ int pro__fiber_run_prepare(pro_op *op) {
     const pro_arg *args = pro_op_request(op)->args;
     const pro_fiber_options *options = args[RUN_OPTIONS].constant;
     fiber_run *run = pro_op_state(op);
+    run->deadline.op = op;
     run->stack_size = options ? options->stack_size : 0;
     pro__fiber_copy_name(run->name, options);
     run->context = pro_context_retain(pro_context_current(pro_op_loop(op)));
@@ -26,6 +27,7 @@ void pro__fiber_run_start(pro_op *op, pro_fiber_fn *function, void *arg) {
     run->fiber->shown_as = args[RUN_FUNCTION].function;
     run->fiber->parent = args[RUN_PARENT].pointer;
     run->fiber->through = args[RUN_THROUGH].pointer;
+    run->fiber->deadline = &run->deadline;
     pro__fiber_start(run->fiber, op, run->context);
     run->context = NULL;
 }
@@ -40,6 +42,7 @@ void pro__fiber_run_dispose(pro_op *op) {
     fiber_run *run = pro_op_state(op);
     if (!run)
         return;
+    pro__deadline_leave(&run->deadline);
     pro_context_release(run->context);
     pro_fiber_release(run->fiber);
 }
@@ -51,7 +54,7 @@ static void start(pro_op *op) {
 
 const pro_class pro__fiber_run_class = {.name = "fiber",
                                         .state_size = sizeof(fiber_run),
-                                        .flags = PRO_CLASS_ALWAYS_STARTS,
+                                        .flags = PRO_CLASS_ALWAYS_STARTS | CLASS_HAS_DEADLINE_NODE,
                                         .prepare = pro__fiber_run_prepare,
                                         .start = start,
                                         .cancel = pro__fiber_run_cancel,

@@ -158,6 +158,7 @@ static int add_child(pro_scope *scope, pro_request request, pro_result *slot) {
         pro_loop_free(scope->loop, child, sizeof *child);
         return error;
     }
+    deadline_adopt(&scope->tie.deadline, &child->op);
     scope->references++;
     list_append(&scope->queued, &child->link);
     scope->queued_count++;
@@ -262,7 +263,7 @@ static void dispose_join(pro_op *op) {
 }
 
 const pro_class pro__scope_join_class = {.name = "scope_join",
-                                         .flags = PRO_CLASS_SHIELDED,
+                                         .flags = PRO_CLASS_SHIELDED | CLASS_JOINS,
                                          .prepare = prepare_join,
                                          .start = start_join,
                                          .dispose = dispose_join};

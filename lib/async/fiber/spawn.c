@@ -59,8 +59,10 @@ static int launch(pro_fiber *fiber, const pro_fiber_options *options) {
     int reason = options->detached ? 0 : pro__fiber_tie(fiber->loop, &spawned->tie);
     fiber->parent = spawned->tie.parent;
     fiber->through = &spawned->tie;
+    fiber->deadline = &spawned->tie.deadline;
+    fiber->deadline->op = &fiber->own_op;
 
-    pro_request request = {.kind = &pro__fiber_spawned_class};
+    pro_request request = {.kind = &pro__fiber_spawned_class, .args[0].pointer = fiber->deadline};
     if (options->timeout)
         request = pro_timeout(request, options->timeout);
     if (options->background || fiber->parent)
@@ -129,7 +131,7 @@ static void dispose_join(pro_op *op) {
 }
 
 const pro_class pro__fiber_join_class = {.name = "join",
-                                         .flags = PRO_CLASS_SHIELDED,
+                                         .flags = PRO_CLASS_SHIELDED | CLASS_JOINS,
                                          .prepare = prepare_join,
                                          .start = start_join,
                                          .dispose = dispose_join};
