@@ -97,7 +97,6 @@ static int load_identities(pro_tls_config *config, const pro_tls_options *option
 }
 
 static int set_up_server(pro_tls_config *config) {
-    static const unsigned char session_context[] = "proactor";
     SSL_CTX *context = config->context;
     if (config->verifies)
         SSL_CTX_set_verify(context, SSL_VERIFY_PEER | SSL_VERIFY_FAIL_IF_NO_PEER_CERT, NULL);
@@ -106,12 +105,7 @@ static int set_up_server(pro_tls_config *config) {
     if (config->identity_count > 1)
         SSL_CTX_set_cert_cb(context, choose_identity, config);
     SSL_CTX_set_tlsext_servername_callback(context, acknowledge_name);
-    /* Clients resume by ticket, which costs no memory and no lock. */
-    SSL_CTX_set_session_cache_mode(context, SSL_SESS_CACHE_OFF);
-    /* Without this, resuming with a client certificate is a fatal error. */
-    return SSL_CTX_set_session_id_context(context, session_context, sizeof session_context)
-               ? 0
-               : PRO_ETLS;
+    return pro__tls_set_up_resumption(config);
 }
 
 static int set_up_client(pro_tls_config *config, const pro_tls_options *options) {

@@ -37,6 +37,9 @@ int pro__tls_load_identity(tls_identity *identity, const pro_tls_identity *files
 void pro__tls_free_identity(const tls_identity *identity);
 int pro__tls_load_trust(const pro_tls_config *config, const char *path, pro_reason *why);
 
+/* resumption.c. For a server. */
+int pro__tls_set_up_resumption(const pro_tls_config *config);
+
 /* Fills `why` and returns `error`. */
 __attribute__((format(PRINTF_FORMAT, 3, 4))) int pro__tls_explain(pro_reason *why, int error,
                                                                   const char *format, ...);

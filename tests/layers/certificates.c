@@ -25,7 +25,8 @@ static X509 *draft(certificate_plan plan, EVP_PKEY *key) {
     CHECK(certificate && X509_set_version(certificate, X509_VERSION_3));
     CHECK(X509_set_pubkey(certificate, key));
     CHECK(X509_gmtime_adj(X509_getm_notBefore(certificate), -2 * HOUR));
-    CHECK(X509_gmtime_adj(X509_getm_notAfter(certificate), plan.expired ? -HOUR : HOUR));
+    int seconds_left = plan.seconds_left ? plan.seconds_left : HOUR;
+    CHECK(X509_gmtime_adj(X509_getm_notAfter(certificate), plan.expired ? -HOUR : seconds_left));
     CHECK(X509_NAME_add_entry_by_txt(X509_get_subject_name(certificate), "CN", MBSTRING_ASC,
                                      (const unsigned char *)plan.name, -1, -1, 0));
     if (plan.hosts)

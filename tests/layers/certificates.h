@@ -11,6 +11,7 @@ typedef struct certificate_plan {
     const char *hosts;              /* such as "DNS:a.test,IP:127.0.0.1"; none for an authority */
     const pro_tls_identity *issuer; /* default: itself */
     const char *password;
+    int seconds_left; /* default: an hour */
     bool expired;
     bool ed25519; /* default: P-256 */
 } certificate_plan;
