@@ -3,10 +3,10 @@ if(NOT TARGET proactor-serve)
 endif()
 
 set(program ${PROJECT_SOURCE_DIR}/tools/serve)
-set(parsers condition.c date.c range.c request.c target.c text.c)
+set(parsers condition.c date.c host.c range.c request.c request_line.c target.c text.c)
 list(TRANSFORM parsers PREPEND ${program}/)
-proactor_add_suite(serve-parts ONCE cache.c fuzz.c parsers.c ${parsers} ${program}/cache.c
-                   ${program}/resource.c)
+proactor_add_suite(serve-parts ONCE cache.c fuzz.c heads.c parsers.c ${parsers}
+                   ${program}/cache.c ${program}/resource.c)
 target_include_directories(test-serve-parts PRIVATE ${program})
 target_link_libraries(test-serve-parts PRIVATE proactor_llhttp $<TARGET_NAME_IF_EXISTS:serve_libc>)
 proactor_add_fuzzer(SOURCES ${parsers} INCLUDES ${program} LIBRARIES proactor_llhttp)

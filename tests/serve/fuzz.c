@@ -47,18 +47,20 @@ static size_t feed(http_request *request, const char *data, size_t size, size_t 
     return used;
 }
 
-/* However the bytes arrive, a request that is accepted is the same and ends at the same place. */
+/* However the bytes arrive, a request gets the same answer, and one that is accepted ends at the
+ * same empty line. */
 static void check_request(const char *data, size_t size) {
     http_request whole, split;
     size_t whole_size = feed(&whole, data, size, size);
     size_t split_size = feed(&split, data, size, 1);
     bool accepted = whole.complete && !whole.refusal;
-    REQUIRE(accepted == (split.complete && !split.refusal));
+    REQUIRE(whole.complete == split.complete && whole.refusal == split.refusal);
     if (accepted) {
+        REQUIRE(whole_size >= 4 && memcmp(data + whole_size - 4, "\r\n\r\n", 4) == 0);
         REQUIRE(whole_size == split_size && whole.body_size == split.body_size);
         REQUIRE(whole.keep_alive == split.keep_alive && whole.kept.size == split.kept.size);
         REQUIRE(memcmp(whole.kept.data, split.kept.data, whole.kept.size) == 0);
-        REQUIRE(strlen(request_target(&whole)) == whole.target_size);
+        REQUIRE(strlen(request_target(&whole)) == whole.line.target_size);
         check_path(request_target(&whole));
         byte_range part;
         condition_status(&whole, &(file_version){.size = 10, .tag = "\"a\""}, &part);

@@ -31,6 +31,30 @@ BARE_TEST(conditions, follow_the_rfc_where_nginx_does_not) {
     CHECK_EQ(status_with("If-Unmodified-Since: Sun Nov  6 08:49:36 1994"), 412);
 }
 
+BARE_TEST(conditions, join_a_list_from_several_lines) {
+    CHECK_EQ(status_with("If-None-Match: \"b\"\r\nIf-None-Match: \"c\""), 200);
+    CHECK_EQ(status_with("If-None-Match: \"a\"\r\nIf-None-Match: \"c\""), 304);
+    CHECK_EQ(status_with("If-None-Match:\r\nHost: a\r\nIf-None-Match: \"c\", W/\"a\""), 304);
+    CHECK_EQ(status_with("If-None-Match: \"b\"\r\nIf-Match: \"a\"\r\nIf-None-Match: \"c\""), 200);
+    CHECK_EQ(status_with("If-Match: \"b\"\r\nIf-Match: \"c\"\r\nIf-Match: \"a\""), 200);
+    CHECK_EQ(status_with("If-Match: \"b\"\r\nReferer: \"a\"\r\nIf-Match: \"c\""), 412);
+    CHECK_EQ(status_with("If-Match: *\r\nIf-Match: \"c\""), 412);
+}
+
+BARE_TEST(conditions, ignore_a_date_that_repeats) {
+    CHECK_EQ(status_with("If-Modified-Since: " WHEN "\r\nIf-Modified-Since: " WHEN), 200);
+    CHECK_EQ(status_with("If-Unmodified-Since: Sun Nov  6 08:49:36 1994\r\n"
+                         "If-Unmodified-Since: Sun Nov  6 08:49:36 1994"),
+             200);
+}
+
+BARE_TEST(range, passes_over_empty_elements) {
+    byte_range part;
+    CHECK_EQ(range_select("bytes=, 2-3 ,,", 10, &part), 206);
+    CHECK(part.offset == 2 && part.size == 2);
+    CHECK_EQ(range_select("bytes=,", 10, &part), 416);
+}
+
 BARE_TEST(range, takes_numbers_of_any_length) {
     byte_range part;
     CHECK_EQ(range_select("bytes=4-18446744073709551617", 10, &part), 206);

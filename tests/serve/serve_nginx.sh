@@ -31,7 +31,7 @@ cases() {
     local value when='Mon, 03 Feb 2020 04:05:06 GMT'
     local earlier=${when/04:/03:} later=${when/04:/05:}
     for value in 0-0 0- 3-5 9- 10- 5-99 5-2 -3 -0 -99 - '' ' 1 - 2 ' a-b 1-2x 1 0-1,3-4 0-1,20-30 \
-        20-,30- '0-1,' --1; do
+        20-,30- --1; do
         echo "GET /file|Range: bytes=$value"
     done
     for value in TAG W/TAG '"other"' '"a", TAG' 'TAG , "b"' '*' TAGx; do
@@ -62,7 +62,7 @@ GET /file|Host: b
 GET /file|Content-Length: x
 END
     printf 'GET %s\n' /file /file/ /empty /docs '/docs?a=b' /docs/ /docs/. /bare/ /absent/ /fifo \
-        //docs//../file /docs%2f..%2ffile /../file /file%00 /%zz /caf%C3%A9 /café '/file#a' \
+        //docs//../file /docs%2f..%2ffile /../file /file%00 /%zz /caf%C3%A9 /café \
         http://a/file
     printf '%s /file\n' HEAD POST PUT DELETE OPTIONS TRACE BREW get
     printf 'POST %s\n' /absent /docs

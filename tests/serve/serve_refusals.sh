@@ -86,6 +86,32 @@ test_closes_after_a_malformed_request() {
     expect_replies 505
 }
 
+test_lets_no_request_hide_another() {
+    echo kept >site/file
+    serve
+    local get='GET /file HTTP/1.1\r\nHost: a\r\n' ending
+    for ending in '\rX' '\r' '\n' 'Transfer-Encoding: \r\nContent-Length: 0\r\n\r\n'; do
+        echo "$ending"
+        send_raw "$get$ending" "$get\r\n"
+        expect_replies 400
+    done
+    send_raw 'BREW /file HTTP/1.1\r\nHost: a\r\nContent-Length: 24\r\n\r\n' \
+        'GET /absent HTTP/1.0\r\n\r\n' 'GET /file HTTP/1.0\r\n\r\n'
+    expect_replies 405 200
+}
+
+test_applies_conditions_to_a_listing() {
+    serve --list
+    expect_status 412 / -H 'If-Match: "none"'
+    expect_status 412 / -H 'If-Match: ,'
+    expect_status 200 / -H 'If-Match: *'
+    expect_status 304 / -H 'If-None-Match: *'
+    expect_status 200 / -H 'If-None-Match: "none"'
+    expect_status 200 / -H 'If-Modified-Since: Thu, 01 Jan 1970 00:00:00 GMT'
+    expect_status 200 / -H 'If-Unmodified-Since: Wed, 31 Dec 1969 00:00:00 GMT'
+    expect_status 200 / -H 'Range: bytes=0-1'
+}
+
 test_holds_to_the_size_limits() {
     echo kept >site/file
     serve

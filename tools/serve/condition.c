@@ -3,9 +3,7 @@
 #include "date.h"
 
 /* Our tags hold no comma, so a list can be split at every one. */
-static bool lists_tag(const char *list, const char *tag, bool may_be_weak) {
-    if (strcmp(list, "*") == 0)
-        return true;
+static bool line_has_tag(const char *list, const char *tag, bool may_be_weak) {
     size_t size = strlen(tag);
     for (; *list; list += strcspn(list, ",")) {
         list += strspn(list, ", \t");
@@ -17,6 +15,23 @@ static bool lists_tag(const char *list, const char *tag, bool may_be_weak) {
     return false;
 }
 
+/* `first` is the value on the header's first line. */
+static bool lists_tag(const http_request *request, const char *first, const char *tag,
+                      bool may_be_weak) {
+    if (strcmp(first, "*") == 0 && !request_next_value(request, first))
+        return true;
+    for (const char *value = first; value && *tag; value = request_next_value(request, value))
+        if (line_has_tag(value, tag, may_be_weak))
+            return true;
+    return false;
+}
+
+/* NULL also for a header that must be ignored: it repeats, or there is no date to compare. */
+static const char *date_in(const http_request *request, field which, const file_version *file) {
+    const char *date = request_field(request, which);
+    return date && *file->tag && !request_next_value(request, date) ? date : NULL;
+}
+
 /* Only the very date will do, as in nginx: a file that was rolled back has an older one. */
 static bool is_date_of(const char *date, const file_version *file) {
     int64_t seconds;
@@ -25,17 +40,17 @@ static bool is_date_of(const char *date, const file_version *file) {
 
 static bool precondition_fails(const http_request *request, const file_version *file) {
     const char *tags = request_field(request, FIELD_IF_MATCH);
-    const char *date = request_field(request, FIELD_IF_UNMODIFIED_SINCE);
+    const char *date = date_in(request, FIELD_IF_UNMODIFIED_SINCE, file);
     int64_t seconds;
     if (tags)
-        return !lists_tag(tags, file->tag, false);
+        return !lists_tag(request, tags, file->tag, false);
     return date && date_parse(date, &seconds) && file->modified > seconds;
 }
 
 static bool client_has(const http_request *request, const file_version *file) {
     const char *tags = request_field(request, FIELD_IF_NONE_MATCH);
-    return tags ? lists_tag(tags, file->tag, true)
-                : is_date_of(request_field(request, FIELD_IF_MODIFIED_SINCE), file);
+    return tags ? lists_tag(request, tags, file->tag, true)
+                : is_date_of(date_in(request, FIELD_IF_MODIFIED_SINCE, file), file);
 }
 
 static bool range_applies(const http_request *request, const file_version *file) {
@@ -49,6 +64,6 @@ int condition_status(const http_request *request, const file_version *file, byte
         return 412;
     if (client_has(request, file))
         return 304;
-    const char *range = request_field(request, FIELD_RANGE);
+    const char *range = *file->tag ? request_field(request, FIELD_RANGE) : NULL;
     return range && range_applies(request, file) ? range_select(range, file->size, part) : 200;
 }

@@ -9,7 +9,7 @@
 typedef struct file_version {
     uint64_t size;
     int64_t modified;
-    char tag[56]; /* with its quotes */
+    char tag[56]; /* with its quotes; empty for a listing, which has no date or ranges either */
 } file_version;
 
 /* 200, 206, 304, 412 or 416. `part` is the whole file, unless that is 206. */

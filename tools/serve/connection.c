@@ -207,7 +207,7 @@ static void on_replied(void *arg, bool sent) {
 }
 
 static bool is_inside_request(const connection *client) {
-    return client->current && client->current->request.begun;
+    return client->current && request_has_begun(&client->current->request);
 }
 
 /* A reply goes on, since the client may only have half-closed. */

@@ -73,19 +73,15 @@ static void add_line(access_log *self, const text *line) {
 }
 
 static void add_request_line(text *line, const http_request *request) {
-    const llhttp_t *parser = &request->parser;
-    if (!request->target_size) {
+    const request_line *asked = &request->line;
+    if (!asked->target_size) {
         text_add(line, "-");
         return;
     }
-    text_add(line, llhttp_method_name(parser->method));
-    text_add(line, " ");
-    text_add_logged(line, request_target(request), request->target_size);
-    if (parser->http_major) {
-        text_add(line, " HTTP/");
-        text_add_number(line, parser->http_major);
-        text_add(line, ".");
-        text_add_number(line, parser->http_minor);
+    text_add_logged(line, request->kept.data, asked->method_size + 1 + asked->target_size);
+    if (asked->part == LINE_ENDED) {
+        text_add(line, " ");
+        text_add_bytes(line, asked->version, asked->version_size - strlen("\r\n"));
     }
 }
 

@@ -43,6 +43,9 @@ int range_select(const char *value, uint64_t file_size, byte_range *part) {
     const char *next = value + strlen(UNIT);
     byte_range found = {0};
     do {
+        next += strspn(next, ", \t"); /* a list may have empty elements */
+        if (!*next)
+            break;
         byte_range candidate;
         if (!take_part(&next, file_size, &candidate) || (*next && *next != ','))
             return 416;

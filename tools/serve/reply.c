@@ -156,11 +156,9 @@ static int choose_status(exchange *current) {
     const resource *found = current->resource;
     if (!found || found->status != 200)
         return found ? found->status : 503;
-    if (current->request.parser.method == HTTP_POST)
+    if (current->request.line.method == METHOD_POST)
         return 405;
-    current->part.size = found->version.size;
-    return found->is_listing ? 200
-                             : condition_status(&current->request, &found->version, &current->part);
+    return condition_status(&current->request, &found->version, &current->part);
 }
 
 static void on_found(void *arg, resource *found) {

@@ -1,4 +1,8 @@
+/* llhttp splits the headers, checks their bytes and reads Content-Length. Whatever its versions
+ * disagree on is decided here instead: line ends, framing and keep-alive. */
 #include "request.h"
+
+#include "host.h"
 
 #include <strings.h>
 
@@ -27,26 +31,7 @@ static int keep(http_request *request, const char *data, size_t size) {
     return request->kept.failed ? stop_with(request, 503) : 0;
 }
 
-static int on_begin(llhttp_t *parser) {
-    http_request *request = parser->data;
-    request->begun = true;
-    return 0;
-}
-
-static int on_target(llhttp_t *parser, const char *data, size_t size) {
-    http_request *request = parser->data;
-    if (size > TARGET_LIMIT - request->target_size)
-        return stop_with(request, 414);
-    if (memchr(data, '\t', size) || memchr(data, '\f', size)) /* llhttp 8 lets these through */
-        return stop_with(request, 400);
-    int outcome = keep(request, data, size);
-    request->target_size = request->kept.size;
-    return outcome;
-}
-
-static int on_target_complete(llhttp_t *parser) {
-    return keep(parser->data, "", 1);
-}
+/* ---- One header ---- */
 
 static int on_name(llhttp_t *parser, const char *data, size_t size) {
     http_request *request = parser->data;
@@ -59,6 +44,10 @@ static int on_name(llhttp_t *parser, const char *data, size_t size) {
     return 0;
 }
 
+static bool is_blank(char byte) {
+    return byte == ' ' || byte == '\t';
+}
+
 static field field_named(const char *name, size_t size) {
 #define NAME(literal)                                                                              \
     { (literal), sizeof(literal) - 1 }
@@ -66,6 +55,9 @@ static field field_named(const char *name, size_t size) {
         const char *name;
         size_t size;
     } known[FIELD_OTHER] = {[FIELD_HOST] = NAME("host"),
+                            [FIELD_CONTENT_LENGTH] = NAME("content-length"),
+                            [FIELD_CONNECTION] = NAME("connection"),
+                            [FIELD_TRANSFER_ENCODING] = NAME("transfer-encoding"),
                             [FIELD_IF_MATCH] = NAME("if-match"),
                             [FIELD_IF_MODIFIED_SINCE] = NAME("if-modified-since"),
                             [FIELD_IF_NONE_MATCH] = NAME("if-none-match"),
@@ -83,16 +75,23 @@ static field field_named(const char *name, size_t size) {
     return which;
 }
 
+/* Whether the header may not follow those that have come. */
+static bool conflicts(const http_request *request, field which) {
+    if (which < FIELD_CONNECTION && request->offsets[which])
+        return true;
+    return (which == FIELD_CONTENT_LENGTH && request->offsets[FIELD_TRANSFER_ENCODING]) ||
+           (which == FIELD_TRANSFER_ENCODING && request->offsets[FIELD_CONTENT_LENGTH]);
+}
+
 static int on_name_complete(llhttp_t *parser) {
     http_request *request = parser->data;
-    if (!request->name_size)
-        return stop_with(request, 400);
     field which = field_named(request->name, request->name_size);
-    bool repeats = which != FIELD_OTHER && request->offsets[which];
+    if (!request->name_size || conflicts(request, which))
+        return stop_with(request, 400);
     request->name_size = 0;
-    request->current = repeats ? FIELD_OTHER : which;
-    request->value_offset = request->kept.size;
-    return repeats && which < FIELD_RANGE ? stop_with(request, 400) : 0;
+    request->current = which;
+    request->value_offset = request->kept.size + 1;
+    return which == FIELD_OTHER ? 0 : keep(request, &(char){(char)which}, 1);
 }
 
 static int on_value(llhttp_t *parser, const char *data, size_t size) {
@@ -105,54 +104,89 @@ static int on_value_complete(llhttp_t *parser) {
     text *kept = &request->kept;
     if (request->current == FIELD_OTHER)
         return 0;
-    while (kept->size > request->value_offset &&
-           (kept->data[kept->size - 1] == ' ' || kept->data[kept->size - 1] == '\t'))
+    while (kept->size > request->value_offset && is_blank(kept->data[kept->size - 1]))
         kept->size--;
     if (keep(request, "", 1))
         return -1;
-    request->offsets[request->current] = (uint16_t)request->value_offset;
+    if (!request->offsets[request->current])
+        request->offsets[request->current] = (uint16_t)request->value_offset;
+    request->current = FIELD_OTHER;
     return 0;
 }
 
-static bool is_host(const char *host) {
-    for (const char *next = host; *next; next++)
-        if (*next == '/' || *next == ' ' || *next == '\t' || (*next == '.' && next[1] == '.'))
-            return false;
-    return *host && *host != ':';
+/* ---- Lists, which may be spread over several lines ---- */
+
+const char *request_next_value(const http_request *request, const char *value) {
+    const char *end = request->kept.data + request->kept.size;
+    for (const char *next = value + strlen(value) + 1; next < end; next += strlen(next + 1) + 2)
+        if (*next == value[-1])
+            return next + 1;
+    return NULL;
 }
 
+typedef struct list_summary {
+    size_t matches;
+    bool ends_with_match;
+} list_summary;
+
+/* Looks for `word` among the header's elements, of which empty ones do not count. */
+static list_summary search_list(const http_request *request, field which, const char *word) {
+    list_summary found = {0};
+    size_t word_size = strlen(word);
+    for (const char *value = request_field(request, which); value;
+         value = request_next_value(request, value)) {
+        for (const char *next = value; *(next += strspn(next, ", \t"));) {
+            size_t size = strcspn(next, ",");
+            found.ends_with_match = strncasecmp(next, word, word_size) == 0 &&
+                                    word_size + strspn(next + word_size, " \t") == size;
+            found.matches += found.ends_with_match;
+            next += size;
+        }
+    }
+    return found;
+}
+
+/* ---- The whole head ---- */
+
 static bool is_well_formed(const http_request *request) {
-    const llhttp_t *parser = &request->parser;
     const char *host = request_field(request, FIELD_HOST);
-    bool is_1_1 = parser->http_minor > 0;
-    if (host ? !is_host(host) : is_1_1)
+    bool is_1_0 = request_line_is_1_0(&request->line);
+    if (host ? !host_is_valid(host, strlen(host), false) : !is_1_0)
         return false;
-    return !(parser->flags & F_TRANSFER_ENCODING) || (is_1_1 && (parser->flags & F_CHUNKED));
+    if (!request_field(request, FIELD_TRANSFER_ENCODING))
+        return true;
+    list_summary chunked = search_list(request, FIELD_TRANSFER_ENCODING, "chunked");
+    return !is_1_0 && chunked.matches == 1 && chunked.ends_with_match;
 }
 
 /* No reply depends on a body. One is skipped if it is short and sure to come, and otherwise the
  * connection ends after the reply. */
 static bool can_skip_body(const http_request *request) {
-    const llhttp_t *parser = &request->parser;
-    if (parser->flags & F_CHUNKED || parser->method == HTTP_CONNECT)
+    uint64_t size = request->parser.content_length;
+    if (request_field(request, FIELD_TRANSFER_ENCODING) || request->line.method == METHOD_CONNECT)
         return false;
-    return parser->content_length == 0 ||
-           (parser->content_length <= BODY_LIMIT && !request_field(request, FIELD_EXPECT));
+    return size == 0 || (size <= BODY_LIMIT && !request_field(request, FIELD_EXPECT));
+}
+
+static bool wants_keep_alive(const http_request *request) {
+    if (search_list(request, FIELD_CONNECTION, "close").matches)
+        return false;
+    return !request_line_is_1_0(&request->line) ||
+           search_list(request, FIELD_CONNECTION, "keep-alive").matches;
 }
 
 static int on_head_complete(llhttp_t *parser) {
     http_request *request = parser->data;
-    if (parser->http_major != 1)
-        return stop_with(request, 505);
     if (!is_well_formed(request))
         return stop_with(request, 400);
     /* As in nginx, a POST first learns whether its file exists. */
-    if (parser->method != HTTP_GET && parser->method != HTTP_HEAD && parser->method != HTTP_POST)
+    http_method method = request->line.method;
+    if (method != METHOD_GET && method != METHOD_HEAD && method != METHOD_POST)
         request->refusal = 405;
     if (can_skip_body(request)) {
         request->understood = true;
         request->body_size = (uint32_t)parser->content_length;
-        request->keep_alive = llhttp_should_keep_alive(parser);
+        request->keep_alive = wants_keep_alive(request);
     }
     return LLHTTP_SKIP_BODY;
 }
@@ -163,62 +197,67 @@ static int on_complete(llhttp_t *parser) {
     return HPE_PAUSED;
 }
 
+/* ---- Feeding ---- */
+
 void request_init(http_request *request) {
-    static const llhttp_settings_t callbacks = {.on_message_begin = on_begin,
-                                                .on_url = on_target,
-                                                .on_url_complete = on_target_complete,
-                                                .on_header_field = on_name,
+    static const llhttp_settings_t callbacks = {.on_header_field = on_name,
                                                 .on_header_field_complete = on_name_complete,
                                                 .on_header_value = on_value,
                                                 .on_header_value_complete = on_value_complete,
                                                 .on_headers_complete = on_head_complete,
                                                 .on_message_complete = on_complete};
+    /* llhttp cannot start at the headers. */
+    static const char stand_in[] = "GET / HTTP/1.1\r\n";
     memset(request, 0, offsetof(http_request, kept));
     request->kept = TEXT_IN(request->room);
+    request->current = FIELD_OTHER;
+    request->last_byte = '\n';
     llhttp_init(&request->parser, HTTP_REQUEST, &callbacks);
+    llhttp_set_lenient_transfer_encoding(&request->parser, 1); /* is_well_formed checks it */
     request->parser.data = request;
+    llhttp_execute(&request->parser, stand_in, strlen(stand_in));
 }
 
 void request_free(http_request *request) {
     text_free(&request->kept);
 }
 
-/* llhttp 8 joins a line that begins with a space to the one before, where a proxy may not. */
-static bool has_folded_line(http_request *request, const char *data, size_t size) {
-    for (const char *end = data + size; data < end;) {
-        if (request->at_line_start && (*data == ' ' || *data == '\t'))
-            return true;
-        const char *newline = memchr(data, '\n', (size_t)(end - data));
-        request->at_line_start = newline;
-        data = newline ? newline + 1 : end;
-    }
-    return false;
+/* Proxies disagree on a CR or LF that stands alone, and on a line that begins with a blank. */
+static bool may_follow(char last, char byte) {
+    return (last == '\r') == (byte == '\n') && !(last == '\n' && is_blank(byte));
 }
 
-/* Whether `data` begins like a request line, though with a method that llhttp has not heard of. */
-static bool begins_with_method(const char *data, size_t size) {
-    size_t length = 0;
-    while (length < size && ((data[length] >= 'A' && data[length] <= 'Z') || data[length] == '-' ||
-                             data[length] == '_'))
-        length++;
-    return length > 0 && size - length >= 2 && memcmp(data + length, " /", 2) == 0;
+/* Takes at least one byte, and stops after a line's end or before a tab. */
+static size_t feed_headers(http_request *request, const char *data, size_t size) {
+    size_t used = 0;
+    for (char last = request->last_byte; used < size && may_follow(last, data[used]);) {
+        last = data[used++];
+        if (last == '\n' || last == '\t' || (used < size && data[used] == '\t'))
+            break;
+    }
+    if (!used) {
+        request_refuse(request, 400);
+        return 1;
+    }
+    request->last_byte = data[used - 1];
+    /* A tab is a run of its own. Only some versions of llhttp allow one after a length. */
+    bool pads_length = *data == '\t' && request->current == FIELD_CONTENT_LENGTH;
+    llhttp_errno_t outcome = llhttp_execute(&request->parser, pads_length ? " " : data, used);
+    if (outcome != HPE_OK && !request->complete)
+        request_refuse(request, 400);
+    return used;
 }
 
 size_t request_feed(http_request *request, const char *data, size_t size) {
     if (size > HEAD_LIMIT - request->head_size)
         size = HEAD_LIMIT - request->head_size;
-    llhttp_errno_t outcome = llhttp_execute(&request->parser, data, size);
-    if (outcome == HPE_PAUSED)
-        size = (size_t)(llhttp_get_error_pos(&request->parser) - data);
-    request->head_size += size;
-    if (request->complete && outcome != HPE_PAUSED) /* a callback has refused it */
-        return size;
-    if (outcome != HPE_OK && outcome != HPE_PAUSED)
-        request_refuse(request,
-                       !request->target_size && begins_with_method(data, size) ? 405 : 400);
-    else if (has_folded_line(request, data, size))
-        request_refuse(request, 400);
-    else if (!request->complete && request->head_size == HEAD_LIMIT)
+    size_t used = request_line_feed(&request->line, &request->kept, data, size);
+    if (request->line.refusal)
+        request_refuse(request, request->line.refusal);
+    while (used < size && !request->complete)
+        used += feed_headers(request, data + used, size - used);
+    request->head_size += used;
+    if (!request->complete && request->head_size == HEAD_LIMIT)
         request_refuse(request, 431);
-    return size;
+    return used;
 }

@@ -2,12 +2,11 @@
 #ifndef SERVE_REQUEST_H
 #define SERVE_REQUEST_H
 
-#include "text.h"
+#include "request_line.h"
 
 #include <llhttp.h>
 
 enum {
-    TARGET_LIMIT = 8 * 1024, /* bytes of a request's path and query; then 414 */
     HEAD_LIMIT = 32 * 1024,  /* bytes of its request line and headers; then 431 */
     BODY_LIMIT = 1024 * 1024 /* bytes of a body that are skipped; then a close after the reply */
 };
@@ -15,12 +14,15 @@ enum {
 /* The headers that matter. */
 typedef enum field {
     FIELD_HOST,
+    FIELD_CONTENT_LENGTH,
+    FIELD_IF_RANGE,
+    FIELD_CONNECTION, /* from here on a header may repeat */
+    FIELD_TRANSFER_ENCODING,
     FIELD_IF_MATCH,
     FIELD_IF_MODIFIED_SINCE,
     FIELD_IF_NONE_MATCH,
-    FIELD_IF_RANGE,
     FIELD_IF_UNMODIFIED_SINCE,
-    FIELD_RANGE, /* from here on a repeat is ignored, where before it is refused */
+    FIELD_RANGE,
     FIELD_EXPECT,
     FIELD_REFERER,
     FIELD_USER_AGENT,
@@ -28,22 +30,22 @@ typedef enum field {
 } field;
 
 typedef struct http_request {
-    llhttp_t parser;
+    request_line line;
+    llhttp_t parser; /* of the headers */
     int refusal;     /* the status that it gets whatever it asks for, or 0 */
-    bool begun;      /* more than blank lines has arrived */
     bool complete;   /* it can be answered */
     bool understood; /* to the end of its head, and `body_size` is all that follows */
     bool keep_alive;
-    bool at_line_start;
+    char last_byte; /* of the headers so far */
     uint32_t body_size;
     size_t head_size;
-    size_t target_size;
     field current;
     size_t name_size;
     char name[20]; /* the start of the name of the header being parsed */
     size_t value_offset;
-    uint16_t offsets[FIELD_OTHER]; /* in `kept`, or 0 */
-    text kept;                     /* the target and then the fields, each with a terminator */
+    uint16_t offsets[FIELD_OTHER]; /* of each header's first value in `kept`, or 0 */
+    /* The method and target, and then each value between its `field` and a terminator. */
+    text kept;
     char room[512];
 } http_request;
 
@@ -57,19 +59,27 @@ size_t request_feed(http_request *request, const char *data, size_t size);
 /* Gives up on the rest: the request is complete, and gets `status` and a close. */
 void request_refuse(http_request *request, int status);
 
-/* It has `target_size` bytes, and a terminator unless the request was refused. */
-static inline const char *request_target(const http_request *request) {
-    return request->kept.data;
+/* Whether more than blank lines has arrived. */
+static inline bool request_has_begun(const http_request *request) {
+    return request->line.method_size;
 }
 
-/* The header's value, or NULL. */
+/* It has `line.target_size` bytes, and a terminator unless the request was refused. */
+static inline const char *request_target(const http_request *request) {
+    return request->kept.data + request->line.method_size + 1;
+}
+
+/* The value on the header's first line, or NULL. */
 static inline const char *request_field(const http_request *request, field which) {
     return request->offsets[which] ? request->kept.data + request->offsets[which] : NULL;
 }
 
+/* The value on the next line of the same header as `value`, or NULL. Only for a whole head. */
+const char *request_next_value(const http_request *request, const char *value);
+
 /* Whether the reply carries a body, as all do but those to HEAD. */
 static inline bool request_wants_body(const http_request *request) {
-    return request->parser.method != HTTP_HEAD;
+    return request->line.method != METHOD_HEAD;
 }
 
 #endif

@@ -1,21 +1,23 @@
 #include "target.h"
 
+#include "host.h"
+
 #include <ctype.h>
 #include <stdlib.h>
 #include <strings.h>
 
-/* Where the path starts, in "/path" or in "http://host/path"; NULL in any other form. */
-static const char *find_path(const char *target) {
+const char *target_find_path(const char *target) {
     if (*target == '/')
         return target;
     if (strncasecmp(target, "http://", 7) != 0 && strncasecmp(target, "https://", 8) != 0)
         return NULL;
     const char *host = strchr(target, '/') + 2;
-    return host + strcspn(host, "/?#");
+    size_t size = strcspn(host, "/?");
+    return host_is_valid(host, size, false) ? host + size : NULL;
 }
 
 static bool decode(const char *from, char *to) {
-    for (; *from && *from != '?' && *from != '#'; from++) {
+    for (; *from && *from != '?'; from++) {
         char byte = *from;
         if (byte == '%') {
             if (!isxdigit((unsigned char)from[1]) || !isxdigit((unsigned char)from[2]))
@@ -53,7 +55,7 @@ static bool remove_dot_segments(char *path) {
 }
 
 bool target_to_path(const char *target, char *path) {
-    const char *encoded = find_path(target);
+    const char *encoded = target_find_path(target);
     return encoded && decode(encoded, path) && remove_dot_segments(path);
 }
 
@@ -61,9 +63,9 @@ bool target_to_path(const char *target, char *path) {
 #define PLAIN_IN_QUERY PLAIN_IN_PATH "?%[]"
 
 void target_add_folder(text *output, const char *path, const char *target) {
-    const char *query = target + strcspn(target, "?#");
+    const char *query = target + strcspn(target, "?");
     text_add(output, "/");
     text_add_url(output, path, strlen(path), PLAIN_IN_PATH);
     text_add(output, "/");
-    text_add_url(output, query, strcspn(query, "#"), PLAIN_IN_QUERY);
+    text_add_url(output, query, strlen(query), PLAIN_IN_QUERY);
 }

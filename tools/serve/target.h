@@ -4,6 +4,9 @@
 
 #include "text.h"
 
+/* Where the path starts, in "/path" or in "http://host/path"; NULL in any other form. */
+const char *target_find_path(const char *target);
+
 /* Writes the target's path, percent-decoded and without dot or empty segments: "" for the root,
  * "a/b" for a file, "a/b/" for a folder. It is never longer than the target. False if the target is
  * malformed, holds a NUL or climbs above the root. */
