@@ -5,6 +5,7 @@
 
 #include <assert.h>
 #include <err.h>
+#include <errno.h>
 #include <fcntl.h>
 #include <stdlib.h>
 #include <string.h>
@@ -22,7 +23,7 @@ static report_writer *const writers[] = {[OUTPUT_JSON] = write_json,
 
 typedef struct programme {
     int count;
-    const workload *workloads[MAX_WORKLOADS];
+    const workload *workloads[MAX_WORKLOADS + 1]; /* up to a NULL */
 } programme;
 
 static void add_with_variants(programme *self, const workload *work) {
@@ -71,21 +72,30 @@ static void check_each(const programme *self, const char *list,
     } while (*list++ == ',');
 }
 
-static programme choose_workloads(const options *asked) {
-    programme all = all_workloads();
+static void check_baseline(const programme *chosen, const settings *given) {
+    for (int i = 0; i < chosen->count; i++)
+        if (will_enter(chosen->workloads[i], given, given->baseline))
+            return;
+    errx(EXIT_USAGE, "--baseline: no chosen contestant is called '%s'; see --list",
+         given->baseline);
+}
+
+static programme choose_workloads(const options *asked, const programme *all) {
     programme chosen = {0};
     for (char **list = asked->workloads; *list; list++)
-        check_each(&all, *list, has_workload, "no workload is called");
-    for (int i = 0; i < all.count; i++) {
-        bool named = !asked->workloads[0];
+        check_each(all, *list, has_workload, "no workload is called");
+    for (int i = 0; i < all->count; i++) {
+        bool named = asked->quick ? is_quick(all->workloads[i]) : !asked->workloads[0];
         for (char **list = asked->workloads; *list; list++)
-            named |= list_contains(*list, all.workloads[i]->name);
-        if (named && count_contestants(all.workloads[i], asked->given.only))
-            chosen.workloads[chosen.count++] = all.workloads[i];
+            named |= list_contains(*list, all->workloads[i]->name);
+        if (named && count_contestants(all->workloads[i], asked->given.only))
+            chosen.workloads[chosen.count++] = all->workloads[i];
     }
     if (asked->given.only)
         check_each(&chosen, asked->given.only, has_contestant,
                    "no chosen workload has a contestant called");
+    if (asked->given.baseline)
+        check_baseline(&chosen, &asked->given);
     return chosen;
 }
 
@@ -105,7 +115,7 @@ static void list_workloads(const programme *chosen) {
     }
 }
 
-/* Finds out now, not after ten minutes, and leaves what the files hold until then. */
+/* Finds out now, not after the run, and leaves what the files hold until then. */
 static void check_outputs(const options *asked) {
     for (int format = 0; format < OUTPUT_FORMATS; format++) {
         const char *path = asked->paths[format];
@@ -179,12 +189,38 @@ static void reserve_standard_streams(void) {
             err(EXIT_FAILURE, "cannot open /dev/null in place of a closed standard stream");
 }
 
+static const char *read_earlier_report(const char *path) {
+    const char *text = read_markdown(path);
+    if (!text)
+        errx(EXIT_FAILURE, "cannot update '%s': %s", path,
+             errno == EINVAL ? "it is not a report from --markdown" : strerror(errno));
+    return text;
+}
+
+/* The short run prints nothing until it has its answer. */
+static void run_next(report *run, const programme *chosen, const options *asked) {
+    const workload *work = chosen->workloads[run->count];
+    settings given = asked->quick ? quick_settings(work, asked->given) : asked->given;
+    contest *results = contest_plan(work, &given);
+    if (!results)
+        err(EXIT_FAILURE, "cannot run %s", work->name);
+    run->contests[run->count++] = results;
+    if (!asked->quick)
+        print_heading(results, run->count, chosen->count);
+    if (!contest_run(results))
+        err(EXIT_FAILURE, "cannot schedule %s on one CPU with SCHED_BATCH", work->name);
+    if (!asked->quick)
+        print_results(run, results);
+}
+
 int main(int argc, char **argv) {
     static report run;
     reserve_standard_streams();
     record_invocation(&run, argv);
     options asked = parse_options(argc, argv);
-    programme chosen = choose_workloads(&asked);
+    static programme all;
+    all = all_workloads();
+    programme chosen = choose_workloads(&asked, &all);
     if (asked.list) {
         list_workloads(&chosen);
         return EXIT_SUCCESS;
@@ -194,26 +230,22 @@ int main(int argc, char **argv) {
     if (asked.given.server_cores > machine_server_cores(&asked.given))
         errx(EXIT_USAGE, "--server-cores: the client leaves only %d",
              machine_server_cores(&asked.given));
+    if (asked.update)
+        run.earlier_markdown = read_earlier_report(asked.paths[OUTPUT_MARKDOWN]);
     check_outputs(&asked);
     run.machine = machine_identify(&asked.given);
-    print_opening(&run);
-
+    run.shows_targets = asked.targets;
+    run.all = all.workloads;
+    if (!asked.quick)
+        print_opening(&run);
     while (run.count < chosen.count) {
-        const workload *work = chosen.workloads[run.count];
-        contest *results = contest_plan(work, &asked.given);
-        if (!results)
-            err(EXIT_FAILURE, "cannot run %s", work->name);
-        run.contests[run.count++] = results;
-        print_heading(results, run.count, chosen.count);
-        if (!contest_run(results))
-            err(EXIT_FAILURE, "cannot schedule %s on one CPU with SCHED_BATCH", work->name);
-        print_results(results);
+        run_next(&run, &chosen, &asked);
         if (run.count < chosen.count)
             write_outputs(&asked, &run, true);
     }
     if (asked.quick)
         print_answer(&run);
-    if (asked.given.show_targets && run.count > 1)
+    if (asked.targets && run.count > 1)
         print_missed_targets(&run);
     return write_outputs(&asked, &run, false) ? exit_status(&run) : EXIT_FAILURE;
 }

@@ -1,22 +1,23 @@
 #include "options.h"
 
-#include "report/answer.h"
+#include "harness/contest.h"
 
 #include <proactor/proactor.h>
 
 #include <err.h>
 #include <getopt.h>
 #include <limits.h>
+#include <stdio.h>
 #include <stdlib.h>
 #include <strings.h>
 
 static const char usage[] =
     "Usage: proactor-bench [OPTION...] [WORKLOAD...]\n"
     "Measures libproactor against its peers in shuffled, paired rounds. Every workload\n"
-    "runs unless some are named, which takes about ten minutes. Names may be shell\n"
+    "runs unless some are named, which takes about 20 minutes. Names may be shell\n"
     "patterns, such as 'echo*'.\n"
     "\n"
-    "  --quick                proactor or reactor here? Under 40 seconds\n"
+    "  --quick                which model to choose here, in under 40 seconds\n"
     "  --list                 name the workloads and their contestants\n"
     "  --only CONTESTANT,...  run these contestants\n"
     "  --all                  run every contestant, not each workload's usual ones\n"
@@ -27,6 +28,7 @@ static const char usage[] =
     "  --json FILE            also write the machine and every round's figures\n"
     "  --html FILE            also write one self-contained page with charts\n"
     "  --markdown FILE        also write the tables in Markdown\n"
+    "  --update               keep the other workloads' tables in that Markdown file\n"
     "  --svg FILE             also write the first workload's chart\n"
     "\n"
     "Each workload has its own defaults for these, and its targets assume them:\n"
@@ -56,6 +58,7 @@ static const struct option known[] = {
     {"baseline", required_argument, NULL, 'b'},
     {"against", required_argument, NULL, 'g'},
     {"targets", no_argument, NULL, 'T'},
+    {"update", no_argument, NULL, 'u'},
     {"seconds", required_argument, NULL, 'S'},
     {"json", required_argument, NULL, FIRST_FORMAT + OUTPUT_JSON},
     {"html", required_argument, NULL, FIRST_FORMAT + OUTPUT_HTML},
@@ -117,7 +120,10 @@ static void take_option(options *self, int code) {
         given->other_build = find_programs(optarg);
         break;
     case 'T':
-        given->show_targets = true;
+        self->targets = true;
+        break;
+    case 'u':
+        self->update = true;
         break;
     case 'S':
         given->seconds = parse_number("--seconds", 3600, 1000);
@@ -161,14 +167,9 @@ options parse_options(int argc, char **argv) {
     for (int code; (code = getopt_long(argc, argv, "h", known, NULL)) != -1;)
         take_option(&self, code);
     self.workloads = argv + optind;
-    if (self.quick) {
-        static char *quick_workloads[] = {QUICK_WORKLOADS, NULL};
-        if (self.workloads[0] || self.given.only)
-            errx(EXIT_USAGE, "--quick chooses its own workloads and contestants");
-        self.workloads = quick_workloads;
-        self.given.only = QUICK_CONTESTANTS;
-        if (!self.given.seconds)
-            self.given.seconds = QUICK_SECONDS;
-    }
+    if (self.quick && (self.workloads[0] || self.given.only))
+        errx(EXIT_USAGE, "--quick chooses its own workloads and contestants");
+    if (self.update && !self.paths[OUTPUT_MARKDOWN])
+        errx(EXIT_USAGE, "--update needs --markdown FILE");
     return self;
 }

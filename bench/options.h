@@ -19,7 +19,7 @@ typedef enum output_format {
 
 typedef struct options {
     settings given; /* zero where the workload decides */
-    bool quick, list;
+    bool quick, list, targets, update;
     const char *paths[OUTPUT_FORMATS]; /* NULL for those that were not asked for */
     char **workloads;                  /* lists of patterns, up to a NULL */
 } options;

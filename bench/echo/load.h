@@ -32,6 +32,7 @@ enum {
 
 /* How many messages a stream has in flight at most. It is even. */
 int stream_depth(const settings *options);
+void stream_describe(const settings *options);
 
 /* NOISE_SIZE bytes that repeat after NOISE_PERIOD. Each message is the next window on them, which
  * costs nothing to make, and a stale or misdirected reply does not match. */

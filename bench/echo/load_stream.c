@@ -3,6 +3,7 @@
 #include "load.h"
 
 #include <errno.h>
+#include <stdio.h>
 #include <stdlib.h>
 #include <sys/param.h>
 #include <sys/socket.h>
@@ -18,6 +19,11 @@ static int64_t half_window;
 
 int stream_depth(const settings *options) {
     return MIN(STREAM_DEPTH, STREAM_WINDOW / options->message_size) / 2 * 2;
+}
+
+void stream_describe(const settings *options) {
+    printf("%d connections, each with up to %d messages of %d bytes in flight\n",
+           options->connections, stream_depth(options), options->message_size);
 }
 
 static bool open_streams(entrant *owner, const int ports[2]) {

@@ -27,9 +27,8 @@ enum {
 
 const metric rate_metrics[] = {
     [RATE] = {"requests/s", .paired = true},
-    [CPU] = {"CPU us/req", .decimals = 2, .paired = true},
-    [BUSY] = {"busy %", .warn_below = 90,
-              .warning = "the server was not kept busy, so compare its CPU per request"},
+    [CPU] = {"CPU us/req", .decimals = 2},
+    [BUSY] = BUSY_METRIC,
     [CLIENT_IDLE] = CLIENT_IDLE_METRIC("it may have been the bottleneck"),
     [SYSTEM_CALLS] = {"syscalls/req", .decimals = 3,
                       .if_missing = "counting system calls needs root, and tracefs mounted on "
@@ -62,11 +61,6 @@ void match_describe(const settings *options) {
     if (options->rate)
         printf("%d requests a second, ", options->rate);
     printf("client on %s\n", echo_client_driver(options));
-}
-
-void match_describe_stream(const settings *options) {
-    printf("%d connections, each with up to %d messages of %d bytes in flight\n",
-           options->connections, stream_depth(options), options->message_size);
 }
 
 static outcome check_limits(entrant *self) {

@@ -36,7 +36,6 @@ extern const metric latency_metrics[];
 
 /* Prints the connections, the size, the rate if there is one, and the client's driver. */
 void match_describe(const settings *options);
-void match_describe_stream(const settings *options);
 outcome match_start(entrant *self);
 outcome match_round(entrant *self, double *figures);
 outcome match_inspect(entrant *self, double *figures);

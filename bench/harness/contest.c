@@ -59,6 +59,23 @@ int count_contestants(const workload *work, const char *patterns) {
     return count;
 }
 
+static bool has_counterpart(const workload *work, const settings *given, const contestant *who) {
+    return given->other_build && work->runs_programs && list_contains(work->ours, who->name);
+}
+
+bool will_enter(const workload *work, const settings *given, const char *name) {
+    const char *only = given->only ? given->only : work->regulars;
+    for (const contestant *who = work->contestants; who->name; who++) {
+        size_t length = strlen(who->name);
+        if (strncmp(name, who->name, length) != 0 || (only && !list_contains(only, who->name)))
+            continue;
+        if (!name[length] ||
+            (strcmp(name + length, OTHER_BUILD_SUFFIX) == 0 && has_counterpart(work, given, who)))
+            return true;
+    }
+    return false;
+}
+
 static int first_of(int given, int preferred, int fallback) {
     return given ? given : preferred ? preferred : fallback;
 }
@@ -172,7 +189,7 @@ static void enter_all(contest *self) {
         if (plan->only && !list_contains(plan->only, who->name))
             continue;
         const record *entry = enter(self, who, NULL);
-        if (plan->other_build && work->runs_programs && list_contains(work->ours, who->name))
+        if (has_counterpart(work, plan, who))
             enter(self, who, plan->other_build)->counterpart = entry;
     }
     self->baseline = choose_baseline(self);

@@ -35,6 +35,9 @@ bool contest_run(contest *self);
 /* How many of the workload's contestants match `patterns`; with NULL, all of them. */
 int count_contestants(const workload *work, const char *patterns);
 
+/* Whether a run with these settings will have an entrant of this name. */
+bool will_enter(const workload *work, const settings *given, const char *name);
+
 /* The record of a contestant for whom all went well, or NULL. */
 const record *contest_find(const contest *self, const char *name);
 

@@ -29,10 +29,9 @@ typedef struct settings {
     const char *only;        /* patterns of contestants' names, separated by commas; NULL for all */
     const char *baseline;    /* in place of the workload's, or NULL */
     const char *other_build; /* a folder whose programs run beside this build's, or NULL */
-    bool show_targets;
-    int harness_cpu;  /* the harness is pinned here while a workload runs */
-    int server_cpu;   /* another core, if the process may use two */
-    int server_cores; /* how many CPUs a server of server.h gets, from `server_cpu` on */
+    int harness_cpu;         /* the harness is pinned here while a workload runs */
+    int server_cpu;          /* another core, if the process may use two */
+    int server_cores;        /* how many CPUs a server of server.h gets, from `server_cpu` on */
 } settings;
 
 typedef struct contestant {
@@ -66,6 +65,13 @@ typedef struct metric {
     double warn_below;
     const char *if_missing; /* printed once if an entrant lacks the figure */
 } metric;
+
+/* The share of the time in which a server on its own core was running. */
+#define BUSY_METRIC                                                                                \
+    {                                                                                              \
+        "busy %", .warn_below = 90,                                                                \
+                  .warning = "the server was not kept busy, so the client may have set the rate"   \
+    }
 
 typedef enum bound {
     AT_LEAST,

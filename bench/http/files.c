@@ -1,5 +1,7 @@
 #include "files.h"
 
+#include "crowd.h"
+
 #include <stdio.h>
 #include <stdlib.h>
 
@@ -11,6 +13,7 @@ enum {
 typedef struct match {
     rig rig;
     file_load load;
+    remote_load client; /* in lockstep */
 } match;
 
 const contestant file_servers[] = {
@@ -26,7 +29,7 @@ const metric file_metrics[] = {
     [FILES_EFFICIENCY] = {"requests/CPU s", .paired = true},
     [FILES_CPU] = {"CPU us/req", .decimals = 2},
     [FILES_RATE] = {"requests/s", .paired = true},
-    [FILES_BUSY] = {.heading = "busy %"},
+    [FILES_BUSY] = BUSY_METRIC,
     {0},
 };
 
@@ -109,7 +112,11 @@ outcome files_start(entrant *self, file_load load) {
     if (result == OUTCOME_OK)
         result =
             kind->backend ? start_ours(state, kind->backend) : start_nginx(state, kind->directives);
-    return result == OUTCOME_OK ? check_payload(state) : result;
+    if (result != OUTCOME_OK)
+        return result;
+    return self->workload->lockstep
+               ? lockstep_start(&state->client, self, &http_batch, &state->rig.server)
+               : check_payload(state);
 }
 
 const server *files_server(const entrant *self) {
@@ -126,9 +133,12 @@ outcome files_load(entrant *self, int connections, int64_t duration_ns, wrk_tota
 }
 
 outcome files_round(entrant *self, double *figures) {
+    match *state = self->state;
+    if (self->workload->lockstep)
+        return lockstep_round(&state->client, self, figures);
     wrk_totals totals;
     int connections = self->settings->connections;
-    if (((const match *)self->state)->load.secure && connections > SECURE_CONNECTIONS_MAX)
+    if (state->load.secure && connections > SECURE_CONNECTIONS_MAX)
         connections = SECURE_CONNECTIONS_MAX;
     outcome result = files_load(self, connections, self->settings->round_ns, &totals);
     if (result != OUTCOME_OK)
@@ -142,7 +152,9 @@ outcome files_round(entrant *self, double *figures) {
 
 void files_stop(entrant *self) {
     match *state = self->state;
-    if (state)
+    if (state) {
+        remote_load_stop(&state->client);
         rig_close(&state->rig);
+    }
     free(state);
 }

@@ -1,4 +1,4 @@
-/* proactor-serve and nginx, each serving one file to wrk. */
+/* proactor-serve and nginx, each serving one file to wrk, or to a lockstep client. */
 #ifndef BENCH_HTTP_FILES_H
 #define BENCH_HTTP_FILES_H
 
@@ -25,15 +25,19 @@ enum {
 extern const contestant file_servers[];
 extern const metric file_metrics[];
 
-/* The steps of a workload. Starting checks with curl that the file arrives intact. */
+/* The steps of a workload. Before wrk runs, curl checks that the file arrives intact. */
 void files_describe(const settings *options);
 outcome files_start(entrant *self, file_load load);
 outcome files_round(entrant *self, double *figures);
 void files_stop(entrant *self);
 
+enum {
+    FILES_PERIOD = 251
+};
+
 /* What the file holds. */
 static inline unsigned char files_byte_at(size_t offset) {
-    return (unsigned char)(offset % 251);
+    return (unsigned char)(offset % FILES_PERIOD);
 }
 
 /* A started entrant's process. */
@@ -42,20 +46,27 @@ const server *files_server(const entrant *self);
 /* One run of wrk against a started entrant. */
 outcome files_load(entrant *self, int connections, int64_t duration_ns, wrk_totals *totals);
 
-/* A workload whose target is `least` times the efficiency of the best nginx. Its rounds are long,
- * because each begins by connecting. */
+/* The target of `least` times the efficiency of the best nginx. */
+#define BEATS_NGINX(efficiency, least)                                                             \
+    (const target[]) {                                                                             \
+        {"serve-uring",                                                                            \
+         (efficiency),                                                                             \
+         AT_LEAST,                                                                                 \
+         (least),                                                                                  \
+         {"nginx-copy", "nginx-sendfile", "nginx-nopush"}},                                        \
+        {                                                                                          \
+            0                                                                                      \
+        }                                                                                          \
+    }
+
+/* A workload for wrk. Its rounds are long, because each begins by connecting. */
 #define FILES_WORKLOAD(name_, summary_, start_, baseline_, least)                                  \
     {                                                                                              \
         .name = (name_), .summary = (summary_), .contestants = file_servers,                       \
-        .metrics = file_metrics, .baseline = (baseline_), .describe = files_describe,              \
-        .start = (start_), .round = files_round, .stop = files_stop, .seconds = 40,                \
-        .usual_rounds = 9,                                                                         \
-        .targets = (const target[]){{"serve-uring",                                                \
-                                     FILES_EFFICIENCY,                                             \
-                                     AT_LEAST,                                                     \
-                                     (least),                                                      \
-                                     {"nginx-copy", "nginx-sendfile", "nginx-nopush"}},            \
-                                    {0}},                                                          \
+        .metrics = file_metrics, .baseline = (baseline_), .ours = "serve-*",                       \
+        .runs_programs = true, .describe = files_describe, .start = (start_),                      \
+        .round = files_round, .stop = files_stop, .seconds = 40, .usual_rounds = 9,                \
+        .targets = BEATS_NGINX(FILES_EFFICIENCY, least),                                           \
     }
 
 #endif

@@ -11,7 +11,7 @@ static void on_accepted(pro_op *op, pro_result result, void *arg) {
 int main(void) {
     static pro_op accepting;
     job_prepare();
-    pro_loop *loop = ours_create_loop();
+    pro_loop *loop = ours_create_loop(NULL);
     completion_prepare(loop);
     pro_submit(loop, &accepting, pro_accept_each(ours_listen(loop, false)), on_accepted, NULL);
     ours_check(pro_loop_run(loop), "cannot serve");

@@ -13,10 +13,10 @@ static inline void ours_check(int error, const char *what) {
         errx(EXIT_FAILURE, "%s: %s", what, pro_strerror(error));
 }
 
-static inline pro_loop *ours_create_loop(void) {
+static inline pro_loop *ours_create_loop(const pro_loop_options *options) {
     pro_loop *loop;
     pro_reason why;
-    if (pro_loop_create(&loop, NULL, &why))
+    if (pro_loop_create(&loop, options, &why))
         errx(EXIT_FAILURE, "%s", why.text);
     return loop;
 }

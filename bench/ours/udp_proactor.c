@@ -32,7 +32,7 @@ static void receive(pro_op *op, pro_result sent, void *arg) {
 
 int main(void) {
     static datagram datagrams[DATAGRAMS_AT_ONCE];
-    loop = ours_create_loop();
+    loop = ours_create_loop(NULL);
     server = ours_listen(loop, true);
     for (int i = 0; i < DATAGRAMS_AT_ONCE; i++)
         receive(&datagrams[i].op, (pro_result){0}, &datagrams[i]);

@@ -1,18 +1,14 @@
-/* The short run that answers "proactor or reactor here?". */
+/* The short run that answers "which model should I choose here?". */
 #ifndef BENCH_ANSWER_H
 #define BENCH_ANSWER_H
 
 #include "report.h"
 
-#define QUICK_PROACTOR "handlers-uring"
-#define QUICK_REACTOR "handlers-epoll"
-#define QUICK_PEER "libuv"
-#define QUICK_CONTESTANTS QUICK_PROACTOR "," QUICK_REACTOR "," QUICK_PEER
-#define QUICK_WORKLOADS "echo,echo-1x64,echo-64x8k,stream,mixed-disk"
+/* Whether the short run includes the workload. */
+bool is_quick(const workload *work);
 
-enum {
-    QUICK_SECONDS = 5 /* for each workload */
-};
+/* `given`, with the short run's contestants and time for one of its workloads. */
+settings quick_settings(const workload *work, settings given);
 
 void print_answer(const report *run);
 

@@ -41,6 +41,10 @@ static int longest_first(const void *left, const void *right) {
     return (a < b) - (a > b);
 }
 
+static int shortest_first(const void *left, const void *right) {
+    return -longest_first(left, right);
+}
+
 static int collect_bars(const contest *results, int metric_index, bar *bars) {
     int count = 0;
     for (const record *entry = results->records; entry < results->records + results->count;
@@ -49,7 +53,8 @@ static int collect_bars(const contest *results, int metric_index, bar *bars) {
         if (entry->outcome == OUTCOME_OK && entry != results->twin && isfinite(value.median))
             bars[count++] = (bar){entry, value};
     }
-    qsort(bars, (size_t)count, sizeof *bars, longest_first);
+    qsort(bars, (size_t)count, sizeof *bars,
+          results->workload->lockstep ? shortest_first : longest_first);
     return count;
 }
 
@@ -85,7 +90,11 @@ static void write_bar(FILE *file, const contest *results, int metric_index, cons
 
 static void write_head(FILE *file, const contest *results, const metric *column, int height) {
     char line[LINE_SIZE];
-    snprintf(line, sizeof line, "%s: %s", results->workload->name, column->heading);
+    if (results->workload->lockstep)
+        snprintf(line, sizeof line, "%s, in microseconds (less is better)",
+                 results->workload->summary);
+    else
+        snprintf(line, sizeof line, "%s: %s", results->workload->name, column->heading);
     fprintf(file,
             "<svg xmlns=\"http://www.w3.org/2000/svg\" width=\"%d\" height=\"%d\" "
             "viewBox=\"0 0 %d %d\" role=\"img\" font-family=\"system-ui, sans-serif\" "

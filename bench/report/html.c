@@ -58,7 +58,7 @@ static void write_table(FILE *file, const sheet *page) {
     fputs("</table></div>\n", file);
 }
 
-static void write_section(FILE *file, const contest *results) {
+static void write_section(FILE *file, const report *run, const contest *results) {
     const workload *work = results->workload;
     write_between(file, "<h2 id=\"", work->name, "\">");
     write_between(file, "", work->name, "</h2>\n");
@@ -72,7 +72,7 @@ static void write_section(FILE *file, const contest *results) {
     const sheet *page = sheet_of(results);
     write_table(file, page);
     fputs("<ul>\n", file);
-    for (int i = 0; i < page->target_count; i++) {
+    for (int i = 0; run->shows_targets && i < page->target_count; i++) {
         write_ruling(file, page->verdicts[i].ruling);
         write_between(file, "", page->targets[i], "\n");
     }
@@ -108,7 +108,8 @@ void write_html(FILE *file, const report *run) {
         write_link(file, run->contests[i]->workload->name);
     fputs("</nav>\n", file);
     for (int i = 0; i < run->count; i++)
-        write_section(file, run->contests[i]);
-    write_missed_targets(file, run);
+        write_section(file, run, run->contests[i]);
+    if (run->shows_targets)
+        write_missed_targets(file, run);
     fputs("</html>\n", file);
 }

@@ -16,6 +16,9 @@ typedef struct report {
     machine machine;
     char date[24]; /* in UTC */
     char command[1024];
+    bool shows_targets;
+    const char *earlier_markdown; /* a report whose other workloads are kept, or NULL */
+    const workload *const *all;   /* every workload in order, up to a NULL */
     int count;
     contest *contests[MAX_WORKLOADS];
 } report;
@@ -23,11 +26,18 @@ typedef struct report {
 /* On standard output, as the run goes on. */
 void print_opening(const report *run);
 void print_heading(const contest *planned, int number, int total);
-void print_results(const contest *results);
+void print_results(const report *run, const contest *results);
 void print_missed_targets(const report *run);
 
 /* "Targets: 2 met, 1 missed, 0 unclear, 0 not measured", valid until the next call. */
 const char *tally_targets(const report *run);
+
+/* The same from counts that are indexed by `ruling`. */
+const char *format_tally(const int *counts);
+
+/* Reads what write_markdown wrote, for `earlier_markdown`. Returns NULL with errno set on failure,
+ * to EINVAL if the file holds something else. */
+char *read_markdown(const char *path);
 
 typedef void report_writer(FILE *file, const report *run);
 report_writer write_json; /* exists only with HAVE_JSON_C */

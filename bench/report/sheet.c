@@ -6,8 +6,9 @@
 #include <string.h>
 
 const char sheet_legend[] =
-    "Figures are medians. A ratio is the median of paired rounds, with its 95% interval. The noise "
-    "floor is the baseline against a second copy of itself, and a difference within it is a tie.";
+    "Figures are medians. A ratio is the median of paired rounds, with its 95% interval. The "
+    "control, or noise floor, is a second copy of the baseline, and a difference within it is a "
+    "tie. The cpu-* workloads run the client and the servers in turns on one CPU.";
 
 const char *ruling_name(ruling kind) {
     static const char *const names[] = {[TARGET_MET] = "met",
@@ -106,6 +107,12 @@ static void note_entrants(sheet *self, const contest *results) {
     }
 }
 
+bool deserves_warning(const contest *results, const record *entry, int metric_index) {
+    const metric *column = &results->workload->metrics[metric_index];
+    return column->warning &&
+           contest_estimate(results, entry, NULL, metric_index).median < column->warn_below;
+}
+
 static void note_metric(sheet *self, const contest *results, int index) {
     const metric *column = &results->workload->metrics[index];
     char warned[LINE_SIZE] = "";
@@ -114,9 +121,8 @@ static void note_metric(sheet *self, const contest *results, int index) {
          entry++) {
         if (!is_listed(results, entry))
             continue;
-        double median = contest_estimate(results, entry, NULL, index).median;
-        missing |= isnan(median);
-        if (column->warning && median < column->warn_below)
+        missing |= isnan(contest_estimate(results, entry, NULL, index).median);
+        if (deserves_warning(results, entry, index))
             append(warned, "%s%s", warned[0] ? ", " : "", name_of(entry));
     }
     if (warned[0])
@@ -127,6 +133,7 @@ static void note_metric(sheet *self, const contest *results, int index) {
 
 static void note_control(sheet *self, const contest *results, estimate control) {
     bool sound = fabs(control.median - 1) <= LOCKSTEP_TOLERANCE;
+    self->control = self->notes[self->note_count];
     append(self->notes[self->note_count++],
            "%s: a second copy of %s costs %.3f of the first, %s %g%%%s",
            sound ? "Control" : "Warning: the control failed", name_of(results->baseline),

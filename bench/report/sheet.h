@@ -17,6 +17,7 @@ typedef struct sheet {
     char cells[MAX_ROWS][MAX_COLUMNS][CELL_SIZE];
     int note_count;
     char notes[MAX_NOTES][LINE_SIZE];
+    const char *control; /* the note on the control of a lockstep run, or NULL */
     int target_count;
     verdict verdicts[MAX_VERDICTS];
     char targets[MAX_VERDICTS][LINE_SIZE]; /* each verdict's claim and figure */
@@ -27,6 +28,9 @@ const sheet *sheet_of(const contest *results);
 
 /* How to read the ratios of every sheet. */
 extern const char sheet_legend[];
+
+/* Whether the metric's warning applies to this entrant. */
+bool deserves_warning(const contest *results, const record *entry, int metric_index);
 
 /* Such as "met" or "MISSED". */
 const char *ruling_name(ruling kind);

@@ -51,29 +51,33 @@ static void print_table(const sheet *page) {
     puts(page->rows ? "\n" : "");
 }
 
-void print_results(const contest *results) {
+void print_results(const report *run, const contest *results) {
     const sheet *page = sheet_of(results);
     print_table(page);
     for (int i = 0; i < page->note_count; i++)
         print_wrapped(page->notes[i], 4);
-    for (int i = 0; results->settings.show_targets && i < page->target_count; i++)
+    for (int i = 0; run->shows_targets && i < page->target_count; i++)
         printf("%s%-14s%s\n", i ? "" : "\n", ruling_name(page->verdicts[i].ruling),
                page->targets[i]);
     fflush(stdout);
 }
 
-const char *tally_targets(const report *run) {
+const char *format_tally(const int *counts) {
     static char text[96];
+    snprintf(text, sizeof text, "Targets: %d met, %d missed, %d unclear, %d not measured",
+             counts[TARGET_MET], counts[TARGET_MISSED], counts[TARGET_UNCLEAR],
+             counts[TARGET_NOT_MEASURED]);
+    return text;
+}
+
+const char *tally_targets(const report *run) {
     int counts[TARGET_MISSED + 1] = {0};
     for (int i = 0; i < run->count; i++) {
         verdict verdicts[MAX_VERDICTS];
         for (int left = judge_targets(run->contests[i], verdicts); left > 0; left--)
             counts[verdicts[left - 1].ruling]++;
     }
-    snprintf(text, sizeof text, "Targets: %d met, %d missed, %d unclear, %d not measured",
-             counts[TARGET_MET], counts[TARGET_MISSED], counts[TARGET_UNCLEAR],
-             counts[TARGET_NOT_MEASURED]);
-    return text;
+    return format_tally(counts);
 }
 
 void print_missed_targets(const report *run) {

@@ -25,7 +25,7 @@ endif()
 add_executable(faulty_echo faulty_echo.c)
 set_target_properties(faulty_echo PROPERTIES RUNTIME_OUTPUT_DIRECTORY ${CMAKE_CURRENT_BINARY_DIR})
 target_link_libraries(faulty_echo PRIVATE bench_peer)
-foreach(case faults omission reports arguments quick)
+foreach(case faults lockstep_faults lockstep_charge against update omission reports arguments quick)
   add_test(NAME bench.${case} COMMAND ${CMAKE_CURRENT_SOURCE_DIR}/harness.sh ${case}
                                       $<TARGET_FILE:proactor-bench> $<TARGET_FILE:faulty_echo>)
   set_tests_properties(bench.${case} PROPERTIES SKIP_RETURN_CODE 77 TIMEOUT 300)

@@ -13,6 +13,7 @@ cp "$bench" staged
 for peer in echo_epoll udp_recvmmsg model_reactor; do
     ln -s "$3" bench/$peer
 done
+ln -s "$3" proactor-serve
 briefly=(./staged --rounds 1 --round-ms 10 --connections 1)
 
 fail() {
@@ -42,6 +43,64 @@ case_faults() {
     FAULT=damage expect 1 "a reply differs" "${briefly[@]}" --epoll-client --only epoll echo
     expect 1 "a reply differs" "${briefly[@]}" --only reactor mixed-cpu
     expect 77 "libuv: skipped: built without libuv" "${briefly[@]}" --only libuv echo
+}
+
+case_lockstep_faults() {
+    local chosen=(--only "epoll,serve-epoll" cpu-echo cpu-stream cpu-churn cpu-http) fault
+    expect 0 "== cpu-http" "${briefly[@]}" "${chosen[@]}"
+    for fault in damage surplus; do
+        FAULT=$fault expect 1 FAILED "${briefly[@]}" "${chosen[@]}"
+        (($(grep -c "FAILED: .* a reply differs" output) == 4)) || fail "$fault went unnoticed"
+    done
+    FAULT=hang-up expect 1 "reset by peer" "${briefly[@]}" --only epoll cpu-echo
+}
+
+# The server computes for at least 1 ms in each request, while the client does next to nothing.
+case_lockstep_charge() {
+    FAULT=costly expect 0 "(control)" "${briefly[@]}" --only epoll cpu-echo
+    awk '$1 == "epoll" { gsub(",", ""); charged = $2 >= 1000 } END { exit !charged }' output ||
+        fail "the server's work was not charged to it"
+    FAULT=uneven expect 0 "the control failed" "${briefly[@]}" --rounds 7 --only epoll cpu-echo
+}
+
+# The other build's server notes its scheduling policy (3 is SCHED_BATCH), how many CPUs it has and
+# its spin time.
+case_against() {
+    mkdir -p other/bin
+    cat >other/bin/echo-handlers <<END
+#!/bin/sh
+echo "\$(cut -d' ' -f41 /proc/\$\$/stat) \$(nproc) \${PROACTOR_SPIN_US:-none}" >>"$scratch/starts"
+exec "$(dirname "$bench")/echo-handlers" "\$@"
+END
+    chmod +x other/bin/echo-handlers
+    unset PROACTOR_SPIN_US
+    local both=("$bench" --rounds 1 --round-ms 1 --connections 1 --against other)
+    expect 0 "handlers-epoll over handlers-epoll@other" "${both[@]}" \
+        --only "handlers-epoll*" cpu-echo spin
+    [[ $(uniq starts) == $'3 1 none\n0 1 200' ]] || fail "it was started as: $(cat starts)"
+    expect 0 "x handlers-epoll@other" "${both[@]}" --baseline handlers-epoll@other \
+        --only handlers-epoll cpu-echo
+}
+
+case_update() {
+    local report=("${briefly[@]}" --only "epoll*" --markdown r.md)
+    ln -s "$(dirname "$bench")/bench/echo_epoll_surcharged" bench
+    expect 0 "== cpu-check" "${report[@]}" --html r.html cpu-check
+    ! grep -i "at least 1.01\|targets:" output r.md r.html || fail "targets were shown unasked"
+    FAULT=costly expect 0 "at least 1.01" "${report[@]}" --targets --html r.html cpu-check churn
+    grep -q "at least 1.01" r.html || fail "the page lacks the targets"
+    sed -n '/^## cpu-check/,/^## /p' r.md | grep "^[|-]" >kept
+
+    expect 0 "== echo" "${report[@]}" --update --targets churn echo cpu-echo
+    [[ $(grep "^## " r.md | xargs) == "## cpu-echo ## cpu-check ## churn ## echo" ]] ||
+        fail "the sections are wrong: $(cat r.md)"
+    sed -n '/^## cpu-check/,/^## /p' r.md | grep "^[|-]" | cmp - kept || fail "cpu-check changed"
+    (($(grep -c "^Targets: 1 met, 1 missed\|^- Missed in \[cpu-check\]" r.md) == 2)) ||
+        fail "the kept targets were not counted once: $(cat r.md)"
+
+    echo "my notes" >r.md
+    expect 1 "it is not a report" "${report[@]}" --update echo
+    [[ $(<r.md) == "my notes" ]] || fail "another file was overwritten"
 }
 
 # 100 requests fall due in 10 ms, and each takes 1 ms or more, so the 50th waits at least 45 ms. A
@@ -78,6 +137,9 @@ case_arguments() {
     expect 2 "has a contestant called 'libvu'" "$bench" --only "libuv, libvu" echo
     expect 2 "--size takes a number from 1 to 65536, not '65K'" "$bench" --size 65K
     expect 2 "--quick chooses its own" "$bench" --quick echo
+    expect 2 "no chosen contestant is called 'libvu'" "$bench" --baseline libvu echo
+    expect 2 "--against: cannot use 'nowhere'" "$bench" --against nowhere echo
+    expect 2 "--update needs --markdown" "$bench" --update echo
     expect 2 "the client leaves only" "$bench" --server-cores 1024
     expect 1 "cannot write 'no/such.html'" "$bench" --html no/such.html
     expect 0 "8192 bytes a message" "${briefly[@]}" --size 8K --only 'ep*' echo
@@ -87,6 +149,12 @@ case_arguments() {
 case_quick() {
     expect 0 "Answer: " "$bench" --quick --rounds 1 --round-ms 5 --connections 4
     ! grep "Answer: none" output || fail "it gave no answer"
+    [[ $(head -1 output) == Answer:* ]] || fail "the answer does not come first"
+    local figure
+    for figure in "CPU us/req" "requests/s" "p99 us"; do
+        grep -q "^$figure " output || fail "it lacks $figure"
+    done
+    ! grep -i "target\|MISSED" output || fail "targets were shown unasked"
 }
 
 "case_$1"

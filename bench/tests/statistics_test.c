@@ -8,11 +8,11 @@ static int check_medians(void) {
     static const struct {
         int count;
         estimate ranks;
-    } cases[] = {
-        {1, {1, 1, 1}}, {6, {3.5, 1, 6}}, {9, {5, 2, 8}}, {21, {11, 6, 16}}, {100, {50.5, 40, 61}}};
+    } cases[] = {{1, {1, 1, 1}},    {6, {3.5, 1, 6}},      {9, {5, 2, 8}},
+                 {21, {11, 6, 16}}, {100, {50.5, 40, 61}}, {2001, {1001, 957, 1045}}};
     int status = EXIT_SUCCESS;
     for (size_t i = 0; i < sizeof cases / sizeof *cases; i++) {
-        double samples[100];
+        double samples[2001];
         for (int rank = 0; rank < cases[i].count; rank++)
             samples[rank] = cases[i].count - rank;
         estimate got = estimate_median(samples, cases[i].count);

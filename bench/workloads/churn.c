@@ -15,8 +15,7 @@ const workload churn_workload = {
     .summary = "accept, echo once and close",
     .contestants = echo_servers,
     .regulars = ECHO_REGULARS ",iterative,thread-per-client",
-    /* Connecting costs the client more than accepting costs a server, which evens out the rates. */
-    .targets = (const target[]){KEEPS_UP(RATE, NOT_BELOW), KEEPS_UP(CPU, NOT_ABOVE), {0}},
+    .targets = (const target[]){KEEPS_UP(RATE, NOT_BELOW), {0}},
     .connections = 32,
     .describe = describe,
     RATE_MATCH(.load = &churn_load),

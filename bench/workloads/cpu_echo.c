@@ -61,14 +61,14 @@ static const workload variants[] = {
      .regulars = OURS "," FEW_PEERS},
     {SHAPE("cpu-echo-32x64", "CPU per echo on a few connections", 32, 64, up_to_256, 8), PING_PONG,
      .regulars = OURS "," FEW_PEERS},
-    {SHAPE("cpu-echo-2000x64", "CPU per echo on many connections", 2000, 64, at_2000, 30),
+    {SHAPE("cpu-echo-2000x64", "CPU per echo on many connections", 2000, 64, at_2000, 60),
      PING_PONG, .regulars = OURS "," FEW_PEERS},
-    {SHAPE("cpu-echo-10000x64", "CPU per echo on very many connections", 10000, 64, at_10000, 90),
+    {SHAPE("cpu-echo-10000x64", "CPU per echo on very many connections", 10000, 64, at_10000, 120),
      PING_PONG, .regulars = OURS "," ALL_PEERS},
-    {SHAPE("cpu-echo-64x8k", "CPU per echo of a medium message", 64, 8192, at_8k, 10), PING_PONG,
+    {SHAPE("cpu-echo-64x8k", "CPU per echo of a medium message", 64, 8192, at_8k, 20), PING_PONG,
      .regulars = OURS "," FEW_PEERS},
-    {SHAPE("cpu-stream", "CPU per message of bulk data", 4, 65536, behind_none, 10),
-     LOCKSTEP_MATCH(.batch = &stream_batch), .describe = match_describe_stream,
+    {SHAPE("cpu-stream", "CPU per message of bulk data", 4, 65536, behind_none, 15),
+     LOCKSTEP_MATCH(.batch = &stream_batch), .describe = stream_describe,
      .regulars = "handlers-uring,handlers-epoll," ALL_PEERS},
     {SHAPE("cpu-churn", "CPU to accept, echo once and close", 32, 64, behind_none, 12),
      LOCKSTEP_MATCH(.batch = &churn_batch), .describe = describe,
@@ -80,7 +80,7 @@ static const workload variants[] = {
         .regulars = "handlers-uring,handlers-epoll,lib*,asio-*",
         .targets = (const target[]){BEHIND_NO_LIBRARY, {0}},
         .connections = 16,
-        .describe = match_describe_stream,
+        .describe = stream_describe,
         LOCKSTEP_MATCH(.batch = &stream_batch, .write_each_reply = true),
     },
     {
@@ -95,7 +95,7 @@ static const workload variants[] = {
 };
 
 const workload cpu_echo_workload = {
-    SHAPE("cpu-echo", "CPU per echo", 256, 64, up_to_256, 20),
+    SHAPE("cpu-echo", "CPU per echo", 256, 64, up_to_256, 60),
     PING_PONG,
     .regulars = OURS "," ALL_PEERS ",thread-per-client",
     .variants = variants,

@@ -1,4 +1,5 @@
-/* TCP ping-pong, in shapes from one connection to many and from small messages to large. */
+/* The rate of TCP ping-pong on two cores, from one connection to many and from small messages to
+ * large. */
 #include "echo/match.h"
 #include "echo/servers.h"
 #include "workloads/workloads.h"
@@ -6,15 +7,9 @@
 #include <stdio.h>
 
 static const target headline_targets[] = {
-    {"handlers-uring", RATE, NOT_BELOW, 1, {"liburing-multishot", "liburing-oneshot"}},
-    {"handlers-uring", RATE, AT_LEAST, 1.30, {"libuv"}},
-    {"handlers-uring", RATE, AT_LEAST, 1.50, {"libuv"}},
     KEEPS_UP(RATE, NOT_BELOW),
     {"handlers-uring", SYSTEM_CALLS, AT_MOST, 0.05, {0}},
     {"handlers-uring", ALLOCATIONS, AT_MOST, 0, {0}},
-    {"handlers-epoll", RATE, AT_LEAST, 0.95, {"epoll"}},
-    {"futures-uring", RATE, AT_LEAST, 0.97, {"handlers-uring"}},
-    {"fibers-uring", RATE, AT_LEAST, 0.97, {"handlers-uring"}},
     {0},
 };
 

@@ -4,3 +4,4 @@ if(TARGET proactor-serve)
 endif()
 
 add_bench_test(http.small --rounds 1 --connections 8 --only serve-uring,nginx-copy http)
+add_bench_test(cpu-http --rounds 1 --round-ms 1 --connections 4 "cpu-http*")

@@ -1,7 +1,8 @@
-/* The echo load through a proxy. The proxy has the server's core to itself; the echo server behind
- * it shares the client's. */
+/* The echo load through a proxy. On two cores the proxy has the server's to itself, and the echo
+ * server behind it shares the client's. */
 #include "echo/client.h"
 #include "http/rig.h"
+#include "lockstep/lockstep.h"
 #include "workloads/workloads.h"
 
 #include <stdio.h>
@@ -14,15 +15,17 @@ enum {
     BUSY
 };
 
-/* One of the two is set. */
+/* A program on a backend, or nginx. */
 typedef struct proxy_kind {
+    const char *program;
     const char *backend;
     const char *nginx_directives;
 } proxy_kind;
 
 static const contestant proxies[] = {
-    {"proxy-uring", &(const proxy_kind){.backend = "uring"}},
-    {"proxy-epoll", &(const proxy_kind){.backend = "epoll"}},
+    {"proxy-uring", &(const proxy_kind){.program = "proxy", .backend = "uring"}},
+    {"proxy-epoll", &(const proxy_kind){.program = "proxy", .backend = "epoll"}},
+    {"copying-uring", &(const proxy_kind){.program = "bench/relay_copying", .backend = "uring"}},
     {"nginx-stream", &(const proxy_kind){.nginx_directives = "proxy_half_close on;"}},
     {0},
 };
@@ -31,7 +34,7 @@ static const metric metrics[] = {
     [EFFICIENCY] = {"requests/CPU s", .paired = true},
     [CPU] = {"CPU us/req", .decimals = 2},
     [RATE] = {"requests/s", .paired = true},
-    [BUSY] = {.heading = "busy %"},
+    [BUSY] = BUSY_METRIC,
     {0},
 };
 
@@ -44,6 +47,7 @@ typedef struct match {
     server origin;
     rig proxy;
     echo_client *client;
+    remote_load lockstep_client;
 } match;
 
 static void describe(const settings *options) {
@@ -74,7 +78,7 @@ static outcome start_proxy(match *state, const proxy_kind *kind) {
     snprintf(origin, sizeof origin, "127.0.0.1:%d", state->origin.port);
     if (kind->backend)
         return rig_start_program(&state->proxy, kind->backend,
-                                 (const char *[]){"proxy", "0", origin, NULL});
+                                 (const char *[]){kind->program, "0", origin, NULL});
     char config[256];
     snprintf(config, sizeof config, "stream { server { listen @LISTEN@; proxy_pass %s; %s } }\n",
              origin, kind->nginx_directives);
@@ -92,12 +96,16 @@ static outcome start(entrant *self) {
         result = start_proxy(state, self->contestant->config);
     if (result != OUTCOME_OK)
         return result;
+    if (self->workload->lockstep)
+        return lockstep_start(&state->lockstep_client, self, &stream_batch, &state->proxy.server);
     state->client = echo_client_open(self, state->proxy.server.port);
     return state->client ? OUTCOME_OK : OUTCOME_FAILED;
 }
 
 static outcome run_round(entrant *self, double *figures) {
     match *state = self->state;
+    if (self->workload->lockstep)
+        return lockstep_round(&state->lockstep_client, self, figures);
     double before_ns = server_measure(&state->proxy.server).cpu_ns;
     echo_totals load;
     if (!echo_client_run(state->client, self->settings->round_ns, &load))
@@ -114,11 +122,36 @@ static void stop(entrant *self) {
     match *state = self->state;
     if (state) {
         echo_client_close(state->client);
+        remote_load_stop(&state->lockstep_client);
         rig_close(&state->proxy);
         server_stop(&state->origin);
     }
     free(state);
 }
+
+static const workload variants[] = {
+    {
+        .name = "cpu-relay",
+        .summary = "CPU per message of bulk data through a proxy",
+        .contestants = proxies,
+        .metrics = lockstep_metrics,
+        .targets =
+            (const target[]){{"proxy-uring", LOCKSTEP_EFFICIENCY, AT_LEAST, 1.2, {"copying-uring"}},
+                             {0}},
+        .baseline = "copying-uring",
+        .ours = "proxy-*",
+        .lockstep = true,
+        .runs_programs = true,
+        .seconds = 12,
+        .connections = 4,
+        .message_size = 65536,
+        .describe = stream_describe,
+        .start = start,
+        .round = run_round,
+        .stop = stop,
+    },
+    {0},
+};
 
 const workload proxy_workload = {
     .name = "proxy",
@@ -128,6 +161,9 @@ const workload proxy_workload = {
     .targets = targets,
     .baseline = "nginx-stream",
     .ours = "proxy-*",
+    .runs_programs = true,
+    .regulars = "proxy-*,nginx-stream",
+    .variants = variants,
     .seconds = 20,
     .describe = describe,
     .start = start,

@@ -13,7 +13,7 @@ static const workload variants[] = {
                                     KEEPS_UP(RATE, NOT_BELOW),
                                     {0}},
         .connections = 16,
-        .describe = match_describe_stream,
+        .describe = stream_describe,
         RATE_MATCH(.load = &stream_load, .write_each_reply = true),
     },
     {0},
@@ -28,6 +28,6 @@ const workload stream_workload = {
     .connections = 4,
     .message_size = 65536,
     .variants = variants,
-    .describe = match_describe_stream,
+    .describe = stream_describe,
     RATE_MATCH(.load = &stream_load),
 };
