@@ -22,7 +22,9 @@ enum {
     FEWEST_ROUNDS = 6, /* that give a 95% interval */
     SHORTEST_ROUND_MS = 20,
     LONGEST_ROUND_MS = 600,
-    LOCKSTEP_TURN_NS = 2000000
+    LOCKSTEP_TURN_NS = 2000000,
+    SHORTEST_SET_NS = 400000000,
+    ROUNDS_IN_A_SET = 50 /* if the number of rounds is given */
 };
 
 int64_t now_ns(void) {
@@ -197,17 +199,21 @@ static void enter_all(contest *self) {
         self->twin = enter(self, self->baseline->entrant.contestant, self->baseline->entrant.build);
 }
 
-/* Everybody runs once, in a fresh order, so that drift and neighbours favour nobody. Returns
- * whether all who are still running stored their first figure. */
-static bool run_round(contest *self, int round, unsigned *seed) {
-    record *order[MAX_CONTESTANTS + 1];
-    int count = self->count;
-    for (int i = 0; i < count; i++) {
+static void shuffle(contest *self, record **order, unsigned *seed) {
+    for (int i = 0; i < self->count; i++) {
         int place = rand_r(seed) % (i + 1);
         order[i] = &self->records[i];
         order[i] = order[place];
         order[place] = &self->records[i];
     }
+}
+
+/* Everybody runs once, in a fresh order, so that drift and neighbours favour nobody. Returns
+ * whether all who are still running stored their first figure. */
+static bool run_round(contest *self, int round, unsigned *seed) {
+    record *order[MAX_CONTESTANTS + 1];
+    int count = self->count;
+    shuffle(self, order, seed);
     bool measured = true;
     for (int i = 0; i < count; i++) {
         double *figures = order[i]->timed[round];
@@ -220,23 +226,61 @@ static bool run_round(contest *self, int round, unsigned *seed) {
     return measured;
 }
 
+/* Ends the run after `round` if the time is up. */
+static void check_allowance(contest *self, int round, int64_t began_ns) {
+    if (self->allowance_ns && round + 1 >= FEWEST_ROUNDS &&
+        now_ns() - began_ns > self->allowance_ns)
+        self->settings.rounds = round + 1;
+}
+
 static void run_rounds(contest *self) {
-    bool lockstep = self->workload->lockstep;
     int64_t began_ns = now_ns();
     unsigned seed = (unsigned)began_ns;
     show_progress(self, "warming up");
-    /* The first round replaces the figures of the warm-up. */
-    while (!run_round(self, 0, &seed) && lockstep)
-        continue;
-    if (lockstep)
-        began_ns = now_ns();
+    run_round(self, 0, &seed); /* the warm-up, whose figures the first round replaces */
     for (int round = 0; round < self->settings.rounds; round++) {
-        if (!lockstep || round % 16 == 0) /* drawing takes CPU from short rounds */
-            show_progress(self, "round %d", round + 1);
+        show_progress(self, "round %d of %d", round + 1, self->settings.rounds);
         run_round(self, round, &seed);
-        if (self->allowance_ns && round + 1 >= FEWEST_ROUNDS &&
-            now_ns() - began_ns > self->allowance_ns)
-            self->settings.rounds = round + 1;
+        check_allowance(self, round, began_ns);
+    }
+}
+
+static void restart_all(contest *self, unsigned *seed) {
+    record *order[MAX_CONTESTANTS + 1];
+    int count = self->count;
+    shuffle(self, order, seed);
+    for (int i = 0; i < count; i++)
+        if (order[i]->outcome == OUTCOME_OK)
+            self->workload->stop(&order[i]->entrant);
+    shuffle(self, order, seed);
+    for (int i = 0; i < count; i++)
+        if (order[i]->outcome == OUTCOME_OK)
+            order[i]->outcome = self->workload->start(&order[i]->entrant);
+}
+
+/* Two copies of a server can differ by several percent for as long as they live, since their pages
+ * fall differently in the caches. So the rounds come in sets, with new processes for each. A set
+ * lasts twice as long as it took to set up, and the last one takes the time that is left. */
+static void run_lockstep(contest *self, int64_t entered_ns) {
+    unsigned seed = (unsigned)entered_ns;
+    int64_t began_ns = 0;
+    for (int round = 0; round < self->settings.rounds; entered_ns = now_ns()) {
+        show_progress(self, "set %d", self->sets + 1);
+        if (self->sets)
+            restart_all(self, &seed);
+        while (!run_round(self, round, &seed))
+            continue;
+        int64_t ready_ns = now_ns();
+        int64_t length_ns = MAX(2 * (ready_ns - entered_ns), SHORTEST_SET_NS);
+        began_ns = self->sets ? began_ns : ready_ns;
+        bool last = ready_ns - began_ns + 2 * length_ns > self->allowance_ns;
+        for (bool over = false; !over && round < self->settings.rounds;) {
+            run_round(self, round, &seed);
+            check_allowance(self, round++, began_ns);
+            over = self->allowance_ns ? !last && now_ns() - ready_ns > length_ns
+                                      : round % ROUNDS_IN_A_SET == 0;
+        }
+        self->set_ends[self->sets++] = round;
     }
 }
 
@@ -244,8 +288,13 @@ bool contest_run(contest *self) {
     const workload *work = self->workload;
     if (work->lockstep && !machine_enter_lockstep(self->settings.server_cpu))
         return false;
+    int64_t entered_ns = now_ns();
     enter_all(self);
-    if (work->round)
+    if (!self->baseline && work->lockstep)
+        self->settings.rounds = 0;
+    if (work->lockstep)
+        run_lockstep(self, entered_ns);
+    else if (work->round)
         run_rounds(self);
     for (record *entry = self->records; entry < self->records + self->count; entry++) {
         show_progress(self, "finishing %s", name_of(entry));
@@ -272,21 +321,37 @@ static double compare(const double *figures, const double *rivals, int index, bo
     return subtract ? figures[index] - rivals[index] : figures[index] / rivals[index];
 }
 
-static estimate summarise(const contest *self, const record *subject, const record *rival,
-                          int index, bool subtract) {
-    double once = compare(subject->inspected, rival ? rival->inspected : NULL, index, subtract);
-    if (!isnan(once))
-        return (estimate){once, once, once};
-
+static estimate summarise_rounds(const record *subject, const record *rival, int index,
+                                 bool subtract, int first, int end) {
     double samples[MAX_ROUNDS];
     int count = 0;
-    for (int round = 0; round < self->settings.rounds; round++) {
+    for (int round = first; round < end; round++) {
         double sample =
             compare(subject->timed[round], rival ? rival->timed[round] : NULL, index, subtract);
         if (!isnan(sample))
             samples[count++] = sample;
     }
     return estimate_median(samples, count);
+}
+
+static estimate summarise(const contest *self, const record *subject, const record *rival,
+                          int index, bool subtract) {
+    double once = compare(subject->inspected, rival ? rival->inspected : NULL, index, subtract);
+    if (!isnan(once))
+        return (estimate){once, once, once};
+    estimate all = summarise_rounds(subject, rival, index, subtract, 0, self->settings.rounds);
+
+    /* The rounds of one set share their processes, so the interval must cover the sets' too. */
+    double medians[MAX_ROUNDS];
+    int count = 0;
+    for (int set = 0; set < self->sets; set++) {
+        int first = set ? self->set_ends[set - 1] : 0;
+        medians[count] =
+            summarise_rounds(subject, rival, index, subtract, first, self->set_ends[set]).median;
+        count += !isnan(medians[count]);
+    }
+    estimate sets = estimate_median(medians, count);
+    return (estimate){all.median, fmin(all.low, sets.low), fmax(all.high, sets.high)};
 }
 
 estimate contest_estimate(const contest *self, const record *subject, const record *rival,

@@ -16,11 +16,13 @@ typedef struct record {
 
 typedef struct contest {
     const workload *workload;
-    settings settings;      /* `rounds` ends as the number that were run */
-    char description[1024]; /* what the workload's `describe` printed */
-    const record *baseline; /* NULL if nobody started */
-    const record *twin;     /* the baseline's second entry, for the noise floor; may be NULL */
-    int64_t allowance_ns;   /* no more than the fewest rounds start after this long; 0: all do */
+    settings settings;        /* `rounds` ends as the number that were run */
+    char description[1024];   /* what the workload's `describe` printed */
+    const record *baseline;   /* NULL if nobody started */
+    const record *twin;       /* the baseline's second entry, for the noise floor; may be NULL */
+    int64_t allowance_ns;     /* no more than the fewest rounds start after this long; 0: all do */
+    int sets;                 /* of rounds in lockstep, each with new processes */
+    int set_ends[MAX_ROUNDS]; /* the round after each set's last */
     int count;
     record records[MAX_CONTESTANTS + 1];
 } contest;

@@ -121,7 +121,7 @@ typedef struct workload {
     outcome (*round)(entrant *, double *figures);
     /* Called once after all rounds, for counts whose measurement would disturb the timing. */
     outcome (*inspect)(entrant *, double *figures);
-    /* Called after every start, even one that did not succeed. */
+    /* Called after every start, even one that did not succeed. In lockstep, another may follow. */
     void (*stop)(entrant *);
 } workload;
 

@@ -7,7 +7,11 @@
 
 enum {
     CONNECTING_TURNS = 256,
+    /* Enough for what a server does only once a connection is busy, such as registering it. Beside
+     * a large message that is lost, and the socket buffers only need to grow. */
     WARM_UP_BATCHES = 128,
+    LARGE_WARM_UP_BATCHES = 16,
+    LARGE_MESSAGE = 65536,
     WARM_UP_NS = 400000000,
     /* With more connections than this, one batch leaves nothing in the cache for the next. */
     MAX_CACHED_CONNECTIONS = 4096
@@ -65,7 +69,8 @@ static bool take_turn(entrant *owner, echo_totals *totals) {
     const settings *options = owner->settings;
     if (connected < options->connections)
         return connect_some(owner);
-    if (warm_batches < WARM_UP_BATCHES && warm_ns < WARM_UP_NS)
+    bool large = options->message_size >= LARGE_MESSAGE;
+    if (warm_batches < (large ? LARGE_WARM_UP_BATCHES : WARM_UP_BATCHES) && warm_ns < WARM_UP_NS)
         return warm_up(owner, totals);
 
     /* The first batch refills the caches after the other servers' turns, and is not charged. */

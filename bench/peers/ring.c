@@ -29,7 +29,7 @@ unsigned ring_buffer_size(int message_size) {
 
 int buffer_ring_open(buffer_ring *self, struct io_uring *ring, int connections, int message_size) {
     /* Buffers are used in rotation, so more than the load needs would only miss the cache. */
-    self->count = 16;
+    self->count = 8;
     while (self->count < 2 * (unsigned)connections && self->count < MAX_BUFFERS)
         self->count *= 2;
     self->size = ring_buffer_size(message_size);

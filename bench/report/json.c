@@ -96,6 +96,7 @@ static void put_workload(json_object *list, const contest *results) {
     put_text(self, "description", results->description);
     put_flag(self, "lockstep", results->workload->lockstep);
     put_count(self, "rounds", results->workload->round ? results->settings.rounds : 0);
+    put_count(self, "sets", results->sets);
     put_count(self, "round_ms", results->settings.round_ns / 1000000);
     put_text(self, "baseline", results->baseline ? name_of(results->baseline) : NULL);
     json_object *contestants = put(self, "contestants", json_object_new_array());

@@ -216,6 +216,8 @@ const sheet *sheet_of(const contest *results) {
     if (self.rows && results->workload->round)
         append(self.notes[self.note_count++], "%d round%s%s", rounds, rounds == 1 ? "" : "s",
                rounds < 6 ? ", too few for intervals: the ranges are shown" : "");
+    if (self.rows && results->sets > 1)
+        append(self.notes[0], " in %d sets, each with new processes", results->sets);
     note_noise(&self, results);
     note_other_build(&self, results);
     note_entrants(&self, results);

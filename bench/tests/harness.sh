@@ -80,6 +80,9 @@ END
     [[ $(uniq starts) == $'3 1 none\n0 1 200' ]] || fail "it was started as: $(cat starts)"
     expect 0 "x handlers-epoll@other" "${both[@]}" --baseline handlers-epoll@other \
         --only handlers-epoll cpu-echo
+    rm starts
+    expect 0 "101 rounds in 3 sets" "${both[@]}" --rounds 101 --only handlers-epoll cpu-echo
+    (($(wc -l <starts) == 3)) || fail "the sets did not get new processes"
 }
 
 case_update() {
