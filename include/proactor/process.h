@@ -2,7 +2,9 @@
  *
  * A child starts with no signal blocked or ignored, and with no descriptor but its three standard
  * streams. Its loop reaps it when it ends, whether or not anyone waits or still holds it, and
- * without SIGCHLD. One that outlives its loop is reaped by a thread that does nothing else.
+ * without SIGCHLD. One that outlives its loop is reaped by a thread that does nothing else. The
+ * thread that started it stays as long as it runs, so a signal on its parent's death means this
+ * process's.
  */
 #ifndef PROACTOR_PROCESS_H
 #define PROACTOR_PROCESS_H
@@ -42,8 +44,10 @@ typedef struct pro_process_options {
     pro_stdio output;
     pro_stdio errors;
     bool empty_environment; /* `environment` changes an empty one instead */
-    /* It leads a new process group, all of which pro_process_kill reaches. Like a shell's
-     * background job, it misses the terminal's Ctrl-C and is stopped if it reads from there. */
+    /* It leads a new process group, all of which pro_process_kill and `kill_on_release` reach, even
+     * after its own end. For that, systems other than Linux 6.9 and later reap it only when it is
+     * released. Like a shell's background job, it misses the terminal's Ctrl-C and is stopped if it
+     * reads from there. */
     bool own_process_group;
     bool kill_on_release; /* it gets PRO_SIGKILL when it is released or its loop destroyed */
     uint8_t reserved_flags[5];
@@ -69,8 +73,9 @@ PRO_API pro_handle *pro_process_errors(const pro_process *process);
 /* The system's number for it, which may be another process's once it has ended. */
 PRO_API int64_t pro_process_id(const pro_process *process);
 
-/* Sends one of the pro_signals. Gives PRO_ESRCH once the child has ended, and so never hits a
- * process that got its number, and PRO_ECLOSED if it has outlived its loop. */
+/* Sends one of the pro_signals, and never to a process or group that got the child's number. Gives
+ * PRO_ESRCH once the child has ended, though what is left of its `own_process_group` still gets the
+ * signal. Gives PRO_ECLOSED if it has outlived its loop. */
 PRO_API int pro_process_kill(pro_process *process, unsigned signal);
 
 typedef struct pro_exit_status {

@@ -1,5 +1,6 @@
 /* The threads of a set, and the queue in front of them. */
 #include "core/loop.h"
+#include "os/parent.h"
 
 #include <errno.h>
 
@@ -11,6 +12,8 @@ typedef struct worker {
     os_thread thread;
     pro_job *job;
     bool straggler; /* nobody will join it */
+    bool has_left;  /* it no longer uses the set or this struct */
+    bool is_parent; /* it then stays until its child processes have ended */
 } worker;
 
 void pro__workers_init_shared(worker_set *workers, const pro_pool_options *options) {
@@ -173,6 +176,8 @@ static void stop_using(worker_set *workers) {
 static void *work(void *arg) {
     worker *self = arg;
     worker_set *workers = self->set;
+    os_parent parent;
+    pro__os_parent_begin(&parent);
     pro__os_lock(&workers->mutex);
     while (!workers->closed) {
         if (workers->queued)
@@ -181,11 +186,15 @@ static void *work(void *arg) {
             pro__os_condition_wait(&workers->has_work, &workers->mutex);
     }
     bool straggler = self->straggler;
+    self->has_left = true;
+    self->is_parent = pro__os_parent_has_children(&parent);
+    pro__os_condition_broadcast(&workers->has_work);
     pro__os_unlock(&workers->mutex);
     if (straggler) {
         allocator_give(&workers->allocator, self, sizeof *self);
         stop_using(workers);
     }
+    pro__os_parent_end(&parent);
     return NULL;
 }
 
@@ -302,6 +311,18 @@ void pro__workers_close(worker_set *workers) {
     pro__os_unlock(&workers->mutex);
 }
 
+static void dismiss(worker_set *workers, worker *idle) {
+    pro__os_lock(&workers->mutex);
+    while (!idle->has_left)
+        pro__os_condition_wait(&workers->has_work, &workers->mutex);
+    pro__os_unlock(&workers->mutex);
+    if (idle->is_parent)
+        pro__os_thread_detach(idle->thread);
+    else
+        pro__os_thread_join(idle->thread);
+    allocator_give(&workers->allocator, idle, sizeof *idle);
+}
+
 void pro__workers_leave(worker_set *workers, void (*vacated)(worker_set *workers)) {
     pro__os_lock(&workers->mutex);
     workers->closed = true;
@@ -324,8 +345,7 @@ void pro__workers_leave(worker_set *workers, void (*vacated)(worker_set *workers
     pro__os_condition_broadcast(&workers->has_work);
     for (worker *each; (each = idle);) {
         idle = each->next;
-        pro__os_thread_join(each->thread);
-        allocator_give(&workers->allocator, each, sizeof *each);
+        dismiss(workers, each);
     }
     stop_using(workers);
 }

@@ -61,7 +61,7 @@ void pro__workers_init(worker_set *workers, pro_loop *loop, const char *name, ui
 /* A set that belongs to none. `options` has its defaults filled in, and its name is borrowed. */
 void pro__workers_init_shared(worker_set *workers, const pro_pool_options *options);
 
-/* Joins the threads. No job may be left. */
+/* Joins the threads, except those that have to outlive child processes. No job may be left. */
 void pro__workers_destroy(worker_set *workers);
 
 /* The same where abandoned jobs may be left, without waiting for them. `vacated` is called once the

@@ -1,4 +1,5 @@
-/* A child from its start until it is reaped. A background op watches it all that time. */
+/* A child from its start until it is reaped, and its process group until it is released. A
+ * background op is in flight all that time, and so learns of the loop's end. */
 #include "io/process.h"
 #include "core/handle.h"
 #include "core/loop.h"
@@ -23,7 +24,6 @@ pro_process *pro__process_create(pro_loop *loop, const pro_process_options *opti
         return NULL;
     *process = (pro_process){.loop = loop,
                              .references = 1,
-                             .own_process_group = options->own_process_group,
                              .kill_on_release = options->kill_on_release,
                              .pause = PAUSE_FIRST};
     pro_loop_retain(loop);
@@ -64,17 +64,21 @@ static void conclude(pro_process *process, process_state state, int error) {
 static bool still_runs(pro_process *process) {
     if (process->state != PROCESS_RUNNING)
         return false;
-    int outcome = pro__os_child_reap(process->id, &process->status);
+    int outcome = pro__os_child_check(&process->child, &process->status);
     if (outcome != -EAGAIN)
         conclude(process, PROCESS_ENDED, pro_error_from_native(-outcome));
     return outcome == -EAGAIN;
 }
 
 static void abandon(pro_process *process) {
+    bool runs = still_runs(process);
     if (process->kill_on_release)
-        pro__os_child_signal(process->id, process->own_process_group, PRO_SIGKILL);
-    pro__os_child_abandon(process->id);
-    conclude(process, PROCESS_ABANDONED, PRO_ECLOSED);
+        pro__os_child_signal(&process->child, PRO_SIGKILL);
+    pro__os_child_forget_group(&process->child);
+    if (runs) {
+        pro__os_child_abandon(&process->child);
+        conclude(process, PROCESS_ABANDONED, PRO_ECLOSED);
+    }
 }
 
 static void watch(pro_process *process);
@@ -85,9 +89,9 @@ static void on_watched(pro_op *watching, pro_result result, void *arg) {
     pro_process *process = arg;
     pro_handle_release(process->watch);
     process->watch = NULL;
-    if (still_runs(process) && pro_loop_state_of(process->loop) != PRO_LOOP_OPEN)
+    if (pro_loop_state_of(process->loop) != PRO_LOOP_OPEN)
         abandon(process);
-    if (process->state == PROCESS_RUNNING)
+    if (still_runs(process) || process->child.reaches_group)
         watch(process);
     else
         drop_reference(process);
@@ -95,19 +99,21 @@ static void on_watched(pro_op *watching, pro_result result, void *arg) {
 
 static void watch(pro_process *process) {
     pro_request next = pro_ready(process->watch, PRO_READABLE);
-    if (!process->watch) {
+    if (process->state == PROCESS_ENDED) {
+        next = pro_sleep_until(PRO_FOREVER);
+    } else if (!process->watch) {
         next = pro_sleep(process->pause);
         process->pause = process->pause < PAUSE_MAX ? process->pause * 2 : PAUSE_MAX;
     }
     pro_submit(process->loop, &process->watching, pro_background(next), on_watched, process);
 }
 
-void pro__process_started(pro_process *process, int64_t id) {
-    process->id = id;
+void pro__process_started(pro_process *process) {
     process->state = PROCESS_RUNNING;
     process->references++;
     os_descriptor descriptor;
-    if (pro_loop_state_of(process->loop) == PRO_LOOP_OPEN && !pro__os_child_watch(id, &descriptor))
+    if (pro_loop_state_of(process->loop) == PRO_LOOP_OPEN &&
+        !pro__os_child_watch(process->child.id, &descriptor))
         pro__handle_own(process->loop, &descriptor, &process->watch);
     watch(process);
 }
@@ -125,7 +131,7 @@ pro_handle *pro_process_errors(const pro_process *process) {
 }
 
 int64_t pro_process_id(const pro_process *process) {
-    return process ? process->id : -1;
+    return process ? process->child.id : -1;
 }
 
 int pro_process_kill(pro_process *process, unsigned signal) {
@@ -135,17 +141,21 @@ int pro_process_kill(pro_process *process, unsigned signal) {
         return PRO_EFORKED;
     if (process->state == PROCESS_ABANDONED)
         return PRO_ECLOSED;
-    if (!still_runs(process))
-        return PRO_ESRCH;
-    return pro_error_from_native(
-        -pro__os_child_signal(process->id, process->own_process_group, signal));
+    bool runs = still_runs(process);
+    int error = pro__os_child_signal(&process->child, signal);
+    return runs ? pro_error_from_native(-error) : PRO_ESRCH;
 }
 
 void pro_process_release(pro_process *process) {
     if (!process)
         return;
-    if (process->kill_on_release)
-        pro_process_kill(process, PRO_SIGKILL);
+    if (process->state != PROCESS_STARTING && !loop_has_forked(process->loop)) {
+        if (process->kill_on_release)
+            pro_process_kill(process, PRO_SIGKILL);
+        pro__os_child_forget_group(&process->child);
+        if (process->state == PROCESS_ENDED)
+            pro_cancel(&process->watching);
+    }
     for (int i = 0; i < STREAM_COUNT; i++)
         pro_handle_release(process->pipes[i]);
     drop_reference(process);

@@ -18,9 +18,8 @@ struct pro_process {
     pro_loop *loop;
     size_t references; /* the program's, the watch's and one for each wait */
     process_state state;
-    int64_t id;
+    os_child child;
     pro_handle *pipes[STREAM_COUNT];
-    bool own_process_group;
     bool kill_on_release;
 
     pro_handle *watch; /* readable once it has ended; without one, the loop looks now and then */
@@ -33,7 +32,7 @@ struct pro_process {
 
 /* process.c. A process is made before its child, so that nothing can fail once that exists. */
 pro_process *pro__process_create(pro_loop *loop, const pro_process_options *options);
-void pro__process_started(pro_process *process, int64_t id);
+void pro__process_started(pro_process *process);
 
 /* command.c. Copies the strings of `command` into one block, which the loop allocates. */
 int pro__command_copy(os_command *command, size_t *block_size, pro_loop *loop,

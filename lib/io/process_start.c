@@ -97,7 +97,8 @@ static int prepare(pro_op *starting) {
 }
 
 static int64_t start_on_worker(os_routine *routine) {
-    return pro__os_child_start(&CONTAINER_OF(routine, starter, routine)->command);
+    starter *self = CONTAINER_OF(routine, starter, routine);
+    return pro__os_child_start(&self->command, &self->process->child);
 }
 
 static void start(pro_op *started) {
@@ -117,7 +118,7 @@ static bool step(op *starting, int64_t outcome) {
         pro__op_end_native(starting, outcome);
         return false;
     }
-    pro__process_started(self->process, outcome);
+    pro__process_started(self->process);
     pro_op_finish(op_public(starting), pro_result_of_pointer(self->process, release_process));
     self->process = NULL;
     return false;

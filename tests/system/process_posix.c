@@ -139,6 +139,40 @@ TEST(process, inherits_no_stray_descriptor_and_no_ignored_or_blocked_signal) {
     expect_exit(loop, child, 128 + SIGTERM);
 }
 
+typedef struct script_writer {
+    const char *path;
+    bool through_shell;
+} script_writer;
+
+static pro_result write_and_run(void *arg) {
+    static const char script[] = "#!/bin/sh\nexit 3\n";
+    const script_writer *self = arg;
+    for (int round = 0; round < 25; round++) {
+        pro_result file =
+            pro_await(pro_open(self->path, PRO_OPEN_WRITE | PRO_OPEN_EXCLUSIVE, 0700));
+        CHECK_OK(file);
+        CHECK_OK(pro_await(pro_write(file.handle, script, sizeof script - 1)));
+        CHECK_OK(pro_await(pro_close(file.handle)));
+        pro_result_release(&file);
+        pro_result child = pro_await(pro_process_start(
+            self->through_shell ? SHELL("exec \"$0\"", self->path) : WORDS(self->path), NULL));
+        CHECK_OK(child);
+        CHECK_EQ(pro_await(pro_process_wait(child.pointer, NULL)).number, 3);
+        pro_result_release(&child);
+        CHECK_EQ(unlink(self->path), 0);
+    }
+    return (pro_result){0};
+}
+
+TEST(process, a_program_that_was_just_written_runs_while_others_start) {
+    script_writer writers[8];
+    for (size_t i = 0; i < COUNT_OF(writers); i++) {
+        writers[i] = (script_writer){test_path((char[]){(char)('a' + i), '\0'}), i % 2};
+        CHECK_OK(pro_spawn(loop, write_and_run, &writers[i], NULL, NULL));
+    }
+    CHECK_OK(pro_loop_run(loop));
+}
+
 /* Streams */
 
 TEST(process, talks_line_by_line) {
@@ -248,6 +282,60 @@ TEST(process, a_kill_reaches_its_own_process_group) {
     CHECK_OK(pro_process_kill(child, PRO_SIGKILL));
     expect_all(pro_process_output(child), "");
     expect_exit(loop, child, 128 + SIGKILL);
+}
+
+/* The leader has ended, and has left a member that holds the output open. */
+static pro_process *launch_leaderless_group(pro_loop *loop, bool kill_on_release) {
+    pro_process_options options = {.input = PIPED,
+                                   .output = PIPED,
+                                   .own_process_group = true,
+                                   .kill_on_release = kill_on_release};
+    pro_process *leader = launch(loop, SHELL("sleep 100 & read -r code; exit $code"), options);
+    send_text(pro_process_input(leader), "5\n");
+    CHECK_EQ(number_from(loop, pro_process_wait(leader, NULL)), 5);
+    return leader;
+}
+
+/* A handle on `loop` that ends when the group's last member does. */
+static pro_handle *output_on(pro_loop *loop, pro_process *leader) {
+    int fd = (int)pro_handle_fd(pro_process_output(leader));
+    return adopt(loop, fcntl(fd, F_DUPFD_CLOEXEC, 0), PRO_ADOPT_OWN);
+}
+
+TEST(process, members_that_outlive_their_leader_are_killed) {
+    pro_process *leader = launch_leaderless_group(loop, false);
+    CHECK_OK(pro_loop_run(loop)); /* the group does not keep it running */
+    CHECK_LE(turns_during(loop, 10 * PRO_MILLISECOND), 10);
+    CHECK_ERROR(pro_process_kill(leader, PRO_SIGTERM), PRO_ESRCH);
+    expect_all(pro_process_output(leader), "");
+    expect_exit(loop, leader, 5);
+    CHECK(!has_children());
+
+    leader = launch_leaderless_group(loop, true);
+    pro_handle *output = output_on(loop, leader);
+    pro_process_release(leader);
+    CHECK(!has_children());
+    expect_all(output, "");
+
+    pro_loop *brief = test_loop(NULL);
+    leader = launch_leaderless_group(brief, true);
+    output = output_on(loop, leader);
+    CHECK_OK(pro_loop_destroy(brief));
+    CHECK(!has_children());
+    expect_all(output, "");
+    pro_process_release(leader);
+}
+
+TEST(process, members_run_on_after_a_plain_release) {
+    pro_process *leader = launch_leaderless_group(loop, false);
+    pid_t group = (pid_t)pro_process_id(leader);
+    probe *reading = start(loop, pro_recv(output_on(loop, leader)));
+    pro_process_release(leader);
+    CHECK(!has_children());
+    turns_during(loop, 10 * PRO_MILLISECOND);
+    CHECK_EQ(reading->finals, 0);
+    CHECK_EQ(kill(-group, SIGKILL), 0);
+    CHECK_ERROR(finish(reading), PRO_EOF);
 }
 
 TEST(process, released_children_are_reaped_without_sigchld_and_others_are_left_alone) {

@@ -76,6 +76,10 @@ int pro__posix_rename_with_flags(os_place from, os_place to, unsigned flags);
 bool pro__posix_wipe_on_fork(void *page);
 void pro__posix_prefer_huge_pages(void *pages, size_t size);
 
+/* A descriptor that names the process group of `leader`, and never a later one with its number. */
+int pro__posix_group_open(pid_t leader);
+int pro__posix_group_signal(int group, int native);
+
 void pro__posix_name_thread(pthread_t thread, const char *name);
 
 /* May block. Gives a descriptor or a negated errno. `flags` are pro_open_flags. */

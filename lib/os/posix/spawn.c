@@ -1,7 +1,9 @@
 /* Starting a program. posix_spawn copies no page tables, runs no fork hooks, and reports a failed
  * exec as its own error. */
 #include "os/child.h"
+#include "os/parent.h"
 #include "os/posix/posix.h"
+#include "os/posix/spawn_order.h"
 
 #include <dirent.h>
 #include <limits.h>
@@ -9,9 +11,11 @@
 #include <stdio.h>
 #include <stdlib.h>
 #include <string.h>
+#include <time.h>
 #include <unistd.h>
 
 #define DEFAULT_PATH "/usr/local/bin:/usr/bin:/bin"
+#define BUSY_PAUSE_MAX (128 * PRO_MILLISECOND)
 
 #ifdef __NetBSD__
 #define posix_spawn_file_actions_addchdir_np posix_spawn_file_actions_addchdir
@@ -106,9 +110,11 @@ static int set_actions(posix_spawn_file_actions_t *actions, const os_command *co
     int error = 0;
     for (int fd = 0; !error && fd < STREAM_COUNT; fd++)
         error = set_stream(actions, command, fd);
+    if (!error)
+        error = close_strays(actions); /* before anything that can wait for a disk */
     if (!error && command->directory)
         error = posix_spawn_file_actions_addchdir_np(actions, command->directory);
-    return error ? error : close_strays(actions);
+    return error;
 }
 
 static int set_attributes(posix_spawnattr_t *attributes, const os_command *command) {
@@ -130,6 +136,28 @@ typedef struct launcher {
     pid_t child;
 } launcher;
 
+static int spawn_in_order(launcher *self, const char *path) {
+    spawn_turn turn;
+    int error = pro__posix_spawn_begin(&turn);
+    if (error)
+        return error;
+    error = posix_spawn(&self->child, path, &self->actions, &self->attributes,
+                        self->command->arguments, self->command->environment);
+    pro__posix_spawn_end(&turn);
+    return error;
+}
+
+/* A file that was closed can stay open for a moment longer in a child that the program forked
+ * itself, or in the kernel. Nothing announces the end of that. */
+static int spawn(launcher *self, const char *path) {
+    for (pro_time pause = PRO_MILLISECOND;; pause *= 2) {
+        int error = spawn_in_order(self, path);
+        if (error != ETXTBSY || pause > BUSY_PAUSE_MAX)
+            return error;
+        nanosleep(&(struct timespec){.tv_nsec = pause}, NULL);
+    }
+}
+
 /* Systems disagree on whose directory a relative path starts from, so none is given one. Looking
  * first is far cheaper than trying each entry of PATH. */
 static int run(launcher *self, const char *program) {
@@ -143,8 +171,7 @@ static int run(launcher *self, const char *program) {
         return errno;
     if (!S_ISREG(status.st_mode) || !(status.st_mode & (S_IXUSR | S_IXGRP | S_IXOTH)))
         return EACCES;
-    return posix_spawn(&self->child, path, &self->actions, &self->attributes,
-                       self->command->arguments, self->command->environment);
+    return spawn(self, path);
 }
 
 static const char *search_path(const os_command *command) {
@@ -190,7 +217,7 @@ static int configure_and_run(launcher *self) {
     return strchr(program, '/') ? run(self, program) : search_and_run(self, program);
 }
 
-int64_t pro__os_child_start(const os_command *command) {
+int pro__os_child_start(const os_command *command, os_child *child) {
     launcher self = {.command = command};
     int error = command->directory ? find_directory(&self) : 0;
     if (!error)
@@ -203,5 +230,12 @@ int64_t pro__os_child_start(const os_command *command) {
         posix_spawnattr_destroy(&self.attributes);
     }
     posix_spawn_file_actions_destroy(&self.actions);
-    return error ? -error : self.child;
+    if (error)
+        return -error;
+    *child =
+        (os_child){.id = self.child,
+                   .parent = pro__os_parent_add_child(),
+                   .group = command->own_process_group ? pro__posix_group_open(self.child) : -1,
+                   .reaches_group = command->own_process_group};
+    return 0;
 }

@@ -44,7 +44,7 @@ void pro__os_child_stream_block(pro_fd stream) {
 void pro__os_child_stream_close(pro_fd stream) {
 }
 
-int64_t pro__os_child_start(const os_command *command) {
+int pro__os_child_start(const os_command *command, os_child *child) {
     return -EOPNOTSUPP;
 }
 
@@ -52,15 +52,18 @@ int pro__os_child_watch(int64_t id, os_descriptor *watch) {
     return -EOPNOTSUPP;
 }
 
-int pro__os_child_reap(int64_t id, pro_exit_status *status) {
+int pro__os_child_check(os_child *child, pro_exit_status *status) {
     return -ESRCH;
 }
 
-int pro__os_child_signal(int64_t id, bool whole_group, unsigned signal) {
+int pro__os_child_signal(const os_child *child, unsigned signal) {
     return -ESRCH;
 }
 
-void pro__os_child_abandon(int64_t id) {
+void pro__os_child_forget_group(os_child *child) {
+}
+
+void pro__os_child_abandon(const os_child *child) {
 }
 
 /* NOLINTEND(misc-unused-parameters,readability-non-const-parameter) */
