@@ -70,7 +70,8 @@ typedef enum pro_socket_option {
     PRO_SOCKET_HOP_LIMIT  /* the time to live of unicast packets */
 } pro_socket_option;
 
-/* For any other option, use setsockopt on pro_handle_fd. */
+/* An option applies to both the IPv4 and the IPv6 traffic of a dual-stack socket. For any other
+ * option, use setsockopt on pro_handle_fd. */
 PRO_API int pro_socket_set(pro_handle *socket, pro_socket_option option, int value);
 PRO_API int pro_socket_get(const pro_handle *socket, pro_socket_option option, int *value);
 

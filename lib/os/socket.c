@@ -131,10 +131,19 @@ static native_option native_option_of(pro_fd socket, pro_socket_option option) {
     }
 }
 
+/* Linux and Windows keep a second limit for the IPv4 packets of an IPv6 socket, and its least value
+ * is 1. The BSDs set both at once and refuse this call, as Windows does without IPv4 traffic. */
+static int set_ipv4_hop_limit(pro_fd socket, int value) {
+    int error = set(socket, IPPROTO_IP, IP_TTL, value ? value : 1);
+    return error == -EINVAL || error == -ENOPROTOOPT || error == -EOPNOTSUPP ? 0 : error;
+}
+
 int pro__os_socket_set(pro_fd socket, pro_socket_option option, int value) {
     bool keep_alive = option == PRO_SOCKET_KEEP_ALIVE_SECONDS;
     native_option native = native_option_of(socket, option);
     int error = keep_alive && !value ? 0 : set(socket, native.level, native.name, value);
+    if (!error && native.level == IPPROTO_IPV6)
+        return set_ipv4_hop_limit(socket, value);
     return !error && keep_alive ? set(socket, SOL_SOCKET, SO_KEEPALIVE, value != 0) : error;
 }
 
