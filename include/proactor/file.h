@@ -26,8 +26,9 @@ enum pro_open_flags {
     /* Bypass the page cache, or fail with PRO_ENOTSUP where the file cannot. Transfers that break
      * pro_file_alignment give PRO_EALIGN. It makes nothing durable. */
     PRO_OPEN_DIRECT = 1 << 9,
-    /* Each write is durable when it completes, as if pro_sync_data had followed it. After one
-     * has given PRO_EIO, later writes and syncs give PRO_EUNSYNCED. */
+    /* Each write is durable when it completes, as if pro_sync_data had followed it. Writes that
+     * overlap in time fail together. After a failure such as PRO_ENOSPC, later syncs give
+     * PRO_EUNSYNCED; after PRO_EIO, later writes do too. */
     PRO_OPEN_DATA_SYNC = 1 << 10
 };
 
@@ -212,7 +213,8 @@ enum pro_lock_flags {
  * are not served in order. Changing the kind of a held lock lets go of it first. */
 PRO_API pro_request pro_lock_file(pro_handle *file, unsigned flags);
 
-/* Succeeds also if no lock is held. */
+/* Succeeds also if no lock is held. Like pro_close it ignores cancels and deadlines, so it works in
+ * a cancelled fiber, and as the last member of a pro_sequence that fails or is cancelled. */
 PRO_API pro_request pro_unlock_file(pro_handle *file);
 
 PRO_END_DECLS

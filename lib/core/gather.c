@@ -1,5 +1,5 @@
 #include "core/gather.h"
-#include "core/call.h"
+#include "core/requests/requests.h"
 
 enum {
     PIECES_MAX = 64,
@@ -20,7 +20,7 @@ typedef struct gathering {
 } gathering;
 
 static bool is_plain_write(const op *self) {
-    return self->request.kind->cancel == pro__gather_cancel;
+    return self->request.kind->cancel == pro__cancel_write && op_class(self)->unwritten;
 }
 
 static bool can_ride(const op *self) {

@@ -16,7 +16,7 @@ void pro__gather_late(backend_call *call);
 /* Takes the place of `step` for such a call, and gives the leader its own call back. */
 bool pro__gather_step(op *leader, int64_t outcome, bool interrupted);
 
-/* The `cancel` of a class that has `unwritten`, and what tells it from a program's own. */
+/* Cancels a write whose class has `unwritten`. */
 void pro__gather_cancel(pro_op *cancelled);
 
 #endif

@@ -41,7 +41,10 @@ struct pro_handle {
     uint32_t pins;       /* the library's: ops and lent buffers */
     struct idle_timer *idle;
     list close_waiters;
-    int close_outcome;
+    union {
+        struct overlap_set *overlaps; /* while it has ops: see requests/overlap.h */
+        int close_outcome;            /* once it is closed */
+    };
     list_link link; /* in the loop's `handles` or `draining`, or its listener's `undelivered` */
 };
 

@@ -34,6 +34,7 @@ typedef struct os_descriptor {
     uint8_t memory_shift;
     uint8_t offset_shift;
     bool syncs_writes;
+    bool refuses_writes; /* it syncs them, and has failed for another reason than lack of space */
     bool appends;
 } os_descriptor;
 
@@ -45,12 +46,6 @@ static inline bool os_is_direct(const os_descriptor *file) {
 static inline bool os_is_aligned(const os_descriptor *file, const void *memory, uint64_t lengths) {
     return !((uintptr_t)memory & (((uintptr_t)1 << file->memory_shift) - 1)) &&
            !(lengths & ((UINT64_C(1) << file->offset_shift) - 1));
-}
-
-/* A write that syncs can fail as a sync does. */
-static inline void os_note_write(os_descriptor *file, int64_t outcome) {
-    if (outcome == -EIO && file->syncs_writes)
-        file->traits |= TRAIT_SYNC_FAILED;
 }
 
 static inline bool os_is_socket(const os_descriptor *descriptor) {

@@ -174,6 +174,20 @@ TEST(sync, a_write_that_syncs_fails_for_good_too) {
     expect_file_text(folder, "file", "abc");
 }
 
+TEST(sync, a_write_that_syncs_and_finds_no_space_fails_later_syncs_but_not_writes) {
+    pro_handle *folder = make_folder(loop, "folder");
+    pro_handle *file =
+        open_in(folder, "file", PRO_OPEN_WRITE | PRO_OPEN_CREATE | PRO_OPEN_DATA_SYNC);
+    int full = open("/dev/full", O_WRONLY | O_CLOEXEC);
+    if (full < 0)
+        SKIP("there is no /dev/full");
+    CHECK_ERROR(run_against(file, full, pro_write_at(file, "x", 1, 0)), PRO_ENOSPC);
+    GIVES(pro_sync_data(file), PRO_EUNSYNCED);
+    CHECK_BYTES(RUN(pro_write_at(file, "x", 1, 0)), 1);
+    GIVES(pro_sync(file), PRO_EUNSYNCED);
+    expect_file_text(folder, "file", "x");
+}
+
 static pro_handle *folder_with_old_file(pro_loop *loop) {
     pro_handle *folder = make_folder(loop, "folder");
     put_text(folder, "file", "old");

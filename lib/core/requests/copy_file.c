@@ -1,12 +1,19 @@
 /* Copying between files. */
 #include "core/requests/errand.h"
+#include "core/requests/overlap.h"
 #include "core/requests/requests.h"
 
 enum {
     ARG_FROM_OFFSET,
     ARG_TO_OFFSET,
-    ARG_SIZE
+    ARG_SIZE,
+    ARG_OVERLAP
 };
+
+typedef struct range_errand {
+    errand errand;
+    bool write_failed;
+} range_errand;
 
 static int64_t copy_range(errand *self) {
     os_copy copy = {.from = self->place.descriptor->fd,
@@ -16,6 +23,8 @@ static int64_t copy_range(errand *self) {
                     .size = self->args[ARG_SIZE].size,
                     .through_memory = self->other.descriptor->syncs_writes};
     int outcome = pro__os_copy_range(&copy, &self->progress);
+    CONTAINER_OF(self, range_errand, errand)->write_failed =
+        outcome < 0 && copy.failed == PRO_COPY_DESTINATION;
     if (!outcome && copy.size && !self->progress.bytes)
         self->progress.error = PRO_EOF;
     /* The source ended inside a block, which a direct write cannot do. */
@@ -39,21 +48,54 @@ static int prepare_copy_range(pro_op *prepared) {
     if (!error)
         error = check_side(args[ERRAND_OTHER_HANDLE].pointer, args[ARG_TO_OFFSET].size,
                            args[ARG_SIZE].size);
-    return error ? error : pro__check_writable(((errand *)self->state)->other.descriptor, true);
+    return error;
+}
+
+static void start_copy_range(pro_op *started) {
+    op *self = op_of(started);
+    pro_arg *args = self->request.args;
+    pro_handle *to = args[ERRAND_OTHER_HANDLE].pointer;
+    int error = pro__check_writable(&to->port.descriptor, true);
+    if (!error && to->port.descriptor.syncs_writes)
+        error = pro__overlap_join(self, to, &args[ARG_OVERLAP]);
+    if (error)
+        pro__op_end(self, error);
+    else
+        pro__errand_start(started);
+}
+
+static void cancel_copy_range(pro_op *cancelled) {
+    if (!pro__overlap_is_waiting(&op_of(cancelled)->request.args[ARG_OVERLAP]))
+        pro__errand_cancel(cancelled);
+}
+
+static void conclude_copy_range(op *self, int64_t outcome, int failure) {
+    if (failure)
+        pro__overlap_fail_write(self, failure);
+    else
+        pro__errand_step(self, outcome);
 }
 
 static bool copy_range_step(op *self, int64_t outcome) {
-    os_note_write(((errand *)self->state)->other.descriptor, outcome);
-    return pro__errand_step(self, outcome);
+    const range_errand *state = self->state;
+    pro_arg *overlap = &self->request.args[ARG_OVERLAP];
+    if (!overlap->pointer)
+        return pro__errand_step(self, outcome);
+    if (state->write_failed)
+        pro__overlap_write_failed(overlap, outcome);
+    pro__overlap_leave(overlap, outcome, state->errand.progress.bytes, conclude_copy_range);
+    return false;
 }
 
 pro_request pro_copy_range(pro_handle *from, uint64_t from_offset, pro_handle *to,
                            uint64_t to_offset, uint64_t size) {
     static const errand_class kind = {.core = {.request = {.name = "copy_range",
-                                                           .state_size = sizeof(errand),
+                                                           .state_size = sizeof(range_errand),
                                                            .flags = PRO_CLASS_HANDLE,
                                                            .prepare = prepare_copy_range,
-                                                           ERRAND_HOOKS},
+                                                           .start = start_copy_range,
+                                                           .cancel = cancel_copy_range,
+                                                           .dispose = pro__errand_dispose},
                                                .step = copy_range_step},
                                       .takes = TAKES_OTHER_HANDLE,
                                       .run = copy_range};

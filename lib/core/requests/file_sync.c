@@ -4,12 +4,14 @@
  * clean. A second sync, later or at the same time, would succeed. So a handle runs one at a time
  * and remembers a failure. Those that come meanwhile wait, and then share one call. */
 #include "core/call.h"
+#include "core/requests/overlap.h"
 
 #include <proactor/file.h>
 
 enum {
     ARG_DATA_ONLY,
-    ARG_STAGE
+    ARG_STAGE,
+    ARG_OVERLAP
 };
 
 typedef enum sync_stage {
@@ -28,6 +30,20 @@ static op *started_sync(list_link *link) {
     return op_class(candidate) == &sync_class && candidate->phase == OP_STARTED ? candidate : NULL;
 }
 
+static void issue_call(op *leader, uint8_t flags) {
+    pro_arg *overlap = &leader->request.args[ARG_OVERLAP];
+    if (file_of(leader)->syncs_writes &&
+        pro__overlap_join(leader, leader->request.handle, overlap)) {
+        LIST_FOR_EACH (link, &leader->request.handle->lanes[LANE_UNORDERED])
+            if (started_sync(link))
+                pro__op_end(started_sync(link), PRO_ENOMEM);
+        return;
+    }
+    file_of(leader)->traits |= TRAIT_SYNCING;
+    call_describe(leader, CALL_SYNC)->flags = flags;
+    pro__call_issue(leader);
+}
+
 /* Makes one call for all of the handle's syncs, on the op of the first. */
 static void begin_call(pro_handle *file) {
     op *leader = NULL;
@@ -40,11 +56,8 @@ static void begin_call(pro_handle *file) {
         data_only = data_only && sync->request.args[ARG_DATA_ONLY].number;
         sync->request.args[ARG_STAGE].number = SYNC_COVERED;
     }
-    if (!leader)
-        return;
-    file_of(leader)->traits |= TRAIT_SYNCING;
-    call_describe(leader, CALL_SYNC)->flags = data_only ? CALL_DATA_ONLY : 0;
-    pro__call_issue(leader);
+    if (leader)
+        issue_call(leader, data_only ? CALL_DATA_ONLY : 0);
 }
 
 static void start_sync(pro_op *started) {
@@ -77,36 +90,50 @@ static void pass_call_on(const op *cancelled) {
             continue;
         next->request.args[ARG_STAGE].number = SYNC_COVERED;
         bool data_only = next->request.args[ARG_DATA_ONLY].number;
-        file_of(next)->traits |= TRAIT_SYNCING;
-        call_describe(next, CALL_SYNC)->flags =
-            data_only ? cancelled->call.os.flags & CALL_DATA_ONLY : 0;
-        pro__call_issue(next);
+        issue_call(next, data_only ? cancelled->call.os.flags & CALL_DATA_ONLY : 0);
         return;
     }
 }
 
-static bool sync_step(op *self, int64_t outcome) {
+/* A write that failed meanwhile has marked the file already. */
+static void conclude_call(op *self, int64_t outcome, int failure) {
+    (void)failure;
     pro_handle *file = self->request.handle;
     file_of(self)->traits &= ~TRAIT_SYNCING;
-    if (outcome == -ECANCELED) {
+    if (outcome == -ECANCELED)
         pro__op_end(self, PRO_ECANCELED);
-    } else {
-        if (outcome < 0 && outcome != -EINVAL && !self->unmade)
-            file_of(self)->traits |= TRAIT_SYNC_FAILED;
+    else
         share_outcome(self, outcome);
-    }
     /* A close is about to cancel the rest. */
     if (file->state == HANDLE_OPEN && outcome == -ECANCELED)
         pass_call_on(self);
     else if (file->state == HANDLE_OPEN)
         begin_call(file);
+}
+
+static bool sync_step(op *self, int64_t outcome) {
+    pro_arg *overlap = &self->request.args[ARG_OVERLAP];
+    bool failed = outcome < 0 && outcome != -ECANCELED && outcome != -EINVAL && !self->unmade;
+    if (failed)
+        file_of(self)->traits |= TRAIT_SYNC_FAILED;
+    if (failed && overlap->pointer)
+        pro__overlap_sync_failed(overlap, outcome);
+    if (overlap->pointer)
+        pro__overlap_leave(overlap, outcome, outcome >= 0, conclude_call);
+    else
+        conclude_call(self, outcome, 0);
     return false;
+}
+
+static void cancel_sync(pro_op *cancelled) {
+    if (!pro__overlap_is_waiting(&op_of(cancelled)->request.args[ARG_OVERLAP]))
+        pro__call_cancel(cancelled);
 }
 
 static const core_class sync_class = {.request = {.name = "sync",
                                                   .flags = PRO_CLASS_HANDLE,
                                                   .start = start_sync,
-                                                  .cancel = pro__call_cancel},
+                                                  .cancel = cancel_sync},
                                       .step = sync_step};
 
 pro_request pro_sync(pro_handle *file) {

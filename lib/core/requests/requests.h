@@ -4,6 +4,11 @@
 
 #include "core/call.h"
 
+/* The argument that a write keeps free for overlap.h. */
+enum {
+    WRITE_ARG_OVERLAP = 4
+};
+
 static inline bool moves_datagrams(const op *self) {
     return handle_type(self->request.handle) == PRO_HANDLE_DATAGRAM_SOCKET;
 }
@@ -36,6 +41,16 @@ int pro__check_range(const pro_handle *file, uint64_t offset, uint64_t size);
 
 /* transfer.c. Why `file` takes no more writes, or none at an offset; otherwise 0. */
 int pro__check_writable(const os_descriptor *file, bool positioned);
+
+/* transfer.c. The first step of a write. False if it has ended the op instead. */
+bool pro__begin_write(op *self);
+
+/* transfer.c. Ends a write with 0, the outcome of a call that failed, or this for PRO_EOF. */
+#define WRITE_SOURCE_ENDED 1
+void pro__end_write(op *self, int64_t outcome);
+
+/* transfer.c. The `cancel` of a write. */
+void pro__cancel_write(pro_op *cancelled);
 
 /* transfer.c. Counts what a read's call moved. True if the op goes on towards `size` bytes. */
 bool pro__count_read(op *self, int64_t outcome, size_t size);

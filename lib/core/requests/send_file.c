@@ -93,7 +93,7 @@ static bool switch_to_copying(op *self) {
     if (state->chunk)
         aim_at_file(self);
     else
-        pro__op_end(self, PRO_ENOMEM);
+        pro__end_write(self, -ENOMEM);
     return state->chunk;
 }
 
@@ -104,6 +104,8 @@ static void start_send_file(pro_op *started) {
         pro__op_end(self, 0);
         return;
     }
+    if (!pro__begin_write(self))
+        return;
     aim_at_file(self);
     if (pro__os_can_send_file(&self->request.handle->port.descriptor, &file->port.descriptor) ||
         switch_to_copying(self))
@@ -115,10 +117,14 @@ static bool send_file_step(op *self, int64_t outcome) {
     if (call->code == CALL_SEND_FILE && outcome == -EINVAL) /* such as a file in /proc */
         return switch_to_copying(self);
     if (call->code != CALL_WRITE && outcome == 0) {
-        pro__op_end(self, PRO_EOF);
+        pro__end_write(self, WRITE_SOURCE_ENDED);
         return false;
     }
-    if (call->code == CALL_READ && outcome > 0) {
+    if (call->code == CALL_READ && outcome < 0) { /* no fault of the destination's */
+        pro__end_write(self, outcome);
+        return false;
+    }
+    if (call->code == CALL_READ) {
         call_describe(self, CALL_WRITE)->data = ((file_transfer *)self->state)->chunk;
         call->size = (size_t)outcome;
         call->flags = self->result.bytes ? CALL_WAIT_FIRST : 0;
@@ -141,7 +147,7 @@ pro_request pro_send_file(pro_handle *to, pro_handle *file, uint64_t offset, uin
                                                 .flags = PRO_CLASS_WRITES,
                                                 .prepare = prepare_send_file,
                                                 .start = start_send_file,
-                                                .cancel = pro__call_cancel,
+                                                .cancel = pro__cancel_write,
                                                 .dispose = dispose_send_file},
                                     .step = send_file_step};
     return (pro_request){.kind = &kind.request,

@@ -1,5 +1,6 @@
 /* Reading and writing one piece of memory, in a stream or at an offset. */
 #include "core/gather.h"
+#include "core/requests/overlap.h"
 #include "core/requests/requests.h"
 
 #include <proactor/file.h>
@@ -160,14 +161,60 @@ static void start_read_at(pro_op *started) {
 int pro__check_writable(const os_descriptor *file, bool positioned) {
     if (positioned && file->appends) /* Linux would append, and other systems heed the offset */
         return PRO_EINVAL;
-    return file->syncs_writes && file->traits & TRAIT_SYNC_FAILED ? PRO_EUNSYNCED : 0;
+    return file->refuses_writes ? PRO_EUNSYNCED : 0;
+}
+
+static pro_arg *overlap_of(op *self) {
+    return &self->request.args[WRITE_ARG_OVERLAP];
+}
+
+bool pro__begin_write(op *self) {
+    int error = pro__check_writable(descriptor_of(self), is_positioned(self));
+    if (!error && descriptor_of(self)->syncs_writes)
+        error = pro__overlap_join(self, self->request.handle, overlap_of(self));
+    if (error)
+        pro__op_end(self, error);
+    return !error;
+}
+
+static void conclude_write(op *self, int64_t outcome, int failure) {
+    if (failure)
+        pro__overlap_fail_write(self, failure);
+    else if (outcome == WRITE_SOURCE_ENDED)
+        pro__op_end(self, PRO_EOF);
+    else
+        end_failed(self, outcome);
+}
+
+void pro__end_write(op *self, int64_t outcome) {
+    if (overlap_of(self)->pointer)
+        pro__overlap_leave(overlap_of(self), outcome, self->result.bytes, conclude_write);
+    else
+        conclude_write(self, outcome, 0);
+}
+
+void pro__cancel_write(pro_op *cancelled) {
+    op *self = op_of(cancelled);
+    if (pro__overlap_is_waiting(overlap_of(self)))
+        return;
+    if (op_class(self)->unwritten)
+        pro__gather_cancel(cancelled);
+    else
+        pro__call_cancel(cancelled);
 }
 
 bool pro__count_written(op *self, int64_t outcome, uint64_t size) {
-    if (outcome > 0 || (outcome == 0 && size == 0))
+    if (outcome < 0 || (outcome == 0 && size)) {
+        outcome = outcome ? outcome : -EIO;
+        if (overlap_of(self)->pointer)
+            pro__overlap_write_failed(overlap_of(self), outcome);
+        pro__end_write(self, outcome);
+        return false;
+    }
+    if (!overlap_of(self)->pointer || self->result.bytes + (uint64_t)outcome < size)
         return count_progress(self, outcome, size);
-    os_note_write(descriptor_of(self), outcome);
-    end_failed(self, outcome ? outcome : -EIO);
+    self->result.bytes = size;
+    pro__end_write(self, 0);
     return false;
 }
 
@@ -180,9 +227,10 @@ static bool write_step(op *self, int64_t outcome) {
 
 static void start_write(pro_op *started) {
     op *self = op_of(started);
-    int error = pro__check_writable(descriptor_of(self), is_positioned(self));
-    if (error)
-        pro__op_end(self, error);
+    if (!pro__begin_write(self))
+        return;
+    if (self->result.bytes == size_of(self) && !moves_datagrams(self))
+        pro__end_write(self, 0);
     else
         start_call(self, CALL_WRITE);
 }
@@ -236,20 +284,24 @@ static const core_class read_exactly_class =
     TRANSFER_CLASS("read_exactly", PRO_CLASS_READS, check_memory, start_read, read_all_step);
 static const core_class read_at_class =
     TRANSFER_CLASS("read_at", PRO_CLASS_HANDLE, check_range, start_read_at, read_all_step);
-static const core_class write_at_class =
-    TRANSFER_CLASS("write_at", PRO_CLASS_HANDLE, check_range, start_write, write_step);
+static const core_class write_at_class = {.request = {.name = "write_at",
+                                                      .flags = PRO_CLASS_HANDLE,
+                                                      .prepare = check_range,
+                                                      .start = start_write,
+                                                      .cancel = pro__cancel_write},
+                                          .step = write_step};
 static const core_class write_class = {.request = {.name = "write",
                                                    .flags = PRO_CLASS_WRITES,
                                                    .prepare = check_memory,
                                                    .start = start_write,
-                                                   .cancel = pro__gather_cancel},
+                                                   .cancel = pro__cancel_write},
                                        .step = write_step,
                                        .unwritten = unwritten};
 static const core_class send_class = {.request = {.name = "send",
                                                   .flags = PRO_CLASS_WRITES,
                                                   .prepare = prepare_send,
                                                   .start = start_write,
-                                                  .cancel = pro__gather_cancel,
+                                                  .cancel = pro__cancel_write,
                                                   .dispose = dispose_send,
                                                   .discard = discard_send},
                                       .step = write_step,

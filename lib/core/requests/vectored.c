@@ -1,5 +1,4 @@
 /* Reads and writes that need a message header: several pieces, or a datagram's address. */
-#include "core/gather.h"
 #include "core/requests/requests.h"
 
 #include <proactor/file.h>
@@ -183,9 +182,10 @@ static bool read_all_step(op *self, int64_t outcome) {
 
 static void start_write(pro_op *started) {
     op *self = op_of(started);
-    int error = pro__check_writable(&self->request.handle->port.descriptor, is_positioned(self));
-    if (error)
-        pro__op_end(self, error);
+    if (!pro__begin_write(self))
+        return;
+    if (!((vectored *)self->state)->size && !moves_datagrams(self))
+        pro__end_write(self, 0);
     else
         start_call(self, CALL_WRITE_MESSAGE);
 }
@@ -238,14 +238,20 @@ static const core_class writev_class = {.request = {.name = "writev",
                                                     .flags = PRO_CLASS_WRITES,
                                                     .prepare = prepare_pieces,
                                                     .start = start_write,
-                                                    .cancel = pro__gather_cancel,
+                                                    .cancel = pro__cancel_write,
                                                     .dispose = dispose_pieces},
                                         .step = write_step,
                                         .unwritten = unwritten};
 static const core_class readv_at_class =
     VECTORED_CLASS("readv_at", PRO_CLASS_HANDLE, prepare_positioned, start_read_at, read_all_step);
-static const core_class writev_at_class =
-    VECTORED_CLASS("writev_at", PRO_CLASS_HANDLE, prepare_positioned, start_write, write_step);
+static const core_class writev_at_class = {.request = {.name = "writev_at",
+                                                       .state_size = sizeof(vectored),
+                                                       .flags = PRO_CLASS_HANDLE,
+                                                       .prepare = prepare_positioned,
+                                                       .start = start_write,
+                                                       .cancel = pro__cancel_write,
+                                                       .dispose = dispose_pieces},
+                                           .step = write_step};
 static const core_class recv_from_class =
     VECTORED_CLASS("recv_from", PRO_CLASS_READS, prepare_datagram, start_read, read_step);
 static const core_class send_to_class = {.request = {.name = "send_to",

@@ -11,7 +11,7 @@ void pro__posix_classify(os_descriptor *descriptor, mode_t mode, int status_flag
         descriptor->traits |= TRAIT_UNPOLLABLE;
         if ((status_flags & O_ACCMODE) != O_RDONLY)
             descriptor->traits |= TRAIT_SLOW_CLOSE;
-        descriptor->syncs_writes = status_flags & O_DSYNC;
+        descriptor->syncs_writes = status_flags & (O_DSYNC | O_SYNC);
         descriptor->appends = status_flags & O_APPEND;
     } else if (S_ISFIFO(mode)) {
         descriptor->type = PRO_HANDLE_PIPE;
