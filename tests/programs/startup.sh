@@ -43,6 +43,37 @@ test_never_replaces_a_backend_that_was_asked_for() {
     done
 }
 
+servers=('proactor-serve --listen 127.0.0.1:0 site' 'echo-'{handlers,futures,fibers,group}' 0'
+    'kv 0' 'rpc serve 0' 'proxy 0 127.0.0.1:9' 'inside-libuv 0')
+
+test_every_program_says_why_its_loop_cannot_run() {
+    has_io_uring || skip "there is no io_uring"
+    local command
+    touch file
+    for command in "${servers[@]}" proactor-info 'proactor-cp file copy' 'wal append log' \
+        'wal dump file' pipeline first-answer 'random-reads file' 'rpc call 127.0.0.1:9 about' \
+        'tls-cat connect 127.0.0.1:9' 'curl-fetch http://127.0.0.1:9/'; do
+        type -P "${command%% *}" >/dev/null || continue
+        echo "$command"
+        # shellcheck disable=SC2086 # the command is split on purpose
+        expect_error 1 'input/output error' env PROACTOR_BACKEND=uring uring-gate fail-enable $command
+    done </dev/null
+}
+
+test_every_server_says_why_it_cannot_accept() {
+    local command status
+    for command in "${servers[@]}"; do
+        type -P "${command%% *}" >/dev/null || continue
+        echo "$command"
+        status=0
+        # shellcheck disable=SC2086 # the command is split on purpose
+        PROACTOR_BACKEND=$reactor timeout "$patience" uring-gate fail-accept $command >stdout \
+            2>stderr || status=$?
+        expect_equal $status 1
+        expect_text stderr 'invalid argument'
+    done
+}
+
 test_names_a_busy_port() {
     serve --threads 2
     local threads

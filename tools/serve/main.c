@@ -122,6 +122,8 @@ static bool listen_and_wait(service *shared, pro_loop *loop, pro_group *group) {
     }
     announce(shared, &bound, loop);
     error = pro_block_on(loop, pro_group_wait(group)).error;
+    if (error)
+        warnx("cannot go on serving: %s", pro_strerror(error));
     remove_socket_file(&bound);
     return !error;
 }
