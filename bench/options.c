@@ -14,7 +14,7 @@
 static const char usage[] =
     "Usage: proactor-bench [OPTION...] [WORKLOAD...]\n"
     "Measures libproactor against its peers in shuffled, paired rounds. Every workload\n"
-    "runs unless some are named, which takes about 20 minutes. Names may be shell\n"
+    "runs unless some are named, which takes about 25 minutes. Names may be shell\n"
     "patterns, such as 'echo*'.\n"
     "\n"
     "  --quick                which model to choose here, in under 40 seconds\n"

@@ -14,6 +14,8 @@
 #include <time.h>
 #include <unistd.h>
 
+#define LONGEST_SET_NS INT64_C(20000000000)
+
 enum {
     USUAL_CONNECTIONS = 256,
     USUAL_MESSAGE_SIZE = 64,
@@ -260,7 +262,8 @@ static void restart_all(contest *self, unsigned *seed) {
 
 /* Two copies of a server can differ by several percent for as long as they live, since their pages
  * fall differently in the caches. So the rounds come in sets, with new processes for each. A set
- * lasts twice as long as it took to set up, and the last one takes the time that is left. */
+ * lasts twice as long as it took to set up, and the last one takes the time that is left. Where
+ * setting up is very slow, the rounds are few and need all of the time. */
 static void run_lockstep(contest *self, int64_t entered_ns) {
     unsigned seed = (unsigned)entered_ns;
     int64_t began_ns = 0;
@@ -273,7 +276,8 @@ static void run_lockstep(contest *self, int64_t entered_ns) {
         int64_t ready_ns = now_ns();
         int64_t length_ns = MAX(2 * (ready_ns - entered_ns), SHORTEST_SET_NS);
         began_ns = self->sets ? began_ns : ready_ns;
-        bool last = ready_ns - began_ns + 2 * length_ns > self->allowance_ns;
+        bool last =
+            ready_ns - began_ns + 2 * length_ns > self->allowance_ns || length_ns > LONGEST_SET_NS;
         for (bool over = false; !over && round < self->settings.rounds;) {
             run_round(self, round, &seed);
             check_allowance(self, round++, began_ns);

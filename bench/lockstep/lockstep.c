@@ -13,8 +13,8 @@ enum {
     LARGE_WARM_UP_BATCHES = 16,
     LARGE_MESSAGE = 65536,
     WARM_UP_NS = 400000000,
-    /* With more connections than this, one batch leaves nothing in the cache for the next. */
-    MAX_CACHED_CONNECTIONS = 4096
+    /* With more connections than this, one batch leaves little in the cache for the next. */
+    MAX_CACHED_CONNECTIONS = 1024
 };
 
 const metric lockstep_metrics[] = {

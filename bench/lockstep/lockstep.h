@@ -33,10 +33,10 @@ enum {
 extern const metric lockstep_metrics[];
 
 /* Starts a client process for `subject`. Call remote_load_stop whatever the outcome. */
-outcome lockstep_start(remote_load *client, entrant *owner, const batch_kind *kind,
+outcome lockstep_start(remote_load *remote, entrant *owner, const batch_kind *kind,
                        const server *subject);
 
 /* One turn. The first few connect and warm up, and store no figures. */
-outcome lockstep_round(remote_load *client, entrant *owner, double *figures);
+outcome lockstep_round(remote_load *remote, entrant *owner, double *figures);
 
 #endif

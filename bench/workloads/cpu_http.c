@@ -17,7 +17,7 @@ static outcome start(entrant *self) {
 #define IN_LOCKSTEP(name_, summary_, connections_, size, baseline_, least)                         \
     .name = (name_), .summary = (summary_), .connections = (connections_), .message_size = (size), \
     .baseline = (baseline_), .contestants = file_servers, .metrics = lockstep_metrics,             \
-    .ours = "serve-*", .lockstep = true, .runs_programs = true, .seconds = 20,                     \
+    .ours = "serve-*", .lockstep = true, .runs_programs = true, .seconds = 40,                     \
     .describe = describe, .start = start, .round = files_round, .stop = files_stop,                \
     .targets = BEATS_NGINX(LOCKSTEP_EFFICIENCY, least)
 
