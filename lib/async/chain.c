@@ -70,8 +70,32 @@ static bool settle_at_once(pro_future *future, pro_future *next) {
     return true;
 }
 
+/* The usual round of a loop: the step returned a new link on an op, and nothing else knows that
+ * link. `link` then takes its place, so those who wait for `link` are not even touched. */
+static bool take_place_of(link_future *link, pro_future *next) {
+    pro_future *future = &link->future;
+    pro_loop *loop = future->loop;
+    if (!future_has_upstream(next) || next->loop != loop || loop->state != PRO_LOOP_OPEN ||
+        next->references != SOLE_DEPENDANT_REFERENCES || !list_is_empty(&next->waiters) ||
+        next->cancellation || future->cancellation || next->flags.indexed)
+        return false;
+    link_future *successor = as_link(next);
+    pro_future *source = successor->upstream;
+    if (source->stage != FUTURE_OP || next->stage == FUTURE_FORWARD || successor->waiter.link.next)
+        return false;
+    list_remove(&source->waiters, &successor->waiter.link);
+    list_append(&source->waiters, &link->waiter.link);
+    future->stage = next->stage;
+    link->upstream = source;
+    link->step = successor->step;
+    link->arg = successor->arg;
+    link->context = successor->context;
+    future_free(next, sizeof *successor);
+    return true;
+}
+
 /* Makes `link` settle as `next`, which its step returned, does. */
-static void forward(link_future *link, pro_future *next) {
+__attribute__((noinline)) static void forward(link_future *link, pro_future *next) {
     pro_future *future = &link->future;
     if (settle_at_once(future, next))
         return;
@@ -103,7 +127,8 @@ static void run_step(link_future *link, pro_result *result) {
     if (returns_future && future->cancellation != CANCEL_STEPS) {
         pro_future *next = ((pro_then_fn *)link->step)(*result, link->arg);
         if (next) {
-            forward(link, next);
+            if (!take_place_of(link, next))
+                forward(link, next);
             return;
         }
         *result = (pro_result){0};
@@ -141,7 +166,7 @@ void pro__link_notify(future_waiter *waiter, pro_future *upstream) {
 /* What becomes of a chain that cannot grow. It must not settle before its source has ended, since
  * the program would then free memory that an op still uses. So the old end stands in for the new.
  */
-static pro_future *starve(pro_future *future) {
+__attribute__((cold)) static pro_future *starve(pro_future *future) {
     if (future->stage != FUTURE_SETTLED) {
         future->flags.starved = true;
         pro__future_cancel(future, PRO_ENOMEM, CANCEL_STEPS);

@@ -102,20 +102,29 @@ void pro__future_settle(pro_future *future, pro_result result) {
 }
 
 /* A handler is at the bottom of the stack already, so it tells the waiters itself. */
-static void on_op_done(pro_op *done, pro_result result, void *arg) {
-    (void)done;
-    pro_future *future = arg;
-    link_future *link = sole_dependant(future);
-    if (link) {
-        /* First, so that the step's next op gets this memory while it is in the cache. */
-        future_free(future, sizeof(op_future));
-        pro__link_run(link, &result);
-        return;
-    }
-    store_result(future, &result);
+__attribute__((noinline)) static void settle_and_tell(pro_future *future,
+                                                      const pro_result *result) {
+    store_result(future, result);
     future->flags.dispatching = true;
     future->dispatch.run = dispatch;
     dispatch(&future->dispatch);
+}
+
+/* Most steps start another op. It gets this one's memory, which is cached and needs no zeroing. */
+static void on_op_done(pro_op *op, pro_result result, void *arg) {
+    (void)op;
+    pro_future *future = arg;
+    link_future *link = sole_dependant(future);
+    if (!link) {
+        settle_and_tell(future, &result);
+        return;
+    }
+    pro_loop *loop = future->loop;
+    loop->spare_future = future;
+    pro__link_run(link, &result);
+    if (loop->spare_future)
+        future_free(loop->spare_future, sizeof(op_future));
+    loop->spare_future = NULL;
 }
 
 /* The future for a loop that cannot have any, or NULL. */
@@ -126,7 +135,7 @@ static pro_future *refusal(const pro_loop *loop) {
 }
 
 /* Returns a pending future with a zeroed op, or else one that has failed. */
-static inline pro_future *create_with_op(pro_loop *loop) {
+__attribute__((noinline)) static pro_future *allocate_with_op(pro_loop *loop) {
     pro_future *future = refusal(loop);
     if (future)
         return future;
@@ -135,6 +144,14 @@ static inline pro_future *create_with_op(pro_loop *loop) {
         return pro__future_without_memory(loop);
     memset(&CONTAINER_OF(future, op_future, future)->op, 0, sizeof(pro_op));
     return future;
+}
+
+static inline pro_future *create_with_op(pro_loop *loop) {
+    pro_future *spare = loop ? loop->spare_future : NULL;
+    if (!spare)
+        return allocate_with_op(loop);
+    loop->spare_future = NULL;
+    return future_init(spare, loop, sizeof(op_future), FUTURE_OP);
 }
 
 pro_future *pro_async(pro_loop *loop, pro_request request) {

@@ -98,12 +98,10 @@ static inline bool future_has_upstream(const pro_future *future) {
 /* A future has one for itself while pending, and one for whoever waits on it. */
 #define SOLE_DEPENDANT_REFERENCES 2
 
-/* A pending future at the start of `size` bytes, with a reference for the caller; or NULL. */
-static inline pro_future *future_create(pro_loop *loop, size_t size, future_stage stage) {
-    pro_future *future = pro__memory_take(&loop->memory, size);
-    if (!future)
-        return NULL;
-    loop->keepers++;
+_Static_assert(sizeof(op_future) <= MEMORY_STEPPED_MAX, "every future is small");
+
+static inline pro_future *future_init(pro_future *future, pro_loop *loop, size_t size,
+                                      future_stage stage) {
     future->loop = loop;
     future->references = 2;
     future->waiters = (list){0};
@@ -115,10 +113,19 @@ static inline pro_future *future_create(pro_loop *loop, size_t size, future_stag
     return future;
 }
 
+/* A pending future at the start of `size` bytes, with a reference for the caller; or NULL. */
+static inline pro_future *future_create(pro_loop *loop, size_t size, future_stage stage) {
+    pro_future *future = memory_take_small(&loop->memory, size);
+    if (!future)
+        return NULL;
+    loop->keepers++;
+    return future_init(future, loop, size, stage);
+}
+
 /* Frees a future that has no result, while another keeps its loop. */
 static inline void future_free(pro_future *future, size_t size) {
     future->loop->keepers--;
-    pro__memory_give(&future->loop->memory, future, size);
+    memory_give_small(&future->loop->memory, future, size);
 }
 
 /* A future that has failed with PRO_ENOMEM, and needs none. */

@@ -1,23 +1,10 @@
 #include "base/memory.h"
-#include "base/poison.h"
 
 #include <stdlib.h>
 #include <string.h>
 
-/* Sizes go up in steps of 32 bytes to 1 KiB, then double to 256 KiB. */
-enum {
-    STEP = 32,
-    STEPPED_CLASSES = 32,
-    STEPPED_MAX = STEP * STEPPED_CLASSES
-};
-#define CACHED_SIZE_MAX ((size_t)STEPPED_MAX << (MEMORY_CLASS_COUNT - STEPPED_CLASSES))
-
-/* Past this, freed blocks go back to the allocator, so that a burst does not stay for good. */
-#define CACHED_BYTES_MAX ((size_t)8 << 20)
-
-typedef struct cached_block {
-    struct cached_block *next;
-} cached_block;
+#define CACHED_SIZE_MAX                                                                            \
+    ((size_t)MEMORY_STEPPED_MAX << (MEMORY_CLASS_COUNT - MEMORY_STEPPED_CLASSES))
 
 static void *allocate_with_malloc(void *state, size_t size) {
     (void)state;
@@ -45,26 +32,22 @@ void *pro__allocator_grow(const pro_allocator *allocator, void *memory, size_t s
 }
 
 static size_t size_of_class(size_t class) {
-    if (class < STEPPED_CLASSES)
-        return (class + 1) * STEP;
-    return (size_t)STEPPED_MAX << (class + 1 - STEPPED_CLASSES);
+    if (class < MEMORY_STEPPED_CLASSES)
+        return (class + 1) * MEMORY_STEP;
+    return (size_t)MEMORY_STEPPED_MAX << (class + 1 - MEMORY_STEPPED_CLASSES);
 }
 
 static size_t class_of_size(size_t size) {
-    if (size <= STEPPED_MAX)
-        return size ? (size - 1) / STEP : 0;
-    size_t class = STEPPED_CLASSES;
+    if (size <= MEMORY_STEPPED_MAX)
+        return size ? (size - 1) / MEMORY_STEP : 0;
+    size_t class = MEMORY_STEPPED_CLASSES;
     while (size_of_class(class) < size)
         class += 1;
     return class;
 }
 
 static void *pop(memory_cache *cache, size_t class) {
-    cached_block *block = cache->free[class];
-    UNPOISON(block, size_of_class(class));
-    cache->free[class] = block->next;
-    cache->cached_bytes -= size_of_class(class);
-    return block;
+    return memory_pop(cache, class, size_of_class(class));
 }
 
 void *pro__memory_take(memory_cache *cache, size_t size) {
@@ -81,16 +64,7 @@ void pro__memory_give(memory_cache *cache, void *memory, size_t size) {
         return;
     }
     size_t class = class_of_size(size);
-    size = size_of_class(class);
-    if (cache->cached_bytes + size > CACHED_BYTES_MAX) {
-        allocator_give(&cache->allocator, memory, size);
-        return;
-    }
-    cached_block *block = memory;
-    block->next = cache->free[class];
-    cache->free[class] = block;
-    cache->cached_bytes += size;
-    POISON(block + 1, size - sizeof *block); /* the leak checker must still follow `next` */
+    memory_push(cache, class, size_of_class(class), memory);
 }
 
 void pro__memory_flush(memory_cache *cache) {

@@ -21,6 +21,7 @@ struct pro_loop {
     task_queue ready; /* completions and deferred tasks, in the order in which they will run */
     backend *backend;
     pro_context *context;
+    void *spare_future; /* one whose op has just been delivered, for the next pro_async */
     os_fork_guard fork_guard;
     pro_loop_state state;
     bool running;
