@@ -3,7 +3,8 @@
  * Each takes `count` member requests, none of them repeating, and consumes them all. The array and
  * the members' arguments are copied on submission. A combinator completes only after every member
  * has: members that are no longer needed are cancelled and waited for. Cancelling a combinator, or
- * its deadline, cancels its members with the same reason.
+ * its deadline, cancels its members with the same reason. Combinators nest to any depth; one that
+ * contains itself fails with PRO_EINVAL.
  *
  * `results` has `count` slots and is borrowed until completion. Every slot is filled, whatever the
  * outcome, and its value is the caller's: a read that lost a race may still have consumed bytes. A

@@ -90,8 +90,9 @@ PRO_API pro_loop *pro_fiber_loop(void);
  * behind a shield, and outside a fiber. */
 PRO_API int pro_fiber_cancelled(void);
 
-/* The earliest deadline of the calling fiber and its ancestors. PRO_FOREVER if there is none,
- * behind a shield, and outside a fiber. */
+/* The earliest deadline that will cancel the calling fiber: its own, or that of a fiber, scope,
+ * combinator or pro_group_fiber that it runs under. It does not look past a future or pro_serve.
+ * PRO_FOREVER if there is none, behind a shield, and outside a fiber. */
 PRO_API pro_time pro_fiber_deadline(void);
 
 /* Between these, the calling fiber's cancellation reaches neither its waits nor the children that

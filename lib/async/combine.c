@@ -106,23 +106,24 @@ static pro_result outcome(combination *all) {
     return result;
 }
 
-/* The next member to cancel, or if the combination has not been stopped to launch; or NULL. */
-static member *next_member(combination *all) {
+/* The next member to cancel, or if the combination has not been stopped to launch. It is `count` if
+ * there is none. */
+static size_t next_member(combination *all) {
     if (all->stop_reason)
-        return all->cancelled < all->count ? &all->members[all->cancelled++] : NULL;
+        return all->cancelled < all->count ? all->cancelled++ : all->count;
     while (all->started && all->launched < all->count && all->running < all->limit) {
         member *next = &all->members[all->launched++];
         if (!pro_in_flight(&next->op))
             continue; /* its handle was closed while it was held */
         next->launched = true;
         all->running++;
-        return next;
+        return all->launched - 1;
     }
-    return NULL;
+    return all->count;
 }
 
 static void finish_if_done(combination *all) {
-    if (!all->started || all->finished || all->ended < all->count)
+    if (!all->started || all->finished || all->ended != all->count)
         return;
     all->finished = true;
     pro_op_finish(all->deadline.op, outcome(all));
@@ -133,12 +134,13 @@ static void advance(combination *top) {
     if (top->driven)
         return;
     for (combination *all = top; all;) {
-        member *next = next_member(all);
-        if (!next) {
+        size_t index = next_member(all);
+        if (index == all->count) {
             finish_if_done(all);
             all = all == top ? NULL : all->outer;
             continue;
         }
+        member *next = &all->members[index];
         combination *inner = inner_of(next);
         if (inner)
             inner->driven = true;
@@ -203,8 +205,9 @@ static bool push(discard_stack *stack, unvisited item) {
 }
 
 static void refuse_members(unvisited top, int error) {
-    discard_stack stack = {.count = 1, .first_items = {top}};
+    discard_stack stack = {.count = 1};
     stack.items = stack.first_items;
+    stack.items[0] = top;
     stack.capacity = sizeof stack.first_items / sizeof top;
     for (; stack.count; error = PRO_ECANCELED) {
         unvisited outer = stack.items[--stack.count];

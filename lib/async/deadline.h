@@ -36,8 +36,8 @@ void pro__deadline_set_parent(deadline_node *node, deadline_node *parent);
 /* Drops the node's answer, after which no other node refers to it. */
 void pro__deadline_leave(deadline_node *node);
 
-/* Shows `deadline` in the node of `op`, if it has one. It cancels nothing. */
-void pro__deadline_impose(pro_op *op, pro_time deadline);
+/* Shows `deadline` in the op's node, if it has one. It cancels nothing. */
+void pro__deadline_impose(pro_op *limited, pro_time deadline);
 
 /* NULL unless the op is in flight and its class has a node. */
 static inline deadline_node *deadline_node_of(pro_op *op) {

@@ -1,4 +1,4 @@
-/* The process's signal subscriptions: the library's only global state. */
+/* The process's signal subscriptions. */
 #ifndef PROACTOR_OS_SIGNAL_H
 #define PROACTOR_OS_SIGNAL_H
 

@@ -70,6 +70,33 @@ test_shadow_stacks_are_not_advertised() {
     done
 }
 
+# build_exceptions OUTPUT ARGUMENT...
+build_exceptions() {
+    needs c++
+    succeeds c++ -std=c++17 -I"$source_dir/include" "$source_dir/tests/fiber/exceptions.cpp" -o "$@"
+}
+
+shared_library=(-L"$BUILD_DIR/lib" "-Wl,-rpath,$BUILD_DIR/lib" -lproactor)
+
+test_exceptions_in_a_cxx_program() {
+    build_exceptions shared-runtime "${shared_library[@]}"
+    succeeds ./shared-runtime
+    build_exceptions own-runtime -static-libstdc++ "${shared_library[@]}"
+    succeeds ./own-runtime
+}
+
+# The host is C, so the runtime comes with the plugin.
+test_exceptions_in_a_plugin() {
+    build_exceptions plugin.so -shared -fPIC "${shared_library[@]}"
+    succeeds c++ -shared -static-libstdc++ -std=c++17 -fPIC -I"$source_dir/include" \
+        "$source_dir/tests/fiber/exceptions.cpp" -o second.so "${shared_library[@]}"
+    local moment
+    for moment in first later in-fiber; do
+        succeeds fiber-plugin-host $moment ./plugin.so
+    done
+    succeeds fiber-plugin-host later ./plugin.so ./second.so
+}
+
 test_first_answer() {
     succeeds first-answer
     expect_equal "$(<log)" $'down: connection refused\nfar: cancelled\nfirst answer: near'

@@ -48,11 +48,21 @@ static int admit(pro_fiber *self, pro_request *request) {
     return 0;
 }
 
+/* With many connections a fiber's frames have left the cache by the time it runs, and it would miss
+ * them one after another. */
+static inline void prefetch_next_fiber(const pro_loop *loop) {
+    if (!loop->ready.count || loop->ready.first->run != pro__op_deliver)
+        return;
+    const op *next = CONTAINER_OF(loop->ready.first, op, delivery);
+    if (next->handler == pro__fiber_on_awaited)
+        continuation_prefetch(&CONTAINER_OF(next, pro_fiber, wait)->continuation);
+}
+
 /* The core has restored the context in which the fiber parked, and the result is still in the op.
  */
 void pro__fiber_on_awaited(pro_op *awaited, pro_result result, void *fiber) {
-    (void)awaited;
     (void)result;
+    prefetch_next_fiber(op_of(awaited)->loop);
     fiber_resume(fiber);
 }
 

@@ -59,11 +59,11 @@ typedef struct fiber_spawned {
 
 struct pro_fiber {
     /* What every await touches comes first. */
+    continuation continuation;
     pro_loop *loop;
     int cancelled; /* the reason, or 0 */
     unsigned shields;
     pro_fiber *outer; /* the current fiber before it was resumed: one that runs a second loop */
-    continuation continuation;
     pro_op wait;
 
     fiber_state state;

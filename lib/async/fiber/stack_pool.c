@@ -32,6 +32,12 @@ static uint64_t all_slots(const stack_chunk *chunk) {
     return UINT64_MAX >> (MOST_SLOTS - chunk->slot_count);
 }
 
+/* An odd number of pages, so that the tops of the stacks spread over all of the TLB's sets. */
+static size_t slot_size_for(size_t size) {
+    size_t page = pro__stack_page_size();
+    return ((STACK_GUARD_BYTES + size) / page | 1) * page;
+}
+
 static stack_chunk *add_chunk(stack_shelf *shelf, pro_loop *loop, size_t size) {
     stack_chunk *chunk = pro_loop_allocate(loop, sizeof *chunk);
     if (!chunk)
@@ -39,7 +45,7 @@ static stack_chunk *add_chunk(stack_shelf *shelf, pro_loop *loop, size_t size) {
     size_t count = size < CHUNK_BYTES ? CHUNK_BYTES / size : 1;
     *chunk = (stack_chunk){.shelf = shelf,
                            .loop = loop,
-                           .slot_size = STACK_GUARD_BYTES + size,
+                           .slot_size = slot_size_for(size),
                            .slot_count = count < MOST_SLOTS ? count : MOST_SLOTS};
     chunk->memory = pro__stack_map(chunk->slot_count * chunk->slot_size);
     if (!chunk->memory) {

@@ -1,5 +1,5 @@
 if(WIN32)
-  target_sources(proactor_objects PRIVATE windows.c)
+  target_sources(proactor_objects PRIVATE cxx_search_windows.c exceptions.c windows.c)
   return()
 endif()
 
@@ -19,7 +19,8 @@ elseif(PROACTOR_TARGET_AARCH64)
 else()
   set(jump jump_ucontext.c)
 endif()
-target_sources(proactor_objects PRIVATE continuation.c stack.c ${jump})
+target_sources(proactor_objects PRIVATE continuation.c exceptions.c stack.c ${jump}
+                                        cxx_search_$<IF:$<BOOL:${APPLE}>,darwin,elf>.c)
 
 # No switch here is known to work with shadow stacks. A linker advertises them only if every object
 # does, and the assembly files do not.

@@ -1,53 +1,94 @@
 #include "os/fiber/continuation.h"
 
 #include "os/fiber/checkers.h"
+#include "os/fiber/stack.h"
 
 /* Covers the frames that never return, and is less than the smallest stack. */
 enum {
     BASE_FRAMES_BYTES = 8192
 };
 
+#define SEARCH_STACK_BYTES ((size_t)256 * 1024)
+
 /* Either side may be on any stack, since coroutines nest, so each switch asks the sanitizers where
- * it came from. Whatever resumes `from` comes from `to`. */
-int pro__continuation_switch_sanitized(continuation_side *from, continuation_side *to, int status) {
+ * it came from. Whatever resumes this side comes from the other. */
+__attribute__((noinline)) static int jump_sanitized(continuation *self, int to, int status) {
+    continuation_side *other = &self->sides[to];
     void *fake_stack = NULL;
-    void *place = to->place;
+    void *place = self->places[to];
     if (HAS_ASAN)
-        __sanitizer_start_switch_fiber(&fake_stack, to->asan_bottom, to->asan_size);
+        __sanitizer_start_switch_fiber(&fake_stack, other->asan_bottom, other->asan_size);
     if (HAS_TSAN) {
-        from->tsan_fiber = __tsan_get_current_fiber();
-        __tsan_switch_to_fiber(to->tsan_fiber, 0);
+        self->sides[!to].tsan_fiber = __tsan_get_current_fiber();
+        __tsan_switch_to_fiber(other->tsan_fiber, 0);
     }
-    status = pro__jump(&from->place, place, status);
+    status = pro__jump(&self->places[!to], place, status);
     if (HAS_ASAN)
-        __sanitizer_finish_switch_fiber(fake_stack, &to->asan_bottom, &to->asan_size);
+        __sanitizer_finish_switch_fiber(fake_stack, &other->asan_bottom, &other->asan_size);
     return status;
+}
+
+static int search(continuation *self) {
+    (void)self;
+    pro__cxx_search();
+    return 0;
 }
 
 static void run_on_stack(void *arg) {
     continuation *self = arg;
-    continuation_side *outside = &self->outside;
+    continuation_side *outside = &self->sides[SIDE_OUTSIDE];
     if (HAS_ASAN)
         __sanitizer_finish_switch_fiber(NULL, &outside->asan_bottom, &outside->asan_size);
     int status = self->function(self);
+    if (self->function != search)
+        pro__exceptions_swap(self->exceptions);
+    void *place = self->places[SIDE_OUTSIDE];
     if (HAS_ASAN) /* NULL frees this stack's fake frames */
         __sanitizer_start_switch_fiber(NULL, outside->asan_bottom, outside->asan_size);
     if (HAS_TSAN)
         __tsan_switch_to_fiber(outside->tsan_fiber, 0);
-    pro__jump(&self->inside.place, outside->place, status);
+    pro__jump(&self->places[SIDE_INSIDE], place, status);
 }
 
-bool pro__continuation_init(continuation *self, void *bottom, size_t size,
-                            int (*function)(continuation *self)) {
+static void prepare(continuation *self, void *bottom, size_t size,
+                    int (*function)(continuation *self)) {
     self->function = function;
     self->top = (char *)bottom + size;
     self->sanitized = HAS_ASAN || HAS_TSAN;
     self->tsan_fiber = HAS_TSAN ? __tsan_create_fiber(0) : NULL;
     self->valgrind_stack = VALGRIND_STACK_REGISTER(bottom, self->top - 1);
-    self->inside = (continuation_side){.place = pro__jump_prepare(bottom, size, run_on_stack, self),
-                                       .asan_bottom = bottom,
-                                       .asan_size = size,
-                                       .tsan_fiber = self->tsan_fiber};
+    self->places[SIDE_INSIDE] = pro__jump_prepare(bottom, size, run_on_stack, self);
+    self->sides[SIDE_INSIDE] = (continuation_side){
+        .asan_bottom = bottom, .asan_size = size, .tsan_fiber = self->tsan_fiber};
+}
+
+/* The caller's stack may be a small one. Without memory, the search stays due. */
+__attribute__((noinline)) static void search_on_own_stack(void) {
+    char *memory = pro__stack_map(SEARCH_STACK_BYTES);
+    if (!memory)
+        return;
+    continuation searching = {0};
+    prepare(&searching, memory, SEARCH_STACK_BYTES, search);
+    jump_sanitized(&searching, SIDE_INSIDE, 0);
+    pro__continuation_destroy(&searching);
+    pro__stack_unmap(memory, SEARCH_STACK_BYTES);
+}
+
+/* Once one runtime is known, only a new continuation looks for more. */
+int pro__continuation_switch_fully(continuation *self, int to, int status) {
+    if (!pro__cxx_is_known() && pro__cxx_search_is_due())
+        search_on_own_stack();
+    pro__exceptions_swap(self->exceptions);
+    if (self->sanitized)
+        return jump_sanitized(self, to, status);
+    return pro__jump(&self->places[!to], self->places[to], status);
+}
+
+bool pro__continuation_init(continuation *self, void *bottom, size_t size,
+                            int (*function)(continuation *self)) {
+    if (pro__cxx_search_is_due())
+        search_on_own_stack();
+    prepare(self, bottom, size, function);
     return true;
 }
 

@@ -41,8 +41,9 @@ int pro__jump(void **from, void *to, int status) {
     return here.status;
 }
 
-int pro__continuation_switch_sanitized(continuation_side *from, continuation_side *to, int status) {
-    return pro__jump(&from->place, to->place, status);
+int pro__continuation_switch_fully(continuation *self, int to, int status) {
+    pro__exceptions_swap(self->exceptions);
+    return pro__jump(&self->places[!to], self->places[to], status);
 }
 
 static place *first_place(const continuation *self) {
@@ -56,9 +57,11 @@ static void WINAPI run_on_fiber(void *arg) {
 
 bool pro__continuation_init(continuation *self, void *bottom, size_t size,
                             int (*function)(continuation *self)) {
+    if (pro__cxx_search_is_due())
+        pro__cxx_search();
     *self = (continuation){.function = function, .top = (char *)bottom + size};
     place *first = first_place(self);
-    self->inside.place = first;
+    self->places[SIDE_INSIDE] = first;
     /* Windows takes its guard pages out of what is reserved. */
     first->fiber = become_fiber() ? CreateFiberEx(PAGE_BYTES, size + STACK_GUARD_BYTES,
                                                   FIBER_FLAG_FLOAT_SWITCH, run_on_fiber, self)

@@ -1,0 +1,26 @@
+/* Finding MinGW's C++ runtimes, which are linked into the program or have well-known names. */
+#include "os/fiber/exceptions.h"
+
+#include <windows.h>
+
+/* NOLINTNEXTLINE(bugprone-reserved-identifier,cert-dcl37-c,cert-dcl51-cpp): the ABI's name */
+extern cxx_runtime __cxa_get_globals __attribute__((weak));
+
+static void *const nothing_more = NULL;
+
+bool pro__cxx_search_is_due(void) {
+    return !pro__cxx_is_known();
+}
+
+/* The hint stops switches from searching, so only a new fiber or coroutine does. */
+void pro__cxx_search(void) {
+    static const wchar_t *const names[] = {L"libstdc++-6.dll", L"libc++.dll"};
+    pro__cxx_add(__cxa_get_globals);
+    for (size_t i = 0; i < sizeof names / sizeof *names; i++) {
+        HMODULE module;
+        if (GetModuleHandleExW(GET_MODULE_HANDLE_EX_FLAG_PIN, names[i], &module))
+            pro__cxx_add(
+                (cxx_runtime *)(void (*)(void))GetProcAddress(module, "__cxa_get_globals"));
+    }
+    pro__cxx_set_hint(&nothing_more);
+}
