@@ -165,3 +165,34 @@ TEST(windows, a_writer_sleeps_while_a_peer_that_half_closed_does_not_read) {
     CHECK_BYTES(finish(writing), size);
     CHECK_MEMORY(got, sent, size);
 }
+
+static void send_urgent_byte(pro_handle *socket) {
+    CHECK_EQ(send((SOCKET)pro_handle_fd(socket), "!", 1, MSG_OOB), 1);
+}
+
+/* A read would spin on Windows. Under Wine it would discard the byte, so this only watches. */
+TEST(windows, urgent_data_does_not_make_a_socket_readable) {
+    test_pair pair = tcp_pair(loop);
+    probe *watching = start(loop, pro_ready(pair.near, PRO_READABLE));
+    send_urgent_byte(pair.far);
+    CHECK_LE(turns_during(loop, 200 * PRO_MILLISECOND), 30);
+    CHECK_EQ(watching->finals, 0);
+    send_text(pair.far, "data");
+    CHECK_EQ(finish(watching).number, PRO_READABLE);
+    expect_text(pair.near, "data");
+}
+
+TEST(windows, a_writer_sleeps_after_urgent_data_and_a_half_close) {
+    test_pair urgent = unix_pair(loop), ended = unix_pair(loop);
+    size_t size = 4 << 20;
+    send_urgent_byte(urgent.far);
+    GIVES(pro_shutdown(ended.far), 0);
+    GIVES(pro_recv(ended.near), PRO_EOF);
+    char *sent = test_pattern(size);
+    probe *writing = start(loop, pro_write(urgent.near, sent, size));
+    start(loop, pro_write(ended.near, sent, size));
+    settle(loop);
+    CHECK_LE(turns_during(loop, 200 * PRO_MILLISECOND), 30);
+    CHECK_BYTES(pro_block_on(loop, pro_read_exactly(urgent.far, test_alloc(size), size)), size);
+    CHECK_BYTES(finish(writing), size);
+}

@@ -9,6 +9,11 @@ static void add_socket(SOCKET *set, SOCKET socket) {
 
 _Static_assert(offsetof(fd_set, fd_array) == sizeof(SOCKET), "the count takes one socket's room");
 
+static bool has_urgent_data(SOCKET socket) {
+    struct pollfd trial = {.fd = socket, .events = POLLRDBAND};
+    return WSAPoll(&trial, 1, 0) > 0 && trial.revents & POLLRDBAND;
+}
+
 /* Only waits. The next WSAPoll finds out what for. */
 static int wait_with_select(const struct pollfd *entries, size_t count, int timeout_ms) {
     SOCKET *reading = calloc(3 * (count + 1) + FD_SETSIZE, sizeof(SOCKET));
@@ -19,10 +24,12 @@ static int wait_with_select(const struct pollfd *entries, size_t count, int time
     for (size_t i = 0; i < count; i++) {
         if (entries[i].events & POLLIN)
             add_socket(reading, entries[i].fd);
-        if (entries[i].events & POLLOUT) {
-            add_socket(writing, entries[i].fd);
-            add_socket(failing, entries[i].fd); /* to connect */
-        }
+        if (!(entries[i].events & POLLOUT))
+            continue;
+        add_socket(writing, entries[i].fd);
+        /* This set reports a connect that failed, but also urgent data, which never goes away. */
+        if (!has_urgent_data(entries[i].fd))
+            add_socket(failing, entries[i].fd);
     }
     struct timeval limit = {timeout_ms / 1000, timeout_ms % 1000 * 1000};
     int error = os_socket_status(select(0, (fd_set *)reading, (fd_set *)writing, (fd_set *)failing,
