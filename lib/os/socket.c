@@ -141,6 +141,10 @@ static int set_ipv4_hop_limit(pro_fd socket, int value) {
 int pro__os_socket_set(pro_fd socket, pro_socket_option option, int value) {
     bool keep_alive = option == PRO_SOCKET_KEEP_ALIVE_SECONDS;
     native_option native = native_option_of(socket, option);
+    if (keep_alive && value > INT_MAX / KEEP_IDLE_PER_SECOND)
+        return -EINVAL;
+    if (keep_alive)
+        value *= KEEP_IDLE_PER_SECOND;
     int error = keep_alive && !value ? 0 : set(socket, native.level, native.name, value);
     if (!error && native.level == IPPROTO_IPV6)
         return set_ipv4_hop_limit(socket, value);
@@ -152,6 +156,9 @@ int pro__os_socket_get(pro_fd socket, pro_socket_option option, int *value) {
         int error = get(socket, SOL_SOCKET, SO_KEEPALIVE, value);
         if (error || !*value)
             return error;
+        error = get(socket, IPPROTO_TCP, TCP_KEEPIDLE, value);
+        *value /= KEEP_IDLE_PER_SECOND;
+        return error;
     }
     native_option native = native_option_of(socket, option);
     return get(socket, native.level, native.name, value);

@@ -1,21 +1,38 @@
 /* The kqueue demultiplexer. A filter is armed for one event, by a change that travels with the next
- * wait. So arming costs no system call, and it always looks afresh at what holds. */
+ * wait. So arming costs no system call, and it always looks afresh at what holds.
+ *
+ * The few descriptors that kqueue cannot serve are waited for with select, beside the kqueue. */
 #include "backend/reactor/reactor.h"
 #include "base/memory.h"
+#include "os/polling.h"
 #include "os/posix/posix.h"
 
+#include <string.h>
 #include <sys/event.h>
 #include <unistd.h>
 
 enum {
     EVENTS_PER_WAIT = 256,
-    GATHERED_SHIFT = 4 /* in `watched`, above the armed filters, are the events of this wait */
+    SELECTED =
+        1 << 2, /* in `watched`: the port has the entry `slot` in `selected`, and no filter */
+    GATHERED_SHIFT = 4, /* in `watched`, above the armed filters, are the events of this wait */
+    HOST_TICK_MS = 20
 };
+
+/* Entry 0 is for the kqueue itself. */
+typedef struct selection {
+    struct pollfd *entries;
+    backend_port **ports; /* in the same block as `entries` */
+    uint32_t last;
+    uint32_t capacity;
+    bool ticks;
+} selection;
 
 typedef struct kqueue_reactor {
     reactor reactor;
     int fd;
     int change_count;
+    selection selected;
     struct kevent changes[EVENTS_PER_WAIT]; /* no more than `events`, where their errors go */
     struct kevent events[EVENTS_PER_WAIT];
 } kqueue_reactor;
@@ -38,6 +55,68 @@ static int apply_now(kqueue_reactor *self, struct kevent change) {
     return kevent(self->fd, &change, 1, NULL, 0, NULL) < 0 && errno != EINTR ? -errno : 0;
 }
 
+static size_t selection_size(uint32_t capacity) {
+    return capacity * (sizeof(struct pollfd) + sizeof(backend_port *));
+}
+
+static bool grow_selection(kqueue_reactor *self) {
+    selection *set = &self->selected;
+    uint32_t capacity = set->capacity ? set->capacity * 2 : 4;
+    struct pollfd *entries =
+        pro__allocator_grow(self->reactor.backend.config.allocator, set->entries,
+                            selection_size(set->capacity), selection_size(capacity));
+    if (!entries)
+        return false;
+    memcpy(entries + capacity, entries + set->capacity, set->capacity * sizeof(backend_port *));
+    entries[0] = (struct pollfd){.fd = self->fd, .events = POLLIN};
+    set->entries = entries;
+    set->ports = (backend_port **)(void *)(entries + capacity);
+    set->capacity = capacity;
+    return true;
+}
+
+/* A host that embeds the loop watches only the kqueue, so a timer in it has the rest looked at. */
+static int set_ticking(kqueue_reactor *self, bool ticks) {
+    if (ticks == self->selected.ticks || !self->reactor.backend.config.options->embedded)
+        return 0;
+    struct kevent change;
+    EV_SET(&change, 1, EVFILT_TIMER, ticks ? EV_ADD : EV_DELETE, 0, HOST_TICK_MS, NULL);
+    int error = apply_now(self, change);
+    self->selected.ticks = ticks && !error;
+    return error;
+}
+
+static void deselect(kqueue_reactor *self, backend_port *port) {
+    selection *set = &self->selected;
+    set->entries[port->slot] = set->entries[set->last];
+    set->ports[port->slot] = set->ports[set->last];
+    set->ports[set->last--]->slot = port->slot;
+    port->slot = 0;
+    port->watched = 0;
+    set_ticking(self, set->last);
+}
+
+static int watch_with_select(kqueue_reactor *self, backend_port *port, unsigned interest) {
+    selection *set = &self->selected;
+    if (!interest) {
+        deselect(self, port);
+        return 0;
+    }
+    if (port->watched != SELECTED) {
+        if (set->last + 1 >= set->capacity && !grow_selection(self))
+            return -ENOMEM;
+        int error = set_ticking(self, true);
+        if (error)
+            return error;
+        port->watched = SELECTED;
+        port->slot = ++set->last;
+        set->ports[port->slot] = port;
+        set->entries[port->slot] = (struct pollfd){.fd = (int)port->descriptor.fd};
+    }
+    set->entries[port->slot].events = (short)(os_events_to_poll(interest) | POLL_BY_SELECT);
+    return 0;
+}
+
 /* Some devices cannot be watched, and the caller needs to know that at once. A pipe is refused only
  * when its reader has gone, which the call finds out when the failed change counts as its event. */
 static int arm(kqueue_reactor *self, backend_port *port, unsigned event) {
@@ -53,6 +132,9 @@ static int arm(kqueue_reactor *self, backend_port *port, unsigned event) {
 
 static int kqueue_watch(reactor *base, backend_port *port, unsigned interest, bool recheck) {
     (void)recheck;
+    bool is_new = interest && !port->watched && !port->slot;
+    if (port->watched == SELECTED || (is_new && pro__os_needs_select(&port->descriptor)))
+        return watch_with_select(from_backend(&base->backend), port, interest);
     if (interest && !port->slot && !(port->descriptor.traits & TRAIT_OWNED)) {
         port->slot =
             (uint32_t)(fcntl((int)port->descriptor.fd, F_DUPFD_CLOEXEC, STDERR_FILENO + 1) + 1);
@@ -72,6 +154,8 @@ static int kqueue_watch(reactor *base, backend_port *port, unsigned interest, bo
 
 static void kqueue_forget(backend *base, backend_port *port) {
     kqueue_reactor *self = from_backend(base);
+    if (port->watched == SELECTED)
+        deselect(self, port);
     for (int i = self->change_count - 1; port->watched && i >= 0; i--)
         if ((backend_port *)self->changes[i].udata == port)
             self->changes[i] = self->changes[--self->change_count];
@@ -102,7 +186,8 @@ static void gather(kqueue_reactor *self, int count) {
     for (const struct kevent *event = self->events; event < self->events + count; event++) {
         backend_port *port = (backend_port *)event->udata;
         if (!port) {
-            pro__os_waker_drain(self->reactor.backend.config.waker);
+            if (event->filter != EVFILT_TIMER)
+                pro__os_waker_drain(self->reactor.backend.config.waker);
             continue;
         }
         port->watched &= (uint8_t) ~(event->filter == EVFILT_READ ? PRO_READABLE : PRO_WRITABLE);
@@ -124,13 +209,13 @@ static void dispatch(kqueue_reactor *self, int count) {
     }
 }
 
-static int kqueue_wait_and_dispatch(backend *base, pro_time timeout) {
-    kqueue_reactor *self = from_backend(base);
+/* Gives the number of events, or a negated errno. */
+static int wait_for_filters(kqueue_reactor *self, pro_time timeout) {
     /* macOS refuses a timeout of more than 100 million seconds. */
     const pro_time longest = 24 * 3600 * PRO_SECOND;
     pro_time limited = timeout < longest ? timeout : longest;
     struct timespec limit = {limited / PRO_SECOND, limited % PRO_SECOND};
-    base->counts.system_calls++;
+    self->reactor.backend.counts.system_calls++;
     int count = kevent(self->fd, self->changes, self->change_count, self->events, EVENTS_PER_WAIT,
                        timeout == PRO_FOREVER ? NULL : &limit);
     self->change_count = 0; /* an interrupted call has applied them too */
@@ -138,13 +223,41 @@ static int kqueue_wait_and_dispatch(backend *base, pro_time timeout) {
         return errno == EINTR ? 0 : -errno;
     gather(self, count);
     dispatch(self, count);
+    return count;
+}
+
+/* If it is the kqueue that ends this wait, the next one takes its events. */
+static int wait_for_selected(kqueue_reactor *self, pro_time timeout) {
+    selection *set = &self->selected;
+    self->reactor.backend.counts.system_calls++;
+    int error = pro__os_poll(set->entries, set->last + 1, timeout);
+    if (error)
+        return error == -EINTR ? 0 : error;
+    /* Backwards, because a dispatch may fill any entry's slot with the last one. */
+    for (uint32_t slot = set->last; slot > 0; slot--) {
+        if (slot > set->last || !set->entries[slot].revents)
+            continue;
+        unsigned events = os_events_from_poll((unsigned short)set->entries[slot].revents);
+        set->entries[slot].revents = 0;
+        pro__reactor_dispatch(&self->reactor, set->ports[slot], events);
+    }
     return 0;
+}
+
+static int kqueue_wait_and_dispatch(backend *base, pro_time timeout) {
+    kqueue_reactor *self = from_backend(base);
+    int count = wait_for_filters(self, self->selected.last ? 0 : timeout);
+    if (count < 0)
+        return count;
+    return self->selected.last ? wait_for_selected(self, count ? 0 : timeout) : 0;
 }
 
 static void kqueue_destroy(backend *base) {
     kqueue_reactor *self = from_backend(base);
     if (self->fd >= 0)
         close(self->fd);
+    allocator_give(base->config.allocator, self->selected.entries,
+                   selection_size(self->selected.capacity));
     allocator_give(base->config.allocator, self, sizeof *self);
 }
 

@@ -66,7 +66,9 @@ static int poll_watch(reactor *base, backend_port *port, unsigned interest, bool
         self->ports[port->slot] = port;
         self->entries[port->slot] = (struct pollfd){.fd = (os_socket)port->descriptor.fd};
     }
-    self->entries[port->slot].events = (short)os_events_to_poll(interest);
+    self->entries[port->slot].events =
+        (short)(os_events_to_poll(interest) |
+                (pro__os_needs_select(&port->descriptor) ? POLL_BY_SELECT : 0));
     return 0;
 }
 

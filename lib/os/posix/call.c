@@ -135,7 +135,10 @@ static int64_t try_pipe_or_device(const os_call *call, bool seen_ready) {
 }
 
 static int64_t accept_one(const os_call *call) {
-    return pro__posix_accept((int)call->descriptor->fd);
+    int accepted = pro__posix_accept((int)call->descriptor->fd);
+    if (accepted >= 0)
+        pro__posix_inherit_options((int)call->descriptor->fd, accepted);
+    return accepted;
 }
 
 static int64_t try_connect(const os_call *call, bool seen_ready) {
@@ -160,7 +163,7 @@ bool pro__os_can_send_file(const os_descriptor *to, const os_descriptor *file) {
            file->type == PRO_HANDLE_FILE;
 }
 
-int64_t pro__os_try(os_call *call, bool seen_ready) {
+static int64_t try_call(const os_call *call, bool seen_ready) {
     const os_descriptor *descriptor = call->descriptor;
     switch (call->code) {
     case CALL_ACCEPT:
@@ -201,7 +204,7 @@ static int64_t write_what_fits(const os_call *call) {
     return outcome;
 }
 
-int64_t pro__os_perform(const os_call *call) {
+static int64_t perform_call(const os_call *call) {
     os_routine *routine = call->data;
     switch (call->code) {
     case CALL_ACCEPT:
@@ -221,4 +224,39 @@ int64_t pro__os_perform(const os_call *call) {
         return transfer(call, 0);
     }
     }
+}
+
+/* macOS refuses pieces that total more than INT_MAX bytes, where Linux moves some of them. So does
+ * FreeBSD for a device. Such a message is cut to CALL_SIZE_MAX for the length of the call. */
+static bool is_oversized(const os_call *call) {
+    return call->size > CALL_SIZE_MAX &&
+           (call->code == CALL_READ_MESSAGE || call->code == CALL_WRITE_MESSAGE);
+}
+
+static int64_t call_shortened(const os_call *call, bool may_block, bool seen_ready) {
+    const os_descriptor *descriptor = call->descriptor;
+    if (os_call_writes(call) &&
+        (descriptor->type == PRO_HANDLE_DATAGRAM_SOCKET || descriptor->traits & TRAIT_RECORDS))
+        return -EMSGSIZE;
+    os_message *message = call->data;
+    size_t count = message->count, room = CALL_SIZE_MAX;
+    pro_iovec *last = message->pieces;
+    for (; last < message->pieces + count - 1 && last->size < room; last++)
+        room -= last->size;
+    size_t last_size = last->size;
+    last->size = last_size < room ? last_size : room;
+    message->count = (size_t)(last - message->pieces) + 1;
+    int64_t outcome = may_block ? perform_call(call) : try_call(call, seen_ready);
+    last->size = last_size;
+    message->count = count;
+    return outcome;
+}
+
+int64_t pro__os_try(os_call *call, bool seen_ready) {
+    return is_oversized(call) ? call_shortened(call, false, seen_ready)
+                              : try_call(call, seen_ready);
+}
+
+int64_t pro__os_perform(const os_call *call) {
+    return is_oversized(call) ? call_shortened(call, true, false) : perform_call(call);
 }

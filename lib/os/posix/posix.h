@@ -53,6 +53,9 @@ int pro__posix_pipe(int ends[2], int status_flags);
 
 bool pro__posix_is_listening(int socket);
 
+/* Copies those of the listener's options that the system does not pass on. */
+void pro__posix_inherit_options(int listener, int accepted);
+
 enum transfer_flags {
     TRANSFER_WRITES = 1 << 0,
     TRANSFER_NO_WAIT = 1 << 1,

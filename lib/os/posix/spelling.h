@@ -19,6 +19,13 @@
 #define SEND_WITHOUT_WAITING MSG_DONTWAIT
 #endif
 
+/* NetBSD counts TCP_KEEPIDLE in ticks of 500 ms. */
+#ifdef __NetBSD__
+#define KEEP_IDLE_PER_SECOND 2
+#else
+#define KEEP_IDLE_PER_SECOND 1
+#endif
+
 #ifndef O_SEARCH
 #define O_SEARCH O_PATH
 #endif

@@ -16,6 +16,7 @@
 #define TCP_KEEPIDLE 3
 #endif
 
+#define KEEP_IDLE_PER_SECOND 1
 #define SHUT_WR SD_SEND
 
 typedef SOCKET os_socket;
