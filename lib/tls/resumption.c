@@ -4,7 +4,6 @@
 #include "config.h"
 
 #include <string.h>
-#include <time.h>
 
 enum {
     SECONDS_PER_DAY = 24 * 60 * 60
@@ -17,6 +16,7 @@ typedef struct validity {
     int64_t until;
 } validity;
 
+/* NULL is now, by the clock that OpenSSL verifies with. */
 static bool to_seconds(const ASN1_TIME *when, int64_t *total) {
     static const struct tm epoch = {.tm_year = 70, .tm_mday = 1};
     struct tm parts;
@@ -53,8 +53,8 @@ static bool is_valid_now(SSL_SESSION *offered) {
     if (!SSL_SESSION_get0_ticket_appdata(offered, &data, &size) || size != sizeof recorded)
         return false;
     memcpy(&recorded, data, size);
-    int64_t now = time(NULL);
-    return recorded.from <= now && now < recorded.until;
+    int64_t now;
+    return to_seconds(NULL, &now) && recorded.from <= now && now < recorded.until;
 }
 
 static SSL_TICKET_RETURN check_ticket(SSL *ssl, SSL_SESSION *offered, const unsigned char *key_name,
