@@ -35,7 +35,8 @@ PRO_API pro_request pro_any(const pro_request *requests, pro_result *results, si
 /* pro_any, but the first member to end decides, even if it failed. */
 PRO_API pro_request pro_race(const pro_request *requests, pro_result *results, size_t count);
 
-/* pro_all, one member at a time and in order. */
+/* pro_all, one member at a time and in order. A pro_close or pro_unlock_file still runs, in its
+ * turn, after a failure or a cancel. */
 PRO_API pro_request pro_sequence(const pro_request *requests, pro_result *results, size_t count);
 
 /* `combinator`, one of the above, with at most `limit` members running at once; 0 is no limit.

@@ -107,12 +107,16 @@ static pro_result outcome(combination *all) {
 }
 
 /* The next member to cancel, or if the combination has not been stopped to launch. It is `count` if
- * there is none. */
+ * there is none. A cancel launches a shielded member, so it keeps to the limit too. Otherwise an
+ * unlock in a sequence would overtake the write before it. */
 static size_t next_member(combination *all) {
-    if (all->stop_reason)
-        return all->cancelled < all->count ? all->cancelled++ : all->count;
-    while (all->started && all->launched < all->count && all->running < all->limit) {
+    if (all->stop_reason && all->cancelled < all->launched)
+        return all->cancelled++;
+    while ((all->started || all->stop_reason) && all->launched < all->count &&
+           all->running < all->limit) {
         member *next = &all->members[all->launched++];
+        if (all->stop_reason)
+            all->cancelled++;
         if (!pro_in_flight(&next->op))
             continue; /* its handle was closed while it was held */
         next->launched = true;

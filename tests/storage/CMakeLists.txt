@@ -1,5 +1,5 @@
 # The file and path API. tests/core has opening, describing and plain positioned I/O.
-proactor_add_suite(storage copy.c file.c path.c storage.c)
+proactor_add_suite(storage copy.c file.c path.c storage.c unlock.c)
 if(UNIX)
   target_sources(test-storage PRIVATE path_posix.c)
 endif()

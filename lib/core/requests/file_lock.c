@@ -48,11 +48,49 @@ pro_request pro_lock_file(pro_handle *file, unsigned flags) {
     return errand_request(&kind, file, size_arg(flags), size_arg(FIRST_PAUSE), NO_ARG);
 }
 
-static int64_t unlock(errand *self) {
-    return pro__os_unlock_file(self->place.descriptor);
+/* Unlocking, like closing, ignores cancels and works without memory or threads. */
+
+typedef struct unlocking {
+    os_routine routine;
+    const os_descriptor *file;
+} unlocking;
+
+static int64_t unlock_on_worker(os_routine *routine) {
+    return pro__os_unlock_file(CONTAINER_OF(routine, unlocking, routine)->file);
+}
+
+/* It may wait for a server, but blocking is better than keeping the lock. */
+static int unlock_here(const op *self) {
+    return pro__os_unlock_file(&self->request.handle->port.descriptor);
+}
+
+static void start_unlock(pro_op *started) {
+    op *self = op_of(started);
+    /* A shielded op starts even on a closed handle, whose number may be another file's by now. */
+    if (self->request.handle->state != HANDLE_OPEN) {
+        pro__op_end(self, PRO_ECLOSED);
+        return;
+    }
+    unlocking *job = pro_loop_allocate(self->loop, sizeof *job);
+    if (!job) {
+        pro__op_end_native(self, unlock_here(self));
+        return;
+    }
+    *job = (unlocking){{unlock_on_worker}, &self->request.handle->port.descriptor};
+    call_describe(self, CALL_ROUTINE)->data = job;
+    pro__call_issue(self);
+}
+
+static bool unlock_step(op *self, int64_t outcome) {
+    pro_loop_free(self->loop, self->call.os.data, sizeof(unlocking));
+    pro__op_end_native(self, outcome < 0 && self->unmade ? unlock_here(self) : outcome);
+    return false;
 }
 
 pro_request pro_unlock_file(pro_handle *file) {
-    static const errand_class kind = ERRAND_CLASS("unlock_file", PRO_CLASS_HANDLE, 0, unlock);
-    return errand_request(&kind, file, NO_ARG, NO_ARG, NO_ARG);
+    static const core_class kind = {.request = {.name = "unlock_file",
+                                                .flags = PRO_CLASS_HANDLE | PRO_CLASS_SHIELDED,
+                                                .start = start_unlock},
+                                    .step = unlock_step};
+    return (pro_request){.kind = &kind.request, .handle = file};
 }
