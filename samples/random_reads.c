@@ -7,19 +7,26 @@
 #define READS 64
 #define BLOCK 4096
 
-static pro_result read_blocks(pro_loop *loop, const char *path) {
+static pro_result read_among(pro_loop *loop, pro_handle *file, uint64_t count) {
     static char blocks[READS][BLOCK];
+    pro_request reads[READS];
+    for (uint64_t i = 0, random = (uint64_t)pro_now(); i < READS; i++) {
+        random = random * UINT64_C(6364136223846793005) + 1;
+        reads[i] = pro_read_at(file, blocks[i], BLOCK, (random >> 32) % count * BLOCK);
+    }
+    return pro_block_on(loop, pro_all(reads, NULL, READS));
+}
+
+static pro_result read_blocks(pro_loop *loop, const char *path) {
     pro_file_info info;
     pro_result file = pro_block_on(loop, pro_open_at(NULL, path, PRO_OPEN_READ, 0, &info));
     if (file.error)
         return file;
     uint64_t count = info.size ? (info.size + BLOCK - 1) / BLOCK : 1;
-    pro_request reads[READS];
-    for (uint64_t i = 0, random = (uint64_t)pro_now(); i < READS; i++) {
-        random = random * UINT64_C(6364136223846793005) + 1;
-        reads[i] = pro_read_at(file.handle, blocks[i], BLOCK, (random >> 32) % count * BLOCK);
-    }
-    pro_result all = pro_block_on(loop, pro_all(reads, NULL, READS));
+    pro_result all;
+    do /* a file may hold less than it reports */
+        all = read_among(loop, file.handle, count);
+    while (all.error == PRO_EOF && (count /= 2));
     pro_handle_release(file.handle);
     return all;
 }

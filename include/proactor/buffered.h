@@ -97,8 +97,8 @@ PRO_API size_t pro_writer_depth(const pro_writer *writer);
  * so release the result in every case. */
 PRO_API pro_request pro_read_to_end(pro_handle *handle, size_t limit);
 
-/* pro_read_to_end of the file at `path`, which may be a named pipe or have no known size, as those
- * under /proc. A regular file that is too long is refused unread. */
+/* pro_read_to_end of the file at `path`, which may be a named pipe or report a wrong size, as those
+ * under /proc and /sys do. A regular file that is too long is refused unread. */
 PRO_API pro_request pro_read_file(const char *path, size_t limit);
 
 /* Creates or truncates the file at `path`, with permissions 0666 less the umask, writes `data` and

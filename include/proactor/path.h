@@ -92,9 +92,9 @@ PRO_API pro_request pro_list(pro_handle *directory, const char *path, unsigned f
 /* ---- Whole files ---- */
 
 /* Atomically and durably makes `data` the contents of `path`: a reader, or the disk after a crash,
- * has all of the old or all of the new. A regular file that is replaced passes on its permissions,
- * and its owner where allowed; otherwise `permissions` apply, less the umask. A symlink is
- * replaced, not followed.
+ * has all of the old or all of the new. A regular file that is replaced passes on its owner where
+ * allowed and its permissions, as pro_copy_file does; otherwise `permissions` apply, less the
+ * umask. A symlink is replaced, not followed.
  *
  * `bytes` counts what was written. After an error or a cancel the old file is untouched and nothing
  * is left behind, with one exception: PRO_EUNSYNCED says that the new one is in place, but that the
@@ -104,7 +104,7 @@ PRO_API pro_request pro_replace_file(pro_handle *directory, const char *path, co
 
 enum pro_copy_flags {
     PRO_COPY_REPLACE = 1 << 0,     /* write over an existing file; otherwise PRO_EEXIST */
-    PRO_COPY_PERMISSIONS = 1 << 1, /* exactly; otherwise a new file has them less the umask */
+    PRO_COPY_PERMISSIONS = 1 << 1, /* with the ACL; otherwise a new file has them less the umask */
     PRO_COPY_TIMES = 1 << 2,
     PRO_COPY_OWNER = 1 << 3, /* where allowed */
     PRO_COPY_SYNC = 1 << 4   /* pro_sync the copy, though not its directory */
@@ -113,7 +113,9 @@ enum pro_copy_flags {
 /* Gives `file` those attributes of `model` that `which` names (PRO_COPY_PERMISSIONS,
  * PRO_COPY_TIMES, PRO_COPY_OWNER), in one trip to a worker. An owner or group that the process may
  * not give is passed over, and set-user-ID and set-group-ID are kept only along with that owner or
- * group. */
+ * group. If the group is passed over, the file's group and others get only the rights that both
+ * had. `model` has no access control list, so prefer pro_copy_permissions where there may be one.
+ */
 PRO_API pro_request pro_copy_attributes(pro_handle *file, const pro_file_info *model,
                                         unsigned which);
 
@@ -121,15 +123,25 @@ PRO_API pro_request pro_copy_attributes(pro_handle *file, const pro_file_info *m
 PRO_API pro_request pro_copy_attributes_at(pro_handle *directory, const char *path, unsigned flags,
                                            const pro_file_info *model, unsigned which);
 
+/* Gives `to` the permissions of `from`, with its access control lists on Linux, in place of its
+ * own. If `to` cannot hold a list, it gets a mode that gives nobody more than the list did.
+ * Set-user-ID and set-group-ID are kept only if the two have the same owner or group. */
+PRO_API pro_request pro_copy_permissions(pro_handle *from, pro_handle *to);
+
+/* The same by name. A symlink on either side gives PRO_ELOOP. */
+PRO_API pro_request pro_copy_permissions_at(pro_handle *from_directory, const char *from,
+                                            pro_handle *to_directory, const char *to);
+
 /* The `number` of a pro_copy_file that failed. */
 typedef enum pro_copy_side {
     PRO_COPY_SOURCE = 1,
     PRO_COPY_DESTINATION
 } pro_copy_side;
 
-/* Copies a regular file, holes and all, as pro_copy_range and pro_copy_attributes would, and
- * completes with its length as `bytes`. Symlinks are followed. All the steps are one trip to a
- * worker, which makes it the cheapest way to copy many small files.
+/* Copies a regular file to its end, whatever size it reports, holes and all, as pro_copy_range,
+ * pro_copy_attributes and pro_copy_permissions would, and completes with its length as `bytes`.
+ * Symlinks are followed. All the steps are one trip to a worker, which makes it the cheapest way to
+ * copy many small files.
  *
  * A failure comes with how far it got, and with a pro_copy_side unless it never started. A file
  * that it created is then removed; one that it wrote over stays incomplete. A directory gives

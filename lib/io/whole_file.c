@@ -27,6 +27,7 @@ typedef struct transfer {
     contents *read;
     size_t limit;
     pro_result outcome; /* its `bytes` counts along */
+    char byte_past_limit;
     bool writes;
     bool started;
     bool open_ended_early; /* while held: the loop is being destroyed */
@@ -120,6 +121,17 @@ static void on_moved(pro_op *op, pro_result result, void *arg) {
         read_on(job);
 }
 
+/* The size is a hint, so it takes a byte past the limit to show that a file is too long. */
+static void on_limit_probed(pro_op *op, pro_result result, void *arg) {
+    (void)op;
+    transfer *job = arg;
+    job->info.size = 0;
+    if (result.bytes)
+        end(job, PRO_ETOOLONG, 0);
+    else
+        read_on(job);
+}
+
 static void on_opened(pro_op *op, pro_result result, void *arg) {
     (void)op;
     transfer *job = arg;
@@ -140,7 +152,7 @@ static void on_opened(pro_op *op, pro_result result, void *arg) {
     else if (job->info.type == PRO_FILE_DIRECTORY)
         end(job, PRO_EISDIR, 0);
     else if (job->info.size > job->limit)
-        end(job, PRO_ETOOLONG, 0);
+        run(job, pro_read_at(job->file, &job->byte_past_limit, 1, job->limit), on_limit_probed);
     else
         read_on(job);
     /* A pipe, unlike a file, may never take the data. */

@@ -5,7 +5,7 @@ set(sources_darwin darwin bsd posix)
 set(sources_freebsd freebsd linux/copy_in_kernel.c linux/make_descriptor.c bsd posix)
 set(sources_netbsd netbsd darwin/inherit.c darwin/sigpipe.c freebsd/pages.c linux/make_descriptor.c
                    bsd posix)
-set(sources_windows windows posix/cgroup.c posix/copy_in_kernel.c posix/datagrams.c
+set(sources_windows windows posix/acl.c posix/cgroup.c posix/copy_in_kernel.c posix/datagrams.c
                     posix/needs_select.c)
 set(places posix)
 if(DEFINED sources_${PROACTOR_SYSTEM})

@@ -1,4 +1,5 @@
 /* Copying a whole file by name. */
+#include "os/acl.h"
 #include "os/steps.h"
 
 typedef struct file_copy {
@@ -22,12 +23,26 @@ static int open_regular(os_place place, unsigned flags, os_descriptor *file, pro
     return info->type == PRO_FILE_DIRECTORY ? -EISDIR : -EOPNOTSUPP;
 }
 
+/* The old permissions must not apply to the new contents. If this is refused, setting the final
+ * ones fails too, and reports it. */
+static void make_private(os_descriptor *file, unsigned permissions) {
+    os_attributes private = {.which = PRO_COPY_PERMISSIONS, .permissions = permissions & 0700};
+    pro__os_set_attributes((os_place){file, NULL}, 0, &private);
+}
+
 static int open_destination(file_copy *self, os_place to) {
     unsigned permissions = self->source.permissions & 0777;
     /* Nobody else may open it while it still has the wrong owner or group. */
+    int error = 0;
     if (self->flags & PRO_COPY_PERMISSIONS)
         permissions &= 0700;
-    int error = step_open(to, PRO_OPEN_WRITE | PRO_OPEN_EXCLUSIVE, permissions, &self->to);
+    else
+        error = pro__os_acl_flatten((os_place){&self->from, NULL}, &permissions);
+    if (error) {
+        self->side = PRO_COPY_SOURCE;
+        return error;
+    }
+    error = step_open(to, PRO_OPEN_WRITE | PRO_OPEN_EXCLUSIVE, permissions, &self->to);
     self->created = !error;
     if (error != -EEXIST || !(self->flags & PRO_COPY_REPLACE))
         return error;
@@ -38,48 +53,67 @@ static int open_destination(file_copy *self, os_place to) {
         return error;
     if (old.device == self->source.device && old.inode == self->source.inode)
         return -EINVAL;
-    return pro__os_truncate(&self->to, 0);
+    error = pro__os_truncate(&self->to, 0);
+    if (!error && self->flags & PRO_COPY_PERMISSIONS)
+        make_private(&self->to, old.permissions);
+    return error;
 }
 
 /* Copies up to `size` bytes from `offset`. The count so far is the length of the copy. */
 static int copy_part(file_copy *self, uint64_t offset, uint64_t size) {
-    os_copy part = {self->from.fd, self->to.fd, offset, offset, size, .failed = self->side};
+    /* The kernel copies nothing beyond the size that the file reports. */
+    os_copy part = {self->from.fd,
+                    self->to.fd,
+                    offset,
+                    offset,
+                    size,
+                    .through_memory = offset >= self->source.size,
+                    .failed = self->side};
     self->progress->bytes = offset;
     int error = pro__os_copy_distinct(&part, self->progress);
     self->side = error ? part.failed : self->side;
     return error;
 }
 
-static int copy_around_holes(file_copy *self) {
-    for (;;) {
-        os_extent data;
-        int error = pro__os_find_data(&self->from, self->progress->bytes, &data);
-        if (error) /* it cannot be asked, but it may still be read */
-            return copy_part(self, self->progress->bytes, UINT64_MAX);
-        if (!data.size)
-            break;
-        error = copy_part(self, data.offset, data.size);
-        if (error || self->progress->bytes < data.offset + data.size) /* shorter than it claims */
-            return error;
-    }
-    if (self->progress->bytes >= self->source.size)
+/* A file that holds less than it reports also seems to end in a hole. */
+static int copy_final_hole(file_copy *self) {
+    uint64_t size = self->source.size;
+    char last;
+    if (self->progress->bytes >= size ||
+        step_transfer(CALL_READ, self->from.fd, &last, 1, size - 1) != 1 || last)
         return 0;
-    int error = pro__os_truncate(&self->to, self->source.size);
+    int error = pro__os_truncate(&self->to, size);
     if (!error)
-        self->progress->bytes = self->source.size;
+        self->progress->bytes = size;
     return error;
 }
 
+static int copy_around_holes(file_copy *self) {
+    for (;;) {
+        os_extent data;
+        if (pro__os_find_data(&self->from, self->progress->bytes, &data))
+            return 0; /* it cannot be asked, but it may still be read */
+        if (!data.size)
+            return copy_final_hole(self);
+        int error = copy_part(self, data.offset, data.size);
+        if (error || self->progress->bytes < data.offset + data.size) /* shorter than it claims */
+            return error;
+    }
+}
+
+/* The size is a hint: files in /proc report none, and those in /sys too much. Only a read finds the
+ * end. */
 static int copy_contents(file_copy *self) {
-    if (self->source.allocated_size < self->source.size)
-        return copy_around_holes(self);
-    /* Files in /proc have contents but no size. */
-    return copy_part(self, 0, self->source.size ? self->source.size : UINT64_MAX);
+    bool has_holes = self->source.allocated_size < self->source.size;
+    int error = has_holes ? copy_around_holes(self) : copy_part(self, 0, self->source.size);
+    return error ? error : copy_part(self, self->progress->bytes, UINT64_MAX);
 }
 
 static int fill_destination(file_copy *self) {
     int error = copy_contents(self);
     os_attributes attributes = os_attributes_like(&self->source, self->flags);
+    os_place source = {&self->from, NULL};
+    attributes.model = &source;
     if (!error)
         error = pro__os_set_attributes((os_place){&self->to, NULL}, 0, &attributes);
     if (!error && self->flags & PRO_COPY_SYNC)

@@ -41,6 +41,8 @@ int pro__os_copy_file(os_place from, os_place to, unsigned flags, os_progress *p
 typedef struct os_attributes {
     unsigned which; /* of ALL_ATTRIBUTES */
     bool copied;    /* from another file, so the rules of pro_copy_attributes apply */
+    bool is_directory;
+    const os_place *model; /* that other file, for its access control lists; may be NULL */
     unsigned permissions;
     uint32_t owner;
     uint32_t group;
@@ -51,6 +53,7 @@ typedef struct os_attributes {
 static inline os_attributes os_attributes_like(const pro_file_info *model, unsigned which) {
     return (os_attributes){.which = which & ALL_ATTRIBUTES,
                            .copied = true,
+                           .is_directory = model->type == PRO_FILE_DIRECTORY,
                            .permissions = model->permissions,
                            .owner = model->owner,
                            .group = model->group,

@@ -66,6 +66,7 @@ static int fill_draft(const replacement *self, os_descriptor *draft, const void 
     int error = pro__os_write_all(draft->fd, data, size, 0, progress);
     if (!error && self->inherits) {
         os_attributes kept = os_attributes_like(&self->old, PRO_COPY_OWNER | PRO_COPY_PERMISSIONS);
+        kept.model = &self->target;
         error = pro__os_set_attributes((os_place){draft, NULL}, 0, &kept);
     }
     return step_close(draft, error ? error : step_sync(draft));

@@ -8,4 +8,5 @@ target_include_directories(test-cp PRIVATE ${tool}/..)
 
 proactor_add_script(cp_names)
 proactor_add_script(cp_limits)
+proactor_add_script(cp_attributes EACH_BACKEND)
 proactor_add_script(cp_contents EACH_BACKEND)

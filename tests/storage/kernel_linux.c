@@ -134,6 +134,30 @@ TEST(copy_file, takes_a_file_that_has_contents_but_no_size) {
     expect_file_text(folder, "copy", "Linux\n");
 }
 
+TEST(read_file, holds_a_file_to_its_limit_by_its_contents_and_not_its_size) {
+    const char *path = "/sys/devices/system/cpu/possible";
+    pro_file_info info;
+    if (RUN(pro_stat(path, &info)).error || info.size < BLOCK)
+        SKIP("there is no file that reports more than it holds");
+    pro_result whole = RUN(pro_read_file(path, 0));
+    CHECK_OK(whole);
+    pro_result fitting = RUN(pro_read_file(path, (size_t)whole.bytes));
+    CHECK_BYTES(fitting, whole.bytes);
+    CHECK_TEXT(fitting.pointer, whole.pointer);
+    pro_result refused = RUN(pro_read_file(path, (size_t)whole.bytes - 1));
+    CHECK(refused.error == PRO_ETOOLONG && refused.bytes == 0);
+    pro_result_release(&whole);
+    pro_result_release(&fitting);
+}
+
+TEST(find_data, takes_a_file_that_cannot_seek_to_its_end) {
+    pro_handle *file = open_handle(loop, pro_open("/proc/cmdline", PRO_OPEN_READ, 0));
+    uint64_t size = info_of(file).size; /* 0 on older kernels */
+    pro_result found = RUN(pro_find_data(file, 0));
+    CHECK_ERROR(found, size ? 0 : PRO_EOF);
+    CHECK_EQ(found.bytes, size);
+}
+
 typedef struct verdict {
     char path[64];
     unsigned flags;

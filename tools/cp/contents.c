@@ -70,12 +70,22 @@ static pro_result copy_run(bulk *self) {
     return pro_await(pro_all(lanes, NULL, count));
 }
 
+/* A file that holds less than it reports also seems to end in a hole. */
+static bool holds_zero_at(pro_handle *source, uint64_t offset) {
+    char byte;
+    return !pro_await(pro_read_at(source, &byte, 1, offset)).error && !byte;
+}
+
 static pro_result copy_runs(bulk *self, pro_handle *source) {
     uint64_t mask = self->alignment - 1;
     while (self->next < self->end) {
         pro_result run = pro_await(pro_find_data(source, self->next));
         if (run.error && run.error != PRO_EOF)
             return run;
+        if (run.error && !holds_zero_at(source, self->end - 1)) {
+            self->end = self->next;
+            break;
+        }
         uint64_t start = run.error ? self->end : least((uint64_t)run.number & ~mask, self->end);
         self->copier->progress.bytes_skipped += start - self->next;
         self->next = start;

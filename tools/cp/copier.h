@@ -1,9 +1,10 @@
 /* What the parts of proactor-cp share. Everything runs in fibers on one loop:
  *
- *   operands.c  decides where each argument goes
- *   tree.c      walks directories, which folder.c keeps open for as long as they are needed
- *   entry.c     copies anything else, in the order that backlog.c gives
- *   file.c      takes the files that are large or unusual, and contents.c moves their bytes
+ *   operands.c    decides where each argument goes
+ *   tree.c        walks directories, which folder.c keeps open for as long as they are needed
+ *   entry.c       copies anything else, in the order that backlog.c gives
+ *   file.c        takes the files that are large or unusual, and contents.c moves their bytes
+ *   attributes.c  gives each copy its permissions and times
  */
 #ifndef CP_COPIER_H
 #define CP_COPIER_H
@@ -13,10 +14,6 @@
 #include "progress.h"
 
 #include <proactor/proactor.h>
-
-enum {
-    KEPT_ATTRIBUTES = PRO_COPY_PERMISSIONS | PRO_COPY_TIMES
-};
 
 typedef struct folder folder;
 
@@ -34,6 +31,7 @@ typedef struct copier {
     identity *sources; /* those on the command line, sorted */
     size_t source_count;
     bool copies_trees;
+    bool attributes_failed; /* so the volume may well refuse those of every file */
 
     backlog backlog;
     unsigned runners;          /* fibers that copy entries */

@@ -1,5 +1,6 @@
 #include "entry.h"
 
+#include "attributes.h"
 #include "file.h"
 #include "folder.h"
 #include "overwrite.h"
@@ -22,14 +23,18 @@ typedef struct entry {
 /* Nearly every file is small and new, and takes a single request. False leaves it to the caller. */
 static bool copy_at_once(const route *where, const pro_file_info *source) {
     const cp_options *options = &where->copier->options;
-    if (source->type != PRO_FILE_REGULAR || source->size > SMALL_FILE_MAX || options->direct)
+    if (source->type != PRO_FILE_REGULAR || source->size > SMALL_FILE_MAX || options->direct ||
+        where->copier->attributes_failed)
         return false;
-    unsigned flags = KEPT_ATTRIBUTES | (options->sync ? PRO_COPY_SYNC : 0);
+    unsigned flags = PRO_COPY_PERMISSIONS | PRO_COPY_TIMES | (options->sync ? PRO_COPY_SYNC : 0);
     pro_result copied = pro_await(
         pro_copy_file(source_base(where), where->from, destination_base(where), where->to, flags));
-    if (copied.error == PRO_EEXIST)
+    /* The request removes a whole copy whose attributes are refused, and does not say that this was
+     * the cause. Going step by step finds out, and keeps the data. A failed disk gets no retry. */
+    if (copied.error && copied.error != PRO_EIO && copied.error != PRO_ECANCELED &&
+        copied.number == PRO_COPY_DESTINATION)
         return false;
-    where->copier->progress.bytes_done += source->size;
+    where->copier->progress.bytes_done += copied.error ? source->size : copied.bytes;
     check(where, copied, copied.number == PRO_COPY_SOURCE ? "cannot read %F" : "cannot write %T");
     return true;
 }
@@ -55,11 +60,8 @@ static void recreate(const route *where, const pro_file_info *source) {
             return;
         result = pro_await(make_alike(where, source, target));
     }
-    if (!check(where, result, "cannot create %T"))
-        return;
-    result = pro_await(pro_copy_attributes_at(destination_base(where), where->to,
-                                              PRO_OPEN_NO_FOLLOW, source, KEPT_ATTRIBUTES));
-    check(where, result, "cannot set the mode and times of %T");
+    if (check(where, result, "cannot create %T"))
+        attributes_copy_by_name(where, source);
 }
 
 /* Takes entries from the backlog until it is empty. */

@@ -2,6 +2,7 @@
  * read leaves the destination as it was. */
 #include "file.h"
 
+#include "attributes.h"
 #include "contents.h"
 #include "folder.h"
 #include "overwrite.h"
@@ -41,8 +42,15 @@ static bool open_in_place(const route *where, file_pair *files) {
     /* The name may have changed hands since it was looked at. The open file cannot. */
     if (!spares_sources(where, &files->source_info, info))
         return false;
-    return info->type != PRO_FILE_REGULAR || info->size == 0 ||
-           check(where, pro_await(pro_truncate(files->destination, 0)), "cannot write %T");
+    if (info->type != PRO_FILE_REGULAR)
+        return true;
+    /* A file that reports no size may still have contents, or be one that cannot be truncated. */
+    pro_result emptied = pro_await(pro_truncate(files->destination, 0));
+    if (info->size && !check(where, emptied, "cannot write %T"))
+        return false;
+    if (files->source_info.type == PRO_FILE_REGULAR)
+        attributes_restrict(files->destination, info, 0700);
+    return true;
 }
 
 static bool open_destination(const route *where, file_pair *files, bool *created) {
@@ -64,10 +72,7 @@ static bool fill(const route *where, const file_pair *files) {
         return false;
     uint32_t type = files->destination_info.type;
     if (type == PRO_FILE_REGULAR && files->source_info.type == PRO_FILE_REGULAR)
-        check(where,
-              pro_await(
-                  pro_copy_attributes(files->destination, &files->source_info, KEPT_ATTRIBUTES)),
-              "cannot set the mode and times of %T");
+        attributes_copy(where, files->source, &files->source_info, files->destination);
     if (where->copier->options.sync &&
         (type == PRO_FILE_REGULAR || type == PRO_FILE_BLOCK_DEVICE) &&
         !check(where, pro_await(pro_sync(files->destination)), "cannot sync %T"))

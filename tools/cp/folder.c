@@ -1,5 +1,6 @@
 #include "folder.h"
 
+#include "attributes.h"
 #include "report.h"
 
 #include <stdlib.h>
@@ -43,8 +44,7 @@ static void finish(folder *self) {
     const route *where = &self->route;
     pro_handle *copy = self->destination;
     if (!self->keeps_attributes)
-        check(where, pro_await(pro_copy_attributes(copy, &self->info, KEPT_ATTRIBUTES)),
-              "cannot set the mode and times of %T");
+        attributes_copy(where, self->source, &self->info, copy);
     if (where->copier->options.sync)
         check(where, pro_await(pro_sync(copy)), "cannot sync %T");
 }

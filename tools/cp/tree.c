@@ -2,6 +2,7 @@
  * comes, and only then visits the subfolders. So just their names are ever kept. */
 #include "tree.h"
 
+#include "attributes.h"
 #include "entry.h"
 #include "folder.h"
 #include "overwrite.h"
@@ -44,7 +45,12 @@ static bool open_destination(folder *self, bool contents_only) {
     self->destination = opened.handle;
     self->copy = identity_of(&info);
     self->keeps_attributes = existed && contents_only;
-    return !existed || spares_sources(where, &self->info, &info);
+    if (existed && !spares_sources(where, &self->info, &info))
+        return false;
+    /* A private folder's files must not be in reach until it gets its mode at the end. */
+    if (existed && !contents_only)
+        attributes_restrict(self->destination, &info, self->info.permissions | 07700);
+    return true;
 }
 
 static void take_entry(folder *self, const pro_entry *entry) {

@@ -9,7 +9,9 @@
 
 enum {
     /* Up to here a file is kept in memory: one write costs less than a write and a transfer. */
-    SMALL_BODY_LIMIT = 32 * 1024
+    SMALL_BODY_LIMIT = 32 * 1024,
+    /* So is a file that reports a wrong size, up to here. */
+    UNSIZED_BODY_LIMIT = 16 * 1024 * 1024
 };
 
 typedef struct resource resource;

@@ -21,6 +21,9 @@ typedef struct lookup {
     resource *root;
     waiter for_root;
     pro_file_info info;
+    uint64_t first_size; /* as the open reported it */
+    bool described_again;
+    char last_bytes[2];
 } lookup;
 
 static void step(lookup *self, pro_request request, pro_handler *next) {
@@ -83,30 +86,84 @@ static void conclude_with_file(lookup *self, uint64_t size) {
     conclude(self, 200);
 }
 
-/* Nothing is promised yet, so a file that has just shrunk is served as it is now. */
+/* The size that a file reports is a hint: those in /proc report none, and those in /sys too much. A
+ * file is sent from the disk if it ends where it says, or if its size is seen to move, as that of a
+ * log does. Any other is read to its end, since the reply's head must give the length. */
+
+static void read_body(lookup *self);
+
+static void on_described_again(pro_op *op, pro_result result, void *arg) {
+    (void)op;
+    lookup *self = arg;
+    uint64_t size = self->info.size;
+    if (result.error) {
+        conclude(self, status_for(result.error));
+    } else if (size != self->first_size && size > SMALL_BODY_LIMIT) {
+        text_free(&self->found->body);
+        conclude_with_file(self, size);
+    } else {
+        read_body(self);
+    }
+}
+
+static void describe_again(lookup *self) {
+    self->described_again = true;
+    step(self, pro_stat_handle(self->found->file, &self->info), on_described_again);
+}
+
 static void on_body_read(pro_op *op, pro_result result, void *arg) {
     (void)op;
     lookup *self = arg;
-    pro_handle_release(self->found->file);
-    self->found->file = NULL;
-    self->found->body.size = (size_t)result.bytes;
+    text *body = &self->found->body;
+    body->size += (size_t)result.bytes;
+    if (result.error && result.error != PRO_EOF) {
+        conclude(self, status_for(result.error));
+    } else if (body->size > UNSIZED_BODY_LIMIT) {
+        conclude(self, 500);
+    } else if (body->size < body->capacity) {
+        pro_handle_release(self->found->file);
+        self->found->file = NULL;
+        conclude_with_file(self, body->size);
+    } else if (body->size > SMALL_BODY_LIMIT && !self->described_again) {
+        describe_again(self);
+    } else {
+        read_body(self);
+    }
+}
+
+/* There is room for a byte more than is expected, so a read that fills it has not met the end. */
+static void read_body(lookup *self) {
+    text *body = &self->found->body;
+    uint64_t expected =
+        body->size || self->first_size > SMALL_BODY_LIMIT ? SMALL_BODY_LIMIT - 1 : self->first_size;
+    if (text_grow(body, (size_t)expected + 1))
+        step(self,
+             pro_read_at(self->found->file, body->data + body->size, body->capacity - body->size,
+                         body->size),
+             on_body_read);
+    else
+        conclude(self, 503);
+}
+
+static void on_end_read(pro_op *op, pro_result result, void *arg) {
+    (void)op;
+    lookup *self = arg;
     if (result.error && result.error != PRO_EOF)
         conclude(self, status_for(result.error));
+    else if (result.bytes == 1)
+        conclude_with_file(self, self->first_size);
     else
-        conclude_with_file(self, result.bytes);
+        describe_again(self);
 }
 
 static void take_file(lookup *self, pro_handle *file, const char *name) {
-    resource *found = self->found;
-    uint64_t size = self->info.size;
-    found->file = file;
-    found->type = mime_type_of(name);
-    if (size > SMALL_BODY_LIMIT)
-        conclude_with_file(self, size);
-    else if (text_grow(&found->body, (size_t)size))
-        step(self, pro_read_at(file, found->body.data, (size_t)size, 0), on_body_read);
+    self->found->file = file;
+    self->found->type = mime_type_of(name);
+    self->first_size = self->info.size;
+    if (self->first_size > SMALL_BODY_LIMIT)
+        step(self, pro_read_at(file, self->last_bytes, 2, self->first_size - 1), on_end_read);
     else
-        conclude(self, 503);
+        read_body(self);
 }
 
 static void on_file_opened(pro_op *op, pro_result result, void *arg) {

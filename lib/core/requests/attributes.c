@@ -150,3 +150,34 @@ pro_request pro_copy_attributes_at(pro_handle *directory, const char *path, unsi
                                    const pro_file_info *model, unsigned which) {
     return by_name(pro_copy_attributes(directory, model, which), path, flags);
 }
+
+/* Copying from a file itself, which unlike a pro_file_info has its access control lists. */
+
+static int64_t copy_permissions(errand *self) {
+    pro_file_info from;
+    pro_file_info to;
+    int error = pro__os_stat(self->place.descriptor, self->place.path, PRO_OPEN_NO_FOLLOW, &from);
+    if (!error)
+        error = pro__os_stat(self->other.descriptor, self->other.path, PRO_OPEN_NO_FOLLOW, &to);
+    if (error)
+        return error;
+    if (from.type == PRO_FILE_SYMLINK || to.type == PRO_FILE_SYMLINK)
+        return -ELOOP;
+    os_attributes wanted = os_attributes_like(&from, PRO_COPY_PERMISSIONS);
+    wanted.model = &self->place;
+    wanted.is_directory &= to.type == PRO_FILE_DIRECTORY;
+    return pro__os_set_attributes(self->other, self->other.path ? PRO_OPEN_NO_FOLLOW : 0, &wanted);
+}
+
+pro_request pro_copy_permissions(pro_handle *from, pro_handle *to) {
+    static const errand_class kind =
+        ERRAND_CLASS("copy_permissions", PRO_CLASS_HANDLE, TAKES_OTHER_HANDLE, copy_permissions);
+    return to ? errand_between(&kind, from, NULL, to, NULL, 0) : pro_fail(PRO_EINVAL);
+}
+
+pro_request pro_copy_permissions_at(pro_handle *from_directory, const char *from,
+                                    pro_handle *to_directory, const char *to) {
+    static const errand_class kind =
+        ERRAND_CLASS("copy_permissions", 0, TAKES_TWO_PLACES, copy_permissions);
+    return errand_between(&kind, from_directory, from, to_directory, to, 0);
+}

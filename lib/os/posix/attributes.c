@@ -1,4 +1,5 @@
 /* Changing a file's owner, permissions and times. */
+#include "os/acl.h"
 #include "os/posix/posix.h"
 
 #include <unistd.h>
@@ -38,20 +39,30 @@ static int set_permissions(const subject *file, unsigned permissions) {
     return outcome;
 }
 
-/* A copy must not run as somebody whom the original did not run as. */
+/* A copy must not run as somebody whom the original did not run as, nor be open to a group that it
+ * has only because the original's was refused. */
 static int copy_permissions(const subject *file, const os_attributes *wanted) {
     unsigned permissions = wanted->permissions;
-    if (!file->follow && !(permissions & (S_ISUID | S_ISGID)))
-        return set_permissions(file, permissions);
-    pro_file_info now;
-    int error = pro__os_stat(file->place.descriptor, file->place.path, file->flags, &now);
-    if (error || now.type == PRO_FILE_SYMLINK)
-        return error;
-    if (now.owner != wanted->owner)
-        permissions &= ~(unsigned)S_ISUID;
-    if (now.group != wanted->group)
-        permissions &= ~(unsigned)S_ISGID;
-    return set_permissions(file, permissions);
+    bool group_refused = false;
+    if (file->follow || permissions & (S_ISUID | S_ISGID) || wanted->which & PRO_COPY_OWNER) {
+        pro_file_info now;
+        int error = pro__os_stat(file->place.descriptor, file->place.path, file->flags, &now);
+        if (error || now.type == PRO_FILE_SYMLINK)
+            return error;
+        if (now.owner != wanted->owner)
+            permissions &= ~(unsigned)S_ISUID;
+        if (now.group != wanted->group)
+            permissions &= ~(unsigned)S_ISGID;
+        group_refused = wanted->which & PRO_COPY_OWNER && wanted->group != PRO_SAME_ID &&
+                        now.group != wanted->group;
+    }
+    if (!wanted->model)
+        return set_permissions(file, group_refused ? permissions_for_another_group(permissions)
+                                                   : permissions);
+    int error = wanted->is_directory ? pro__os_acl_copy_default(*wanted->model, file->place) : 0;
+    if (!error)
+        error = pro__os_acl_copy(*wanted->model, file->place, group_refused, &permissions);
+    return error ? error : set_permissions(file, permissions);
 }
 
 static struct timespec native_time(pro_timestamp time) {

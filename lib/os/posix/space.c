@@ -11,15 +11,20 @@ int pro__os_truncate(const os_descriptor *file, uint64_t size) {
 static int seek_data(int fd, uint64_t offset, os_extent *data) {
     *data = (os_extent){0};
     off_t start = lseek(fd, (off_t)offset, SEEK_DATA);
-    off_t end = start;
-    if (start >= 0) {
-        end = lseek(fd, start, SEEK_HOLE);
-    } else if (errno == EINVAL) { /* it knows nothing of holes */
-        start = (off_t)offset;
-        end = lseek(fd, 0, SEEK_END);
-    }
-    if (end < 0)
+    off_t end = start < 0 ? start : lseek(fd, start, SEEK_HOLE);
+    if (end < 0 && errno != EINVAL)
         return errno == ENXIO ? 0 : -errno;
+    /* It knows nothing of holes. Some files say so by ignoring the seek, and those in /proc cannot
+     * seek to their end either. */
+    if (end <= start) {
+        struct stat status;
+        if (fstat(fd, &status) < 0)
+            return -errno;
+        start = (off_t)offset;
+        end = S_ISREG(status.st_mode) ? status.st_size : lseek(fd, 0, SEEK_END);
+        if (end < 0)
+            return -errno;
+    }
     if (end > start)
         *data = (os_extent){(uint64_t)start, (uint64_t)(end - start)};
     return 0;
