@@ -46,9 +46,13 @@ WRAP(int64_t, pro__os_perform, const os_call *call) {
     return error ? error : __real_pro__os_perform(call);
 }
 
+static bool ignores_no_signal;
+
 WRAP(int64_t, pro__posix_transfer, int fd, const struct iovec *pieces, int count, int64_t offset,
      unsigned flags) {
     bool on_file = offset != CALL_NO_OFFSET;
+    if (ignores_no_signal)
+        flags &= ~(unsigned)TRANSFER_NO_SIGNAL;
     if (flags & (TRANSFER_NO_WAIT | TRANSFER_NO_SIGNAL) && fault_is_on(FAULT_OLD_KERNEL))
         return -EOPNOTSUPP;
     if (on_file && flags & TRANSFER_NO_WAIT && system_fault_strikes(FAULT_EAGAIN))
@@ -127,4 +131,10 @@ WRAP(int, pro__os_thread_start, os_thread *thread, const char *name, void *(*run
      void *arg) {
     return fault_strikes(FAULT_THREAD) ? -EAGAIN
                                        : __real_pro__os_thread_start(thread, name, run, arg);
+}
+
+BARE_TEST(faults, a_flag_that_is_accepted_and_ignored_is_no_feature) {
+    signal(SIGPIPE, SIG_DFL);
+    ignores_no_signal = true;
+    CHECK_EQ(pro_loop_describe(test_loop(NULL)).features & PRO_FEATURE_PIPE_NOSIGNAL, 0);
 }

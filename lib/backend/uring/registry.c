@@ -1,5 +1,6 @@
 /* Memory that is registered with the ring, which spares the kernel pinning its pages for each call.
  * Nothing but speed depends on it, so whatever fails here is passed over in silence. */
+#include "backend/uring/retry.h"
 #include "backend/uring/uring.h"
 #include "base/memory.h"
 

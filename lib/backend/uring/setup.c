@@ -1,4 +1,5 @@
 /* Creating a ring, and finding out what the running kernel can do by asking it. */
+#include "backend/uring/retry.h"
 #include "backend/uring/uring.h"
 #include "base/memory.h"
 #include "base/ordering.h"
@@ -70,13 +71,18 @@ static int create_ring(uring *self, struct io_uring_params *params) {
     }
 }
 
+/* A sandbox or an emulator may accept the flag and ignore it, so write to a pipe with no reader. */
 static bool pipes_take_nosignal(void) {
     int ends[2];
-    if (pro__posix_pipe(ends, 0) < 0)
+    if (pro__posix_pipe(ends, O_NONBLOCK) < 0)
         return false;
-    bool works = pro__posix_transfer(ends[1], &(struct iovec){"", 1}, 1, CALL_NO_OFFSET,
-                                     TRANSFER_WRITES | TRANSFER_NO_SIGNAL) == 1;
     close(ends[0]);
+    sigpipe_guard guard = pro__posix_sigpipe_block(ends[1]);
+    int64_t outcome = pro__posix_transfer(ends[1], &(struct iovec){"", 1}, 1, CALL_NO_OFFSET,
+                                          TRANSFER_WRITES | TRANSFER_NO_SIGNAL);
+    sigset_t pending;
+    bool works = outcome == -EPIPE && !sigpending(&pending) && !sigismember(&pending, SIGPIPE);
+    pro__posix_sigpipe_unblock(guard, outcome == -EPIPE && !works);
     close(ends[1]);
     return works;
 }

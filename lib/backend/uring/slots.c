@@ -1,5 +1,6 @@
 /* Registering busy descriptors with the ring, which spares every entry a look-up and a reference.
  * That takes two system calls, so a descriptor has to earn it first. */
+#include "backend/uring/retry.h"
 #include "backend/uring/uring.h"
 
 #include <sys/resource.h>
