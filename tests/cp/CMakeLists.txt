@@ -8,5 +8,7 @@ target_include_directories(test-cp PRIVATE ${tool}/..)
 
 proactor_add_script(cp_names)
 proactor_add_script(cp_limits)
-proactor_add_script(cp_attributes EACH_BACKEND)
 proactor_add_script(cp_contents EACH_BACKEND)
+if(PROACTOR_SYSTEM STREQUAL linux) # a plain POSIX build reads no ACLs
+  proactor_add_script(cp_attributes EACH_BACKEND)
+endif()
