@@ -2,9 +2,13 @@
 #include "sample.h"
 
 #include <string.h>
+#ifndef _WIN32
+#include <sys/resource.h>
+#endif
 
 #define CONNECT_TIMEOUT (10 * PRO_SECOND)
 #define SECONDS_MAX 1e6
+#define SPARE_DESCRIPTORS 16 /* for the loop, the listener and looking up names */
 
 static const char usage[] =
     "usage: proxy LISTEN_PORT HOST:PORT [--idle SECONDS] [--grace SECONDS]\n"
@@ -18,11 +22,31 @@ typedef struct settings {
     pro_time grace;
 } settings;
 
+/* A connection takes two descriptors. Clients past this many wait in the listener's backlog. */
+static size_t connection_limit(void) {
+#ifndef _WIN32
+    struct rlimit files;
+    if (getrlimit(RLIMIT_NOFILE, &files) == 0 && files.rlim_cur != RLIM_INFINITY)
+        return files.rlim_cur >= SPARE_DESCRIPTORS + 2 ? (files.rlim_cur - SPARE_DESCRIPTORS) / 2
+                                                       : 1;
+#endif
+    return 0;
+}
+
+/* Descriptors can run out all the same, and are back when another connection ends. */
+static pro_result connect_to_target(const char *target) {
+    pro_connect_options options = {.socket.no_delay = true};
+    for (;;) {
+        pro_result server =
+            pro_await(pro_timeout(pro_connect_host(target, &options), CONNECT_TIMEOUT));
+        if (server.error != PRO_EMFILE || pro_await(pro_sleep(20 * PRO_MILLISECOND)).error)
+            return server;
+    }
+}
+
 static int relay_client(pro_handle *client, void *arg) {
     const settings *given = arg;
-    pro_connect_options options = {.socket.no_delay = true};
-    pro_result server =
-        pro_await(pro_timeout(pro_connect_host(given->target, &options), CONNECT_TIMEOUT));
+    pro_result server = connect_to_target(given->target);
     if (server.error) {
         if (!pro_fiber_cancelled())
             fprintf(stderr, "cannot connect to %s: %s\n", given->target,
@@ -87,7 +111,9 @@ static bool run(pro_loop *loop, settings *given) {
     }
     static pro_op waiting; /* in flight until the loop is destroyed, if no signal comes */
     pro_submit(loop, &waiting, pro_signal(PRO_SIGINT | PRO_SIGTERM), on_signal, listener.handle);
-    pro_serve_options serving = {.grace = given->grace ? given->grace : -1, .on_error = report};
+    pro_serve_options serving = {.connection_limit = connection_limit(),
+                                 .grace = given->grace ? given->grace : -1,
+                                 .on_error = report};
     int error = announce(listener.handle);
     if (!error)
         error = pro_block_on(loop, pro_serve(listener.handle, relay_client, given, &serving)).error;

@@ -1,4 +1,7 @@
-/* Buffers lent from a loop's pool, so that an idle connection holds none. */
+/* Buffers lent from a loop's pool, so that an idle connection holds none.
+ *
+ * A received buffer has its full capacity, but counts against the pool's limit only for the pages
+ * that hold data. Receives read less at a time as the pool fills. docs/buffers.md has the rules. */
 #ifndef PROACTOR_BUFFER_H
 #define PROACTOR_BUFFER_H
 
@@ -14,8 +17,8 @@ struct pro_buffer {
     size_t capacity;
 };
 
-/* Borrows an empty buffer to fill and send. NULL if the pool is at its limit. Once there have been
- * receives, io_uring keeps up to half of the pool for them. */
+/* Borrows an empty buffer of full size to fill and send. It counts in full against the pool's
+ * limit, and is NULL if the pool has no room for that. */
 PRO_API pro_buffer *pro_buffer_take(pro_loop *loop);
 
 /* Returns a buffer to its pool, which wakes receivers that waited for one. NULL is ignored. */

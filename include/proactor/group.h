@@ -36,8 +36,8 @@ typedef struct pro_group_options {
      * pro_block_on, but not to wait for a later loop. An error fails pro_group_create, whose reason
      * is what the hook wrote to `why`, if anything. */
     int (*on_start)(pro_loop *loop, size_t index, void *arg, pro_reason *why);
-    /* Called like a handler when a drain begins: the place to close idle connections. The loop gets
-     * no new ones after it. */
+    /* Called like a handler when a drain has closed the loop's listeners: the place to close idle
+     * connections. The loop gets no new ones after it. */
     void (*on_drain)(pro_loop *loop, size_t index, void *arg);
     /* Called once a loop that started has been destroyed, with 0 or the error that ended it. */
     void (*on_end)(size_t index, int error, void *arg);

@@ -25,7 +25,8 @@ typedef struct pro_loop_info {
     uint32_t work_threads;
     uint32_t io_share;
     bool embedded;
-    uint64_t reserved[11];
+    pro_time spin; /* 0 if it never does */
+    uint64_t reserved[10];
 } pro_loop_info;
 
 /* The loop's backend and settings, with every default filled in. */
@@ -36,7 +37,7 @@ typedef struct pro_loop_stats {
     uint64_t ops_submitted; /* so far */
     uint64_t ops_in_flight; /* the library's own included */
     uint64_t handles_open;
-    uint64_t buffers_allocated; /* the pool's size */
+    uint64_t buffers_allocated; /* lent, or kept for reuse */
     uint64_t buffers_lent;      /* held by the program, or received and not yet delivered */
     uint64_t receivers_starved; /* receives that wait for the pool to have a buffer */
     uint64_t inbox_depth;       /* posts that wait */
@@ -63,7 +64,12 @@ typedef struct pro_loop_stats {
     uint64_t ready_waits;      /* samples of the wait for a turn, each of the last in the queue */
     pro_time ready_wait_total;
     pro_time ready_wait_longest;
-    uint64_t reserved[7];
+
+    /* What counts against `buffer_pool_bytes` now: buffers that are lent, and those kept for reuse.
+     */
+    uint64_t buffer_bytes_lent;
+    uint64_t buffer_bytes_idle;
+    uint64_t reserved[5];
 } pro_loop_stats;
 
 /* A snapshot of the loop's counters. */

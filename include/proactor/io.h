@@ -32,8 +32,8 @@ PRO_API pro_request pro_writev(pro_handle *handle, const pro_iovec *pieces, size
 
 /* Completes with a `buffer` from the pool that holds `bytes` bytes, or with PRO_EOF. No buffer is
  * held while it waits for data. If the pool is empty, or the program holds this handle's whole
- * share of it, the receive waits until a buffer is released. A datagram that is larger than a
- * buffer gives PRO_EMSGSIZE and no buffer. */
+ * share of it (buffer.h), the receive waits until a buffer is released. A datagram that is larger
+ * than a buffer gives PRO_EMSGSIZE and no buffer. */
 PRO_API pro_request pro_recv(pro_handle *handle);
 
 /* Repeating pro_recv. It ends with PRO_EOF or another error. Data that was received but not

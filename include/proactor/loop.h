@@ -21,17 +21,19 @@ enum pro_feature {
     PRO_FEATURE_DEFER_TASKRUN = 1 << 1,
     PRO_FEATURE_SUBMIT_ALL = 1 << 2,
     PRO_FEATURE_REGISTERED_RING = 1 << 3,
+    /* These three are never used, since they take input before the program has asked for it. */
     PRO_FEATURE_MULTISHOT_ACCEPT = 1 << 4,
     PRO_FEATURE_BUFFER_RING = 1 << 5,
-    PRO_FEATURE_MULTISHOT_RECV = 1 << 6, /* only where the kernel can bound it */
+    PRO_FEATURE_MULTISHOT_RECV = 1 << 6,
     PRO_FEATURE_WORKER_CAP = 1 << 7,
     PRO_FEATURE_NO_IOWAIT = 1 << 8,
     PRO_FEATURE_PIPE_NOSIGNAL = 1 << 9,
     PRO_FEATURE_SQPOLL = 1 << 10,            /* opt-in */
     PRO_FEATURE_REGISTERED_FILES = 1 << 11,  /* for busy handles */
     PRO_FEATURE_REGISTERED_MEMORY = 1 << 12, /* that of pro_aligned_allocate */
+    PRO_FEATURE_MULTISHOT_POLL = 1 << 13,    /* one for each busy stream socket */
     /* Those that this header knows. To disable later ones too, use UINT32_MAX. */
-    PRO_FEATURE_ALL = (1 << 13) - 1
+    PRO_FEATURE_ALL = (1 << 14) - 1
 };
 
 /* Zero means the default in every field. */
@@ -40,26 +42,35 @@ typedef struct pro_loop_options {
      */
     const char *backend;
     const pro_allocator *allocator;
-    /* Of one pool buffer, 64 bytes to 16 MiB. Default: 128 KiB, halved as far as 16 KiB while the
-     * pool would have fewer than 2,048. */
+    /* The capacity of a pool buffer, 64 bytes to 16 MiB. If this is set, every receive may fill a
+     * whole buffer, and each counts in full against the pool. Default: 128 KiB, halved as far as
+     * 16 KiB while the pool has room for fewer than 2,048; see buffer.h for how those count. */
     size_t buffer_size;
-    size_t buffer_pool_bytes;    /* the most the pool grows to, 2 to 65,536 buffers; 256 MiB */
-    uint32_t buffers_per_handle; /* one handle's share; 1/64 of the pool, and at least 2 */
+    size_t buffer_pool_bytes; /* the pool's limit, from 2 to 65,536 times `buffer_size`; 256 MiB */
+    /* How many buffers one handle's receives may have out. Default: as many as make 1/64 of the
+     * pool, and at least 2; fewer when the pool runs low. */
+    uint32_t buffers_per_handle;
     uint32_t ring_entries;       /* io_uring's submission queue, at most 32,768; 1,024 */
     uint32_t completion_entries; /* its completion queue, at least as long; 4 x ring_entries */
-    uint32_t turn_budget;        /* handlers per turn, beyond those ready when it began; 256 */
-    uint32_t inbox_limit;        /* posts that may wait, up to 4,194,304; 16,384 */
-    uint32_t file_threads;       /* the most threads for file calls, and the kernel's cap too; 32 */
-    uint32_t work_threads;       /* the most threads for pro_work; the CPU count, and at least 4 */
-    uint32_t enable_features;    /* opt-in pro_feature bits */
-    uint32_t disable_features;   /* pro_feature bits to leave off */
+    /* The most handlers that a turn runs beyond those ready when it began; 256. It runs fewer if
+     * they are slow. */
+    uint32_t turn_budget;
+    uint32_t inbox_limit;      /* posts that may wait, up to 4,194,304; 16,384 */
+    uint32_t file_threads;     /* the most threads for file calls, and the kernel's cap too; 32 */
+    uint32_t work_threads;     /* the most threads for pro_work; the CPU count, and at least 4 */
+    uint32_t enable_features;  /* opt-in pro_feature bits */
+    uint32_t disable_features; /* pro_feature bits to leave off */
     /* 1 to 99: a turn first calls the handlers of the I/O and timers that it finds, and then runs
      * queued tasks only for as long as leaves I/O this percentage of the turn. It replaces
      * `turn_budget`. Default: one queue, first come, first served. */
     uint8_t io_share;
     bool embedded; /* another loop will drive this one; see embed.h */
     uint8_t reserved_flags[2];
-    uint64_t reserved[12];
+    /* How long to keep looking for I/O and posts before sleeping, at most a second. This cuts
+     * latency, and keeps a core busy for as long as traffic comes at shorter intervals. Negative:
+     * never. Default: $PROACTOR_SPIN_US microseconds, else never. */
+    pro_time spin;
+    uint64_t reserved[11];
 } pro_loop_options;
 
 /* A sentence that names the cause of a failure and, where it is known, what to change. */

@@ -1,9 +1,13 @@
 /* Moving a stream from one handle to another, as a proxy does.
  *
- * Each direction holds at most one pool buffer, and none while it waits for data. It reads no more
- * until that buffer is written, so a slow reader slows the writer at the far end. The handles may
- * be of any stream type, layered ones included. The caller keeps its references, and both stay
- * open.
+ * Each direction holds one read's worth of data at most, and reads no more until that is written,
+ * so a slow reader slows the writer at the far end. It uses a pool buffer while the pool is less
+ * than half full, and otherwise 4 KiB of its own, so it never waits for the pool. On Linux, bulk
+ * data between plain sockets is spliced through a pipe, 256 KiB at a time; a loop has at most 32 of
+ * those.
+ *
+ * The handles may be of any stream type, layered ones included. The caller keeps its references,
+ * and both stay open.
  *
  * Closing either handle cancels the request. An idle timeout on either (handle.h) ends it once no
  * byte has moved in any direction for that long.

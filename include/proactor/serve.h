@@ -25,9 +25,10 @@ typedef struct pro_serve_options {
  * context. The caller keeps its reference to `listener`. `options` may be NULL.
  *
  * Closing the listener or cancelling the request stops it gracefully: it stops accepting, waits up
- * to `grace` for the connections to end, and then cancels them. It completes after the last one:
- * with success if the listener was closed, else with the reason for the cancel or the error that
- * ended accepting. A cancel leaves the listener open, so a new server can take over its backlog. */
+ * to `grace` for every connection that it has accepted to end, and then cancels them. It completes
+ * after the last one: with success if the listener was closed, else with the reason for the cancel
+ * or the error that ended accepting. A cancel leaves the listener open, so a new server can take
+ * over its backlog. */
 PRO_API pro_request pro_serve(pro_handle *listener, pro_serve_fn *function, void *arg,
                               const pro_serve_options *options);
 

@@ -6,21 +6,37 @@
 #define PROACTOR_BACKEND_BACKEND_H
 
 #include "base/list.h"
-#include "base/pool.h"
 #include "os/call.h"
 #include "os/system.h"
 
 #include <proactor/embed.h>
 
+/* What io_uring keeps about a descriptor. */
+typedef struct uring_port {
+    uint32_t poll_number; /* of its multishot poll, or 0 */
+    uint8_t waits;        /* for input, and */
+    uint8_t transfers;    /* both counted only until they have earned it something */
+    bool drained;         /* it had no more input, and its poll, if any, has reported none since */
+    bool hung_up : 1;     /* so a short read no longer proves that it is drained */
+    bool filled_last_read : 1;
+    bool registered : 1;
+    bool counts_unread : 1;
+} uring_port;
+
 /* A descriptor, with room for a backend's notes on it. Zero those before its first call. */
 typedef struct backend_port {
     os_descriptor descriptor;
-    list waiting;    /* calls that wait for readiness */
-    uint32_t slot;   /* the backend's own */
-    uint8_t watched; /* the pro_events that the demultiplexer reports */
-    uint8_t drained; /* the pro_events that are known not to hold until it next does */
-    bool irregular;  /* a short read no longer proves that it is drained */
-    bool registered; /* with the ring */
+    list waiting; /* calls that wait for readiness */
+    union {
+        uring_port ring;
+        struct {
+            uint32_t slot;    /* the demultiplexer's own */
+            uint8_t interest; /* the pro_events that its calls wait for, or more */
+            uint8_t watched;  /* those that the demultiplexer reports */
+            uint8_t drained;  /* those that are known not to hold until it next does */
+            bool irregular;   /* a short read no longer proves that it is drained */
+        };
+    };
 } backend_port;
 
 /* A call on the descriptor of a port. Zero everything but `os` before its first use. */
@@ -28,22 +44,25 @@ typedef struct backend_call {
     os_call os;
     list_link link;
     uint8_t stage;
-    uint8_t polling;
+    uint8_t entry;
     uint8_t seen; /* the pro_events that it is about to act on */
 } backend_call;
 
-/* Receives the outcome of a pending call, only ever inside `wait`. With `more`, the call repeats
- * and is still pending. It may start and cancel calls. */
-typedef void backend_report(backend_call *call, int64_t outcome, bool more);
+/* Receives the outcome of a pending call, only ever inside `wait`. It may start and cancel calls.
+ */
+typedef void backend_report(backend_call *call, int64_t outcome);
 
 typedef struct backend_config {
     const pro_loop_options *options; /* with the defaults filled in */
     const pro_allocator *allocator;
-    buffer_pool *pool;
     const os_waker *waker; /* its signal ends a wait */
     backend_report *report;
-    /* Lets the core add to a write that has been kept back, just before the kernel is given it. */
+    /* Lets the core add to a write that holds others up, just before the kernel is given it. */
     void (*last_call)(backend_call *call);
+    /* Gives a CALL_POOLED read its memory just before it is made. Any error is its outcome. */
+    int (*attach_buffer)(backend_call *call);
+    /* Takes that memory back while the read waits again. */
+    void (*detach_buffer)(backend_call *call);
 } backend_config;
 
 typedef struct backend backend;
@@ -51,8 +70,7 @@ typedef struct backend backend;
 typedef struct backend_methods {
     /* Called once, before the first wait, by the thread that will make all of them. */
     int (*bind)(backend *self);
-    /* Gives the outcome, CALL_PENDING or CALL_OFFLOAD. A pooled read without a buffer to read into
-     * has the outcome -ENOBUFS. */
+    /* Gives the outcome, CALL_PENDING or CALL_OFFLOAD. */
     int64_t (*start)(backend *self, backend_call *call);
     /* True if the pending call is withdrawn and will not be reported. Otherwise it will be, soon,
      * with -ECANCELED or its real outcome. It is idempotent. */
@@ -97,6 +115,7 @@ struct backend {
     uint32_t features;
     uint32_t ring_entries;
     uint32_t completion_entries;
+    bool has_more; /* the last wait left some of what was ready for the next */
 };
 
 /* Why a backend did not start. */
@@ -123,11 +142,33 @@ extern const backend_hosting pro__poll_hosting;
 int pro__backend_select(const char *name, const backend_config *config, backend **opened,
                         backend_failure *failure);
 
-/* pro__os_try, with a buffer from the pool for a pooled read. */
-int64_t pro__backend_attempt(backend *self, backend_call *call, bool seen_ready);
+static inline int backend_attach_buffer(const backend *self, backend_call *call) {
+    return call->os.flags & CALL_POOLED ? self->config.attach_buffer(call) : 0;
+}
+
+static inline void backend_detach_buffer(const backend *self, backend_call *call) {
+    if (call->os.flags & CALL_POOLED)
+        self->config.detach_buffer(call);
+}
+
+/* pro__os_try, with a buffer for a pooled read. */
+static inline int64_t backend_attempt(backend *self, backend_call *call, bool seen_ready) {
+    int refusal = backend_attach_buffer(self, call);
+    if (refusal)
+        return refusal;
+    int64_t outcome = pro__os_try(&call->os, seen_ready);
+    self->counts.system_calls += outcome > CALL_UNSURE;
+    if (outcome == -EAGAIN || outcome == CALL_UNSURE)
+        backend_detach_buffer(self, call);
+    return outcome;
+}
 
 /* What a CALL_POLL reports when `events` hold: 0 if none of them is its business. */
-unsigned pro__backend_events_for(const backend_call *call, unsigned events);
+static inline unsigned backend_events_for(const backend_call *call, unsigned events) {
+    unsigned interest = os_call_interest(&call->os);
+    unsigned trouble = events & (PRO_HANGUP | PRO_FAULT);
+    return trouble ? trouble | interest : events & interest;
+}
 
 static inline backend_port *port_of(const backend_call *call) {
     return CONTAINER_OF(call->os.descriptor, backend_port, descriptor);

@@ -1,47 +1,111 @@
-/* The storage of a loop's buffer pool. Who may have a buffer, and when, is the core's business. */
+/* The memory of a loop's buffer pool, and what each buffer is charged against its limit. Who may
+ * have a buffer, and when, is decided in core/buffer.c.
+ *
+ * By default a buffer is a mapping of its own. It always has its full capacity, and is charged for
+ * the pages that have been touched. A buffer from the program's allocator is charged its capacity.
+ */
 #ifndef PROACTOR_BASE_POOL_H
 #define PROACTOR_BASE_POOL_H
 
 #include "base/list.h"
+#include "base/poison.h"
 
 #include <proactor/buffer.h>
 #include <proactor/loop.h>
 
-/* The header before the bytes also staggers them, so that the first lines of all buffers do not
- * compete for the same few cache sets. */
 typedef struct pool_buffer {
     pro_buffer lent;
-    list_link link; /* in a handle's undelivered data */
+    struct pool_buffer *next_idle;
     pro_loop *loop;
     pro_handle *receiver; /* the handle whose share it counts against, or NULL */
-    uint32_t id;
+    uint32_t capacity;    /* the holder could overwrite the one in `lent` */
+    uint32_t resident;    /* how much of it may be in memory */
+    uint32_t charge;      /* while it is lent: that, or more if a read into it is under way */
+    uint16_t share_cost;  /* what it adds to the `share_used` of its receiver */
+    bool in_send;
     _Alignas(16) char bytes[];
 } pool_buffer;
 
 typedef struct buffer_pool {
-    const pro_allocator *allocator;
+    pool_buffer *idle; /* a stack, so that the warmest is used next */
+    size_t lent_bytes;
+    size_t idle_bytes;
+    size_t limit;
+    size_t ample; /* until `lent_bytes` reaches this, nothing is rationed */
     size_t buffer_size;
-    pool_buffer **by_id;
-    pool_buffer **free; /* a stack, so that the warmest is used next */
-    uint32_t table_size;
-    uint32_t free_count;
+    size_t page_size;
     uint32_t count;
-    uint32_t limit;
-    uint32_t with_kernel; /* taken by the backend, for receives that have yet to happen */
-    bool out_of_memory;   /* growing failed, and no buffer has come back since */
+    uint32_t idle_count;
+    uint32_t unused_count; /* the fewest that have been idle since the last trim */
+    bool maps;             /* buffers are mappings, not blocks from `allocator` */
+    bool charges_pages;
+    bool out_of_memory; /* growing failed, and no buffer has come back since */
+    const pro_allocator *allocator;
 } buffer_pool;
 
-/* An empty buffer, or NULL at the limit or without memory. */
-pool_buffer *pro__pool_take(buffer_pool *pool);
-void pro__pool_give(buffer_pool *pool, pool_buffer *buffer);
+/* With `fixed_size`, every receive gets a whole buffer and is charged for it. */
+void pro__pool_init(buffer_pool *pool, const pro_loop_options *options,
+                    const pro_allocator *allocator, bool fixed_size);
 
-/* Frees every buffer, wherever it is. */
+/* Frees the idle buffers, which must be all of them. */
 void pro__pool_destroy(buffer_pool *pool);
 
-/* Whether a receive that starts now can expect a buffer. */
-static inline bool pool_can_supply(const buffer_pool *pool) {
-    return pool->with_kernel || pool->free_count ||
-           (pool->count < pool->limit && !pool->out_of_memory);
+/* Frees the buffers that nobody has needed since the last call. */
+void pro__pool_trim(buffer_pool *pool);
+
+/* The charge that a read of a stream may add now. It shrinks as the pool fills. */
+size_t pro__pool_ration(const buffer_pool *pool);
+
+/* Whether a buffer that is charged `charge` can be had. */
+static inline bool pool_can_lend(const buffer_pool *pool, size_t charge) {
+    return pool->lent_bytes + charge <= pool->limit && !(pool->out_of_memory && pool->lent_bytes);
+}
+
+/* An empty buffer, charged `charge` or more: a ration, or `buffer_size`. NULL if there is none. */
+pool_buffer *pro__pool_take(buffer_pool *pool, size_t charge);
+
+/* Where the bytes of a mapped buffer begin in its first page. */
+static inline size_t pool_offset_of(const buffer_pool *pool, const pool_buffer *buffer) {
+    return (uintptr_t)buffer->bytes & (pool->page_size - 1);
+}
+
+/* How many bytes can be put in a buffer within a charge of `charge`. */
+static inline size_t pool_room_within(const buffer_pool *pool, const pool_buffer *buffer,
+                                      size_t charge) {
+    return charge < buffer->capacity ? charge - pool_offset_of(pool, buffer) : buffer->capacity;
+}
+
+/* The charge for a mapped buffer whose first `size` bytes have been touched. */
+static inline size_t pool_charge_for(const buffer_pool *pool, const pool_buffer *buffer,
+                                     size_t size) {
+    size_t pages = (pool_offset_of(pool, buffer) + size + pool->page_size - 1) & -pool->page_size;
+    return pages < buffer->capacity ? pages : buffer->capacity;
+}
+
+/* Gives the system a buffer's pages beyond `charge`, if they come to more than a ration. */
+void pro__pool_shed(buffer_pool *pool, pool_buffer *buffer, size_t charge);
+
+/* Charges a lent buffer anew, once only its first `size` bytes are known to matter. */
+static inline void pool_recharge(buffer_pool *pool, pool_buffer *buffer, size_t size) {
+    if (!pool->charges_pages)
+        return;
+    size_t charge = pool_charge_for(pool, buffer, size);
+    if (charge >= buffer->resident)
+        buffer->resident = (uint32_t)charge;
+    else if (pool->lent_bytes > pool->ample)
+        pro__pool_shed(pool, buffer, charge);
+    pool->lent_bytes = pool->lent_bytes - buffer->charge + buffer->resident;
+    buffer->charge = buffer->resident;
+}
+
+static inline void pool_give(buffer_pool *pool, pool_buffer *buffer) {
+    POISON(buffer->bytes, buffer->capacity);
+    pool->lent_bytes -= buffer->charge;
+    pool->idle_bytes += buffer->resident;
+    buffer->next_idle = pool->idle;
+    pool->idle = buffer;
+    pool->idle_count++;
+    pool->out_of_memory = false;
 }
 
 #endif

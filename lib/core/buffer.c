@@ -1,30 +1,211 @@
+/* A receive gets its buffer at the moment that it reads, so that is where all limits apply.
+ *
+ * Buffers cannot be taken back from their holders, so stalled peers must be stopped before they
+ * have the whole pool. As it fills, reads get smaller. Handles whose data waits in a send stop
+ * receiving first, then all that hold a buffer. The last quarter is for handles that hold none. */
 #include "core/buffer.h"
 #include "core/call.h"
 
+#define TRIM_PERIOD (3 * PRO_SECOND)
+
+enum {
+    /* So much may stay idle for good, which spares a lightly loaded loop the timer. */
+    IDLE_BYTES_KEPT = 1 << 20,
+    /* A share that is not a count of buffers is counted in these. */
+    SHARE_UNIT = 4096,
+    /* A resumed receive may take its buffer only later, so more could mostly wait again. */
+    RESUMED_PER_TURN = 32
+};
+
+/* Returning memory */
+
+static void schedule_trim(pro_loop *loop) {
+    if (wheel_is_armed(&loop->lending.trim) || loop->state != PRO_LOOP_OPEN)
+        return;
+    pro__wheel_arm(&loop->timers, &loop->lending.trim, pro__os_now() + TRIM_PERIOD);
+    loop_wake_host(loop);
+}
+
+static void trim(wheel_timer *timer) {
+    pro_loop *loop = CONTAINER_OF(timer, pro_loop, lending.trim);
+    pro__pool_trim(&loop->pool);
+    loop->pool.out_of_memory = false; /* so that waiting receives try again */
+    if (loop->pool.idle_bytes > IDLE_BYTES_KEPT)
+        schedule_trim(loop);
+}
+
+static void give_back(pro_loop *loop, pool_buffer *buffer) {
+    pool_give(&loop->pool, buffer);
+    if (loop->pool.idle_bytes > IDLE_BYTES_KEPT)
+        schedule_trim(loop);
+    if (loop->lending.waiting_count)
+        loop_wake_host(loop);
+}
+
+void pro__buffers_init(pro_loop *loop, const pro_loop_options *given) {
+    const pro_loop_options *options = &loop->options;
+    pro__pool_init(&loop->pool, options, &loop->memory.allocator, given->buffer_size);
+    bool counts_buffers = given->buffer_size || given->buffers_per_handle;
+    size_t units_per_buffer = counts_buffers ? 1 : options->buffer_size / SHARE_UNIT;
+    size_t share = options->buffers_per_handle * units_per_buffer;
+    loop->lending = (buffer_lending){.share = share < UINT16_MAX ? share : UINT16_MAX,
+                                     .counts_buffers = counts_buffers,
+                                     .trim.fire = trim};
+}
+
+/* Who may have a buffer */
+
+/* What does not fit the read of a datagram or a record is lost, and a device may refuse it. */
+static size_t charge_for_read(const op *self) {
+    const buffer_pool *pool = &self->loop->pool;
+    const os_descriptor *source = self->call.os.descriptor;
+    if (pool->lent_bytes < pool->ample)
+        return pool->buffer_size;
+    bool is_stream = source->type == PRO_HANDLE_STREAM_SOCKET && !(source->traits & TRAIT_RECORDS);
+    return is_stream ? pro__pool_ration(pool) : pool->buffer_size;
+}
+
+static buffer_wait reason_to_wait(const op *self, size_t charge) {
+    const pro_handle *handle = self->request.handle;
+    const buffer_lending *lending = &self->loop->lending;
+    const buffer_pool *pool = &self->loop->pool;
+    if (handle->share_used >= lending->share)
+        return WAIT_FOR_SHARE;
+    if (handle->share_used && !lending->counts_buffers) {
+        if (handle->buffers_in_send && pool->lent_bytes >= pool->ample)
+            return WAIT_WHILE_SENDING;
+        if (pool->lent_bytes >= pool->limit - pool->limit / 4)
+            return WAIT_WHILE_HOLDING;
+    }
+    return pool_can_lend(pool, charge) ? WAIT_NONE : WAIT_FOR_POOL;
+}
+
+int pro__buffer_attach(backend_call *call) {
+    op *self = CONTAINER_OF(call, op, call);
+    if (self->paused)
+        return -ECANCELED;
+    buffer_pool *pool = &self->loop->pool;
+    size_t charge = charge_for_read(self);
+    if (reason_to_wait(self, charge) ||
+        (call->os.flags & CALL_POOLED_IF_PLENTY && pool->lent_bytes + charge > pool->limit / 2))
+        return -ENOBUFS;
+    pool_buffer *buffer = pro__pool_take(pool, charge);
+    if (!buffer)
+        return -ENOBUFS;
+    call->os.data = buffer->bytes;
+    call->os.size = pool_room_within(pool, buffer, charge);
+    return 0;
+}
+
+static pool_buffer *take_from_call(os_call *call) {
+    pool_buffer *buffer = CONTAINER_OF(call->data, pool_buffer, bytes);
+    call->data = NULL;
+    return buffer;
+}
+
+void pro__buffer_detach(backend_call *call) {
+    give_back(CONTAINER_OF(call, op, call)->loop, take_from_call(&call->os));
+}
+
+pool_buffer *pro__buffer_filled(op *self, size_t size) {
+    pro_loop *loop = self->loop;
+    pro_handle *receiver = self->request.handle;
+    pool_buffer *buffer = take_from_call(&self->call.os);
+    pool_recharge(&loop->pool, buffer, size);
+    buffer->lent.size = size;
+    buffer->loop = loop;
+    buffer->receiver = receiver;
+    buffer->share_cost = loop->lending.counts_buffers ? 1 : buffer->charge / SHARE_UNIT;
+    receiver->share_used += buffer->share_cost;
+    receiver->pins++;
+    return buffer;
+}
+
+/* The program may have put more in the buffer than it received, or less than it was charged for. */
+static void recharge_for_contents(pool_buffer *buffer) {
+    size_t end = (uintptr_t)buffer->lent.data - (uintptr_t)buffer->bytes + buffer->lent.size;
+    pool_recharge(&buffer->loop->pool, buffer, end < buffer->capacity ? end : buffer->capacity);
+}
+
+void pro__buffer_sending(pool_buffer *buffer) {
+    recharge_for_contents(buffer);
+    buffer->in_send = true;
+    if (buffer->receiver)
+        buffer->receiver->buffers_in_send++;
+}
+
+/* Waiting receives */
+
+static list *line_for(pro_loop *loop, buffer_wait reason) {
+    return reason < WAIT_FOR_SHARE ? &loop->lending.waiting[reason - 1] : NULL;
+}
+
+void pro__receiver_wait(op *self) {
+    buffer_wait reason = reason_to_wait(self, charge_for_read(self));
+    self->buffer_wait = reason ? reason : WAIT_FOR_POOL;
+    list *line = line_for(self->loop, self->buffer_wait);
+    if (line) {
+        list_append(line, &self->call.link);
+        self->loop->lending.waiting_count++;
+    }
+    if (self->loop->pool.out_of_memory)
+        schedule_trim(self->loop);
+}
+
+void pro__receiver_stop_waiting(op *self) {
+    list *line = self->buffer_wait ? line_for(self->loop, self->buffer_wait) : NULL;
+    if (line) {
+        list_remove(line, &self->call.link);
+        self->loop->lending.waiting_count--;
+    }
+    self->buffer_wait = WAIT_NONE;
+}
+
+static void resume(op *self) {
+    pro__receiver_stop_waiting(self);
+    pro__call_issue(self);
+}
+
+/* One whose reason has changed is resumed too, and then joins the line for its new reason. */
+static op *next_to_resume(const pro_loop *loop) {
+    for (size_t line = 0; line < WAIT_LINES; line++) {
+        list_link *first = loop->lending.waiting[line].first;
+        op *waiting = first ? CONTAINER_OF(first, op, call.link) : NULL;
+        if (waiting && reason_to_wait(waiting, charge_for_read(waiting)) != waiting->buffer_wait)
+            return waiting;
+    }
+    return NULL;
+}
+
+bool pro__receivers_can_resume(const pro_loop *loop) {
+    return next_to_resume(loop);
+}
+
+void pro__receivers_resume(pro_loop *loop) {
+    op *next;
+    for (int left = RESUMED_PER_TURN; left && (next = next_to_resume(loop)); left--)
+        resume(next);
+}
+
+/* A receive that waits because of its own handle's buffers gets another try when one returns. */
+static void resume_own_receive(pro_handle *handle) {
+    list_link *first = handle->lanes[LANE_READS].first;
+    op *waiting = first ? CONTAINER_OF(first, op, link) : NULL;
+    if (waiting && waiting->buffer_wait > WAIT_FOR_POOL && !loop_has_forked(handle->loop))
+        resume(waiting);
+}
+
+/* The program's side */
+
 pro_buffer *pro_buffer_take(pro_loop *loop) {
-    pool_buffer *buffer = loop ? pro__pool_take(&loop->pool) : NULL;
+    pool_buffer *buffer = loop ? pro__pool_take(&loop->pool, loop->pool.buffer_size) : NULL;
     if (!buffer)
         return NULL;
+    buffer->resident = buffer->charge; /* the program may touch any of it */
     buffer->loop = loop;
     buffer->receiver = NULL;
     pro_loop_retain(loop);
     return &buffer->lent;
-}
-
-void pro__buffer_lend(pool_buffer *buffer, pro_handle *receiver) {
-    buffer->loop = receiver->loop;
-    buffer->receiver = receiver;
-    receiver->buffers_held++;
-    receiver->pins++;
-}
-
-/* A receive that found the share used up makes no call, and is started again from here. */
-static void restart_receive(pro_handle *handle) {
-    list_link *first = handle->lanes[LANE_READS].first;
-    op *waiting = first ? CONTAINER_OF(first, op, link) : NULL;
-    if (waiting && waiting->phase == OP_STARTED && waiting->over_share &&
-        !loop_has_forked(handle->loop))
-        waiting->request.kind->start(op_public(waiting));
 }
 
 void pro_buffer_release(pro_buffer *lent) {
@@ -33,37 +214,18 @@ void pro_buffer_release(pro_buffer *lent) {
     pool_buffer *buffer = CONTAINER_OF(lent, pool_buffer, lent);
     pro_loop *loop = buffer->loop;
     pro_handle *receiver = buffer->receiver;
-    pro__pool_give(&loop->pool, buffer);
-    if (loop->starved_count)
-        loop_wake_host(loop);
-    if (!receiver) {
-        pro_loop_release(loop);
-        return;
+    if (receiver) {
+        if (!buffer->in_send)
+            recharge_for_contents(buffer);
+        receiver->share_used -= buffer->share_cost;
+        receiver->buffers_in_send -= buffer->in_send;
     }
-    if (receiver->buffers_held-- == loop->options.buffers_per_handle)
-        restart_receive(receiver);
-    handle_unpin(receiver);
-}
-
-void pro__receiver_starve(op *self) {
-    list_append(&self->loop->starved, &self->call.link);
-    self->loop->starved_count++;
-    self->starved = true;
-}
-
-void pro__receiver_unstarve(op *self) {
-    if (!self->starved)
-        return;
-    list_remove(&self->loop->starved, &self->call.link);
-    self->loop->starved_count--;
-    self->starved = false;
-}
-
-/* Each gets one try, since it may go straight back to the end of the line. */
-void pro__receivers_retry(pro_loop *loop) {
-    for (size_t left = loop->starved_count; left && pool_can_supply(&loop->pool); left--) {
-        op *next = CONTAINER_OF(loop->starved.first, op, call.link);
-        pro__receiver_unstarve(next);
-        pro__call_issue(next);
+    buffer->in_send = false;
+    give_back(loop, buffer);
+    if (receiver) {
+        resume_own_receive(receiver);
+        handle_unpin(receiver);
+    } else {
+        pro_loop_release(loop);
     }
 }

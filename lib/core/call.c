@@ -1,4 +1,5 @@
 #include "core/call.h"
+#include "core/buffer.h"
 #include "core/gather.h"
 #include "core/layer.h"
 
@@ -47,14 +48,6 @@ static bool was_interrupted(const op *self, int64_t outcome) {
     return outcome == -EINTR || (outcome == -EAGAIN && !self->unmade && os_call_is_pollable(call));
 }
 
-static void return_unused_buffer(op *self) {
-    os_call *call = &self->call.os;
-    if (call->code == CALL_READ_POOLED && call->data) {
-        pro__pool_give(&self->loop->pool, call->data);
-        call->data = NULL;
-    }
-}
-
 static inline int64_t begin(op *self) {
     if (call_is_layered(self))
         return pro__layer_start(self);
@@ -86,7 +79,8 @@ static void carry_on(op *self, int64_t outcome) {
             if (outcome == CALL_ENDED)
                 return;
             self->unmade = needs_worker;
-            return_unused_buffer(self);
+            if (self->call.os.flags & CALL_POOLED && self->call.os.data)
+                pro__buffer_detach(&self->call);
         }
         if (!step(self, outcome))
             return;
@@ -96,19 +90,27 @@ static void carry_on(op *self, int64_t outcome) {
     }
 }
 
-void pro__call_issue(op *self) {
-    int64_t outcome = begin(self);
-    self->calling = outcome == CALL_PENDING;
-    if (!self->calling)
+/* The short way through carry_on, for a call of one op's own that has succeeded. */
+static inline void take_outcome(op *self, int64_t outcome) {
+    if (outcome < 0 || self->gathers) {
         carry_on(self, outcome);
+        return;
+    }
+    self->calling = false;
+    if (op_class(self)->step(self, outcome))
+        carry_on(self, self->cancel_reason ? -ECANCELED : begin(self));
 }
 
-void pro__call_report(backend_call *call, int64_t outcome, bool more) {
-    op *self = CONTAINER_OF(call, op, call);
-    if (more)
-        op_class(self)->step(self, outcome);
+void pro__call_issue(op *self) {
+    int64_t outcome = begin(self);
+    if (outcome == CALL_PENDING)
+        self->calling = true;
     else
-        carry_on(self, outcome);
+        take_outcome(self, outcome);
+}
+
+void pro__call_report(backend_call *call, int64_t outcome) {
+    take_outcome(CONTAINER_OF(call, op, call), outcome);
 }
 
 void pro__call_stop(op *self) {

@@ -165,7 +165,7 @@ int pro_loop_destroy(pro_loop *loop) {
         error = 0;
     if (error && error != PRO_ENESTED)
         return error;
-    loop->clock = pro__os_coarse_now(); /* its handlers may run without a turn */
+    loop->clock = pro__os_now(); /* its handlers may run without a turn */
     if (loop->state == PRO_LOOP_OPEN)
         begin_destruction(loop);
     return error == PRO_ENESTED ? 0 : leave(loop, enter(loop), 0);

@@ -2,6 +2,7 @@
  *
  * A run ends by deciding whether the host may sleep. If so, the first thing to give the loop work
  * signals the inbox's waker, which every backend watches; if not, the run signals it itself. */
+#include "core/buffer.h"
 #include "core/inbox.h"
 #include "core/turn.h"
 
@@ -45,7 +46,7 @@ bool pro__embed_has_unsent(const pro_loop *loop) {
 
 static bool needs_a_run(const pro_loop *loop) {
     return loop->ready.count || pro__embed_has_unsent(loop) ||
-           (loop->starved_count && pool_can_supply(&loop->pool));
+           (loop->lending.waiting_count && pro__receivers_can_resume(loop));
 }
 
 int pro__embed_hand_back(pro_loop *loop) {

@@ -101,7 +101,7 @@ static bool is_busy(const pro_handle *handle) {
         if (!pro__is_readiness(CONTAINER_OF(link, op, link)))
             return true;
     return handle->lanes[LANE_READS].first || handle->lanes[LANE_WRITES].first ||
-           handle->undelivered.first;
+           handle->kept.unread;
 }
 
 /* Closes the handle, and hands its descriptor over untouched. */
@@ -138,7 +138,8 @@ int pro_handle_detach(pro_handle *handle) {
 typedef struct parcel_contents {
     os_descriptor descriptor;
     pro_time idle_timeout;
-    int16_t undelivered_end;
+    uint16_t kept_error;
+    bool kept_eof;
     bool packed;
 } parcel_contents;
 
@@ -155,7 +156,8 @@ int pro_handle_pack(pro_handle *handle, pro_parcel *parcel) {
     if (!handle || !parcel)
         return PRO_EINVAL;
     parcel_contents contents = {.idle_timeout = pro__idle_timeout(handle),
-                                .undelivered_end = handle->undelivered_end};
+                                .kept_error = handle->kept_error,
+                                .kept_eof = handle->kept_eof};
     int error = take_descriptor(handle, &contents.descriptor);
     contents.packed = !error;
     *parcel = (pro_parcel){0};
@@ -172,7 +174,8 @@ int pro_handle_unpack(pro_loop *loop, const pro_parcel *parcel, pro_handle **han
         pro_parcel_discard(parcel);
         return error;
     }
-    (*handle)->undelivered_end = contents.undelivered_end;
+    (*handle)->kept_error = contents.kept_error;
+    (*handle)->kept_eof = contents.kept_eof;
     error = pro_handle_set_idle_timeout(*handle, contents.idle_timeout);
     if (error) {
         pro_handle_release(*handle);

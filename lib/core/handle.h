@@ -21,31 +21,31 @@ typedef enum handle_state {
     HANDLE_CLOSED
 } handle_state;
 
-/* In `undelivered_end`, which otherwise holds 0 or a negated errno. */
-enum {
-    END_OF_STREAM = 1
-};
-
 struct pro_handle {
     pro_loop *loop;
     backend_port port;
     list lanes[LANE_NONE];
-    /* What the kernel handed to a repeating op that has not delivered it: pool buffers, or for a
-     * listener handles. It outlasts that op, so that a cancel loses nothing. */
-    list undelivered;
-    int16_t undelivered_end; /* what comes after those */
+    /* What a repeating op has taken from the kernel and not yet delivered. It outlasts that op, so
+     * that a cancel loses nothing. */
+    union {
+        pro_handle *accepted; /* by a listener */
+        pro_buffer *unread;   /* by any other handle */
+    } kept;
+    uint16_t kept_error; /* an errno that comes after that, or 0 */
+    bool kept_eof : 1;
+    bool layered : 1; /* it begins a larger struct, and has no descriptor: see layer.c */
     uint8_t state;
-    bool layered; /* it begins a larger struct, and has no descriptor: see layer.c */
-    uint32_t buffers_held;
-    uint32_t references; /* the program's */
-    uint32_t pins;       /* the library's: ops and lent buffers */
+    uint16_t share_used;      /* by the buffers that it has filled; see buffer_lending */
+    uint16_t buffers_in_send; /* of those */
+    uint32_t references;      /* the program's */
+    uint32_t pins;            /* the library's: ops and lent buffers */
     struct idle_timer *idle;
     list close_waiters;
     union {
         struct overlap_set *overlaps; /* while it has ops: see requests/overlap.h */
         int close_outcome;            /* once it is closed */
     };
-    list_link link; /* in the loop's `handles` or `draining`, or its listener's `undelivered` */
+    list_link link; /* in the loop's `handles` or `draining` */
 };
 
 _Static_assert(sizeof(pro_handle) <= 128, "an idle connection stays within two cache lines");
@@ -63,6 +63,15 @@ static inline pro_handle_type handle_type(const pro_handle *handle) {
     return handle->port.descriptor.type;
 }
 
+static inline pro_buffer *handle_unread(const pro_handle *handle) {
+    return handle_type(handle) == PRO_HANDLE_LISTENER ? NULL : handle->kept.unread;
+}
+
+/* Whether the next read or accept has a result without asking the kernel. */
+static inline bool handle_has_kept_input(const pro_handle *handle) {
+    return handle->kept.unread || handle->kept_error || handle->kept_eof;
+}
+
 /* 0 if a call may be made on the handle's descriptor. */
 static inline int handle_check_open(const pro_handle *handle) {
     if (!handle)
@@ -77,9 +86,6 @@ void pro__handle_init(pro_handle *handle, pro_loop *loop, const os_descriptor *d
 
 /* Makes a handle with one reference. If it cannot, it lets go of the descriptor. */
 int pro__handle_own(pro_loop *loop, const os_descriptor *descriptor, pro_handle **handle);
-
-/* The oldest connection that was accepted and not delivered, or NULL. */
-pro_handle *pro__listener_take(pro_handle *listener);
 
 /* The same for the two descriptors that `make` makes. */
 int pro__handle_pair(pro_loop *loop, int (*make)(os_descriptor[2]), pro_handle **first,

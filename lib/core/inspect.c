@@ -23,7 +23,8 @@ pro_loop_info pro_loop_describe(const pro_loop *loop) {
                            .file_threads = loop->options.file_threads,
                            .work_threads = loop->options.work_threads,
                            .io_share = loop->options.io_share,
-                           .embedded = loop->options.embedded};
+                           .embedded = loop->options.embedded,
+                           .spin = loop->options.spin};
 }
 
 pro_loop_stats pro_loop_get_stats(const pro_loop *counted) {
@@ -33,41 +34,43 @@ pro_loop_stats pro_loop_get_stats(const pro_loop *counted) {
     const buffer_pool *pool = &loop->pool;
     const backend_counts *calls = &loop->backend->counts;
     watch_totals totals = loop->watch ? loop->watch->totals : (watch_totals){0};
-    return (pro_loop_stats){.turns = loop->turns,
-                            .ops_submitted = loop->ops_submitted,
-                            .ops_in_flight = loop->ops_in_flight,
-                            .handles_open = loop->handles_open,
-                            .buffers_allocated = pool->count,
-                            .buffers_lent = pool->count - pool->free_count - pool->with_kernel,
-                            .receivers_starved = loop->starved_count,
-                            .inbox_depth = pro__inbox_depth(loop->inbox),
-                            .jobs_queued = pro__workers_queued(&loop->file_workers) +
-                                           pro__workers_queued(&loop->work_workers),
-                            .worker_threads =
-                                loop->file_workers.thread_count + loop->work_workers.thread_count,
-                            .timers_armed = loop->timers.armed,
-                            .ready_depth = loop->ready.count,
-                            .tasks_run = loop->tasks_run,
-                            .largest_batch = loop->largest_batch,
-                            .turns_cut_short = loop->turns_cut_short,
-                            .system_calls = calls->system_calls,
-                            .submissions = calls->submissions,
-                            .submission_batches = calls->submission_batches,
-                            .largest_submission = calls->largest_submission,
-                            .stalls = totals.stalls,
-                            .time_in_kernel = totals.in_kernel,
-                            .time_in_handlers = totals.in_handlers,
-                            .ready_waits = totals.ready_waits,
-                            .ready_wait_total = totals.ready_wait_total,
-                            .ready_wait_longest = totals.ready_wait_longest};
+    return (pro_loop_stats){
+        .turns = loop->turns,
+        .ops_submitted = loop->ops_submitted,
+        .ops_in_flight = loop->ops_in_flight,
+        .handles_open = loop->handles_open,
+        .buffers_allocated = pool->count,
+        .buffers_lent = pool->count - pool->idle_count,
+        .receivers_starved = loop->lending.waiting_count,
+        .inbox_depth = pro__inbox_depth(loop->inbox),
+        .jobs_queued =
+            pro__workers_queued(&loop->file_workers) + pro__workers_queued(&loop->work_workers),
+        .worker_threads = loop->file_workers.thread_count + loop->work_workers.thread_count,
+        .timers_armed = loop->timers.armed - wheel_is_armed(&loop->lending.trim),
+        .ready_depth = loop->ready.count,
+        .tasks_run = loop->tasks_run,
+        .largest_batch = loop->largest_batch,
+        .turns_cut_short = loop->turns_cut_short,
+        .system_calls = calls->system_calls,
+        .submissions = calls->submissions,
+        .submission_batches = calls->submission_batches,
+        .largest_submission = calls->largest_submission,
+        .stalls = totals.stalls,
+        .time_in_kernel = totals.in_kernel,
+        .time_in_handlers = totals.in_handlers,
+        .ready_waits = totals.ready_waits,
+        .ready_wait_total = totals.ready_wait_total,
+        .ready_wait_longest = totals.ready_wait_longest,
+        .buffer_bytes_lent = pool->lent_bytes,
+        .buffer_bytes_idle = pool->idle_bytes};
 }
 
 const char *pro_feature_name(uint32_t feature) {
-    static const char *const names[] = {"single_issuer",    "defer_taskrun",    "submit_all",
-                                        "registered_ring",  "multishot_accept", "buffer_ring",
-                                        "multishot_recv",   "worker_cap",       "no_iowait",
-                                        "pipe_nosignal",    "sqpoll",           "registered_files",
-                                        "registered_memory"};
+    static const char *const names[] = {"single_issuer",     "defer_taskrun",    "submit_all",
+                                        "registered_ring",   "multishot_accept", "buffer_ring",
+                                        "multishot_recv",    "worker_cap",       "no_iowait",
+                                        "pipe_nosignal",     "sqpoll",           "registered_files",
+                                        "registered_memory", "multishot_poll"};
     enum {
         COUNT = sizeof names / sizeof *names
     };

@@ -1,5 +1,6 @@
 /* Turning an op's system call into calls of a layer's functions. */
 #include "core/layer.h"
+#include "core/buffer.h"
 #include "core/call.h"
 
 #include <proactor/layer.h>
@@ -46,27 +47,14 @@ static pro_result transfer(pro_result (*function)(void *, const pro_iovec *, siz
     return function(state, message->pieces, message->count);
 }
 
-/* The buffer stays with the call only if something was read into it. */
-static pro_result read_pooled(const layered_handle *stream, op *self, pool_buffer *buffer) {
-    pro_iovec room = {buffer->lent.data, buffer->lent.capacity};
-    pro_result result = stream->layer->read(stream->state, &room, 1);
-    if (result.error)
-        pro__pool_give(&self->loop->pool, buffer);
-    else
-        self->call.os.data = buffer;
-    return result;
-}
-
 static int64_t try_read(layered_handle *stream, op *self) {
-    pro_result result;
-    if (self->call.os.code == CALL_READ_POOLED) {
-        pool_buffer *buffer = pro__pool_take(&self->loop->pool);
-        if (!buffer)
-            return -ENOBUFS;
-        result = read_pooled(stream, self, buffer);
-    } else {
-        result = transfer(stream->layer->read, stream->state, &self->call.os);
-    }
+    bool pooled = self->call.os.flags & CALL_POOLED;
+    int refusal = pooled ? pro__buffer_attach(&self->call) : 0;
+    if (refusal)
+        return refusal;
+    pro_result result = transfer(stream->layer->read, stream->state, &self->call.os);
+    if (result.error && pooled)
+        pro__buffer_detach(&self->call);
     if (result.error == PRO_EAGAIN) {
         stream->reader = self;
         return CALL_PENDING;
@@ -118,7 +106,6 @@ int64_t pro__layer_start(op *self) {
         return end_op(self, (pro_result){.error = PRO_ENOTSUP});
     switch (self->call.os.code) {
     case CALL_READ:
-    case CALL_READ_POOLED:
     case CALL_READ_MESSAGE:
         return try_read(stream, self);
     case CALL_WRITE:
@@ -188,11 +175,10 @@ void pro__layer_close(pro_handle *handle) {
 
 /* What a layer calls */
 
-/* A paused receive must take nothing, not even an error. It makes its call again on resuming. */
 static void retry(op *waiting) {
-    int64_t outcome = waiting->paused ? -ECANCELED : pro__layer_start(waiting);
+    int64_t outcome = pro__layer_start(waiting);
     if (outcome != CALL_PENDING)
-        pro__call_report(&waiting->call, outcome, false);
+        pro__call_report(&waiting->call, outcome);
 }
 
 void pro_layer_wake(pro_handle *handle) {

@@ -1,4 +1,5 @@
 /* Building a loop and taking it apart. dispatch.c and turn.c run it. */
+#include "core/buffer.h"
 #include "core/call.h"
 #include "core/gather.h"
 #include "core/inbox.h"
@@ -21,10 +22,11 @@ static int open_backend(pro_loop *loop, pro_reason *why) {
     }
     backend_config config = {.options = &loop->options,
                              .allocator = &loop->memory.allocator,
-                             .pool = &loop->pool,
                              .waker = pro__inbox_waker(loop->inbox),
                              .report = pro__call_report,
-                             .last_call = pro__gather_late};
+                             .last_call = pro__gather_late,
+                             .attach_buffer = pro__buffer_attach,
+                             .detach_buffer = pro__buffer_detach};
     int error = pro__backend_select(name, &config, &loop->backend, &loop->fallback);
     if (!error && loop->options.embedded)
         pro__embed_open(loop);
@@ -34,7 +36,8 @@ static int open_backend(pro_loop *loop, pro_reason *why) {
     return error;
 }
 
-static int create(pro_loop **created, pro_loop_options options, pro_reason *why) {
+static int create(pro_loop **created, const pro_loop_options *given, pro_reason *why) {
+    pro_loop_options options = *given;
     int error = pro__options_resolve(&options, why);
     if (error)
         return error;
@@ -46,9 +49,7 @@ static int create(pro_loop **created, pro_loop_options options, pro_reason *why)
     loop->keepers = 1;
     loop->options = options;
     loop->memory.allocator = allocator;
-    loop->pool = (buffer_pool){.allocator = &loop->memory.allocator,
-                               .buffer_size = options.buffer_size,
-                               .limit = options.buffer_pool_bytes / options.buffer_size};
+    pro__buffers_init(loop, given);
     pro__os_fork_guard_open(&loop->fork_guard);
     pro__workers_init(&loop->file_workers, loop, "proactor-file", options.file_threads);
     pro__workers_init(&loop->work_workers, loop, "proactor-work", options.work_threads);
@@ -70,7 +71,7 @@ int pro_loop_create(pro_loop **loop, const pro_loop_options *options, pro_reason
     int error = PRO_EINVAL;
     if (loop) {
         *loop = NULL;
-        error = create(loop, options ? *options : (pro_loop_options){0}, why);
+        error = create(loop, options ? options : &(pro_loop_options){0}, why);
     }
     if (error && !why->text[0])
         snprintf(why->text, sizeof why->text, "cannot create a loop: %s", pro_strerror(error));

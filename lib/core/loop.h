@@ -4,6 +4,7 @@
 
 #include "backend/backend.h"
 #include "base/memory.h"
+#include "base/pool.h"
 #include "base/wheel.h"
 #include "core/workers.h"
 #include "os/inspect.h"
@@ -17,6 +18,24 @@ typedef struct task_queue {
     size_t count;
 } task_queue;
 
+/* Why a receive may not have a buffer. Each reason but the last has a line of those that wait. */
+typedef enum buffer_wait {
+    WAIT_NONE,
+    WAIT_FOR_POOL,      /* there is no room for one */
+    WAIT_WHILE_HOLDING, /* its handle holds some, and what is left is kept for others */
+    WAIT_WHILE_SENDING, /* some of its handle's are in sends, and the pool is filling */
+    WAIT_FOR_SHARE,     /* its handle holds its whole share */
+    WAIT_LINES = WAIT_FOR_SHARE - 1
+} buffer_wait;
+
+typedef struct buffer_lending {
+    size_t share; /* of one handle: in buffers if `counts_buffers`, and otherwise in 4 KiB */
+    bool counts_buffers;
+    size_t waiting_count;
+    list waiting[WAIT_LINES];
+    wheel_timer trim;
+} buffer_lending;
+
 struct pro_loop {
     task_queue ready; /* completions and deferred tasks, in the order in which they will run */
     backend *backend;
@@ -28,7 +47,8 @@ struct pro_loop {
     bool stop_wanted;
     bool watching;    /* `watch` has something to do */
     bool host_asleep; /* embedded, between runs, and nothing has asked for the next one yet */
-    pro_time clock;   /* coarse, and read once a turn: the ages of ops count from it */
+    bool has_traffic; /* the last wait was ended by I/O or mail, so the next may spin */
+    pro_time clock;   /* read once a turn: the ages of ops count from it */
 
     size_t ops_in_flight;
     size_t foreground_ops;
@@ -45,14 +65,13 @@ struct pro_loop {
     list held;     /* ops that wait for pro_launch */
     list handles;  /* open ones */
     list draining; /* closed ones that still have ops */
-    list starved;  /* receives that wait for the pool */
-    size_t starved_count;
 
     uint64_t owner; /* the thread that first ran it, or 0 */
     pro_inbox *inbox;
     struct extension_slot *extensions;
     void (*on_deadline_moved)(pro_op *moved); /* set by whoever sets an op's `deadline_watched` */
     buffer_pool pool;
+    buffer_lending lending;
     memory_cache memory;
     worker_set file_workers;
     worker_set work_workers;

@@ -150,6 +150,12 @@ static handle_lane lane_for(const op *self) {
     return has_flags(self, PRO_CLASS_WRITES) ? LANE_WRITES : LANE_UNORDERED;
 }
 
+/* A write that its backend has kept back can then take the ops behind it along. */
+static void note_held_up(op *first) {
+    if (first->calling && !first->job)
+        first->call.os.flags |= CALL_HOLDS_UP;
+}
+
 static void launch(op *self) {
     pro_handle *handle = self->request.handle;
     self->lane = lane_for(self);
@@ -170,6 +176,8 @@ static void launch(op *self) {
         pro__op_end(self, handle && self->lane == LANE_NONE ? PRO_ECLOSED : self->result.error);
     else if (self->cancel_reason || !lane_is_ordered(self->lane) || ops->first == &self->link)
         start(self);
+    else
+        note_held_up(CONTAINER_OF(ops->first, op, link));
 }
 
 void pro_launch(pro_op *held) {

@@ -27,13 +27,12 @@ typedef struct op {
     uint8_t lane; /* a handle_lane; LANE_NONE while the op is in one of the loop's lists */
     bool delivery_queued : 1;
     bool paused : 1;
-    bool shielded : 1;     /* PRO_CLASS_SHIELDED, copied to keep it within those bytes */
-    bool calling : 1;      /* `call` is with the backend or a worker */
-    bool gathers : 1;      /* and carries the writes behind this one too */
-    bool unmade : 1;       /* beside a failure of `call`: it found no worker, and was never made */
-    bool starved : 1;      /* a receive that waits for the pool */
-    bool over_share : 1;   /* a receive that waits for one of its own handle's buffers */
-    bool deadline_watched; /* pro_set_deadline calls the loop's `on_deadline_moved` */
+    bool shielded : 1; /* PRO_CLASS_SHIELDED, copied to keep it within those bytes */
+    bool calling : 1;  /* `call` is with the backend or a worker */
+    bool gathers : 1;  /* and carries the writes behind this one too */
+    bool unmade : 1;   /* beside a failure of `call`: it found no worker, and was never made */
+    bool deadline_watched : 1; /* pro_set_deadline calls the loop's `on_deadline_moved` */
+    uint8_t buffer_wait;       /* why a receive waits for a buffer, if it does */
     int cancel_reason;
     pro_loop *loop;
     pro_time alarm;    /* when the class wants to be called, or PRO_FOREVER */

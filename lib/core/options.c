@@ -2,8 +2,8 @@
 #include "core/loop.h"
 
 #include <stdio.h>
+#include <stdlib.h>
 
-/* The kernel names a buffer with 16 bits. */
 enum {
     POOL_BUFFERS_MAX = 65536,
     RING_ENTRIES_MAX = 32768,
@@ -33,6 +33,27 @@ static size_t buffer_size_for(size_t pool_bytes) {
     while (size > 16 << 10 && pool_bytes / size < 2048)
         size /= 2;
     return size;
+}
+
+static bool resolve_spin(pro_time *spin, pro_reason *why) {
+    const char *text = getenv("PROACTOR_SPIN_US");
+    if (*spin || !text || !*text) {
+        *spin = *spin < 0 ? 0 : *spin;
+        if (*spin > PRO_SECOND)
+            snprintf(why->text, sizeof why->text, "spin is %lld ns, but must be at most a second",
+                     (long long)*spin);
+        return *spin <= PRO_SECOND;
+    }
+    char *end;
+    long long microseconds = strtoll(text, &end, 10);
+    bool valid = !*end && microseconds >= 0 && microseconds <= PRO_SECOND / PRO_MICROSECOND;
+    if (valid)
+        *spin = microseconds * PRO_MICROSECOND;
+    else
+        snprintf(why->text, sizeof why->text,
+                 "PROACTOR_SPIN_US is \"%.40s\", but must be a whole number from 0 to 1000000",
+                 text);
+    return valid;
 }
 
 int pro__options_resolve(pro_loop_options *options, pro_reason *why) {
@@ -73,6 +94,7 @@ int pro__options_resolve(pro_loop_options *options, pro_reason *why) {
                  within("inbox_limit", options->inbox_limit, 1, 1 << 22, why) &&
                  within("io_share", options->io_share, 0, 99, why) &&
                  within("file_threads", options->file_threads, 1, THREADS_MAX, why) &&
-                 within("work_threads", options->work_threads, 1, THREADS_MAX, why);
+                 within("work_threads", options->work_threads, 1, THREADS_MAX, why) &&
+                 resolve_spin(&options->spin, why);
     return valid ? 0 : PRO_EINVAL;
 }

@@ -17,7 +17,7 @@ static const char *state_of(const op *self) {
         return "finished";
     if (self->paused)
         return "paused";
-    if (self->starved || self->over_share)
+    if (self->buffer_wait)
         return "no buffer";
     if (self->calling)
         return self->job ? "on worker" : "in kernel";

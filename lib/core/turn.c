@@ -7,6 +7,15 @@
 /* Less would spend a turn that found little I/O mostly on asking for more. */
 #define LEAST_TASK_TIME (50 * PRO_MICROSECOND)
 
+/* After this long, a turn leaves the tasks that its handlers have made ready to the next. */
+#define TURN_TIME (500 * PRO_MICROSECOND)
+/* For each of these that a turn has taken, the next takes one more batch of I/O. */
+#define TIME_PER_BATCH (100 * PRO_MICROSECOND)
+
+enum {
+    EXTRA_BATCHES_MAX = 8
+};
+
 void pro_defer(pro_loop *loop, pro_task *task) {
     loop_make_ready(loop, task);
 }
@@ -35,10 +44,19 @@ static void count_batch(pro_loop *loop, size_t tasks) {
         loop->turns_cut_short++;
 }
 
-/* What handlers make ready runs in the same turn only up to the budget, so that no chain of them
- * keeps the loop from its timers and the kernel. */
+/* What handlers make ready runs in the same turn, but only up to a count and a time, so that no
+ * chain of them keeps the loop from its timers and the kernel. The first such round is mostly calls
+ * that succeeded at once, and is spared the look at the clock. */
 void pro__turn_run_ready(pro_loop *loop) {
-    count_batch(loop, run_tasks(loop, loop->ready.count + loop->options.turn_budget));
+    size_t tasks = run_tasks(loop, loop->ready.count);
+    for (size_t budget = loop->options.turn_budget; budget && loop->ready.count;) {
+        size_t round = run_tasks(loop, loop->ready.count < budget ? loop->ready.count : budget);
+        tasks += round;
+        budget -= round;
+        if (loop->ready.count && pro__os_now() - loop->clock > TURN_TIME)
+            break;
+    }
+    count_batch(loop, tasks);
 }
 
 /* Moves the tasks that have joined the queue since it was `before` to its front. */
@@ -81,15 +99,71 @@ pro_time pro__turn_time_to_wait(const pro_loop *loop, pro_time limit) {
     return left < limit ? left : limit;
 }
 
-static int gather(pro_loop *loop, pro_time limit) {
-    if (loop->starved_count)
-        pro__receivers_retry(loop);
+static int wait_for_io(pro_loop *loop, pro_time timeout) {
+    return loop_is_watched(loop) ? pro__watch_wait(loop, timeout)
+                                 : loop->backend->methods.wait(loop->backend, timeout);
+}
+
+/* A backend takes ready I/O in small batches, which suits quick handlers. Beside slow ones that
+ * would leave I/O a small share of the time. */
+static int catch_up(pro_loop *loop) {
+    pro_time batches = (pro__os_now() - loop->clock) / TIME_PER_BATCH;
+    int error = 0;
+    for (int i = 0; !error && loop->backend->has_more && i < batches && i < EXTRA_BATCHES_MAX; i++)
+        error = wait_for_io(loop, 0);
+    return error;
+}
+
+static bool has_something_to_run(const pro_loop *loop) {
+    return loop->ready.count || pro__inbox_has_mail(loop->inbox);
+}
+
+/* Looks for I/O without sleeping, until the loop's spin or `limit` has passed. */
+static int spin(pro_loop *loop, pro_time *limit) {
+    pro_time began = pro__os_now();
+    pro_time longest = pro__turn_time_to_wait(loop, *limit);
+    longest = longest < loop->options.spin ? longest : loop->options.spin;
+    pro_time spent = 0;
+    int error = 0;
+    for (; !error && spent < longest && !has_something_to_run(loop); spent = pro__os_now() - began)
+        error = wait_for_io(loop, 0);
+    if (*limit != PRO_FOREVER)
+        *limit -= spent;
+    return error;
+}
+
+static int sleep_until_ready(pro_loop *loop, pro_time limit) {
     pro_time timeout = pro__turn_time_to_wait(loop, limit);
     if (timeout && !pro__inbox_may_sleep(loop->inbox))
         timeout = 0;
-    int error = loop_is_watched(loop) ? pro__watch_wait(loop, timeout)
-                                      : loop->backend->methods.wait(loop->backend, timeout);
-    loop->clock = loop->timers.armed ? pro__os_now() : pro__os_coarse_now();
+    return wait_for_io(loop, timeout);
+}
+
+/* Timers are no traffic, so a loop that has only those left stops spinning. */
+static int spin_then_sleep(pro_loop *loop, pro_time limit) {
+    int error = 0;
+    bool found = false;
+    if (loop->has_traffic && limit > 0 && !has_something_to_run(loop)) {
+        error = spin(loop, &limit);
+        found = has_something_to_run(loop);
+    }
+    size_t before = loop->ready.count;
+    if (!error && !found)
+        error = sleep_until_ready(loop, limit);
+    if (!before)
+        loop->has_traffic = has_something_to_run(loop);
+    return error;
+}
+
+static int gather(pro_loop *loop, pro_time limit) {
+    if (loop->lending.waiting_count) {
+        pro__receivers_resume(loop);
+        limit = pro__receivers_can_resume(loop) ? 0 : limit;
+    }
+    int error = loop->backend->has_more ? catch_up(loop) : 0;
+    if (!error)
+        error = loop->options.spin ? spin_then_sleep(loop, limit) : sleep_until_ready(loop, limit);
+    loop->clock = pro__os_now();
     if (loop->timers.armed)
         pro__wheel_advance(&loop->timers, loop->clock);
     return error ? pro_error_from_native(-error) : 0;

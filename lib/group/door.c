@@ -22,13 +22,6 @@ static void report(const service *served, pro_loop *loop, int error) {
 
 /* The connection limit */
 
-static void apply_limit(door *self) {
-    if (self->connections >= self->limit)
-        pro_pause(&self->accepting);
-    else
-        pro_resume(&self->accepting);
-}
-
 static void free_connection(connection *client) {
     allocator_give(&client->door->service->group->allocator, client, sizeof *client);
 }
@@ -36,8 +29,8 @@ static void free_connection(connection *client) {
 /* If the door has moved meanwhile, its new host looked at the count when it came. */
 static void on_room_again(errand *arrived) {
     connection *client = CONTAINER_OF(arrived, connection, trip);
-    if (client->door->host == arrived->member->index)
-        apply_limit(client->door);
+    if (client->door->host == arrived->member->index && client->door->at_limit)
+        pro_cancel(&client->door->accepting);
     free_connection(client);
 }
 
@@ -78,15 +71,9 @@ static void serve(connection *client, const member *host, pro_handle *socket) {
                on_fiber_ended, client);
 }
 
-static void hand_off(connection *client);
+static void hand_off(connection *client, const member *sender);
 
-static void on_handed_off(errand *arrived) {
-    connection *client = CONTAINER_OF(arrived, connection, trip);
-    const member *host = arrived->member;
-    if (!host->open || host->draining) {
-        hand_off(client);
-        return;
-    }
+static void unpack_and_serve(connection *client, const member *host) {
     pro_handle *socket;
     int error = pro_handle_unpack(host->loop, &client->parcel, &socket);
     if (error) {
@@ -97,14 +84,31 @@ static void on_handed_off(errand *arrived) {
     }
 }
 
-/* Once a drain has begun, a connection that no loop has yet shares the fate of the backlog. */
-static void hand_off(connection *client) {
+static void on_handed_off(errand *arrived) {
+    connection *client = CONTAINER_OF(arrived, connection, trip);
+    if (arrived->member->open)
+        unpack_and_serve(client, arrived->member);
+    else
+        hand_off(client, arrived->member);
+}
+
+/* Under the lock, so that the connection reaches its loop ahead of any drain. Once a drain has
+ * begun, the sender serves it. */
+static void hand_off(connection *client, const member *sender) {
     pro_group *group = client->door->service->group;
     client->trip.run = on_handed_off;
-    if (group->phase == GROUP_RUNNING && !pro__member_send(group, PRO_LEAST_LOADED, &client->trip))
+    pro__os_lock(&group->mutex);
+    group_phase phase = group->phase;
+    bool sent = phase == GROUP_RUNNING && !pro__member_send(group, PRO_LEAST_LOADED, &client->trip);
+    pro__os_unlock(&group->mutex);
+    if (sent)
         return;
-    pro_parcel_discard(&client->parcel);
-    retire(client);
+    if (phase == GROUP_DRAINING && sender->open) {
+        unpack_and_serve(client, sender);
+    } else {
+        pro_parcel_discard(&client->parcel);
+        retire(client);
+    }
 }
 
 static void admit(door *self, const member *host, pro_handle *socket) {
@@ -122,13 +126,12 @@ static void admit(door *self, const member *host, pro_handle *socket) {
     }
     *client = (connection){.door = self};
     self->connections++;
-    apply_limit(self);
     if (stays) {
         serve(client, host, socket);
     } else {
         pro_handle_pack(socket, &client->parcel); /* it is idle, so this cannot fail */
         pro_handle_release(socket);
-        hand_off(client);
+        hand_off(client, host);
     }
 }
 
@@ -154,23 +157,35 @@ static void move_on(door *self) {
         pro__os_let_go(&self->socket);
 }
 
+static pro_handler on_accepted;
+
+static void accept_next(door *self, member *host, int last_error) {
+    self->at_limit = self->connections >= self->limit;
+    pro_submit(host->loop, &self->accepting,
+               pro__serve_next(self->listener, self->at_limit, last_error), on_accepted, host);
+}
+
 static void on_accepted(pro_op *op, pro_result result, void *arg) {
     door *self = CONTAINER_OF(op, door, accepting);
     member *host = arg;
-    if (result.more) {
+    int error = result.error;
+    if (result.type == PRO_VALUE_HANDLE)
         admit(self, host, result.handle);
+    else if (error == PRO_ENOMEM)
+        report(self->service, host->loop, error);
+    bool leaves = !host->open || host->draining;
+    if (!leaves && (!error || error == PRO_ECANCELED || error == PRO_ENOMEM)) {
+        accept_next(self, host, error);
         return;
     }
-    /* Connections that beat the cancel would close with the listener. */
-    for (pro_handle *socket; !host->open && (socket = pro__listener_take(self->listener));)
-        admit(self, host, socket);
     self->host = SIZE_MAX;
     list_remove(&host->doors, &self->link);
     pro_handle_release(self->listener);
-    if (!host->open || host->draining)
+    if (leaves)
         move_on(self);
     else
-        fail(self, host->loop, result.error);
+        fail(self, host->loop, error);
+    pro__member_announce_drain(host);
 }
 
 static void on_moved_in(errand *arrived) {
@@ -189,9 +204,7 @@ static void on_moved_in(errand *arrived) {
     }
     self->host = host->index;
     list_append(&host->doors, &self->link);
-    pro_submit(host->loop, &self->accepting, pro_background(pro_accept_each(self->listener)),
-               on_accepted, host);
-    apply_limit(self);
+    accept_next(self, host, 0);
 }
 
 void pro__door_send(door *self, size_t index) {

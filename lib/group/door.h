@@ -15,6 +15,7 @@ typedef struct door {
 
     /* The rest is the host's. */
     bool hands_off;
+    bool at_limit; /* `accepting` waits for a connection to end */
     errand move;
     list_link link;
     pro_handle *listener; /* borrows `socket`, which may have to outlive the host's loop */

@@ -20,13 +20,16 @@ static int outcome_of(const pro_group *group, group_phase awaited) {
     return group->error || !group->drain_cut_short ? group->error : PRO_ETIMEDOUT;
 }
 
-static void on_drain(errand *order) {
-    member *self = order->member;
+void pro__member_announce_drain(member *self) {
     const pro_group_options *options = &self->group->options;
-    self->draining = true;
-    pro__doors_close(self);
-    if (self->open && options->on_drain)
+    if (self->draining && list_is_empty(&self->doors) && self->open && options->on_drain)
         options->on_drain(self->loop, self->index, options->arg);
+}
+
+static void on_drain(errand *order) {
+    order->member->draining = true;
+    pro__doors_close(order->member);
+    pro__member_announce_drain(order->member);
 }
 
 /* It only has to end the member's wait. */

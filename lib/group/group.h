@@ -107,6 +107,9 @@ int pro__member_choose(pro_group *group, size_t index, member **chosen);
  * once, though that member may no longer be open by then. Errors are those of choosing. */
 int pro__member_send(pro_group *group, size_t index, errand *task);
 
+/* ending.c. Calls `on_drain` if the member is draining and its last listener has closed. */
+void pro__member_announce_drain(member *self);
+
 /* ending.c. All take the lock. */
 
 /* Keeps `error` if it is the first. */

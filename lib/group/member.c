@@ -122,6 +122,8 @@ static size_t load_change(member *self) {
 static pro_time between_turns(member *self) {
     if (!self->open || self->loop->stop_wanted || self->group->phase >= GROUP_STOPPING)
         return 0;
+    if (self->draining && !list_is_empty(&self->doors))
+        return PRO_FOREVER; /* an accept that beats its cancel still brings a client */
     size_t change = load_change(self);
     if (self->draining)
         return pro__group_drain_step(self, change);

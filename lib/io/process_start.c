@@ -22,7 +22,7 @@ static int check_stream(const pro_loop *loop, pro_stdio stream, int index) {
         return PRO_EINVAL;
     if (stream.handle->layered)
         return PRO_ENOTSUP;
-    bool busy = handle_has_ops(stream.handle) || !list_is_empty(&stream.handle->undelivered);
+    bool busy = handle_has_ops(stream.handle) || stream.handle->kept.unread;
     int error = handle_check_open(stream.handle);
     return !error && busy ? PRO_EBUSY : error;
 }

@@ -9,6 +9,7 @@
 #include <proactor/time.h>
 
 #define DEFAULT_GRACE (5 * PRO_SECOND)
+#define PAUSE_WITHOUT_MEMORY (20 * PRO_MILLISECOND)
 
 /* The listener is not the request's handle, since closing that would wait out the grace period. */
 enum {
@@ -29,6 +30,9 @@ typedef struct server {
 
     pro_op accepting;
     pro_op grace;
+    bool at_limit; /* `accepting` waits for a connection to end */
+    bool has_listened;
+    bool stopping;
     list connections;
     size_t connection_count;
     pro_result outcome;
@@ -52,12 +56,20 @@ void pro__serve_report(pro_loop *loop, pro_result result, pro_fiber_error_fn *on
         pro_loop_report_unseen_error(loop, result, CONNECTION_FIBER_NAME);
 }
 
+pro_request pro__serve_next(pro_handle *listener, bool at_limit, int last_error) {
+    pro_request next = at_limit                   ? pro_never()
+                       : last_error == PRO_ENOMEM ? pro_sleep(PAUSE_WITHOUT_MEMORY)
+                                                  : pro_accept(listener);
+    next.handle = listener;
+    return pro_background(next);
+}
+
 static void report(const server *self, pro_result result) {
     pro__serve_report(self->loop, result, self->options.on_error, self->arg);
 }
 
 static void finish_if_idle(server *self) {
-    if (pro_in_flight(&self->accepting) || self->connection_count)
+    if (!self->stopping || self->connection_count)
         return;
     if (pro_in_flight(&self->grace))
         pro_cancel(&self->grace);
@@ -76,8 +88,9 @@ static void on_connection_ended(pro_op *op, pro_result result, void *arg) {
     pro_handle_release(client->socket);
     list_remove(&self->connections, &client->link);
     pro_loop_free(self->loop, client, sizeof *client);
-    if (self->connection_count-- == self->options.connection_limit)
-        pro_resume(&self->accepting);
+    self->connection_count--;
+    if (self->at_limit)
+        pro_cancel(&self->accepting);
     report(self, result);
     finish_if_idle(self);
 }
@@ -91,8 +104,7 @@ static void admit(server *self, pro_handle *socket) {
     }
     *client = (connection){.server = self, .socket = socket};
     list_append(&self->connections, &client->link);
-    if (++self->connection_count == self->options.connection_limit)
-        pro_pause(&self->accepting);
+    self->connection_count++;
     pro_fiber_options options = {.name = CONNECTION_FIBER_NAME,
                                  .stack_size = self->options.stack_size};
     pro_submit(self->loop, &client->op,
@@ -109,20 +121,42 @@ static void on_grace_over(pro_op *op, pro_result result, void *arg) {
     finish_if_idle(self);
 }
 
-static void on_accepted(pro_op *op, pro_result result, void *arg) {
-    (void)op;
-    server *self = arg;
-    if (result.more) {
-        admit(self, result.handle);
-        return;
-    }
-    bool listener_closed = result.error == PRO_ECANCELED && !pro_op_cancelled(self->op);
-    if (!listener_closed)
-        self->outcome = result;
+static void stop(server *self, pro_result outcome) {
+    self->stopping = true;
+    self->outcome = outcome;
     if (self->connection_count)
         pro_submit(self->loop, &self->grace, pro_background(pro_sleep(self->options.grace)),
                    on_grace_over, self);
     finish_if_idle(self);
+}
+
+static pro_handler on_accepted;
+
+static void accept_next(server *self, int last_error) {
+    size_t limit = self->options.connection_limit;
+    self->at_limit = limit && self->connection_count >= limit;
+    pro_submit(self->loop, &self->accepting,
+               pro__serve_next(self->listener, self->at_limit, last_error), on_accepted, self);
+}
+
+/* After a cancel that was not the server's own, the next accept shows if the listener is closed. */
+static void on_accepted(pro_op *op, pro_result result, void *arg) {
+    (void)op;
+    server *self = arg;
+    int error = result.error;
+    if (result.type == PRO_VALUE_HANDLE)
+        admit(self, result.handle);
+    else if (error == PRO_ENOMEM)
+        report(self, result);
+    if (pro_op_cancelled(self->op))
+        stop(self, pro_result_of_error(PRO_ECANCELED));
+    else if (error == PRO_ECLOSED && self->has_listened)
+        stop(self, (pro_result){0});
+    else if (error && error != PRO_ECANCELED && error != PRO_ENOMEM)
+        stop(self, result);
+    else
+        accept_next(self, error);
+    self->has_listened = true;
 }
 
 static int prepare(pro_op *op) {
@@ -147,8 +181,7 @@ static int prepare(pro_op *op) {
 static void start(pro_op *op) {
     server *self = pro_op_state(op);
     pro_context *outer = pro_context_swap(self->loop, self->context);
-    pro_submit(self->loop, &self->accepting, pro_background(pro_accept_each(self->listener)),
-               on_accepted, self);
+    accept_next(self, 0);
     self->context = pro_context_swap(self->loop, outer);
 }
 

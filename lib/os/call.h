@@ -6,14 +6,16 @@
 #include "os/descriptor.h"
 
 #include <proactor/address.h>
+#include <proactor/ready.h>
 
 typedef enum os_call_code {
     CALL_READ,          /* into `data`, at `offset` unless that is CALL_NO_OFFSET */
     CALL_WRITE,         /* likewise */
-    CALL_READ_POOLED,   /* into a pool buffer, which the backend puts in `data` */
     CALL_READ_MESSAGE,  /* `data` is an os_message */
     CALL_WRITE_MESSAGE, /* likewise */
     CALL_SEND_FILE,     /* `data` is the os_descriptor of the file */
+    CALL_SPLICE_OUT,    /* `data` is the two os_descriptors of a pipe */
+    CALL_SPLICE_IN,     /* likewise; it never waits, and gives 0 if it can take nothing now */
     CALL_ACCEPT,
     CALL_CONNECT, /* `data` is a pro_address; -EBUSY says to try again later */
     CALL_POLL,    /* for `events`; the outcome is pro_events */
@@ -23,10 +25,11 @@ typedef enum os_call_code {
 } os_call_code;
 
 enum os_call_flags {
-    CALL_REPEATS = 1 << 0,    /* it may have many outcomes; pooled reads stop near `size` bytes */
+    CALL_POOLED = 1 << 0,     /* a read that gets its `data` and `size` only when it is made */
     CALL_WAIT_FIRST = 1 << 1, /* it just came up short, so trying at once is pointless or unfair */
     CALL_DATA_ONLY = 1 << 2,  /* a sync may leave out metadata that reading does not need */
-    CALL_HOLDS_UP = 1 << 3    /* others on the descriptor cannot start until it ends */
+    CALL_HOLDS_UP = 1 << 3,   /* others on the descriptor cannot start until it ends */
+    CALL_POOLED_IF_PLENTY = 1 << 4 /* and it gets none once half of the pool is in use */
 };
 
 #define CALL_NO_OFFSET INT64_C(-1)
@@ -64,11 +67,13 @@ typedef struct os_routine {
 
 static inline bool os_call_writes(const os_call *call) {
     return call->code == CALL_WRITE || call->code == CALL_WRITE_MESSAGE ||
-           call->code == CALL_SEND_FILE || call->code == CALL_CONNECT;
+           call->code == CALL_SEND_FILE || call->code == CALL_SPLICE_OUT ||
+           call->code == CALL_CONNECT;
 }
 
 static inline bool os_call_is_pollable(const os_call *call) {
-    return call->descriptor && !(call->descriptor->traits & TRAIT_UNPOLLABLE);
+    return call->descriptor && !(call->descriptor->traits & TRAIT_UNPOLLABLE) &&
+           call->code != CALL_SPLICE_IN;
 }
 
 /* Nothing can be polled for room in such a receiver, so the call gives -EBUSY while it has none. */
@@ -78,7 +83,18 @@ static inline bool os_call_names_a_unix_receiver(const os_call *call) {
 }
 
 /* The pro_events that a call waits for. */
-unsigned pro__os_call_interest(const os_call *call);
+static inline unsigned os_call_interest(const os_call *call) {
+    if (call->code == CALL_POLL)
+        return call->events;
+    return os_call_writes(call) ? PRO_WRITABLE : PRO_READABLE;
+}
+
+/* Such a read has emptied its socket, unless it stopped at urgent data or the stream ends next.
+ * Unix sockets also stop at passed descriptors, so they are left out. */
+static inline bool os_read_was_short(const os_call *call, int64_t outcome) {
+    return call->code == CALL_READ && outcome > 0 && (size_t)outcome < call->size &&
+           call->descriptor->traits & TRAIT_TCP;
+}
 
 /* Makes the call if that cannot block. Otherwise gives -EAGAIN, CALL_UNSURE or CALL_OFFLOAD. */
 int64_t pro__os_try(os_call *call, bool seen_ready);

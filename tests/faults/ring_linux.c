@@ -24,10 +24,13 @@ WRAP(int, io_uring_register, unsigned fd, unsigned code, const void *arg, unsign
                           __real_io_uring_register(fd, code, arg, count));
 }
 
-WRAP(int, io_uring_register_buf_ring, struct io_uring *ring, struct io_uring_buf_reg *buffers,
-     unsigned flags) {
-    return UNLESS_MISSING(PRO_FEATURE_BUFFER_RING,
-                          __real_io_uring_register_buf_ring(ring, buffers, flags));
+/* Which kernel's multishot polls can be trusted is told by the opcodes that it has. */
+WRAP(int, io_uring_register_probe, struct io_uring *ring, struct io_uring_probe *opcodes,
+     unsigned count) {
+    int error = __real_io_uring_register_probe(ring, opcodes, count);
+    if (missing & PRO_FEATURE_MULTISHOT_POLL)
+        opcodes->last_op = IORING_OP_LINKAT;
+    return error;
 }
 
 WRAP(int, io_uring_register_iowq_max_workers, struct io_uring *ring, unsigned *caps) {
@@ -45,21 +48,13 @@ WRAP(int, io_uring_register_buffers_sparse, struct io_uring *ring, unsigned coun
                           __real_io_uring_register_buffers_sparse(ring, count));
 }
 
-/* A flag that no kernel knows gets the answer that an old one gives to a newer flag. */
-WRAP(void, pro__uring_prepare, const uring *self, struct io_uring_sqe *entry, backend_call *call) {
-    __real_pro__uring_prepare(self, entry, call);
-    if ((entry->opcode == IORING_OP_ACCEPT && entry->ioprio & IORING_ACCEPT_MULTISHOT &&
-         missing & PRO_FEATURE_MULTISHOT_ACCEPT) ||
-        (entry->opcode == IORING_OP_RECV && entry->ioprio & IORING_RECV_MULTISHOT &&
-         missing & PRO_FEATURE_MULTISHOT_RECV))
-        entry->ioprio |= 1U << 15;
-}
-
-/* Aims the cancels that are about to be submitted at nothing, so that the kernel answers ENOENT. */
+/* Aims the cancels of calls that are about to be submitted at nothing, so that the kernel answers
+ * ENOENT. */
 static void misdirect_cancels(const struct io_uring_sq *queue) {
     for (unsigned next = *queue->khead; next != queue->sqe_tail; next++) {
         struct io_uring_sqe *entry = &queue->sqes[next & *queue->kring_mask];
-        if (entry->opcode == IORING_OP_ASYNC_CANCEL && system_fault_strikes(FAULT_LATE))
+        if (entry->opcode == IORING_OP_ASYNC_CANCEL && entry->user_data != URING_IGNORED &&
+            system_fault_strikes(FAULT_LATE))
             entry->addr = UINT64_MAX;
     }
 }
@@ -115,7 +110,7 @@ BARE_TEST(faults, the_contract_holds_with_each_feature_missing) {
                               .tamper = check_that_it_is_missed});
 }
 
-BARE_TEST(faults, a_ring_that_is_congested_while_it_is_probed_loses_nothing) {
+BARE_TEST(faults, a_ring_that_is_congested_in_its_first_turns_loses_nothing) {
     need_a_ring();
     pro_loop *healthy = test_loop(NULL);
     settle(healthy);
@@ -123,11 +118,11 @@ BARE_TEST(faults, a_ring_that_is_congested_while_it_is_probed_loses_nothing) {
         pro_loop *loop = test_loop(NULL);
         faults_at(FAULT_EAGAIN, nth, false);
         settle(loop);
-        faults_stop();
-        CHECK_EQ(pro_loop_describe(loop).features, pro_loop_describe(healthy).features);
         test_pair pair = unix_pair(loop);
         send_text(pair.far, "hello");
         expect_text(pair.near, "hello");
+        faults_stop();
+        CHECK_EQ(pro_loop_describe(loop).features, pro_loop_describe(healthy).features);
     }
     CHECK_GE(fault_count(FAULT_EAGAIN), 1);
 }

@@ -15,9 +15,7 @@ typedef struct shortened {
 
 typedef struct late_outcome {
     backend_call *call;
-    void *data; /* a repeating read has another buffer for each outcome */
     int64_t outcome;
-    bool more;
 } late_outcome;
 
 static backend_methods inner;
@@ -25,7 +23,7 @@ static backend_report *report;
 static void (*last_call)(backend_call *call);
 static shortened cuts[NOTES_MAX];
 static size_t cut_count;
-static late_outcome late[NOTES_MAX]; /* oldest first */
+static late_outcome late[NOTES_MAX];
 static size_t late_count;
 
 static bool has_pieces(const os_call *call) {
@@ -38,7 +36,7 @@ static size_t *size_of(os_call *call) {
 
 static void maybe_shorten(backend_call *call) {
     os_call *os = &call->os;
-    if (os->code > CALL_SEND_FILE || os->code == CALL_READ_POOLED ||
+    if (os->code > CALL_SPLICE_IN || os->flags & CALL_POOLED ||
         os->descriptor->type == PRO_HANDLE_DATAGRAM_SOCKET || !fault_strikes(FAULT_SHORT))
         return;
     CHECK(cut_count < NOTES_MAX);
@@ -68,33 +66,24 @@ static void intercept_last_call(backend_call *call) {
     maybe_shorten(call);
 }
 
-static size_t first_late(const backend_call *call) {
-    size_t index = 0;
-    while (index < late_count && late[index].call != call)
-        index++;
-    return index;
-}
-
-static void hold_back(backend_call *call, int64_t outcome, bool more) {
+static void hold_back(backend_call *call, int64_t outcome) {
     CHECK(late_count < NOTES_MAX);
-    late[late_count++] = (late_outcome){call, call->os.data, outcome, more};
+    late[late_count++] = (late_outcome){call, outcome};
 }
 
-/* The outcomes of one call keep their order. */
 static void release_one(void) {
-    size_t index = first_late(late[fault_below(late_count)].call);
+    size_t index = fault_below(late_count);
     late_outcome due = late[index];
-    memmove(late + index, late + index + 1, (--late_count - index) * sizeof *late);
-    due.call->os.data = due.data;
-    report(due.call, due.outcome, due.more);
+    late[index] = late[--late_count];
+    report(due.call, due.outcome);
 }
 
-static void intercept(backend_call *call, int64_t outcome, bool more) {
+static void intercept(backend_call *call, int64_t outcome) {
     restore(call);
-    if (first_late(call) < late_count || fault_strikes(FAULT_LATE))
-        hold_back(call, outcome, more);
+    if (fault_strikes(FAULT_LATE))
+        hold_back(call, outcome);
     else
-        report(call, outcome, more);
+        report(call, outcome);
 }
 
 /* An outcome in place of the call's own, or 0. A routine would be a close, which must happen. */
@@ -103,8 +92,7 @@ static int64_t refusal(const os_call *call) {
         return 0;
     if (fault_strikes(FAULT_EINTR))
         return -EINTR;
-    if (call->descriptor && !(call->descriptor->traits & TRAIT_UNPOLLABLE) &&
-        call->code != CALL_CONNECT && fault_strikes(FAULT_EAGAIN))
+    if (os_call_is_pollable(call) && call->code != CALL_CONNECT && fault_strikes(FAULT_EAGAIN))
         return -EAGAIN;
     return fault_strikes(FAULT_BROKEN) ? fault_error() : 0;
 }
@@ -120,20 +108,20 @@ static int64_t start_call(backend *self, backend_call *call) {
     restore(call);
     if (!fault_strikes(FAULT_LATE))
         return outcome;
-    hold_back(call, outcome, false);
+    hold_back(call, outcome);
     return CALL_PENDING;
 }
 
 static bool cancel_call(backend *self, backend_call *call) {
     for (size_t i = 0; i < late_count; i++)
-        if (late[i].call == call && !late[i].more)
+        if (late[i].call == call)
             return false;
     if (!inner.cancel(self, call))
         return false;
     restore(call);
     if (!fault_strikes(FAULT_LATE))
         return true;
-    hold_back(call, -ECANCELED, false);
+    hold_back(call, -ECANCELED);
     return false;
 }
 

@@ -90,6 +90,7 @@ static int epoll_wait_and_dispatch(backend *base, pro_time timeout) {
     int count = wait_for_events(self, timeout);
     if (count < 0)
         return errno == EINTR ? 0 : -errno;
+    base->has_more = count == EVENTS_PER_WAIT;
     for (int i = 0; i < count; i++) {
         backend_port *port = self->events[i].data.ptr;
         unsigned native = self->events[i].events;
@@ -116,7 +117,8 @@ int pro__epoll_open(const backend_config *config, backend **opened, backend_fail
     *self = (epoll_reactor){.reactor = {.backend.methods = {.forget = epoll_forget,
                                                             .wait = epoll_wait_and_dispatch,
                                                             .destroy = epoll_destroy},
-                                        .watch = epoll_watch},
+                                        .watch = epoll_watch,
+                                        .edge_triggered = true},
                             .fd = posix_new_fd(epoll_create1(EPOLL_CLOEXEC))};
     pro__reactor_init(&self->reactor, config);
     struct epoll_event wake = {EPOLLIN | EPOLLET, {.ptr = NULL}};

@@ -3,52 +3,47 @@
 
 #include <errno.h>
 
-static unsigned interest_of(const backend_port *port) {
-    unsigned interest = 0;
-    LIST_FOR_EACH (link, &port->waiting)
-        interest |= pro__os_call_interest(&CONTAINER_OF(link, backend_call, link)->os);
-    return interest;
-}
-
 /* What cannot be waited for counts as always ready. */
 static int64_t without_waiting(reactor *self, backend_call *call) {
     if (call->os.code == CALL_POLL)
         return call->os.events;
-    return pro__backend_attempt(&self->backend, call, true);
+    return backend_attempt(&self->backend, call, true);
 }
 
-static int64_t park(reactor *self, backend_call *call, bool recheck) {
+/* An edge-triggered demultiplexer goes on watching whatever it has once been asked for. */
+static inline int watch(reactor *self, backend_port *port, unsigned interest, bool recheck) {
+    if (self->edge_triggered && !recheck && !(interest & ~port->watched))
+        return 0;
+    return self->watch(self, port, interest, recheck);
+}
+
+static inline int64_t park(reactor *self, backend_call *call, bool recheck) {
     backend_port *port = port_of(call);
-    unsigned interest = interest_of(port) | pro__os_call_interest(&call->os);
-    int error = self->watch(self, port, interest, recheck);
+    unsigned interest = port->interest | os_call_interest(&call->os);
+    int error = watch(self, port, interest, recheck);
     if (error == -EPERM && !os_is_socket(&port->descriptor)) {
         port->descriptor.traits |= TRAIT_UNPOLLABLE;
         return without_waiting(self, call);
     }
     if (error)
         return error;
+    port->interest = (uint8_t)interest;
     call->seen = 0;
     list_append(&port->waiting, &call->link);
     return CALL_PENDING;
 }
 
-/* A short read from TCP has emptied the socket, so the next need not ask only to hear EAGAIN. That
- * does not hold for Unix sockets, which stop at passed descriptors, nor before urgent data or an
- * end of stream whose event has already come. */
-static bool read_it_all(const reactor *self, const backend_call *call, int64_t outcome) {
-    const backend_port *port = port_of(call);
-    if (outcome <= 0 || !(port->descriptor.traits & TRAIT_TCP) || port->irregular)
-        return false;
-    if (call->os.code == CALL_READ_POOLED)
-        return (size_t)outcome < self->backend.config.pool->buffer_size;
-    return call->os.code == CALL_READ && (size_t)outcome < call->os.size;
-}
-
-static int64_t attempt(reactor *self, backend_call *call, bool seen_ready) {
+/* After a short read, the next need not ask only to hear EAGAIN. */
+static inline int64_t attempt(reactor *self, backend_call *call, bool seen_ready) {
     backend_port *port = port_of(call);
-    int64_t outcome = pro__backend_attempt(&self->backend, call, seen_ready);
-    if (outcome == -EAGAIN || read_it_all(self, call, outcome))
-        port->drained |= pro__os_call_interest(&call->os);
+    int64_t outcome = backend_attempt(&self->backend, call, seen_ready);
+    if (outcome >= 0) {
+        if (!port->irregular && os_read_was_short(&call->os, outcome))
+            port->drained |= PRO_READABLE;
+        return outcome;
+    }
+    if (outcome == -EAGAIN)
+        port->drained |= os_call_interest(&call->os);
     if (outcome == -EAGAIN || outcome == CALL_UNSURE)
         return park(self, call, outcome == CALL_UNSURE);
     return outcome;
@@ -61,18 +56,60 @@ static int64_t reactor_start(backend *base, backend_call *call) {
     if (call->os.code == CALL_POLL || call->os.flags & CALL_WAIT_FIRST)
         return park(self, call, true);
     /* Whether a datagram can be sent depends on where it goes. */
-    if (port_of(call)->drained & pro__os_call_interest(&call->os) &&
+    if (port_of(call)->drained & os_call_interest(&call->os) &&
         call->os.descriptor->type != PRO_HANDLE_DATAGRAM_SOCKET)
         return park(self, call, false);
     return attempt(self, call, false);
 }
 
+/* With many calls waiting, the interest is left too wide until the next event corrects it. */
+static void narrow_interest(backend_port *port) {
+    enum {
+        CALLS_MAX = 8
+    };
+    unsigned interest = 0;
+    list_link *link = port->waiting.first;
+    for (int i = 0; link && i < CALLS_MAX; link = link->next, i++)
+        interest |= os_call_interest(&CONTAINER_OF(link, backend_call, link)->os);
+    if (!link)
+        port->interest = (uint8_t)interest;
+}
+
 static bool reactor_cancel(backend *base, backend_call *call) {
     reactor *self = CONTAINER_OF(base, reactor, backend);
     backend_port *port = port_of(call);
-    list_remove(&port->waiting, &call->link);
-    self->watch(self, port, interest_of(port), false);
+    list_remove(call->seen ? &self->due : &port->waiting, &call->link);
+    narrow_interest(port);
+    watch(self, port, port->interest, false);
     return true;
+}
+
+static inline void resume(reactor *self, backend_call *call, unsigned events, int fault) {
+    int64_t outcome = events;
+    if (call->os.code != CALL_POLL)
+        outcome = fault ? fault : attempt(self, call, true);
+    if (outcome != CALL_PENDING)
+        self->backend.config.report(call, outcome);
+}
+
+/* A report may park or cancel other calls here, so pick out whose turn it is before making any. */
+__attribute__((noinline)) static void resume_all(reactor *self, backend_port *port, unsigned events,
+                                                 int fault) {
+    port->interest = 0;
+    LIST_FOR_EACH (link, &port->waiting) {
+        backend_call *call = CONTAINER_OF(link, backend_call, link);
+        call->seen = (uint8_t)backend_events_for(call, events);
+        if (call->seen) {
+            list_remove(&port->waiting, link);
+            list_append(&self->due, link);
+        } else {
+            port->interest |= os_call_interest(&call->os);
+        }
+    }
+    for (list_link *link; (link = list_pop(&self->due));) {
+        backend_call *call = CONTAINER_OF(link, backend_call, link);
+        resume(self, call, call->seen, fault);
+    }
 }
 
 void pro__reactor_dispatch_fault(reactor *self, backend_port *port, unsigned events, int fault) {
@@ -80,27 +117,17 @@ void pro__reactor_dispatch_fault(reactor *self, backend_port *port, unsigned eve
     port->drained = trouble ? 0 : port->drained & ~events;
     port->irregular |= trouble || events & REACTOR_IRREGULAR;
 
-    /* A report may park or cancel other calls here, so mark whose turn it is before making any. */
-    LIST_FOR_EACH (link, &port->waiting) {
-        backend_call *call = CONTAINER_OF(link, backend_call, link);
-        call->seen = (uint8_t)pro__backend_events_for(call, events);
+    list_link *first = port->waiting.first;
+    backend_call *only = first && !first->next ? CONTAINER_OF(first, backend_call, link) : NULL;
+    unsigned seen = only ? backend_events_for(only, events) : 0;
+    if (seen) {
+        list_remove(&port->waiting, first);
+        port->interest = 0;
+        resume(self, only, seen, fault);
+    } else {
+        resume_all(self, port, events, fault);
     }
-    for (list_link *link = port->waiting.first; link;) {
-        backend_call *call = CONTAINER_OF(link, backend_call, link);
-        unsigned seen = call->seen;
-        if (!seen) {
-            link = link->next;
-            continue;
-        }
-        list_remove(&port->waiting, link);
-        int64_t outcome = seen;
-        if (call->os.code != CALL_POLL)
-            outcome = fault ? fault : attempt(self, call, true);
-        if (outcome != CALL_PENDING)
-            self->backend.config.report(call, outcome, false);
-        link = port->waiting.first;
-    }
-    self->watch(self, port, interest_of(port), false);
+    watch(self, port, port->interest, false);
 }
 
 static int reactor_bind(backend *base) {

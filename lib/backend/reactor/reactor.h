@@ -16,10 +16,12 @@ typedef struct reactor reactor;
 /* A demultiplexer embeds this, and fills in `watch` and the methods forget, wait and destroy. */
 struct reactor {
     backend backend;
+    list due; /* the calls that the event being dispatched has yet to reach */
     /* Asks for reports of `interest`, which replaces the last; more may be reported. One that is
      * edge-triggered reports what already holds only if it is new to the port, or with `recheck`.
      * Gives a negated errno, -EPERM if the descriptor cannot be watched at all. */
     int (*watch)(reactor *self, backend_port *port, unsigned interest, bool recheck);
+    bool edge_triggered;
 };
 
 /* Fills in the rest. */

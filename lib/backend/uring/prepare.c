@@ -12,9 +12,6 @@ bool pro__uring_is_native(const uring *self, const os_call *call) {
         return true;
     case CALL_OPEN: /* a polling thread keeps the privileges that the process has since dropped */
         return !uring_has(self, PRO_FEATURE_SQPOLL);
-    case CALL_READ_POOLED: /* an empty datagram would come without a buffer */
-        return descriptor->type == PRO_HANDLE_STREAM_SOCKET &&
-               uring_has(self, PRO_FEATURE_BUFFER_RING);
     case CALL_CONNECT: /* nothing can be polled for room in a Unix listener's backlog */
         return descriptor->traits & TRAIT_TCP;
     case CALL_WRITE:
@@ -27,6 +24,8 @@ bool pro__uring_is_native(const uring *self, const os_call *call) {
         /* fall through */
     case CALL_READ:
     case CALL_READ_MESSAGE:
+        if (call->flags & CALL_POOLED) /* it would hold its buffer while it waits */
+            return false;
         /* The ring would take a turn for each datagram of the queue. */
         if (descriptor->type == PRO_HANDLE_DATAGRAM_SOCKET)
             return !(call->flags & CALL_HOLDS_UP);
@@ -43,23 +42,10 @@ bool pro__uring_is_native(const uring *self, const os_call *call) {
     }
 }
 
-static void prepare_pooled_read(const uring *self, struct io_uring_sqe *entry,
-                                const os_call *call) {
-    io_uring_prep_recv(entry, (int)call->descriptor->fd, NULL, 0, 0);
-    entry->flags |= IOSQE_BUFFER_SELECT;
-    entry->buf_group = URING_BUFFER_GROUP;
-    if (call->flags & CALL_REPEATS && uring_has(self, PRO_FEATURE_MULTISHOT_RECV)) {
-        entry->ioprio |= IORING_RECV_MULTISHOT;
-        /* The kernel's `optlen`. Without this cap one fast sender can take every buffer. */
-        entry->file_index = (uint32_t)call->size;
-    }
-}
-
-/* Sends, unlike writes, can be told not to raise SIGPIPE on every kernel. */
-static void prepare_socket_transfer(struct io_uring_sqe *entry, const os_call *call) {
+static void prepare_socket_transfer(struct io_uring_sqe *entry, const os_call *call, int flags) {
     int fd = (int)call->descriptor->fd;
-    int receive_flags = linux_receive_flags(call->descriptor);
-    int send_flags = MSG_NOSIGNAL | (uring_is_stream_send(call) ? MSG_DONTWAIT : 0);
+    int receive_flags = flags | linux_receive_flags(call->descriptor);
+    int send_flags = flags | MSG_NOSIGNAL;
     switch (call->code) {
     case CALL_READ:
         io_uring_prep_recv(entry, fd, call->data, call->size, receive_flags);
@@ -103,13 +89,8 @@ static void prepare_call(const uring *self, struct io_uring_sqe *entry, const os
     const pro_address *address = call->data;
     os_open *open = call->data;
     switch (call->code) {
-    case CALL_READ_POOLED:
-        prepare_pooled_read(self, entry, call);
-        break;
     case CALL_ACCEPT:
         io_uring_prep_accept(entry, fd, NULL, NULL, SOCK_CLOEXEC | SOCK_NONBLOCK);
-        if (call->flags & CALL_REPEATS && uring_has(self, PRO_FEATURE_MULTISHOT_ACCEPT))
-            entry->ioprio |= IORING_ACCEPT_MULTISHOT;
         break;
     case CALL_CONNECT:
         io_uring_prep_connect(entry, fd, (const struct sockaddr *)address->native, address->size);
@@ -122,19 +103,21 @@ static void prepare_call(const uring *self, struct io_uring_sqe *entry, const os
         break;
     default:
         if (os_is_socket(call->descriptor))
-            prepare_socket_transfer(entry, call);
+            prepare_socket_transfer(entry, call, 0);
         else
             prepare_file_transfer(self, entry, call);
     }
 }
 
 void pro__uring_prepare(const uring *self, struct io_uring_sqe *entry, backend_call *call) {
-    if (call->polling)
-        io_uring_prep_poll_add(entry, (int)call->os.descriptor->fd,
-                               os_events_to_poll(pro__os_call_interest(&call->os)));
-    else
+    if (call->entry == ENTRY_CALL)
         prepare_call(self, entry, &call->os);
-    if (call->polling == POLLING_EDGES)
+    else if (call->entry == ENTRY_SEND || call->entry == ENTRY_RECEIVE)
+        prepare_socket_transfer(entry, &call->os, uring_stream_flags(call));
+    else
+        io_uring_prep_poll_add(entry, (int)call->os.descriptor->fd,
+                               os_events_to_poll(os_call_interest(&call->os)));
+    if (call->entry == ENTRY_POLL_FOR_CHANGE)
         entry->len = IORING_POLL_ADD_MULTI;
     io_uring_sqe_set_data(entry, call);
 }

@@ -43,16 +43,12 @@ int pro__uring_submit(uring *self) {
     return enter(self, submissions, 0, flags, NULL);
 }
 
-static bool kernel_holds_completions(const uring *self) {
-    return IO_URING_READ_ONCE(*self->ring.sq.kflags) & (IORING_SQ_TASKRUN | IORING_SQ_CQ_OVERFLOW);
-}
-
 int pro__uring_submit_and_wait(uring *self, pro_time timeout) {
     unsigned flags = 0;
     unsigned submissions = publish(self, &flags);
     if (timeout == 0) {
         bool must_submit = uring_has(self, PRO_FEATURE_SQPOLL) ? flags : submissions;
-        if (!must_submit && !kernel_holds_completions(self))
+        if (!must_submit && !uring_holds_completions(self))
             return 0;
         return enter(self, submissions, 0, flags | IORING_ENTER_GETEVENTS, NULL);
     }
@@ -81,7 +77,7 @@ static bool is_deaf(backend *base) {
 static bool has_unsent(backend *base) {
     uring *self = uring_of(base);
     return is_deaf(base) || !list_is_empty(&self->backlog) || !list_is_empty(&self->receives) ||
-           !list_is_empty(&self->cancels) ||
+           !list_is_empty(&self->cancels) || self->polls.cancels_wanted ||
            (!uring_has(self, PRO_FEATURE_SQPOLL) && io_uring_sq_ready(&self->ring));
 }
 

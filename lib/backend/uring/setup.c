@@ -13,7 +13,9 @@
 /* RSRC_TAGS came with multishot poll, in Linux 5.13, and after every opcode that we use. */
 #define REQUIRED_FEATURES                                                                          \
     (IORING_FEAT_NODROP | IORING_FEAT_EXT_ARG | IORING_FEAT_RW_CUR_POS | IORING_FEAT_RSRC_TAGS)
-#define PROBED_FEATURES (PRO_FEATURE_MULTISHOT_ACCEPT | PRO_FEATURE_MULTISHOT_RECV)
+/* They would have the kernel take input that nobody has asked for. */
+#define UNUSED_FEATURES                                                                            \
+    (PRO_FEATURE_MULTISHOT_ACCEPT | PRO_FEATURE_MULTISHOT_RECV | PRO_FEATURE_BUFFER_RING)
 #define OPT_IN_FEATURES PRO_FEATURE_SQPOLL
 
 /* liburing maps rings with bare system calls. ThreadSanitizer misses those, and would take a new
@@ -87,35 +89,19 @@ static bool pipes_take_nosignal(void) {
     return works;
 }
 
-/* Before Linux 6.13 an unregistered socket stays open while any older entry is pending. Nothing
- * reports that, so go by the first opcode to come after the change. A feature flag would not do:
- * Debian's 6.1 has some from 6.15. */
-static bool unregistering_closes_at_once(uring *self) {
+/* Nothing reports these two changes, so go by the first opcode to come after each. A feature flag
+ * would not do: Debian's 6.1 has some from 6.15. */
+static void drop_what_older_kernels_get_wrong(uring *self) {
+    const unsigned zero_copy_send_message = 48;
     const unsigned zero_copy_receive = 58;
     struct io_uring_probe opcodes = {0};
-    return io_uring_register_probe(&self->ring, &opcodes, 0) == 0 &&
-           opcodes.last_op >= zero_copy_receive;
-}
-
-/* The kernel checks an entry's flags before its descriptor. So with no descriptor, EBADF means that
- * it knows them all, and EINVAL that it does not. */
-static void probe(uring *self, uint32_t feature, os_call_code code) {
-    if (!uring_has(self, feature))
-        return;
-    os_descriptor nothing = {.fd = -1};
-    backend_call call = {.os = {&nothing, .size = 1, .code = code, .flags = CALL_REPEATS}};
-    struct io_uring_sqe *entry = io_uring_get_sqe(&self->ring);
-    pro__uring_prepare(self, entry, &call);
-    entry->user_data = URING_IGNORED; /* after a failure it stays in the ring, and `call` is gone */
-    int error = 0;
-    while ((!error || uring_is_congested(error)) && !io_uring_cq_ready(&self->ring))
-        error = pro__uring_submit_and_wait(self, PRO_FOREVER);
-    struct io_uring_cqe *completion = NULL;
-    if (error || io_uring_peek_cqe(&self->ring, &completion))
-        drop(self, PROBED_FEATURES); /* the next probe would get this one's answer */
-    else if (completion->res != -EBADF)
-        drop(self, feature);
-    io_uring_cqe_seen(&self->ring, completion);
+    io_uring_register_probe(&self->ring, &opcodes, 0);
+    /* Before Linux 6.1 a multishot poll can miss an event. */
+    if (opcodes.last_op < zero_copy_send_message)
+        drop(self, PRO_FEATURE_MULTISHOT_POLL);
+    /* Before Linux 6.13 an unregistered socket stays open while any older entry is pending. */
+    if (opcodes.last_op < zero_copy_receive)
+        drop(self, PRO_FEATURE_REGISTERED_FILES);
 }
 
 static void register_ring(uring *self) {
@@ -138,8 +124,6 @@ static int uring_bind(backend *base) {
         return error;
     self->owner = pro__os_thread_id();
     register_ring(self);
-    probe(self, PRO_FEATURE_MULTISHOT_ACCEPT, CALL_ACCEPT);
-    probe(self, PRO_FEATURE_MULTISHOT_RECV, CALL_READ_POOLED);
     unsigned caps[2] = {base->config.options->file_threads, base->config.options->file_threads};
     if (uring_has(self, PRO_FEATURE_WORKER_CAP) &&
         io_uring_register_iowq_max_workers(&self->ring, caps) < 0)
@@ -155,7 +139,7 @@ static void uring_destroy(backend *base) {
                           &(struct io_uring_rsrc_update){.offset = (unsigned)self->enter_fd}, 1);
     HAPPENS_BEFORE(&ring_memory);
     io_uring_queue_exit(&self->ring);
-    pro__uring_buffers_close(self);
+    pro__uring_polls_close(self);
     pro__uring_registry_close(self);
     allocator_give(base->config.allocator, self, sizeof *self);
 }
@@ -201,7 +185,8 @@ int pro__uring_open(const backend_config *config, backend **opened, backend_fail
     uring *self = allocator_take(config->allocator, sizeof *self);
     if (!self)
         return -ENOMEM;
-    uint32_t wanted = (PRO_FEATURE_ALL & ~OPT_IN_FEATURES) | config->options->enable_features;
+    uint32_t wanted = ((PRO_FEATURE_ALL & ~OPT_IN_FEATURES) | config->options->enable_features) &
+                      ~UNUSED_FEATURES;
     *self = (uring){.backend = {.methods = {.bind = uring_bind,
                                             .start = pro__uring_start,
                                             .cancel = pro__uring_cancel,
@@ -230,15 +215,12 @@ int pro__uring_open(const backend_config *config, backend **opened, backend_fail
     self->backend.completion_entries = params.cq_entries;
     if (!(params.features & URING_FEAT_NO_IOWAIT))
         drop(self, PRO_FEATURE_NO_IOWAIT);
-    if (!unregistering_closes_at_once(self))
-        drop(self, PRO_FEATURE_REGISTERED_FILES);
-    /* Under a polling thread, a multishot receive was seen to stall at TCP's urgent mark. */
+    drop_what_older_kernels_get_wrong(self);
+    /* A polling thread would remove the poll only some time after its socket was closed. */
     if (uring_has(self, PRO_FEATURE_SQPOLL))
-        drop(self, PRO_FEATURE_MULTISHOT_RECV);
+        drop(self, PRO_FEATURE_MULTISHOT_POLL);
     if (!pipes_take_nosignal())
         drop(self, PRO_FEATURE_PIPE_NOSIGNAL);
-    if (!uring_has(self, PRO_FEATURE_BUFFER_RING) || !pro__uring_buffers_open(self))
-        drop(self, PRO_FEATURE_BUFFER_RING | PRO_FEATURE_MULTISHOT_RECV);
     *opened = &self->backend;
     return 0;
 }

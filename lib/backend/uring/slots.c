@@ -6,8 +6,8 @@
 #include <sys/resource.h>
 
 enum {
-    CALLS_TO_EARN_A_SLOT = 200,
-    SLOTS_MAX = 4096
+    CALLS_TO_EARN_A_SLOT = 64,
+    SLOTS_MAX = 32768
 };
 
 /* The kernel allows no more slots than descriptors. */
@@ -30,18 +30,17 @@ static void earn_slot(uring *self, backend_port *port) {
     if (!self->slot_count)
         open_table(self);
     uint32_t slot = (uint32_t)port->descriptor.fd;
-    port->registered = slot < self->slot_count && fill_slot(self, slot, (int)slot);
+    port->ring.registered = slot < self->slot_count && fill_slot(self, slot, (int)slot);
 }
 
-void pro__uring_use_slot(uring *self, struct io_uring_sqe *entry, backend_port *port) {
-    if (port->slot < CALLS_TO_EARN_A_SLOT && ++port->slot == CALLS_TO_EARN_A_SLOT)
+void pro__uring_count_transfer(uring *self, backend_port *port) {
+    if (port->ring.transfers < CALLS_TO_EARN_A_SLOT &&
+        ++port->ring.transfers == CALLS_TO_EARN_A_SLOT)
         earn_slot(self, port);
-    if (port->registered)
-        entry->flags |= IOSQE_FIXED_FILE;
 }
 
 void pro__uring_free_slot(uring *self, backend_port *port) {
-    if (port->registered)
+    if (port->ring.registered)
         fill_slot(self, (uint32_t)port->descriptor.fd, -1);
-    port->registered = false;
+    port->ring.registered = false;
 }

@@ -3,15 +3,19 @@
  * Calls wait in a list and get their ring entries only when the loop is about to enter the kernel.
  * So a full ring is just a longer list, and an early cancel is a removal from it. A late cancel
  * cannot hit the next use of the same call either: it leaves its list when the call completes, and
- * once in the ring it is ahead of anything that is submitted afterwards. */
+ * once in the ring it is ahead of anything that is submitted afterwards.
+ *
+ * A receive on a busy stream socket waits here, not in the kernel. The socket's multishot poll says
+ * when data has come, and only then does the receive get a buffer and an entry that never waits. */
 #include "backend/uring/uring.h"
+#include "os/linux/linux.h"
 #include "os/polling.h"
-#include "os/posix/posix.h"
 
 #include <poll.h>
 
 typedef enum call_stage {
     STAGE_IDLE,
+    STAGE_PARKED, /* in its port's `waiting`, until the multishot poll reports */
     STAGE_BACKLOG,
     STAGE_RECEIVE_BACKLOG,
     STAGE_IN_KERNEL,
@@ -24,65 +28,158 @@ enum {
     /* Answering a few receives before making the next finds each socket still in the CPU's cache.
      */
     RECEIVES_PER_ENTER = 32,
-    DIRECT_TRANSFERS_PER_ENTER = 4
+    DIRECT_TRANSFERS_PER_ENTER = 4,
+    /* Removing a multishot poll takes a system call, which a short connection would not repay. */
+    WAITS_BEFORE_MULTISHOT = 3
 };
 
-static list *list_for(uring *self, call_stage stage) {
-    if (stage == STAGE_BACKLOG)
+static list *list_for(uring *self, backend_call *call, call_stage stage) {
+    switch (stage) {
+    case STAGE_PARKED:
+        return &port_of(call)->waiting;
+    case STAGE_BACKLOG:
         return &self->backlog;
-    if (stage == STAGE_RECEIVE_BACKLOG)
+    case STAGE_RECEIVE_BACKLOG:
         return &self->receives;
-    if (stage == STAGE_CANCEL_SENT)
+    case STAGE_CANCEL_WANTED:
+        return &self->cancels;
+    case STAGE_CANCEL_SENT:
         return &self->unanswered;
-    return stage == STAGE_CANCEL_WANTED ? &self->cancels : NULL;
+    default:
+        return NULL;
+    }
 }
 
-static inline void move_to(uring *self, backend_call *call, call_stage stage) {
-    list *from = list_for(self, call->stage);
-    list *to = list_for(self, stage);
-    if (from)
-        list_remove(from, &call->link);
-    if (to)
-        list_append(to, &call->link);
-    call->stage = stage;
+static inline void move(uring *self, backend_call *call, call_stage from, call_stage to) {
+    if (list_for(self, call, from))
+        list_remove(list_for(self, call, from), &call->link);
+    if (list_for(self, call, to))
+        list_append(list_for(self, call, to), &call->link);
+    call->stage = to;
 }
 
-static bool is_receive(const os_call *call) {
-    return (call->code == CALL_READ_POOLED || call->code == CALL_READ) &&
-           os_is_socket(call->descriptor);
+static void move_to(uring *self, backend_call *call, call_stage stage) {
+    move(self, call, call->stage, stage);
 }
 
-static int64_t enqueue(uring *self, backend_call *call, uring_polling polling) {
-    call->polling = polling;
+static inline int64_t enqueue(uring *self, backend_call *call, uring_entry entry) {
+    call->entry = entry;
     call->seen = 0;
-    move_to(self, call, is_receive(&call->os) ? STAGE_RECEIVE_BACKLOG : STAGE_BACKLOG);
+    move(self, call, STAGE_IDLE, entry == ENTRY_RECEIVE ? STAGE_RECEIVE_BACKLOG : STAGE_BACKLOG);
     return CALL_PENDING;
 }
 
+static inline void report(uring *self, backend_call *call, int64_t outcome) {
+    if (outcome == CALL_PENDING)
+        return;
+    self->reported = true;
+    self->backend.config.report(call, outcome);
+}
+
+/* Receiving from a stream socket */
+
+static bool is_stream_receive(const os_call *call) {
+    return (call->code == CALL_READ || call->code == CALL_READ_MESSAGE) &&
+           call->descriptor->type == PRO_HANDLE_STREAM_SOCKET;
+}
+
+/* A read into the caller's memory can wait in the kernel. A pooled one must not hold its buffer
+ * meanwhile, so it polls first, unless the socket is likely to have more. */
+static int64_t receive_without_multishot(uring *self, backend_call *call, uring_port *port) {
+    bool pooled = call->os.flags & CALL_POOLED;
+    if (pooled && port->filled_last_read)
+        return enqueue(self, call, ENTRY_RECEIVE);
+    if (port->waits < WAITS_BEFORE_MULTISHOT)
+        port->waits++;
+    else if (uring_has(self, PRO_FEATURE_MULTISHOT_POLL))
+        return enqueue(self, call, ENTRY_MULTISHOT_POLL);
+    return enqueue(self, call, pooled ? ENTRY_POLL : ENTRY_CALL);
+}
+
+static inline int64_t start_receive(uring *self, backend_call *call) {
+    uring_port *port = &port_of(call)->ring;
+    if (!port->poll_number)
+        return receive_without_multishot(self, call, port);
+    if (!port->drained)
+        return enqueue(self, call, ENTRY_RECEIVE);
+    move(self, call, STAGE_IDLE, STAGE_PARKED);
+    return CALL_PENDING;
+}
+
+/* `drained` is set before a receive, so that a report from the poll can clear it at any time after.
+ * It stays set only if the receive is known to have left nothing behind. */
+static inline int64_t after_receive(uring *self, backend_call *call, int64_t outcome,
+                                    bool left_input) {
+    backend_port *port = port_of(call);
+    port->ring.filled_last_read = outcome == (int64_t)call->os.size;
+    if (outcome == -EAGAIN) {
+        backend_detach_buffer(&self->backend, call);
+        return start_receive(self, call);
+    }
+    if (left_input || port->ring.hung_up || !os_read_was_short(&call->os, outcome))
+        port->ring.drained = false;
+    return outcome;
+}
+
+static inline void after_multishot_poll(uring *self, const struct io_uring_cqe *completion) {
+    backend_port *port = uring_polled_port(self, completion->user_data);
+    if (!(completion->flags & IORING_CQE_F_MORE))
+        pro__uring_poll_ended(self, completion->user_data);
+    if (!port)
+        return;
+    port->ring.drained = false;
+    if (completion->res > 0 && completion->res & (POLLRDHUP | POLLHUP | POLLERR))
+        port->ring.hung_up = true;
+    if (port->waiting.first) {
+        backend_call *call = CONTAINER_OF(port->waiting.first, backend_call, link);
+        call->entry = ENTRY_RECEIVE;
+        move(self, call, STAGE_PARKED, STAGE_RECEIVE_BACKLOG);
+    }
+}
+
+/* Starting and cancelling */
+
 static int64_t attempt(uring *self, backend_call *call, bool seen_ready) {
-    int64_t outcome = pro__backend_attempt(&self->backend, call, seen_ready);
-    return outcome == -EAGAIN || outcome == CALL_UNSURE ? enqueue(self, call, POLLING_ONCE)
-                                                        : outcome;
+    int64_t outcome = backend_attempt(&self->backend, call, seen_ready);
+    return outcome == -EAGAIN || outcome == CALL_UNSURE ? enqueue(self, call, ENTRY_POLL) : outcome;
+}
+
+/* An entry accepts one client in a turn. Any that came with it are then taken directly. */
+static int64_t start_accept(uring *self, backend_call *call) {
+    backend_port *port = port_of(call);
+    if (!port->ring.drained && port->descriptor.traits & TRAIT_NONBLOCKING) {
+        int64_t outcome = backend_attempt(&self->backend, call, false);
+        if (outcome != -EAGAIN)
+            return outcome;
+        port->ring.drained = true;
+    }
+    return enqueue(self, call, ENTRY_CALL);
+}
+
+__attribute__((noinline)) static int64_t start_other(uring *self, backend_call *call) {
+    if (call->os.code == CALL_ACCEPT)
+        return start_accept(self, call);
+    if (!uring_is_stream_send(&call->os) && pro__uring_is_native(self, &call->os))
+        return enqueue(self, call, ENTRY_CALL);
+    if (call->os.code == CALL_POLL)
+        return os_call_is_pollable(&call->os) ? enqueue(self, call, ENTRY_POLL) : call->os.events;
+    if (call->os.flags & CALL_WAIT_FIRST && os_call_is_pollable(&call->os))
+        return enqueue(self, call, ENTRY_POLL);
+    return attempt(self, call, false);
 }
 
 int64_t pro__uring_start(backend *base, backend_call *call) {
     uring *self = uring_of(base);
-    bool would_fail = call->os.flags & CALL_WAIT_FIRST && uring_is_stream_send(&call->os);
-    if (!would_fail && pro__uring_is_native(self, &call->os)) {
-        if (call->os.code == CALL_READ_POOLED && !self->buffers.target)
-            self->buffers.ran_out = true;
-        return enqueue(self, call, POLLING_NOT);
-    }
-    if (call->os.code == CALL_POLL)
-        return os_call_is_pollable(&call->os) ? enqueue(self, call, POLLING_ONCE) : call->os.events;
-    if (call->os.flags & CALL_WAIT_FIRST && os_call_is_pollable(&call->os))
-        return enqueue(self, call, POLLING_ONCE);
-    return attempt(self, call, false);
+    if (is_stream_receive(&call->os))
+        return start_receive(self, call);
+    if (uring_is_stream_send(&call->os) && !(call->os.flags & CALL_WAIT_FIRST))
+        return enqueue(self, call, ENTRY_SEND);
+    return start_other(self, call);
 }
 
 bool pro__uring_cancel(backend *base, backend_call *call) {
     call->seen = 0;
-    bool withdrawn = call->stage == STAGE_BACKLOG || call->stage == STAGE_RECEIVE_BACKLOG;
+    bool withdrawn = call->stage < STAGE_IN_KERNEL;
     if (withdrawn || call->stage == STAGE_IN_KERNEL)
         move_to(uring_of(base), call, withdrawn ? STAGE_IDLE : STAGE_CANCEL_WANTED);
     return withdrawn;
@@ -92,27 +189,44 @@ bool pro__uring_cancel(backend *base, backend_call *call) {
  * polling thread or a failed submission, still refers to the number. */
 void pro__uring_forget(backend *base, backend_port *port) {
     uring *self = uring_of(base);
+    bool owned = port->descriptor.traits & TRAIT_OWNED;
+    bool held_open = port->ring.poll_number || port->ring.registered;
+    /* Only its own thread can make the ring let go. The peer should not have to wait for that. */
+    if (held_open && self->owner != pro__os_thread_id()) {
+        if (owned)
+            shutdown((int)port->descriptor.fd, SHUT_RDWR);
+        return;
+    }
+    pro__uring_remove_poll(self, port);
     pro__uring_free_slot(self, port);
-    if (port->descriptor.traits & TRAIT_OWNED)
+    if (owned)
         return; /* closed only after its calls have been reported */
-    while (io_uring_sq_ready(&self->ring) && pro__uring_submit(self) == 0)
-        continue;
+    if (port->ring.counts_unread)
+        pro__linux_count_unread((int)port->descriptor.fd, false);
+    bool has_polling_thread = uring_has(self, PRO_FEATURE_SQPOLL);
+    for (int error = 0; io_uring_sq_ready(&self->ring); error = pro__uring_submit(self))
+        if (error && !(has_polling_thread && uring_is_congested(error)))
+            break;
 }
 
+/* Completions */
+
 static unsigned events_in(const backend_call *call, int result) {
-    return pro__backend_events_for(call, os_events_from_poll((unsigned)result));
+    return backend_events_for(call, os_events_from_poll((unsigned)result));
 }
 
 /* A poll reports a half-close whether asked to or not. To a call that waits to write that is no
  * news, and another poll would repeat it at once. One that repeats reports only changes. */
 static int64_t after_poll(uring *self, backend_call *call, unsigned events) {
     if (!events)
-        return enqueue(self, call, POLLING_EDGES);
+        return enqueue(self, call, ENTRY_POLL_FOR_CHANGE);
+    if (is_stream_receive(&call->os))
+        return enqueue(self, call, ENTRY_RECEIVE);
     return call->os.code == CALL_POLL ? events : attempt(self, call, true);
 }
 
 /* The call goes on once its repeating poll has been taken down. */
-static void after_edge(uring *self, backend_call *call, int result) {
+static void after_change(uring *self, backend_call *call, int result) {
     if (call->stage == STAGE_IN_KERNEL && events_in(call, result)) {
         call->seen = (uint8_t)events_in(call, result);
         move_to(self, call, STAGE_CANCEL_WANTED);
@@ -122,20 +236,21 @@ static void after_edge(uring *self, backend_call *call, int result) {
 static int64_t outcome_of(uring *self, backend_call *call, int result, bool cancelled) {
     if (call->seen)
         return after_poll(self, call, call->seen);
-    if (call->polling && result >= 0)
+    bool polled = call->entry == ENTRY_POLL || call->entry == ENTRY_POLL_FOR_CHANGE;
+    if (polled && result >= 0)
         return cancelled ? -ECANCELED : after_poll(self, call, events_in(call, result));
     /* Older kernels do not wait on a non-blocking descriptor, and none does for a racing rename or
      * a send that was told not to. */
     if (result == -EAGAIN && !cancelled)
-        return os_call_is_pollable(&call->os) ? enqueue(self, call, POLLING_ONCE) : CALL_OFFLOAD;
+        return os_call_is_pollable(&call->os) ? enqueue(self, call, ENTRY_POLL) : CALL_OFFLOAD;
     /* A pipe that has been spliced refuses the flags that it took before. */
     if (result == -EOPNOTSUPP && !cancelled && call->os.descriptor &&
         call->os.descriptor->type == PRO_HANDLE_PIPE) {
         call->os.descriptor->traits |= TRAIT_LACKS_NOWAIT;
         return attempt(self, call, false);
     }
-    if (result == -ENOBUFS && call->os.code == CALL_READ_POOLED)
-        self->buffers.ran_out = true;
+    if (call->entry == ENTRY_RECEIVE || (call->os.code == CALL_ACCEPT && result >= 0))
+        port_of(call)->ring.drained = false;
     return result;
 }
 
@@ -153,136 +268,228 @@ static void after_cancel(uring *self, uint64_t target, int result) {
     move_to(self, call, missed ? STAGE_CANCEL_WANTED : STAGE_CANCEL_ANSWERED);
 }
 
-static void complete(uring *self, const struct io_uring_cqe *completion) {
-    bool more = completion->flags & IORING_CQE_F_MORE;
-    if (completion->user_data == URING_WAKER)
-        self->waker_armed = more;
-    if (completion->user_data == URING_WAKER || completion->user_data == URING_IGNORED)
-        return;
-    if (completion->user_data & URING_CANCEL_BIT) {
-        after_cancel(self, completion->user_data - URING_CANCEL_BIT, completion->res);
+__attribute__((noinline)) static void complete_other(uring *self, backend_call *call,
+                                                     const struct io_uring_cqe *completion) {
+    if (completion->flags & IORING_CQE_F_MORE) {
+        after_change(self, call, completion->res);
         return;
     }
+    bool cancelled = call->stage != STAGE_IN_KERNEL;
+    move_to(self, call, STAGE_IDLE);
+    report(self, call, outcome_of(self, call, completion->res, cancelled));
+}
 
+static inline void complete_call(uring *self, const struct io_uring_cqe *completion) {
     backend_call *call = io_uring_cqe_get_data(completion);
-    if (more && call->polling) {
-        after_edge(self, call, completion->res);
+    int64_t outcome = completion->res;
+    bool is_receive = call->entry == ENTRY_RECEIVE;
+    if (call->stage != STAGE_IN_KERNEL ||
+        !(is_receive || (call->entry == ENTRY_SEND && outcome >= 0))) {
+        complete_other(self, call, completion);
         return;
     }
-    if (call->os.code == CALL_READ_POOLED)
-        call->os.data = pro__uring_buffers_claim(self, completion->flags);
-    int64_t outcome = completion->res;
-    if (!more) {
-        bool cancelled = call->stage != STAGE_IN_KERNEL;
-        move_to(self, call, STAGE_IDLE);
-        outcome = outcome_of(self, call, completion->res, cancelled);
-    }
-    if (outcome != CALL_PENDING)
-        self->backend.config.report(call, outcome, more);
+    call->stage = STAGE_IDLE;
+    if (is_receive)
+        outcome =
+            after_receive(self, call, outcome, completion->flags & IORING_CQE_F_SOCK_NONEMPTY);
+    report(self, call, outcome);
+}
+
+static inline void complete(uring *self, const struct io_uring_cqe *completion) {
+    uring_tag tag = completion->user_data & URING_TAG_MASK;
+    if (tag == URING_TAG_CALL)
+        complete_call(self, completion);
+    else if (tag == URING_TAG_POLL)
+        after_multishot_poll(self, completion);
+    else if (tag == URING_TAG_CANCEL)
+        after_cancel(self, completion->user_data - URING_TAG_CANCEL, completion->res);
+    else if (completion->user_data == URING_WAKER)
+        self->waker_armed = completion->flags & IORING_CQE_F_MORE;
+}
+
+/* Only those that are there now, since a polling thread could add more without end. */
+static void complete_all(uring *self) {
+    const struct io_uring_cq *queue = &self->ring.cq;
+    unsigned count = io_uring_cq_ready(&self->ring);
+    unsigned head = *queue->khead;
+    for (unsigned i = 0; i < count; i++)
+        complete(self, &queue->cqes[(head + i) & queue->ring_mask]);
+    io_uring_cq_advance(&self->ring, count);
+}
+
+/* Filling the ring */
+
+static inline backend_call *first_of(const list *calls) {
+    return CONTAINER_OF(calls->first, backend_call, link);
+}
+
+static inline void prepare(uring *self, backend_call *call) {
+    struct io_uring_sqe *entry = uring_take_entry(self);
+    bool is_transfer = call->entry == ENTRY_RECEIVE || call->entry == ENTRY_SEND;
+    if (is_transfer && call->os.code <= CALL_WRITE)
+        uring_prepare_stream_transfer(entry, call);
+    else
+        pro__uring_prepare(self, entry, call);
+    if (call->os.code <= CALL_WRITE_MESSAGE)
+        uring_use_slot(self, entry, port_of(call));
 }
 
 /* A poll, unlike a read, leaves the kernel no pointer into memory that we will free. */
-static void prepare_waker(uring *self, struct io_uring_sqe *entry) {
+static int prepare_waker(uring *self) {
+    int error = uring_make_room(self);
+    if (error)
+        return error;
+    struct io_uring_sqe *entry = uring_take_entry(self);
     io_uring_prep_poll_multishot(entry, (int)self->backend.config.waker->fd, POLLIN);
     entry->user_data = URING_WAKER;
     self->waker_armed = true;
+    return 0;
 }
 
-static void prepare_first(uring *self, struct io_uring_sqe *entry, const list *calls) {
-    backend_call *call = CONTAINER_OF(calls->first, backend_call, link);
-    if (calls == &self->cancels) {
+static int prepare_cancels(uring *self) {
+    int error = self->polls.cancels_wanted ? pro__uring_cancel_polls(self) : 0;
+    while (!error && !list_is_empty(&self->cancels) && !(error = uring_make_room(self))) {
+        backend_call *call = first_of(&self->cancels);
+        struct io_uring_sqe *entry = uring_take_entry(self);
         io_uring_prep_cancel(entry, call, 0);
-        entry->user_data = (uintptr_t)call | URING_CANCEL_BIT;
+        entry->user_data = (uintptr_t)call | URING_TAG_CANCEL;
         move_to(self, call, STAGE_CANCEL_SENT);
-        return;
     }
-    if (uring_is_stream_send(&call->os))
-        self->backend.config.last_call(call);
-    pro__uring_prepare(self, entry, call);
-    if (call->os.code <= CALL_WRITE_MESSAGE)
-        pro__uring_use_slot(self, entry, port_of(call));
-    move_to(self, call, STAGE_IN_KERNEL);
-}
-
-static int next_entry(uring *self, struct io_uring_sqe **entry) {
-    int error = 0;
-    while (!error && !(*entry = io_uring_get_sqe(&self->ring)))
-        error = pro__uring_submit(self);
     return error;
-}
-
-static bool first_goes_to_a_disk(const list *calls) {
-    const os_descriptor *file = CONTAINER_OF(calls->first, backend_call, link)->os.descriptor;
-    return file && os_is_direct(file);
 }
 
 /* The kernel holds a submission's transfers back until it has prepared them all, and the disk
  * idles meanwhile. So the first goes alone, the next two together, and the rest in small groups. */
-static bool starts_a_group(unsigned transfers_before) {
-    return transfers_before == 1 ||
-           transfers_before % DIRECT_TRANSFERS_PER_ENTER == DIRECT_TRANSFERS_PER_ENTER - 1;
+static bool starts_a_group(const os_call *call, unsigned *transfers) {
+    if (!call->descriptor || !os_is_direct(call->descriptor))
+        return false;
+    unsigned before = (*transfers)++;
+    return before == 1 || before % DIRECT_TRANSFERS_PER_ENTER == DIRECT_TRANSFERS_PER_ENTER - 1;
 }
 
-static int prepare_list(uring *self, const list *calls, size_t most) {
-    unsigned transfers = 0;
-    for (struct io_uring_sqe *entry; most && !list_is_empty(calls); most--) {
-        int error = 0;
-        if (first_goes_to_a_disk(calls) && starts_a_group(transfers++))
-            error = pro__uring_submit(self);
-        if (!error)
-            error = next_entry(self, &entry);
+static int prepare_backlog(uring *self) {
+    for (unsigned transfers = 0; !list_is_empty(&self->backlog);) {
+        backend_call *call = first_of(&self->backlog);
+        int error = starts_a_group(&call->os, &transfers) ? pro__uring_submit(self) : 0;
+        if (error || (error = uring_make_room(self)))
+            return error;
+        if (call->entry == ENTRY_MULTISHOT_POLL) {
+            if (pro__uring_add_poll(self, port_of(call))) {
+                move_to(self, call, STAGE_PARKED);
+                continue;
+            }
+            call->entry = ENTRY_POLL;
+        }
+        if (call->os.flags & CALL_HOLDS_UP && call->entry == ENTRY_SEND)
+            self->backend.config.last_call(call);
+        move(self, call, STAGE_BACKLOG, STAGE_IN_KERNEL);
+        prepare(self, call);
+    }
+    return 0;
+}
+
+static int prepare_receives(uring *self) {
+    for (int left = RECEIVES_PER_ENTER; left && !list_is_empty(&self->receives); left--) {
+        int error = uring_make_room(self);
         if (error)
             return error;
-        prepare_first(self, entry, calls);
+        backend_call *call = first_of(&self->receives);
+        int refusal = backend_attach_buffer(&self->backend, call);
+        if (refusal) {
+            move_to(self, call, STAGE_IDLE);
+            report(self, call, refusal);
+            continue;
+        }
+        move(self, call, STAGE_RECEIVE_BACKLOG, STAGE_IN_KERNEL);
+        port_of(call)->ring.drained = true;
+        prepare(self, call);
     }
     return 0;
 }
 
 /* Leaves the last ringful for the wait to submit. */
 static int fill_ring(uring *self) {
-    struct io_uring_sqe *entry = NULL;
-    int error = self->waker_armed ? 0 : next_entry(self, &entry);
-    if (entry)
-        prepare_waker(self, entry);
+    int error = self->waker_armed ? 0 : prepare_waker(self);
     if (!error)
-        error = prepare_list(self, &self->cancels, SIZE_MAX);
+        error = prepare_cancels(self);
     if (!error)
-        error = prepare_list(self, &self->backlog, SIZE_MAX);
-    return error ? error : prepare_list(self, &self->receives, RECEIVES_PER_ENTER);
+        error = prepare_backlog(self);
+    return error ? error : prepare_receives(self);
 }
 
-/* Receives are left for the next turn only if this one has completions to attend to. */
+/* Calls that are made directly. A system call of its own costs less than a batch of one. */
+
+/* The only call that there is to make, if it is a socket transfer that cannot wait. */
+static inline backend_call *lone_transfer(uring *self) {
+    list_link *send = self->backlog.first;
+    list_link *receive = self->receives.first;
+    list_link *link = send ? send : receive;
+    if (!link || link->next || (send && receive))
+        return NULL;
+    backend_call *call = CONTAINER_OF(link, backend_call, link);
+    if ((send && call->entry != ENTRY_SEND) || !list_is_empty(&self->cancels) ||
+        !self->waker_armed || uring_has(self, PRO_FEATURE_SQPOLL) ||
+        io_uring_sq_ready(&self->ring) || io_uring_cq_ready(&self->ring) ||
+        uring_holds_completions(self))
+        return NULL;
+    return call;
+}
+
+static int64_t send_directly(uring *self, backend_call *call) {
+    if (call->os.flags & CALL_HOLDS_UP)
+        self->backend.config.last_call(call);
+    move(self, call, STAGE_BACKLOG, STAGE_IDLE);
+    return attempt(self, call, false);
+}
+
+/* A read also stops short at TCP's urgent mark, and the poll cannot tell of that. So where a poll
+ * is relied on, the read asks the kernel what it has left behind, as the ring's own reads do. */
+static int64_t receive_directly(uring *self, backend_call *call) {
+    backend_port *port = port_of(call);
+    move(self, call, STAGE_RECEIVE_BACKLOG, STAGE_IDLE);
+    int refusal = backend_attach_buffer(&self->backend, call);
+    if (refusal)
+        return refusal;
+    bool left_input = port->ring.poll_number;
+    if (left_input && !port->ring.counts_unread && port->descriptor.traits & TRAIT_TCP)
+        port->ring.counts_unread = pro__linux_count_unread((int)port->descriptor.fd, true);
+    port->ring.drained = true;
+    self->backend.counts.system_calls++;
+    int64_t outcome = port->ring.counts_unread && call->os.code == CALL_READ
+                          ? pro__linux_receive(&call->os, &left_input)
+                          : pro__os_try(&call->os, true);
+    return after_receive(self, call, outcome, left_input);
+}
+
+/* Waiting */
+
 static int exchange(uring *self, pro_time timeout) {
-    for (;;) {
-        int error = fill_ring(self);
-        bool is_last = list_is_empty(&self->receives);
-        if (!error || uring_is_congested(error))
-            error = pro__uring_submit_and_wait(self, error || !is_last ? 0 : timeout);
-        if (error || is_last || io_uring_cq_ready(&self->ring))
-            return error;
-    }
-}
-
-int pro__uring_wait(backend *base, pro_time timeout) {
-    uring *self = uring_of(base);
-    pro__uring_buffers_refill(self);
+    bool has_receives = !list_is_empty(&self->receives);
+    int error = fill_ring(self);
+    if (!error || uring_is_congested(error))
+        error = pro__uring_submit_and_wait(self, error || has_receives ? 0 : timeout);
     /* Out of memory, the kernel drops a completion, and says so once but not whose. Every later
      * wait fails too, or it could be a wait for that one. */
-    int error = exchange(self, self->lost_a_completion ? 0 : timeout);
     self->lost_a_completion |= error == -EBADR;
+    complete_all(self);
+    return error;
+}
 
-    unsigned head;
-    unsigned count = 0;
-    struct io_uring_cqe *completion;
-    /* Only those that are there now, since a polling thread could add more without end. */
-    unsigned ready = io_uring_cq_ready(&self->ring);
-    io_uring_for_each_cqe (&self->ring, head, completion) {
-        if (count == ready)
-            break;
-        complete(self, completion);
-        count++;
-    }
-    io_uring_cq_advance(&self->ring, count);
+/* Receives are left for the next turn only if this one has outcomes to attend to. */
+int pro__uring_wait(backend *base, pro_time timeout) {
+    uring *self = uring_of(base);
+    self->reported = false;
+    int error = 0;
+    do {
+        backend_call *lone = lone_transfer(self);
+        if (!lone)
+            error = exchange(self, self->lost_a_completion ? 0 : timeout);
+        else if (lone->entry == ENTRY_SEND)
+            report(self, lone, send_directly(self, lone));
+        else
+            report(self, lone, receive_directly(self, lone));
+    } while (!error && !self->reported && !list_is_empty(&self->receives));
+    base->has_more = !list_is_empty(&self->receives) || uring_holds_completions(self);
     if (self->lost_a_completion)
         return -ENOMEM;
     return uring_is_congested(error) ? 0 : error;

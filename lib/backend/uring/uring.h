@@ -10,32 +10,45 @@
 #define URING_FEAT_NO_IOWAIT (1U << 17)
 #define URING_ENTER_NO_IOWAIT (1U << 7)
 
-/* Any other user_data is the address of a backend_call, with one more bit for its cancel. */
-enum {
-    URING_IGNORED = 0,
-    URING_WAKER = 1,
-    URING_CANCEL_BIT = 2
-};
-
-/* Whether the entry of a call is the call itself, or a poll that has to come first. */
-typedef enum uring_polling {
-    POLLING_NOT,
-    POLLING_ONCE,
-    POLLING_EDGES
-} uring_polling;
+/* The low bits of an entry's user_data say what the rest is. */
+typedef enum uring_tag {
+    URING_TAG_CALL,   /* the address of a backend_call */
+    URING_TAG_CANCEL, /* the same, for the cancel of that call */
+    URING_TAG_POLL,   /* the number of a multishot poll */
+    URING_TAG_OTHER
+} uring_tag;
 
 enum {
-    URING_BUFFER_GROUP = 0
+    URING_TAG_BITS = 2,
+    URING_TAG_MASK = (1 << URING_TAG_BITS) - 1,
+    URING_IGNORED = URING_TAG_OTHER,
+    URING_WAKER = 1 << URING_TAG_BITS | URING_TAG_OTHER
 };
 
-/* Pool buffers that the kernel picks from when data arrives. */
-typedef struct uring_buffers {
-    struct io_uring_buf_ring *ring;
-    uint32_t entries;
-    uint32_t target; /* how many to keep there; it doubles whenever they run out */
-    uint32_t most;
-    bool ran_out;
-} uring_buffers;
+/* What the next entry of a call does. */
+typedef enum uring_entry {
+    ENTRY_CALL,            /* the call itself, which may wait in the kernel */
+    ENTRY_SEND,            /* a send on a stream socket, which does not wait */
+    ENTRY_RECEIVE,         /* a receive from one, likewise */
+    ENTRY_POLL,            /* a poll that has to come first */
+    ENTRY_POLL_FOR_CHANGE, /* one that repeats until it has news */
+    ENTRY_MULTISHOT_POLL   /* one that stays with the socket */
+} uring_entry;
+
+/* A row of the table of multishot polls is the address of a port, or has one of these low bits. */
+enum {
+    ROW_FREE = 1, /* the rest is the number of the next free row */
+    ROW_CANCEL_WANTED = 2,
+    ROW_CANCELLED = 3,
+    ROW_STATE_BITS = 2
+};
+
+typedef struct uring_polls {
+    uintptr_t *rows; /* numbered from 1 */
+    uint32_t capacity;
+    uint32_t first_free;
+    bool cancels_wanted; /* the ring had no room for one */
+} uring_polls;
 
 typedef struct uring_registry uring_registry;
 
@@ -46,13 +59,14 @@ typedef struct uring {
     list receives;   /* the same for socket reads, which get theirs a few at a time */
     list cancels;    /* calls in the kernel whose cancel gets one then */
     list unanswered; /* and those whose cancel has had one, in order */
-    uring_buffers buffers;
+    uring_polls polls;
     uring_registry *registry; /* NULL until memory is first registered */
     uint32_t slot_count;      /* of the table of registered descriptors; 0 until it is needed */
     uint64_t owner;           /* the thread that the ring is bound to, or 0 */
     int enter_fd;             /* the ring's descriptor, or its registered index */
     unsigned enter_flags;
     bool waker_armed;
+    bool reported; /* an outcome, during this wait */
     bool lost_a_completion;
 } uring;
 
@@ -76,6 +90,11 @@ static inline bool uring_is_congested(int error) {
     return error == -EBUSY || error == -EAGAIN;
 }
 
+/* The kernel has work to finish, or completions that found no room, and waits to be entered. */
+static inline bool uring_holds_completions(const uring *self) {
+    return IO_URING_READ_ONCE(*self->ring.sq.kflags) & (IORING_SQ_TASKRUN | IORING_SQ_CQ_OVERFLOW);
+}
+
 /* uring.c: the life of a call. */
 int64_t pro__uring_start(backend *base, backend_call *call);
 bool pro__uring_cancel(backend *base, backend_call *call);
@@ -86,13 +105,66 @@ int pro__uring_wait(backend *base, pro_time timeout);
 bool pro__uring_is_native(const uring *self, const os_call *call);
 void pro__uring_prepare(const uring *self, struct io_uring_sqe *entry, backend_call *call);
 
+/* Sends, unlike writes, can be told not to raise SIGPIPE on every kernel. */
+static inline int uring_stream_flags(const backend_call *call) {
+    return call->entry == ENTRY_SEND ? MSG_DONTWAIT | MSG_NOSIGNAL : MSG_DONTWAIT;
+}
+
+/* pro__uring_prepare for the commonest entries: ENTRY_SEND and ENTRY_RECEIVE of one piece. */
+static inline void uring_prepare_stream_transfer(struct io_uring_sqe *entry, backend_call *call) {
+    io_uring_prep_rw(call->entry == ENTRY_SEND ? IORING_OP_SEND : IORING_OP_RECV, entry,
+                     (int)call->os.descriptor->fd, call->os.data, (unsigned)call->os.size, 0);
+    entry->msg_flags = (unsigned)uring_stream_flags(call);
+    io_uring_sqe_set_data(entry, call);
+}
+
 /* ring.c: entering the kernel. Both give 0 or a negated errno. */
 int pro__uring_submit(uring *self);
 int pro__uring_submit_and_wait(uring *self, pro_time timeout);
 
+/* Submits until there is room for another entry. */
+static inline int uring_make_room(uring *self) {
+    const struct io_uring_sq *queue = &self->ring.sq;
+    int error = 0;
+    while (!error &&
+           queue->sqe_tail - io_uring_smp_load_acquire(queue->khead) == queue->ring_entries)
+        error = pro__uring_submit(self);
+    return error;
+}
+
+/* There must be room. */
+static inline struct io_uring_sqe *uring_take_entry(uring *self) {
+    struct io_uring_sq *queue = &self->ring.sq;
+    return &queue->sqes[queue->sqe_tail++ & queue->ring_mask];
+}
+
+/* polls.c: multishot polls. */
+
+/* Takes an entry, for which there must be room. False if there is no memory. */
+bool pro__uring_add_poll(uring *self, backend_port *port);
+void pro__uring_remove_poll(uring *self, backend_port *port);
+/* Makes up for the removals that found no room in the ring. */
+int pro__uring_cancel_polls(uring *self);
+/* Call it for a poll's last completion. */
+void pro__uring_poll_ended(uring *self, uint64_t user_data);
+void pro__uring_polls_close(uring *self);
+
+/* NULL once the poll has been removed. */
+static inline backend_port *uring_polled_port(const uring *self, uint64_t user_data) {
+    uintptr_t row = self->polls.rows[(user_data >> URING_TAG_BITS) - 1];
+    return row % (1 << ROW_STATE_BITS) ? NULL : (backend_port *)row;
+}
+
 /* slots.c: registered descriptors. */
-void pro__uring_use_slot(uring *self, struct io_uring_sqe *entry, backend_port *port);
+void pro__uring_count_transfer(uring *self, backend_port *port);
 void pro__uring_free_slot(uring *self, backend_port *port);
+
+static inline void uring_use_slot(uring *self, struct io_uring_sqe *entry, backend_port *port) {
+    if (!port->ring.registered)
+        pro__uring_count_transfer(self, port);
+    if (port->ring.registered)
+        entry->flags |= IOSQE_FIXED_FILE;
+}
 
 /* registry.c: registered memory. */
 void pro__uring_register_memory(backend *base, void *memory, size_t size);
@@ -101,11 +173,5 @@ bool pro__uring_is_registered(const backend *base, const void *memory, size_t si
 /* The index of the registered buffer that holds all of it, or -1. */
 int pro__uring_slot_of(const uring *self, const void *memory, size_t size);
 void pro__uring_registry_close(uring *self);
-
-/* buffers.c: the buffer ring. */
-bool pro__uring_buffers_open(uring *self);
-void pro__uring_buffers_close(uring *self);
-void pro__uring_buffers_refill(uring *self);
-pool_buffer *pro__uring_buffers_claim(uring *self, unsigned completion_flags);
 
 #endif

@@ -1,4 +1,5 @@
-/* Accepting connections. Each goes through the listener's undelivered list. */
+/* Accepting connections, one for each result that is wanted. The listener keeps each until it is
+ * delivered. */
 #include "core/requests/requests.h"
 #include "os/socket.h"
 
@@ -16,26 +17,20 @@ static int check_listener(pro_op *prepared) {
     return os_is_socket(&listener->port.descriptor) ? PRO_EINVAL : PRO_ENOTSOCK;
 }
 
-pro_handle *pro__listener_take(pro_handle *listener) {
-    list_link *link = list_pop(&listener->undelivered);
-    if (!link)
-        return NULL;
-    list_append(&listener->loop->handles, link);
-    return CONTAINER_OF(link, pro_handle, link);
-}
-
 static bool take_connection(pro_op *accepting, pro_result *result) {
-    pro_handle *connection = pro__listener_take(op_of(accepting)->request.handle);
+    pro_handle *listener = op_of(accepting)->request.handle;
+    pro_handle *connection = listener->kept.accepted;
     if (!connection)
         return false;
+    listener->kept.accepted = NULL;
     result->type = PRO_VALUE_HANDLE;
     result->handle = connection;
     return true;
 }
 
-static bool hand_over(op *self) {
-    if (list_is_empty(&self->request.handle->undelivered))
-        return pro__take_undelivered_end(self);
+static bool deliver_kept(op *self) {
+    if (!self->request.handle->kept.accepted)
+        return pro__take_kept_end(self);
     if (op_repeats(self))
         pro_op_offer(op_public(self));
     else if (take_connection(op_public(self), &self->result))
@@ -44,9 +39,9 @@ static bool hand_over(op *self) {
 }
 
 static void accept_next(op *self) {
-    if (self->paused || hand_over(self) || self->calling || self->alarm != PRO_FOREVER)
+    if (self->paused || deliver_kept(self) || self->calling || self->alarm != PRO_FOREVER)
         return;
-    call_describe(self, CALL_ACCEPT)->flags = op_repeats(self) ? CALL_REPEATS : 0;
+    call_describe(self, CALL_ACCEPT);
     pro__call_issue(self);
 }
 
@@ -57,11 +52,9 @@ static void start_accept(pro_op *started) {
 static int64_t keep_connection(op *self, pro_fd fd) {
     pro_handle *listener = self->request.handle;
     os_descriptor descriptor = pro__os_accepted(&listener->port.descriptor, fd);
-    pro_handle *connection;
-    if (pro__handle_own(self->loop, &descriptor, &connection))
+    if (pro__handle_own(self->loop, &descriptor, &listener->kept.accepted))
         return -ENOMEM;
-    list_remove(&self->loop->handles, &connection->link);
-    handle_keep_input(listener, &connection->link);
+    handle_note_kept_input(listener);
     self->request.args[ARG_BACKOFF].number = 0;
     return 0;
 }
@@ -89,12 +82,8 @@ static bool accept_step(op *self, int64_t outcome) {
     outcome = pro__os_above_stdio(outcome); /* io_uring may have accepted it */
     if (outcome >= 0)
         outcome = keep_connection(self, (pro_fd)outcome);
-    if (self->calling) {
-        pro_op_offer(op_public(self));
-        if (outcome)
-            pro__call_stop(self);
-    } else if (self->cancel_reason) {
-        if (op_repeats(self) || !hand_over(self))
+    if (self->cancel_reason) {
+        if (op_repeats(self) || !deliver_kept(self))
             pro__op_end(self, PRO_ECANCELED);
     } else if (outcome == -ENOMEM && !op_repeats(self)) {
         pro__op_end_native(self, outcome); /* the client that it waited for may be gone */
@@ -104,7 +93,7 @@ static bool accept_step(op *self, int64_t outcome) {
         if (is_shortage(outcome))
             back_off(self);
         else if (outcome != -ECANCELED)
-            self->request.handle->undelivered_end = (int16_t)outcome;
+            self->request.handle->kept_error = (uint16_t)-outcome;
         accept_next(self);
     }
     return false;

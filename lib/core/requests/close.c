@@ -4,15 +4,12 @@
 
 #include <proactor/buffer.h>
 
-static void drop_undelivered(pro_handle *handle) {
-    for (list_link *link; (link = list_pop(&handle->undelivered));) {
-        if (handle_type(handle) == PRO_HANDLE_LISTENER) {
-            list_append(&handle->loop->handles, link);
-            pro_handle_release(CONTAINER_OF(link, pro_handle, link));
-        } else {
-            pro_buffer_release(&CONTAINER_OF(link, pool_buffer, link)->lent);
-        }
-    }
+static void drop_kept_input(pro_handle *handle) {
+    if (handle_type(handle) == PRO_HANDLE_LISTENER)
+        pro_handle_release(handle->kept.accepted);
+    else
+        pro_buffer_release(handle->kept.unread);
+    handle->kept.unread = NULL;
 }
 
 void pro__handle_mark_closed(pro_handle *handle, int outcome) {
@@ -73,7 +70,7 @@ static void close_descriptor(pro_handle *handle) {
     const os_descriptor *descriptor = &handle->port.descriptor;
     handle->state = HANDLE_CLOSING;
     list_remove(&loop->draining, &handle->link);
-    drop_undelivered(handle);
+    drop_kept_input(handle);
     if (handle->layered) {
         pro__layer_close(handle);
         return;

@@ -20,9 +20,7 @@ static int check_interest(pro_op *prepared) {
 
 /* The kernel does not know of what the handle has received and not delivered. */
 static bool is_readable_already(const op *self) {
-    const pro_handle *handle = self->request.handle;
-    return interest_of(self) & PRO_READABLE &&
-           (handle->undelivered.first || handle->undelivered_end);
+    return interest_of(self) & PRO_READABLE && handle_has_kept_input(self->request.handle);
 }
 
 static void look(op *self) {

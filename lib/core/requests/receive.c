@@ -1,80 +1,76 @@
-/* Receiving into pool buffers. Everything received goes through the handle's undelivered list. */
+/* Receiving into pool buffers.
+ *
+ * A repeating receive leaves its buffer with the handle until the handler is called, so that the
+ * next read finds it there if a cancel comes first. It makes no other call meanwhile. */
 #include "core/buffer.h"
+#include "core/requests/relaying.h"
 #include "core/requests/requests.h"
 
 #include <proactor/io.h>
 
 #include <string.h>
 
-static pool_buffer *first_undelivered(const pro_handle *handle) {
-    list_link *first = handle->undelivered.first;
-    return first && handle_type(handle) != PRO_HANDLE_LISTENER
-               ? CONTAINER_OF(first, pool_buffer, link)
-               : NULL;
-}
+enum {
+    ARG_CALL_FLAGS
+};
 
-bool pro__take_undelivered(op *self, const pro_iovec *pieces, size_t count) {
+bool pro__take_unread(op *self, const pro_iovec *pieces, size_t count) {
     pro_handle *handle = self->request.handle;
-    if (!first_undelivered(handle))
+    pro_buffer *source = handle_unread(handle);
+    if (!source)
         return false;
-    size_t filled = 0; /* of the first piece */
-    for (pool_buffer *buffer; (buffer = first_undelivered(handle));) {
-        pro_buffer *source = &buffer->lent;
-        while (count && source->size) {
-            size_t room = pieces->size - filled;
-            size_t size = source->size < room ? source->size : room;
-            if (size)
-                memcpy((char *)pieces->data + filled, source->data, size);
-            source->data += size;
-            source->size -= size;
-            self->result.bytes += size;
-            filled += size;
-            if (filled == pieces->size) {
-                pieces++;
-                count--;
-                filled = 0;
-            }
-        }
-        if (moves_datagrams(self))
-            pro__op_end(self, source->size ? PRO_EMSGSIZE : 0);
-        else if (source->size)
-            break;
-        list_remove(&handle->undelivered, &buffer->link);
-        pro_buffer_release(source);
-        if (self->phase == OP_FINISHED)
-            break;
+    for (size_t i = 0; i < count && source->size; i++) {
+        size_t size = source->size < pieces[i].size ? source->size : pieces[i].size;
+        if (size)
+            memcpy(pieces[i].data, source->data, size);
+        source->data += size;
+        source->size -= size;
+        self->result.bytes += size;
     }
+    if (moves_datagrams(self))
+        pro__op_end(self, source->size ? PRO_EMSGSIZE : 0);
+    else if (source->size)
+        return true;
+    handle->kept.unread = NULL;
+    pro_buffer_release(source);
     return true;
 }
 
-bool pro__take_undelivered_end(op *self) {
+bool pro__take_kept_end(op *self) {
     pro_handle *handle = self->request.handle;
-    int end = handle->undelivered_end;
-    handle->undelivered_end = 0;
-    if (end)
-        pro__end_empty_read(self, end == END_OF_STREAM ? 0 : end);
-    return end;
+    int error = handle->kept_error;
+    if (!error && !handle->kept_eof)
+        return false;
+    handle->kept_error = 0;
+    handle->kept_eof = false;
+    pro__end_empty_read(self, -error);
+    return true;
+}
+
+static void put_in_result(pro_result *result, pro_buffer *buffer) {
+    result->type = PRO_VALUE_BUFFER;
+    result->buffer = buffer;
+    result->bytes = buffer->size;
 }
 
 static bool take_buffer(pro_op *receiving, pro_result *result) {
     pro_handle *handle = op_of(receiving)->request.handle;
-    pool_buffer *buffer = first_undelivered(handle);
+    pro_buffer *buffer = handle_unread(handle);
     if (!buffer)
         return false;
-    list_remove(&handle->undelivered, &buffer->link);
+    handle->kept.unread = NULL;
     /* What reads have left of it moves down, so that it is a buffer like any other. */
-    if (buffer->lent.data != buffer->bytes)
-        buffer->lent.data = memmove(buffer->bytes, buffer->lent.data, buffer->lent.size);
-    result->type = PRO_VALUE_BUFFER;
-    result->buffer = &buffer->lent;
-    result->bytes = buffer->lent.size;
+    char *start = CONTAINER_OF(buffer, pool_buffer, lent)->bytes;
+    if (buffer->data != start)
+        buffer->data = memmove(start, buffer->data, buffer->size);
+    put_in_result(result, buffer);
     return true;
 }
 
-/* Hands over what has arrived, if anything has. */
-static bool hand_over(op *self) {
-    if (!first_undelivered(self->request.handle))
-        return pro__take_undelivered_end(self);
+/* Delivers what the handle has kept, if anything. */
+static bool deliver_kept(op *self) {
+    if (!handle_unread(self->request.handle))
+        return pro__take_kept_end(self);
     if (op_repeats(self))
         pro_op_offer(op_public(self));
     else if (take_buffer(op_public(self), &self->result))
@@ -84,73 +80,83 @@ static bool hand_over(op *self) {
 
 static void start_receive(pro_op *started) {
     op *self = op_of(started);
-    self->over_share = false;
-    if (self->paused || hand_over(self) || self->calling || self->starved)
+    if (handle_has_kept_input(self->request.handle) && deliver_kept(self))
         return;
-    size_t share = buffer_share_left(self->request.handle) * self->loop->pool.buffer_size;
-    if (!share) {
-        self->over_share = true;
-        return;
-    }
-    os_call *call = call_describe(self, CALL_READ_POOLED);
-    if (op_repeats(self) && os_is_socket(call->descriptor)) {
-        call->flags = CALL_REPEATS;
-        call->size = share < CALL_SIZE_MAX ? share : CALL_SIZE_MAX;
-    }
-    if (self->loop->starved_count)
-        pro__receiver_starve(self);
-    else
+    uint8_t flags = (uint8_t)self->request.args[ARG_CALL_FLAGS].size;
+    call_describe(self, CALL_READ)->flags = CALL_POOLED | flags;
+    if (list_is_empty(&self->loop->lending.waiting[WAIT_FOR_POOL - 1]) || flags)
         pro__call_issue(self);
+    else
+        pro__receiver_wait(self);
 }
 
-/* Files the outcome of a call with the handle. */
-static void note_outcome(op *self, int64_t outcome) {
-    pro_handle *handle = self->request.handle;
-    buffer_pool *pool = &self->loop->pool;
-    pool_buffer *buffer = self->call.os.data;
-    self->call.os.data = NULL;
-    if (outcome > (int64_t)pool->buffer_size)
-        outcome = -EMSGSIZE;
-    if (buffer && (outcome > 0 || (outcome == 0 && moves_datagrams(self)))) {
-        buffer->lent.size = (size_t)outcome;
-        pro__buffer_lend(buffer, handle);
-        handle_keep_input(handle, &buffer->link);
-        return;
-    }
-    if (buffer)
-        pro__pool_give(pool, buffer);
-    if (outcome == -ENOBUFS && pool->count) {
-        if (!self->cancel_reason)
-            pro__receiver_starve(self);
-    } else if (outcome != -ECANCELED) { /* an ENOBUFS here means that not one could be allocated */
-        handle->undelivered_end = (int16_t)(outcome ? outcome : END_OF_STREAM);
-    }
+static void start_repeating(pro_op *started) {
+    const op *self = op_of(started);
+    if (!self->paused && !self->calling && !self->buffer_wait)
+        start_receive(started);
+}
+
+/* The buffer that the call has filled. Otherwise NULL, and `outcome` says why. */
+static pro_buffer *filled_buffer(op *self, int64_t *outcome) {
+    if (*outcome > (int64_t)self->call.os.size)
+        *outcome = -EMSGSIZE;
+    if (*outcome > 0 || (*outcome == 0 && moves_datagrams(self)))
+        return &pro__buffer_filled(self, (size_t)*outcome)->lent;
+    if (self->call.os.data)
+        pro__buffer_detach(&self->call);
+    return NULL;
+}
+
+/* If not one buffer could be allocated, none will come back either. */
+static bool must_wait_for_buffer(const op *self, int64_t outcome) {
+    const buffer_pool *pool = &self->loop->pool;
+    return outcome == -ENOBUFS && (pool->lent_bytes || !pool->out_of_memory);
 }
 
 static bool receive_step(op *self, int64_t outcome) {
-    note_outcome(self, outcome);
-    if (self->calling) {
-        pro_op_offer(op_public(self));
-        if (!buffer_share_left(self->request.handle))
-            pro__call_stop(self);
-    } else if (!self->cancel_reason) {
-        start_receive(op_public(self));
-    } else if (op_repeats(self) || !hand_over(self)) {
+    pro_buffer *buffer = filled_buffer(self, &outcome);
+    if (buffer) {
+        put_in_result(&self->result, buffer);
+        pro__op_end(self, 0);
+    } else if (!must_wait_for_buffer(self, outcome) ||
+               self->call.os.flags & CALL_POOLED_IF_PLENTY) {
+        pro__end_empty_read(self, outcome);
+    } else if (self->cancel_reason) {
         pro__op_end(self, PRO_ECANCELED);
+    } else {
+        pro__receiver_wait(self);
     }
     return false;
 }
 
+static bool repeating_step(op *self, int64_t outcome) {
+    pro_handle *handle = self->request.handle;
+    pro_buffer *buffer = filled_buffer(self, &outcome);
+    bool lacks_buffer = must_wait_for_buffer(self, outcome);
+    if (buffer) {
+        handle->kept.unread = buffer;
+        handle_note_kept_input(handle);
+    } else if (!lacks_buffer && outcome != -ECANCELED) {
+        handle->kept_error = (uint16_t)-outcome;
+        handle->kept_eof = outcome == 0;
+    }
+    if (self->cancel_reason)
+        pro__op_end(self, PRO_ECANCELED);
+    else if (lacks_buffer)
+        pro__receiver_wait(self);
+    else
+        start_repeating(op_public(self));
+    return false;
+}
+
 static void cancel_receive(pro_op *cancelled) {
-    op_of(cancelled)->over_share = false;
-    pro__receiver_unstarve(op_of(cancelled));
+    pro__receiver_stop_waiting(op_of(cancelled));
     pro__call_cancel(cancelled);
 }
 
-/* Datagrams wait in the kernel, which remembers their senders. */
+/* A call that is pending can stay: it is refused a buffer while the op is paused. */
 static void pause_receive(pro_op *paused) {
-    if (moves_datagrams(op_of(paused)))
-        pro__call_stop(op_of(paused));
+    pro__receiver_stop_waiting(op_of(paused));
 }
 
 pro_request pro_recv(pro_handle *handle) {
@@ -162,13 +168,19 @@ pro_request pro_recv(pro_handle *handle) {
     return (pro_request){.kind = &kind.request, .handle = handle};
 }
 
+pro_request pro__recv_if_plenty(pro_handle *handle) {
+    pro_request request = pro_recv(handle);
+    request.args[ARG_CALL_FLAGS].size = CALL_POOLED_IF_PLENTY;
+    return request;
+}
+
 pro_request pro_recv_each(pro_handle *handle) {
     static const core_class kind = {.request = {.name = "recv_each",
                                                 .flags = PRO_CLASS_READS,
-                                                .start = start_receive,
+                                                .start = start_repeating,
                                                 .cancel = cancel_receive,
                                                 .take = take_buffer,
                                                 .pause = pause_receive},
-                                    .step = receive_step};
+                                    .step = repeating_step};
     return (pro_request){.kind = &kind.request, .handle = handle};
 }

@@ -22,19 +22,18 @@ static inline bool is_positioned(const op *self) {
 bool pro__is_readiness(const op *self);
 void pro__readiness_look_again(pro_handle *handle);
 
-/* Files input with its handle. A poll that waits in the kernel would never hear of it. */
-static inline void handle_keep_input(pro_handle *handle, list_link *input) {
-    list_append(&handle->undelivered, input);
+/* Call it after keeping input with a handle. A poll in the kernel would never hear of that. */
+static inline void handle_note_kept_input(pro_handle *handle) {
     if (!list_is_empty(&handle->lanes[LANE_UNORDERED]))
         pro__readiness_look_again(handle);
 }
 
-/* receive.c. Moves undelivered data into `pieces`, adding to the op's `bytes`. True if there was
- * any; for datagrams it takes one, and ends the op. */
-bool pro__take_undelivered(op *self, const pro_iovec *pieces, size_t count);
+/* receive.c. Moves the handle's unread data into `pieces`, adding to the op's `bytes`. True if
+ * there was any; a datagram also ends the op. */
+bool pro__take_unread(op *self, const pro_iovec *pieces, size_t count);
 
-/* receive.c. Ends the op with what ended the handle's last repeating op, if that is untold. */
-bool pro__take_undelivered_end(op *self);
+/* receive.c. Ends the op with the end of stream or error that its handle has kept, if any. */
+bool pro__take_kept_end(op *self);
 
 /* transfer.c. 0 if `file` has offsets, and the range is within those that can exist. */
 int pro__check_range(const pro_handle *file, uint64_t offset, uint64_t size);

@@ -1,4 +1,5 @@
 /* Reading and writing one piece of memory, in a stream or at an offset. */
+#include "core/buffer.h"
 #include "core/gather.h"
 #include "core/requests/overlap.h"
 #include "core/requests/requests.h"
@@ -142,13 +143,13 @@ static bool read_all_step(op *self, int64_t outcome) {
 static void start_read(pro_op *started) {
     op *self = op_of(started);
     pro_iovec piece = {self->request.args[ARG_DATA].pointer, size_of(self)};
-    bool took = pro__take_undelivered(self, &piece, 1);
+    bool took = pro__take_unread(self, &piece, 1);
     if (self->phase == OP_FINISHED)
         return;
     if (self->result.bytes == piece.size ? !moves_datagrams(self)
                                          : took && op_class(self)->step == read_some_step)
         pro__op_end(self, 0);
-    else if (!pro__take_undelivered_end(self))
+    else if (!pro__take_kept_end(self))
         start_call(self, CALL_READ);
 }
 
@@ -246,13 +247,13 @@ static size_t unwritten(const op *self, pro_iovec *pieces, size_t room) {
 
 static int prepare_send(pro_op *prepared) {
     op *self = op_of(prepared);
-    const pool_buffer *buffer = self->request.args[ARG_BUFFER].pointer;
+    pool_buffer *buffer = self->request.args[ARG_BUFFER].pointer;
     if (!buffer || buffer->loop != self->loop)
         return PRO_EINVAL;
     size_t skipped = (uintptr_t)buffer->lent.data - (uintptr_t)buffer->bytes;
-    size_t capacity = self->loop->pool.buffer_size;
-    if (skipped > capacity || buffer->lent.size > capacity - skipped)
+    if (skipped > buffer->capacity || buffer->lent.size > buffer->capacity - skipped)
         return PRO_EINVAL;
+    pro__buffer_sending(buffer);
     self->request.args[ARG_DATA].pointer = buffer->lent.data;
     self->request.args[ARG_SIZE].size = buffer->lent.size;
     return check_memory(prepared);

@@ -140,12 +140,12 @@ static void start_call(op *self, os_call_code code) {
 static void start_read(pro_op *started) {
     op *self = op_of(started);
     const os_message *message = &((vectored *)self->state)->message;
-    if (pro__take_undelivered(self, message->pieces, message->count)) {
+    if (pro__take_unread(self, message->pieces, message->count)) {
         if (message->address) /* a pooled receive does not keep the sender */
             *message->address = (pro_address){0};
         if (self->phase != OP_FINISHED)
             pro__op_end(self, 0);
-    } else if (!pro__take_undelivered_end(self)) {
+    } else if (!pro__take_kept_end(self)) {
         start_call(self, CALL_READ_MESSAGE);
     }
 }

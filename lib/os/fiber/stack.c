@@ -1,13 +1,9 @@
 #include "os/fiber/stack.h"
 
 #include "os/fiber/checkers.h"
+#include "os/memory.h"
 
 #include <sys/mman.h>
-#include <unistd.h>
-
-#ifndef MAP_NORESERVE
-#define MAP_NORESERVE 0
-#endif
 
 #ifdef PROACTOR_SYSTEM_LINUX
 #ifndef MADV_GUARD_INSTALL
@@ -20,46 +16,23 @@ static bool guard_without_mapping(char *guard) {
     return !RUNNING_ON_VALGRIND && madvise(guard, STACK_GUARD_BYTES, MADV_GUARD_INSTALL) == 0 &&
            madvise(guard, STACK_GUARD_BYTES, -1) != 0;
 }
-
-/* One touched byte would otherwise commit 2 MiB where huge pages are always on. */
-static void forbid_huge_pages(char *memory, size_t size) {
-    madvise(memory, size, MADV_NOHUGEPAGE);
-}
-
-void pro__stack_discard(char *bottom, size_t size) {
-    madvise(bottom, size, MADV_DONTNEED);
-}
 #else
 static bool guard_without_mapping(char *guard) {
     (void)guard;
     return false;
 }
-
-static void forbid_huge_pages(char *memory, size_t size) {
-    (void)memory;
-    (void)size;
-}
-
-/* Elsewhere MADV_DONTNEED is a hint that frees nothing. */
-void pro__stack_discard(char *bottom, size_t size) {
-    (void)mmap(bottom, size, PROT_READ | PROT_WRITE,
-               MAP_FIXED | MAP_PRIVATE | MAP_ANON | MAP_NORESERVE, -1, 0);
-}
 #endif
 
 char *pro__stack_map(size_t size) {
-    char *memory =
-        mmap(NULL, size, PROT_READ | PROT_WRITE, MAP_PRIVATE | MAP_ANON | MAP_NORESERVE, -1, 0);
-    if (memory == MAP_FAILED)
-        return NULL;
-    forbid_huge_pages(memory, size);
-    return memory;
+    return pro__os_map(size);
 }
 
 void pro__stack_unmap(char *memory, size_t size) {
-    /* At the limit on mappings, cutting a hole in one fails. */
-    if (munmap(memory, size) != 0)
-        pro__stack_discard(memory, size);
+    pro__os_unmap(memory, size);
+}
+
+void pro__stack_discard(char *bottom, size_t size) {
+    pro__os_discard(bottom, size);
 }
 
 bool pro__stack_guard(char *guard, size_t size) {
@@ -72,5 +45,5 @@ void pro__stack_renew(char *bottom, size_t size) {
 }
 
 size_t pro__stack_page_size(void) {
-    return (size_t)sysconf(_SC_PAGESIZE);
+    return pro__os_page_size();
 }

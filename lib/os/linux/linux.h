@@ -13,6 +13,12 @@ static inline int linux_receive_flags(const os_descriptor *socket) {
     return socket->type == PRO_HANDLE_DATAGRAM_SOCKET ? MSG_TRUNC : 0;
 }
 
+/* Turns on or off the count of unread bytes that comes with each read of a TCP socket. */
+bool pro__linux_count_unread(int socket, bool on);
+
+/* Makes a CALL_READ on such a socket without waiting. The end of the stream counts as input. */
+int64_t pro__linux_receive(const os_call *call, bool *left_input);
+
 /* Fills in and returns the struct open_how inside `open`. */
 void *pro__linux_open_how(os_open *open);
 

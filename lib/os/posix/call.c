@@ -1,7 +1,6 @@
 /* Making an os_call with ordinary system calls. */
 #include "os/posix/posix.h"
-
-#include <proactor/buffer.h>
+#include "os/splice.h"
 
 #include <limits.h>
 #include <sys/uio.h>
@@ -43,9 +42,7 @@ static const struct iovec *pieces_of(const os_call *call, struct iovec *single, 
         *count = (int)message->count;
         return (const struct iovec *)message->pieces;
     }
-    const pro_buffer *buffer = call->data;
-    *single = call->code == CALL_READ_POOLED ? (struct iovec){buffer->data, buffer->capacity}
-                                             : (struct iovec){call->data, call->size};
+    *single = (struct iovec){call->data, call->size};
     *count = 1;
     return single;
 }
@@ -74,10 +71,7 @@ static int64_t try_socket(const os_call *call) {
     if (call->descriptor->type == PRO_HANDLE_DATAGRAM_SOCKET && !os_call_writes(call))
         return receive_datagram(call);
     int flags = os_call_writes(call) ? SEND_WITHOUT_WAITING | MSG_NOSIGNAL : MSG_DONTWAIT;
-    const pro_buffer *buffer = call->data;
     switch (call->code) {
-    case CALL_READ_POOLED:
-        return posix_outcome(recv(fd, buffer->data, buffer->capacity, flags));
     case CALL_READ:
         return posix_outcome(recv(fd, call->data, call->size, flags));
     case CALL_WRITE:
@@ -174,6 +168,9 @@ static int64_t try_call(const os_call *call, bool seen_ready) {
         return try_connect(call, seen_ready);
     case CALL_SEND_FILE:
         return pro__posix_send_file(call, false);
+    case CALL_SPLICE_IN:
+    case CALL_SPLICE_OUT:
+        return pro__os_splice(call);
     case CALL_OPEN:
         return pro__posix_open(call, false);
     case CALL_SYNC:

@@ -2,8 +2,6 @@
 #include "os/file.h"
 #include "os/windows/win32.h"
 
-#include <proactor/buffer.h>
-
 enum {
     /* Winsock copies all of a send if it has any room at all, so this is what bounds its queue. */
     SEND_SIZE_MAX = 256 << 10,
@@ -13,16 +11,12 @@ enum {
 
 const pro_iovec *pro__win32_pieces(const os_call *call, pro_iovec *single, size_t *count) {
     const os_message *message = call->data;
-    const pro_buffer *buffer = call->data;
     *count = 1;
     switch (call->code) {
     case CALL_READ_MESSAGE:
     case CALL_WRITE_MESSAGE:
         *count = message->count;
         return message->pieces;
-    case CALL_READ_POOLED:
-        *single = (pro_iovec){buffer->data, buffer->capacity};
-        return single;
     default:
         *single = (pro_iovec){call->data, call->size};
         return single;

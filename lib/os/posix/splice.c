@@ -1,0 +1,12 @@
+/* Only Linux can splice. */
+#include "os/splice.h"
+
+int pro__os_splice_pipe(os_descriptor ends[2]) {
+    (void)ends;
+    return -ENOSYS;
+}
+
+int64_t pro__os_splice(const os_call *call) {
+    (void)call;
+    return -ENOSYS;
+}
