@@ -43,6 +43,30 @@ test_never_replaces_a_backend_that_was_asked_for() {
     done
 }
 
+# Every other attempt to set up a ring or to register something gives EINTR. Leak checks cannot
+# run under a tracer.
+interrupted=(env ASAN_OPTIONS=detect_leaks=0 PROACTOR_BACKEND=uring strace -D -ff -qq -o calls
+    -e 'trace=io_uring_setup,io_uring_register'
+    -e 'inject=io_uring_setup,io_uring_register:error=EINTR:when=1+2')
+
+test_repeats_interrupted_calls_on_the_ring() {
+    needs proactor-info proactor-serve proactor-cp strace curl
+    has_io_uring || skip "there is no io_uring"
+    "${interrupted[@]}" proactor-info --json >report
+    head -c 64K /dev/urandom >site/file
+    "${interrupted[@]}" proactor-cp --direct site/file copy
+    start_server "${interrupted[@]}" proactor-serve --listen 127.0.0.1:0 --threads 1 site
+    fetch --head "http://127.0.0.1:$port/file?[1-250]" --no-globoff >replies
+    stop_server
+    eventually grep -q 'ENABLE_RINGS.*INJECTED' calls.*
+    local file
+    for file in calls.*; do
+        awk -F, '/^io_uring/ { if (wanted && $1 $2 != wanted && !/_setup/) exit 1
+                               wanted = /INJECTED/ ? $1 $2 : "" }' "$file" ||
+            fail "a call was not repeated in: $(<"$file")"
+    done
+}
+
 servers=('proactor-serve --listen 127.0.0.1:0 site' 'echo-'{handlers,futures,fibers,group}' 0'
     'kv 0' 'rpc serve 0' 'proxy 0 127.0.0.1:9' 'inside-libuv 0')
 
