@@ -78,7 +78,7 @@ static int copy_part(file_copy *self, uint64_t offset, uint64_t size) {
 /* A file that holds less than it reports also seems to end in a hole. */
 static int copy_final_hole(file_copy *self) {
     uint64_t size = self->source.size;
-    char last;
+    char last = 0;
     if (self->progress->bytes >= size ||
         step_transfer(CALL_READ, self->from.fd, &last, 1, size - 1) != 1 || last)
         return 0;
