@@ -50,7 +50,7 @@ static int admit(pro_fiber *self, pro_request *request) {
 
 /* With many connections a fiber's frames have left the cache by the time it runs, and it would miss
  * them one after another. */
-static inline void prefetch_next_fiber(const pro_loop *loop) {
+__attribute__((always_inline)) static inline void prefetch_next_fiber(const pro_loop *loop) {
     if (!loop->ready.count || loop->ready.first->run != pro__op_deliver)
         return;
     const op *next = CONTAINER_OF(loop->ready.first, op, delivery);

@@ -61,8 +61,9 @@ static inline int continuation_leave(continuation *self, int status) {
 }
 
 /* Fetches the frames that a suspended continuation will return to, and the room below them where
- * its next calls will put theirs. */
-static inline void continuation_prefetch(const continuation *self) {
+ * its next calls will put theirs. GCC drops the call of a function that only prefetches, unless it
+ * is inlined first. */
+__attribute__((always_inline)) static inline void continuation_prefetch(const continuation *self) {
     const char *place = self->places[SIDE_INSIDE];
 #pragma GCC unroll 16
     for (int offset = -512; offset < 512; offset += 64)

@@ -12,9 +12,20 @@
 #include <stdlib.h>
 #include <string.h>
 
-/* Reading the count takes a lock that all threads share. The count rises before the new object is
- * relocated, which takes longer than this, so a poll is due by the time that its code can throw. */
-#define POLL_INTERVAL (10 * PRO_MICROSECOND)
+/* Reading the count takes a lock that all threads share, so it is done about every 10 µs. The count
+ * rises before the new object is relocated, which takes longer than that, so a poll is due by the
+ * time that its code can throw. The cycle counter is several times cheaper than the clock. */
+#ifdef __x86_64__
+#define POLL_TICKS 20000
+static uint64_t ticks(void) {
+    return __builtin_ia32_rdtsc();
+}
+#else
+#define POLL_TICKS ((uint64_t)10 * PRO_MICROSECOND)
+static uint64_t ticks(void) {
+    return (uint64_t)pro__os_now();
+}
+#endif
 
 /* Before glibc 2.34 these are in libdl. A program that lacks it loads nothing later. */
 #pragma weak dladdr
@@ -33,7 +44,7 @@ static void *const nothing_more = NULL;
 static const void *last_at_start;          /* its program headers */
 static _Atomic(void *const *) after_start; /* its `l_next`, once that is known */
 static _Atomic uint64_t loads_searched;
-static _Atomic pro_time next_poll;
+static _Atomic uint64_t last_poll;
 
 /* The object at `index`, or the last if there are fewer. */
 typedef struct object_query {
@@ -75,12 +86,12 @@ bool pro__cxx_search_is_due(void) {
     void *const *successor = after_start;
     if (successor && !__atomic_load_n(successor, __ATOMIC_RELAXED))
         return false;
-    pro_time now = pro__os_now();
-    if (now < next_poll)
+    uint64_t now = ticks();
+    if (now - last_poll < POLL_TICKS)
         return false;
     if (ask(0, false).loads != loads_searched)
         return true;
-    next_poll = now + POLL_INTERVAL;
+    last_poll = now;
     return false;
 }
 
