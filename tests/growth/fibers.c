@@ -2,12 +2,7 @@
 
 #include <stdlib.h>
 
-/* ThreadSanitizer spends a megabyte on each fiber. */
-#ifdef FEW_FIBERS
-#define MOST_FIBERS 200
-#else
 #define MOST_FIBERS 1000 /* as many as a loop keeps stacks for */
-#endif
 
 /* Making a fiber costs far more than what is measured in it, so that is repeated. */
 enum {
