@@ -2,6 +2,7 @@
 # What the targets that boot a kernel in QEMU share. Each defines download_kernel, which leaves a
 # kernel's package in the current folder.
 packages=(qemu-system-x86 busybox-static cpio e2fsprogs)
+suites='[a-z-]+' # those that run without --thorough
 
 # In the order in which they load. Not every kernel has all of them.
 modules=(virtio_ring virtio virtio_pci_legacy_dev virtio_pci_modern_dev virtio_pci virtio_blk
@@ -57,7 +58,7 @@ run_guest() {
 }
 
 check_target() {
-    local guest=$folder selection='^[a-z-]+\.uring$' seconds=900
+    local guest=$folder selection="^($suites)\.uring\$" seconds=900
     [[ -z $thorough ]] || selection=. seconds=14400
     folder=$builds/linux-guests # one build serves every kernel
     fetch_kernel
