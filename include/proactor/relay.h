@@ -2,7 +2,7 @@
  *
  * Each direction holds one read's worth of data at most, and reads no more until that is written,
  * so a slow reader slows the writer at the far end. It uses a pool buffer while the pool is less
- * than half full, and otherwise 4 KiB of its own, so it never waits for the pool. On Linux, bulk
+ * than half full, and otherwise 4 KiB of its own, so relays cannot fill the pool. On Linux, bulk
  * data between plain sockets is spliced through a pipe, 256 KiB at a time; a loop has at most 32 of
  * those.
  *

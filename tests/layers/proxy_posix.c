@@ -161,3 +161,29 @@ TEST(proxy, refuses_bad_arguments) {
         CHECK_EQ(exit_status(self), cases[i].status);
     }
 }
+
+TEST(proxy, makes_clients_wait_at_its_descriptor_limit) {
+    enum {
+        CLIENTS = 60
+    };
+    allow_descriptors(40); /* which the proxy inherits */
+    proxy *self = start_proxy(loop, NULL, NULL);
+    allow_descriptors(3 * CLIENTS);
+    pro_handle *clients[CLIENTS];
+    for (size_t i = 0; i < CLIENTS; i++) {
+        clients[i] = open_handle(loop, pro_connect(self->address, NULL));
+        send_text(clients[i], "hello");
+        CHECK_OK(pro_block_on(loop, pro_shutdown(clients[i])));
+    }
+    for (size_t i = 0; i < CLIENTS; i++) {
+        pro_handle *server = open_handle(loop, pro_accept(self->origin));
+        expect_text(server, "hello");
+        CHECK_ERROR(read_a_byte(server), PRO_EOF);
+        send_text(server, "served");
+        pro_handle_close(server);
+    }
+    for (size_t i = 0; i < CLIENTS; i++)
+        expect_text(clients[i], "served");
+    kill(self->pid, SIGINT);
+    expect_clean_exit(self);
+}

@@ -73,15 +73,24 @@ static void end_loop(void *loop) {
     pro_loop_release(loop);
 }
 
-pro_loop *test_loop(const pro_loop_options *options) {
-    pro_loop_options merged = test_options(options);
+static pro_loop *create_loop(pro_loop_options options) {
     pro_loop *loop;
     pro_reason why;
-    if (pro_loop_create(&loop, &merged, &why))
+    if (pro_loop_create(&loop, &options, &why))
         FAIL("cannot create a loop: %s", why.text);
     pro_loop_retain(loop);
     push(&loops, end_loop, loop);
     return loop;
+}
+
+pro_loop *test_loop(const pro_loop_options *options) {
+    return create_loop(test_options(options));
+}
+
+pro_loop *test_loop_without_allocator(const pro_loop_options *options) {
+    pro_loop_options merged = test_options(options);
+    merged.allocator = NULL;
+    return create_loop(merged);
 }
 
 static void release_handle(void *handle) {

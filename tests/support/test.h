@@ -95,6 +95,9 @@ pro_loop_options test_options(const pro_loop_options *options);
 /* A loop made from test_options. The test may destroy it early. */
 pro_loop *test_loop(const pro_loop_options *options);
 
+/* The same without the counting allocator, so that its pool maps buffers as it does by default. */
+pro_loop *test_loop_without_allocator(const pro_loop_options *options);
+
 /* Takes over a reference to `handle`, and returns it. */
 pro_handle *keep(pro_handle *handle);
 
