@@ -11,6 +11,7 @@ add_library(proactor_test_model STATIC
   requests.c
   results.c
   run.c
+  scarcity_posix.c
   steps.c
   styles.c)
 target_include_directories(proactor_test_model PRIVATE

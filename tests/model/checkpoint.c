@@ -96,6 +96,7 @@ static void wait_until(bool (*holds)(void)) {
 /* Takes away whatever may rightly hold up a result, or keep it from the model. */
 static void clear_the_way(void) {
     release_buffers();
+    return_descriptors();
     for (size_t i = 0; i < world.pending_count; i++) {
         action *each = world.pending[i];
         if (each->kind == DO_COMBINE || each->kind == DO_FIBER || each->kind == DO_INTERVAL ||
@@ -121,6 +122,18 @@ static bool is_spent(const link_state *link) {
            link->flows[1].may_be_shut;
 }
 
+/* Has a reader wait for message after message, which changes how a backend watches it. */
+static void make_busy(link_state *link) {
+    endpoint *writer = &link->ends[0];
+    for (uint32_t left = one_in(2) ? 6 : 80; left; left--) {
+        if (!writer->out->reads.first)
+            start_plainly(one_in(2) ? DO_RECV : DO_READ, writer->peer);
+        turn(0);
+        start_plainly(DO_WRITE, writer);
+        wait_until(is_settled);
+    }
+}
+
 void checkpoint(void) {
     world.calm = true;
     clear_the_way();
@@ -128,6 +141,8 @@ void checkpoint(void) {
     for (size_t i = 0; i < world.link_count; i++)
         if (is_spent(world.links[i]))
             replace_link(i, true);
+    if (world.plan->scarce)
+        make_busy(world.links[FIRST_CONNECTION + below(world.link_count - FIRST_CONNECTION)]);
     world.calm = false;
 }
 

@@ -27,6 +27,8 @@ static uint64_t setting(const char *name, uint64_t otherwise) {
 
 static void make_runs(volatile uint64_t *seed, uint64_t runs) {
     uint64_t first = *seed;
+    if (world.plan->scarce)
+        limit_descriptors();
     size_t descriptors = open_descriptors();
     uint64_t memory = memory_in_use();
     pro_time limit = pro_now() + SECONDS_MAX * PRO_SECOND;

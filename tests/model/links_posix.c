@@ -86,6 +86,7 @@ void replace_link(size_t index, bool blocking) {
     if (index < FIRST_CONNECTION && !blocking)
         return;
     drop_link(index);
+    return_descriptors();
     link_state *link = calloc(1, sizeof *link);
     CHECK(link);
     link->references = 1;

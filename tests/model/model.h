@@ -16,6 +16,9 @@ typedef struct model_plan {
     /* Nor do PRO_ENOMEM and PRO_EAGAIN. It leaves out futures, scopes and streams, which may then
      * drop a result. */
     bool starves;
+    /* Pools are tiny and in their default modes, peers stall, descriptors run out, and some sockets
+     * get busy. */
+    bool scarce;
 } model_plan;
 
 /* Makes the runs in a child process, so that even a crash or a hang is reported with its seed. */

@@ -110,6 +110,7 @@ static pro_request read_request(action *self, pro_handle *handle) {
 /* Sends that held the whole pool would leave none for the receives that they wait for. */
 static pro_buffer *buffer_to_send(void) {
     size_t pool = world.info.buffer_pool_bytes / world.info.buffer_size;
+    pool /= world.stalled_count ? 2 : 1;
     return world.sends + 1 < pool / 2 && !world.plan->starves ? pro_buffer_take(world.loop) : NULL;
 }
 

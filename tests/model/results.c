@@ -54,6 +54,8 @@ static bool has_cause(const action *self, int error) {
     case PRO_ECONNRESET:
     case PRO_ECONNREFUSED:
         return peer_gone || is_closed(self->other) || world.destroying;
+    case PRO_EMFILE:
+        return self->kind == DO_CONNECT && world.ran_out_of_descriptors;
     case PRO_EIO:
     case PRO_ENOSPC:
     case PRO_EUNSYNCED:

@@ -47,9 +47,20 @@ static pro_loop_options any_options(void) {
     return test_options(&options);
 }
 
+/* With no `buffer_size`, pools this small have buffers of 16 KiB. */
+static void make_scarce(pro_loop_options *options) {
+    options->buffer_size = 0;
+    options->buffers_per_handle = 0;
+    options->buffer_pool_bytes = (size_t)(one_in(2) ? 2 + below(6) : 16 + below(17)) * (16 << 10);
+    if (one_in(2))
+        options->allocator = NULL;
+}
+
 static void begin(uint64_t seed) {
     world.random = seed;
     pro_loop_options options = any_options();
+    if (world.plan->scarce)
+        make_scarce(&options);
     if (world.plan->configure)
         world.plan->configure(&options, seed);
     pro_reason why;
@@ -68,6 +79,9 @@ static void begin(uint64_t seed) {
     write_the_file();
     for (size_t i = 0; i < world.link_count; i++)
         replace_link(i, true);
+    world.ran_out_of_descriptors = false;
+    if (world.plan->scarce)
+        stall_peers();
     spinner.on = options.turn_budget <= 4 && one_in(4);
     spin(&spinner.op, (pro_result){0}, NULL);
 }
@@ -76,15 +90,22 @@ static void take_steps(unsigned count) {
     uint32_t steps_per_turn = 2U << below(5);
     while (count--) {
         step();
+        if (world.plan->scarce && one_in(200))
+            (one_in(2) ? use_up_descriptors : return_descriptors)();
         if (one_in(steps_per_turn))
             turn(0);
     }
     pro_loop_stats stats = pro_loop_get_stats(world.loop);
-    RULE(8, NULL, stats.buffers_allocated * world.info.buffer_size <= world.info.buffer_pool_bytes);
+    uint64_t charged = stats.buffer_bytes_lent + stats.buffer_bytes_idle;
+    RULE(8, NULL, charged <= world.info.buffer_pool_bytes);
+    if (!world.plan->scarce)
+        RULE(8, NULL, charged == stats.buffers_allocated * world.info.buffer_size);
 }
 
 static void drop_all(void) {
     release_buffers();
+    return_descriptors();
+    drop_stalled_peers();
     for (size_t i = 0; i < world.link_count; i++)
         drop_link(i);
 }

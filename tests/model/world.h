@@ -179,6 +179,8 @@ typedef struct world_state {
     size_t pending_limit;
     pro_buffer *held[HELD_MAX];
     size_t held_count;
+    size_t stalled_count;
+    bool ran_out_of_descriptors;
     size_t sends; /* buffers that writes hold */
     pro_op *spare_op;
     char regions[REGION_COUNT][REGION_SIZE];
@@ -261,6 +263,13 @@ void release_link(link_state *link);
 void note_closed(endpoint *end);
 void move_endpoint(endpoint *end);
 void check_new_handle(const pro_handle *handle);
+
+/* scarcity_posix.c */
+void stall_peers(void);
+void drop_stalled_peers(void);
+void limit_descriptors(void);
+void use_up_descriptors(void);
+void return_descriptors(void);
 
 /* flows.c */
 void queue_reserve(byte_queue *queue, size_t size);
