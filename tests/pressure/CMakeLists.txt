@@ -19,7 +19,11 @@ if(TARGET proactor_tls)
 endif()
 
 if(CMAKE_SYSTEM_NAME STREQUAL Linux)
-  target_sources(test-pressure PRIVATE resident_linux.c splice_linux.c)
+  target_sources(test-pressure PRIVATE resident_linux.c)
+endif()
+# With libkqueue, the harness does not count pipes.
+if(PROACTOR_SYSTEM STREQUAL linux AND NOT PROACTOR_KQUEUE_PREFIX)
+  target_sources(test-pressure PRIVATE splice_linux.c)
   proactor_add_suite(crowd ONCE common_posix.c crowd_linux.c)
   if(PROACTOR_SANITIZE OR CMAKE_CROSSCOMPILING)
     target_compile_definitions(test-crowd PRIVATE TEST_INFLATES_MEMORY)

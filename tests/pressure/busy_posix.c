@@ -154,6 +154,48 @@ TEST(busy, data_behind_an_urgent_byte_is_seen) {
     expect_after(loop, send_around_urgent_byte, 6, 0);
 }
 
+TEST(busy, input_that_comes_between_receives_is_seen) {
+    for (size_t i = 0; i < COUNT_OF(degrees); i++) {
+        test_pair pair = busy_pair(loop, degrees[i]);
+        for (int round = 0; round < 3; round++) {
+            CHECK_EQ(push(pair.far, "x", 1), 1);
+            await_input((int)pro_handle_fd(pair.near));
+            settle(loop);
+            pro_buffer_release(receive(pair.near));
+        }
+    }
+}
+
+static void send_with_descriptor(pro_handle *peer) {
+    int fd = STDERR_FILENO;
+    _Alignas(struct cmsghdr) char control[64] = {0};
+    struct msghdr message = {.msg_iov = &(struct iovec){.iov_base = "abc", .iov_len = 3},
+                             .msg_iovlen = 1,
+                             .msg_control = control,
+                             .msg_controllen = CMSG_SPACE(sizeof fd)};
+    struct cmsghdr *header = CMSG_FIRSTHDR(&message);
+    header->cmsg_level = SOL_SOCKET;
+    header->cmsg_type = SCM_RIGHTS;
+    header->cmsg_len = CMSG_LEN(sizeof fd);
+    memcpy(CMSG_DATA(header), &fd, sizeof fd);
+    CHECK_EQ(sendmsg((int)pro_handle_fd(peer), &message, 0), 3);
+}
+
+/* A read of a local socket stops short at each message that carries one. */
+TEST(busy, data_behind_a_passed_descriptor_is_seen) {
+    test_pair pairs[2];
+    probe *receiving[COUNT_OF(pairs)];
+    for (size_t i = 0; i < COUNT_OF(pairs); i++) {
+        pairs[i] = unix_pair(loop);
+        make_busy(pairs[i], 6);
+        receiving[i] = start(loop, pro_recv_each(pairs[i].near));
+    }
+    settle(loop);
+    for (size_t i = 0; i < 3 * COUNT_OF(pairs); i++)
+        send_with_descriptor(pairs[i / 3].far);
+    AWAIT(loop, receiving[0]->bytes == 9 && receiving[1]->bytes == 9);
+}
+
 BARE_TEST(busy, an_overflow_of_completions_loses_nothing) {
     enum {
         PAIRS = 40

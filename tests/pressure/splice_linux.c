@@ -90,6 +90,19 @@ TEST(splice, accounts_for_every_byte_when_cancelled) {
     CHECK_MEMORY(rest, pattern + taken, SIZE - taken);
 }
 
+TEST(splice, closes_its_pipe_when_a_handle_or_the_loop_goes) {
+    for (int side = 0; side < 2; side++) {
+        route *self = stalled_route(loop);
+        size_t with_pipe = open_descriptors();
+        CHECK_OK(pro_block_on(loop, pro_close(side ? self->in : self->out)));
+        CHECK_ERROR(finish(self->relay), PRO_ECANCELED);
+        CHECK_EQ(open_descriptors(), with_pipe - 3);
+    }
+    route *self = stalled_route(loop);
+    CHECK_OK(pro_loop_destroy(loop));
+    CHECK_ERROR(self->relay->result, PRO_ECANCELED);
+}
+
 TEST(splice, reports_a_reset_by_the_reader_and_raises_no_signal) {
     CHECK(signal(SIGPIPE, SIG_DFL) != SIG_ERR);
     for (int half_closed = 0; half_closed < 2; half_closed++) {

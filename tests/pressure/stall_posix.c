@@ -38,7 +38,7 @@ static crowd *stall_echoes(loop_maker *make_loop, bool each, size_t size, int ro
     }
     send_from_all(self, size, rounds);
     AWAIT(self->loop, pro_loop_get_stats(self->loop).buffers_lent >= PEERS);
-    CHECK_LE(bytes_lent(self->loop), POOL_BYTES - POOL_BYTES / 8);
+    CHECK_LE(bytes_lent(self->loop), POOL_BYTES / 8 * (make_loop == test_loop ? 7 : 4));
     expect_service(self->loop);
     return self;
 }

@@ -107,7 +107,8 @@ static uint64_t system_calls_during(pro_loop *loop, pro_time duration) {
     return pro_loop_get_stats(loop).system_calls - before;
 }
 
-BARE_TEST(spin, follows_traffic_and_stops_with_it) {
+/* A ring can spin without system calls, so this is for the reactors to show. */
+BARE_TEST(spin, stops_with_the_traffic) {
     pro_loop *loop = test_loop(&(pro_loop_options){.spin = 5 * PRO_MILLISECOND});
     test_pair pair = unix_pair(loop);
     probe *receiving = start(loop, pro_recv_each(pair.near));
@@ -127,7 +128,7 @@ static void count_post(pro_loop *loop, void *count) {
     ++*(int *)count;
 }
 
-/* A spin asks the backend many times in one turn. A loop that has lost the CPU may ask once. */
+/* On poll, every look is a system call. A loop that has lost the CPU may make only one. */
 BARE_TEST(spin, polls_after_traffic) {
     pro_loop *loop = test_loop(&(pro_loop_options){.backend = "poll", .spin = PRO_SECOND});
     pro_inbox *inbox = pro_loop_inbox(loop);
