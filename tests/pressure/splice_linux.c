@@ -2,6 +2,7 @@
 #include "pressure.h"
 
 #include <signal.h>
+#include <sys/ioctl.h>
 
 enum {
     SIZE = 2 << 20,
@@ -34,7 +35,10 @@ static route *lay_route(pro_loop *loop) {
 /* The upload gets a start, so that the first read is a large one. */
 static void start_route(route *self, size_t size) {
     self->upload = start(self->loop, pro_write(self->client, pattern, size));
-    settle(self->loop);
+    for (int waiting = 0; waiting < 64 << 10;) {
+        CHECK_OK(pro_loop_run_once(self->loop, PRO_MILLISECOND));
+        CHECK_EQ(ioctl((int)pro_handle_fd(self->in), FIONREAD, &waiting), 0);
+    }
     self->relay = start(self->loop, pro_relay(self->in, self->out, &self->totals));
 }
 
