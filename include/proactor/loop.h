@@ -52,8 +52,8 @@ typedef struct pro_loop_options {
     uint32_t buffers_per_handle;
     uint32_t ring_entries;       /* io_uring's submission queue, at most 32,768; 1,024 */
     uint32_t completion_entries; /* its completion queue, at least as long; 4 x ring_entries */
-    /* The most handlers that a turn runs beyond those ready when it began; 256. It runs fewer if
-     * they are slow. */
+    /* The most handlers that a turn runs beyond those ready when it began. Default: 256, or fewer
+     * once the turn has taken 500 microseconds. */
     uint32_t turn_budget;
     uint32_t inbox_limit;      /* posts that may wait, up to 4,194,304; 16,384 */
     uint32_t file_threads;     /* the most threads for file calls, and the kernel's cap too; 32 */

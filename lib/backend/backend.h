@@ -5,6 +5,7 @@
 #ifndef PROACTOR_BACKEND_BACKEND_H
 #define PROACTOR_BACKEND_BACKEND_H
 
+#include "base/hints.h"
 #include "base/list.h"
 #include "os/call.h"
 #include "os/system.h"

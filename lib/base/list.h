@@ -54,11 +54,20 @@ static inline void list_remove(list *items, list_link *link) {
     link->previous = NULL;
 }
 
+/* The list must not be empty. */
+static inline void list_remove_first(list *items) {
+    list_link *first = items->first;
+    items->first = first->next;
+    if (first->next)
+        first->next->previous = first->previous;
+    first->previous = NULL;
+}
+
 /* Removes and returns the first link, or NULL. */
 static inline list_link *list_pop(list *items) {
     list_link *first = items->first;
     if (first)
-        list_remove(items, first);
+        list_remove_first(items);
     return first;
 }
 

@@ -44,76 +44,83 @@ static size_t mapping_size(const buffer_pool *pool) {
     return pool->buffer_size + pool->page_size;
 }
 
-static char *mapping_of(const buffer_pool *pool, pool_buffer *buffer) {
-    return buffer->bytes - pool_offset_of(pool, buffer);
+static char *mapping_of(const buffer_pool *pool, const pool_buffer *buffer) {
+    return buffer->bytes - ((uintptr_t)buffer->bytes & (pool->page_size - 1));
 }
 
-static pool_buffer *map_buffer(const buffer_pool *pool) {
+static size_t block_size(const buffer_pool *pool, size_t capacity) {
+    return sizeof(pool_buffer) + (pool->maps ? 0 : capacity);
+}
+
+static char *map_bytes(const buffer_pool *pool) {
     char *mapping = pro__os_map(mapping_size(pool));
     if (!mapping)
         return NULL;
-    pool_buffer *buffer = (void *)(mapping + (size_t)(pool->count % STAGGER_STEPS) * STAGGER_STEP);
-    POISON(buffer->bytes, (size_t)(mapping + mapping_size(pool) - buffer->bytes));
-    return buffer;
+    POISON(mapping, mapping_size(pool));
+    return mapping + (size_t)(pool->count % STAGGER_STEPS) * STAGGER_STEP;
 }
 
-static pool_buffer *create_buffer(buffer_pool *pool, size_t capacity) {
-    pool_buffer *buffer =
-        pool->maps ? map_buffer(pool) : allocator_take(pool->allocator, sizeof *buffer + capacity);
-    pool->out_of_memory = !buffer;
-    if (!buffer)
-        return NULL;
-    size_t resident = pool->charges_pages ? pool->page_size : capacity;
-    *buffer = (pool_buffer){.capacity = (uint32_t)capacity, .resident = (uint32_t)resident};
+static void set_resident(const buffer_pool *pool, pool_buffer *buffer, size_t resident) {
+    buffer->resident = resident < buffer->capacity ? (uint32_t)resident : buffer->capacity;
+    buffer->room = (uint32_t)pool_room_within(pool, buffer, resident);
+}
+
+static bool add_idle_buffer(buffer_pool *pool, size_t capacity) {
+    pool_buffer *buffer = allocator_take(pool->allocator, block_size(pool, capacity));
+    char *bytes = !buffer ? NULL : pool->maps ? map_bytes(pool) : (char *)(buffer + 1);
+    if (!bytes) {
+        allocator_give(pool->allocator, buffer, block_size(pool, capacity));
+        pool->out_of_memory = true;
+        return false;
+    }
+    *buffer = (pool_buffer){.bytes = bytes, .capacity = (uint32_t)capacity};
+    set_resident(pool, buffer, pool->charges_pages ? pool->page_size : capacity);
     pool->count++;
-    return buffer;
+    pool_give(pool, buffer);
+    return true;
 }
 
-static void destroy_buffer(buffer_pool *pool, pool_buffer *buffer) {
+static void destroy_idle_buffer(buffer_pool *pool, pool_buffer **place) {
+    pool_buffer *buffer = pool_remove_idle(pool, place);
     pool->count--;
     if (pool->maps) {
         UNPOISON(mapping_of(pool, buffer), mapping_size(pool));
         pro__os_unmap(mapping_of(pool, buffer), mapping_size(pool));
     } else {
         UNPOISON(buffer->bytes, buffer->capacity);
-        allocator_give(pool->allocator, buffer, sizeof *buffer + buffer->capacity);
     }
+    allocator_give(pool->allocator, buffer, block_size(pool, buffer->capacity));
 }
 
-static pool_buffer *remove_idle(buffer_pool *pool, pool_buffer **place) {
-    pool_buffer *buffer = *place;
-    *place = buffer->next_idle;
-    pool->idle_bytes -= buffer->resident;
-    if (--pool->idle_count < pool->unused_count)
-        pool->unused_count = pool->idle_count;
-    return buffer;
-}
-
-pool_buffer *pro__pool_take(buffer_pool *pool, size_t charge) {
+bool pro__pool_prepare(buffer_pool *pool, size_t charge) {
     if (pool->lent_bytes + charge > pool->limit)
-        return NULL;
+        return false;
     size_t capacity = pool->maps ? pool->buffer_size : charge;
     while (pool->idle && pool->idle->capacity != capacity)
-        destroy_buffer(pool, remove_idle(pool, &pool->idle));
-    pool_buffer *buffer =
-        pool->idle ? remove_idle(pool, &pool->idle) : create_buffer(pool, capacity);
-    if (!buffer)
-        return NULL;
-    buffer->charge = charge > buffer->resident ? (uint32_t)charge : buffer->resident;
-    pool->lent_bytes += buffer->charge;
-    while (pool->lent_bytes + pool->idle_bytes > pool->limit && pool->idle)
-        destroy_buffer(pool, remove_idle(pool, &pool->idle));
-    UNPOISON(buffer->bytes, capacity);
-    buffer->lent = (pro_buffer){.data = buffer->bytes, .capacity = capacity};
-    return buffer;
+        destroy_idle_buffer(pool, &pool->idle);
+    if (!pool->idle && !add_idle_buffer(pool, capacity))
+        return false;
+    pool_buffer *next = pool->idle;
+    size_t growth = charge > next->resident ? charge - next->resident : 0;
+    while (pool->lent_bytes + pool->idle_bytes + growth > pool->limit && next->next_idle)
+        destroy_idle_buffer(pool, &next->next_idle);
+    return true;
 }
 
 /* Pages within a ration stay, or messages of mixed sizes would free and fault them by turns. */
-void pro__pool_shed(buffer_pool *pool, pool_buffer *buffer, size_t charge) {
-    if (buffer->resident <= pro__pool_ration(pool))
+void pro__pool_fit(buffer_pool *pool, pool_buffer *buffer, size_t size) {
+    if (!pool->charges_pages)
         return;
-    pro__os_discard(mapping_of(pool, buffer) + charge, mapping_size(pool) - charge);
-    buffer->resident = (uint32_t)charge;
+    char *mapping = mapping_of(pool, buffer);
+    size_t used =
+        (size_t)(buffer->bytes - mapping) + (size < buffer->capacity ? size : buffer->capacity);
+    size_t pages = used ? (used + pool->page_size - 1) & -pool->page_size : pool->page_size;
+    if (pages < buffer->resident) {
+        if (buffer->resident <= pro__pool_ration(pool))
+            return;
+        pro__os_discard(mapping + pages, mapping_size(pool) - pages);
+    }
+    set_resident(pool, buffer, pages);
 }
 
 /* The unused ones are at the bottom of the stack. */
@@ -122,7 +129,7 @@ void pro__pool_trim(buffer_pool *pool) {
     for (uint32_t used = pool->idle_count - pool->unused_count; used; used--)
         place = &(*place)->next_idle;
     while (*place)
-        destroy_buffer(pool, remove_idle(pool, place));
+        destroy_idle_buffer(pool, place);
     pool->unused_count = pool->idle_count;
 }
 

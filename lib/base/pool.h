@@ -7,23 +7,27 @@
 #ifndef PROACTOR_BASE_POOL_H
 #define PROACTOR_BASE_POOL_H
 
+#include "base/hints.h"
 #include "base/list.h"
 #include "base/poison.h"
 
 #include <proactor/buffer.h>
 #include <proactor/loop.h>
 
+/* A mapped buffer's record is not in the mapping, so that passing it on touches none of its pages.
+ */
 typedef struct pool_buffer {
-    pro_buffer lent;
+    _Alignas(16) pro_buffer lent;
+    char *bytes;
     struct pool_buffer *next_idle;
     pro_loop *loop;
     pro_handle *receiver; /* the handle whose share it counts against, or NULL */
     uint32_t capacity;    /* the holder could overwrite the one in `lent` */
     uint32_t resident;    /* how much of it may be in memory */
-    uint32_t charge;      /* while it is lent: that, or more if a read into it is under way */
+    uint32_t room;        /* how many of its bytes that covers */
+    uint32_t charge;      /* while it is lent: `resident`, or more if it may be about to grow */
     uint16_t share_cost;  /* what it adds to the `share_used` of its receiver */
     bool in_send;
-    _Alignas(16) char bytes[];
 } pool_buffer;
 
 typedef struct buffer_pool {
@@ -61,39 +65,47 @@ static inline bool pool_can_lend(const buffer_pool *pool, size_t charge) {
     return pool->lent_bytes + charge <= pool->limit && !(pool->out_of_memory && pool->lent_bytes);
 }
 
-/* An empty buffer, charged `charge` or more: a ration, or `buffer_size`. NULL if there is none. */
-pool_buffer *pro__pool_take(buffer_pool *pool, size_t charge);
+/* Sees to it that the top idle buffer suits `charge` and fits the limit. False if it cannot. */
+bool pro__pool_prepare(buffer_pool *pool, size_t charge);
 
-/* Where the bytes of a mapped buffer begin in its first page. */
-static inline size_t pool_offset_of(const buffer_pool *pool, const pool_buffer *buffer) {
-    return (uintptr_t)buffer->bytes & (pool->page_size - 1);
+static inline pool_buffer *pool_remove_idle(buffer_pool *pool, pool_buffer **place) {
+    pool_buffer *buffer = *place;
+    *place = buffer->next_idle;
+    pool->idle_bytes -= buffer->resident;
+    if (--pool->idle_count < pool->unused_count)
+        pool->unused_count = pool->idle_count;
+    return buffer;
+}
+
+/* An empty buffer, charged `charge` or more: a ration, or `buffer_size`. NULL if there is none. */
+static inline pool_buffer *pool_take(buffer_pool *pool, size_t charge) {
+    bool is_ready = pool->idle && pool->idle->capacity == charge &&
+                    pool->lent_bytes + pool->idle_bytes + charge <= pool->limit;
+    if (UNLIKELY(!is_ready) && !pro__pool_prepare(pool, charge))
+        return NULL;
+    pool_buffer *buffer = pool_remove_idle(pool, &pool->idle);
+    buffer->charge = charge > buffer->resident ? (uint32_t)charge : buffer->resident;
+    pool->lent_bytes += buffer->charge;
+    UNPOISON(buffer->bytes, buffer->capacity);
+    buffer->lent = (pro_buffer){.data = buffer->bytes, .capacity = buffer->capacity};
+    return buffer;
 }
 
 /* How many bytes can be put in a buffer within a charge of `charge`. */
 static inline size_t pool_room_within(const buffer_pool *pool, const pool_buffer *buffer,
                                       size_t charge) {
-    return charge < buffer->capacity ? charge - pool_offset_of(pool, buffer) : buffer->capacity;
+    if (charge >= buffer->capacity)
+        return buffer->capacity;
+    return charge - ((uintptr_t)buffer->bytes & (pool->page_size - 1));
 }
 
-/* The charge for a mapped buffer whose first `size` bytes have been touched. */
-static inline size_t pool_charge_for(const buffer_pool *pool, const pool_buffer *buffer,
-                                     size_t size) {
-    size_t pages = (pool_offset_of(pool, buffer) + size + pool->page_size - 1) & -pool->page_size;
-    return pages < buffer->capacity ? pages : buffer->capacity;
-}
-
-/* Gives the system a buffer's pages beyond `charge`, if they come to more than a ration. */
-void pro__pool_shed(buffer_pool *pool, pool_buffer *buffer, size_t charge);
+/* Makes `resident` cover `size` bytes. If the pool is filling, it gives back the pages beyond. */
+void pro__pool_fit(buffer_pool *pool, pool_buffer *buffer, size_t size);
 
 /* Charges a lent buffer anew, once only its first `size` bytes are known to matter. */
 static inline void pool_recharge(buffer_pool *pool, pool_buffer *buffer, size_t size) {
-    if (!pool->charges_pages)
-        return;
-    size_t charge = pool_charge_for(pool, buffer, size);
-    if (charge >= buffer->resident)
-        buffer->resident = (uint32_t)charge;
-    else if (pool->lent_bytes > pool->ample)
-        pro__pool_shed(pool, buffer, charge);
+    if (UNLIKELY(size > buffer->room || pool->lent_bytes > pool->ample))
+        pro__pool_fit(pool, buffer, size);
     pool->lent_bytes = pool->lent_bytes - buffer->charge + buffer->resident;
     buffer->charge = buffer->resident;
 }

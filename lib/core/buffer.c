@@ -11,15 +11,13 @@
 enum {
     /* So much may stay idle for good, which spares a lightly loaded loop the timer. */
     IDLE_BYTES_KEPT = 1 << 20,
-    /* A share that is not a count of buffers is counted in these. */
-    SHARE_UNIT = 4096,
     /* A resumed receive may take its buffer only later, so more could mostly wait again. */
     RESUMED_PER_TURN = 32
 };
 
 /* Returning memory */
 
-static void schedule_trim(pro_loop *loop) {
+OUT_OF_LINE static void schedule_trim(pro_loop *loop) {
     if (wheel_is_armed(&loop->lending.trim) || loop->state != PRO_LOOP_OPEN)
         return;
     pro__wheel_arm(&loop->timers, &loop->lending.trim, pro__os_now() + TRIM_PERIOD);
@@ -34,7 +32,7 @@ static void trim(wheel_timer *timer) {
         schedule_trim(loop);
 }
 
-static void give_back(pro_loop *loop, pool_buffer *buffer) {
+static inline void give_back(pro_loop *loop, pool_buffer *buffer) {
     pool_give(&loop->pool, buffer);
     if (loop->pool.idle_bytes > IDLE_BYTES_KEPT)
         schedule_trim(loop);
@@ -80,58 +78,43 @@ static buffer_wait reason_to_wait(const op *self, size_t charge) {
     return pool_can_lend(pool, charge) ? WAIT_NONE : WAIT_FOR_POOL;
 }
 
-int pro__buffer_attach(backend_call *call) {
-    op *self = CONTAINER_OF(call, op, call);
-    if (self->paused)
-        return -ECANCELED;
+static inline int attach(op *self, size_t charge) {
     buffer_pool *pool = &self->loop->pool;
-    size_t charge = charge_for_read(self);
-    if (reason_to_wait(self, charge) ||
-        (call->os.flags & CALL_POOLED_IF_PLENTY && pool->lent_bytes + charge > pool->limit / 2))
-        return -ENOBUFS;
-    pool_buffer *buffer = pro__pool_take(pool, charge);
+    pool_buffer *buffer = pool_take(pool, charge);
     if (!buffer)
         return -ENOBUFS;
-    call->os.data = buffer->bytes;
-    call->os.size = pool_room_within(pool, buffer, charge);
+    self->result.buffer = &buffer->lent;
+    self->call.os.data = buffer->bytes;
+    self->call.os.size = pool_room_within(pool, buffer, charge);
     return 0;
 }
 
-static pool_buffer *take_from_call(os_call *call) {
-    pool_buffer *buffer = CONTAINER_OF(call->data, pool_buffer, bytes);
-    call->data = NULL;
-    return buffer;
+OUT_OF_LINE static int attach_within_limits(op *self) {
+    if (self->paused)
+        return -ECANCELED;
+    const buffer_pool *pool = &self->loop->pool;
+    size_t charge = charge_for_read(self);
+    bool needs_plenty = self->call.os.flags & CALL_POOLED_IF_PLENTY;
+    if (reason_to_wait(self, charge) ||
+        (needs_plenty && pool->lent_bytes + charge > pool->limit / 2))
+        return -ENOBUFS;
+    return attach(self, charge);
+}
+
+int pro__buffer_attach(backend_call *call) {
+    op *self = CONTAINER_OF(call, op, call);
+    const buffer_pool *pool = &self->loop->pool;
+    if (UNLIKELY(self->paused || self->request.handle->share_used ||
+                 pool->lent_bytes >= pool->ample || call->os.flags & CALL_POOLED_IF_PLENTY))
+        return attach_within_limits(self);
+    return attach(self, pool->buffer_size);
 }
 
 void pro__buffer_detach(backend_call *call) {
-    give_back(CONTAINER_OF(call, op, call)->loop, take_from_call(&call->os));
-}
-
-pool_buffer *pro__buffer_filled(op *self, size_t size) {
-    pro_loop *loop = self->loop;
-    pro_handle *receiver = self->request.handle;
-    pool_buffer *buffer = take_from_call(&self->call.os);
-    pool_recharge(&loop->pool, buffer, size);
-    buffer->lent.size = size;
-    buffer->loop = loop;
-    buffer->receiver = receiver;
-    buffer->share_cost = loop->lending.counts_buffers ? 1 : buffer->charge / SHARE_UNIT;
-    receiver->share_used += buffer->share_cost;
-    receiver->pins++;
-    return buffer;
-}
-
-/* The program may have put more in the buffer than it received, or less than it was charged for. */
-static void recharge_for_contents(pool_buffer *buffer) {
-    size_t end = (uintptr_t)buffer->lent.data - (uintptr_t)buffer->bytes + buffer->lent.size;
-    pool_recharge(&buffer->loop->pool, buffer, end < buffer->capacity ? end : buffer->capacity);
-}
-
-void pro__buffer_sending(pool_buffer *buffer) {
-    recharge_for_contents(buffer);
-    buffer->in_send = true;
-    if (buffer->receiver)
-        buffer->receiver->buffers_in_send++;
+    op *self = CONTAINER_OF(call, op, call);
+    if (self->result.buffer)
+        give_back(self->loop, buffer_of(self->result.buffer));
+    self->result.buffer = NULL;
 }
 
 /* Waiting receives */
@@ -188,20 +171,19 @@ void pro__receivers_resume(pro_loop *loop) {
 }
 
 /* A receive that waits because of its own handle's buffers gets another try when one returns. */
-static void resume_own_receive(pro_handle *handle) {
-    list_link *first = handle->lanes[LANE_READS].first;
-    op *waiting = first ? CONTAINER_OF(first, op, link) : NULL;
-    if (waiting && waiting->buffer_wait > WAIT_FOR_POOL && !loop_has_forked(handle->loop))
+OUT_OF_LINE static void resume_own_receive(pro_handle *handle) {
+    op *waiting = CONTAINER_OF(handle->lanes[LANE_READS].first, op, link);
+    if (waiting->buffer_wait > WAIT_FOR_POOL && !loop_has_forked(handle->loop))
         resume(waiting);
 }
 
 /* The program's side */
 
 pro_buffer *pro_buffer_take(pro_loop *loop) {
-    pool_buffer *buffer = loop ? pro__pool_take(&loop->pool, loop->pool.buffer_size) : NULL;
+    pool_buffer *buffer = loop ? pool_take(&loop->pool, loop->pool.buffer_size) : NULL;
     if (!buffer)
         return NULL;
-    buffer->resident = buffer->charge; /* the program may touch any of it */
+    pool_recharge(&loop->pool, buffer, buffer->capacity); /* the program may touch any of it */
     buffer->loop = loop;
     buffer->receiver = NULL;
     pro_loop_retain(loop);
@@ -211,21 +193,23 @@ pro_buffer *pro_buffer_take(pro_loop *loop) {
 void pro_buffer_release(pro_buffer *lent) {
     if (!lent)
         return;
-    pool_buffer *buffer = CONTAINER_OF(lent, pool_buffer, lent);
+    pool_buffer *buffer = buffer_of(lent);
     pro_loop *loop = buffer->loop;
     pro_handle *receiver = buffer->receiver;
-    if (receiver) {
-        if (!buffer->in_send)
-            recharge_for_contents(buffer);
-        receiver->share_used -= buffer->share_cost;
-        receiver->buffers_in_send -= buffer->in_send;
-    }
+    bool was_sent = buffer->in_send;
     buffer->in_send = false;
-    give_back(loop, buffer);
-    if (receiver) {
-        resume_own_receive(receiver);
-        handle_unpin(receiver);
-    } else {
+    if (!receiver) {
+        give_back(loop, buffer);
         pro_loop_release(loop);
+        return;
     }
+    if (was_sent)
+        receiver->buffers_in_send--;
+    else /* the program may have added to it */
+        pool_recharge(&loop->pool, buffer, (size_t)(lent->data - buffer->bytes) + lent->size);
+    receiver->share_used -= buffer->share_cost;
+    give_back(loop, buffer);
+    if (receiver->lanes[LANE_READS].first)
+        resume_own_receive(receiver);
+    handle_unpin(receiver);
 }

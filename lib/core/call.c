@@ -67,7 +67,7 @@ static bool step(op *self, int64_t outcome) {
     return interrupted || op_class(self)->step(self, outcome);
 }
 
-static void carry_on(op *self, int64_t outcome) {
+OUT_OF_LINE static void carry_on(op *self, int64_t outcome) {
     for (;;) {
         bool needs_worker = outcome == CALL_OFFLOAD;
         if (needs_worker)
@@ -79,7 +79,7 @@ static void carry_on(op *self, int64_t outcome) {
             if (outcome == CALL_ENDED)
                 return;
             self->unmade = needs_worker;
-            if (self->call.os.flags & CALL_POOLED && self->call.os.data)
+            if (self->call.os.flags & CALL_POOLED)
                 pro__buffer_detach(&self->call);
         }
         if (!step(self, outcome))
@@ -90,27 +90,24 @@ static void carry_on(op *self, int64_t outcome) {
     }
 }
 
-/* The short way through carry_on, for a call of one op's own that has succeeded. */
-static inline void take_outcome(op *self, int64_t outcome) {
-    if (outcome < 0 || self->gathers) {
+OUT_OF_LINE static void call_again(op *self) {
+    carry_on(self, self->cancel_reason ? -ECANCELED : begin(self));
+}
+
+/* Most calls are one op's own, and succeed. */
+void pro__call_report(backend_call *call, int64_t outcome) {
+    op *self = CONTAINER_OF(call, op, call);
+    if (UNLIKELY(outcome < 0 || self->gathers)) {
         carry_on(self, outcome);
         return;
     }
     self->calling = false;
     if (op_class(self)->step(self, outcome))
-        carry_on(self, self->cancel_reason ? -ECANCELED : begin(self));
+        call_again(self);
 }
 
 void pro__call_issue(op *self) {
-    int64_t outcome = begin(self);
-    if (outcome == CALL_PENDING)
-        self->calling = true;
-    else
-        take_outcome(self, outcome);
-}
-
-void pro__call_report(backend_call *call, int64_t outcome) {
-    take_outcome(CONTAINER_OF(call, op, call), outcome);
+    call_take_start(self, begin(self));
 }
 
 void pro__call_stop(op *self) {

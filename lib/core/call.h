@@ -29,4 +29,24 @@ bool pro__call_step_once(op *self, int64_t outcome);
 
 backend_report pro__call_report;
 
+static inline void call_take_start(op *self, int64_t outcome) {
+    if (outcome == CALL_PENDING)
+        self->calling = true;
+    else
+        pro__call_report(&self->call, outcome);
+}
+
+/* call_describe and pro__call_issue in one, for a `start_common`. */
+static inline void call_issue_common(op *self, os_call_code code, void *data, size_t size,
+                                     unsigned flags) {
+    self->call.os = (os_call){.descriptor = &self->request.handle->port.descriptor,
+                              .data = data,
+                              .size = size,
+                              .offset = CALL_NO_OFFSET,
+                              .code = code,
+                              .flags = (uint8_t)flags};
+    backend *chosen = self->loop->backend;
+    call_take_start(self, chosen->methods.start(chosen, &self->call));
+}
+
 #endif

@@ -165,7 +165,8 @@ int pro_loop_destroy(pro_loop *loop) {
         error = 0;
     if (error && error != PRO_ENESTED)
         return error;
-    loop->clock = pro__os_now(); /* its handlers may run without a turn */
+    loop->clock_is_precise = false;
+    loop->clock = pro__os_coarse_now(); /* its handlers may run without a turn */
     if (loop->state == PRO_LOOP_OPEN)
         begin_destruction(loop);
     return error == PRO_ENESTED ? 0 : leave(loop, enter(loop), 0);

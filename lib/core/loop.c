@@ -49,6 +49,7 @@ static int create(pro_loop **created, const pro_loop_options *given, pro_reason 
     loop->keepers = 1;
     loop->options = options;
     loop->memory.allocator = allocator;
+    loop->turns_are_timed = !given->turn_budget;
     pro__buffers_init(loop, given);
     pro__os_fork_guard_open(&loop->fork_guard);
     pro__workers_init(&loop->file_workers, loop, "proactor-file", options.file_threads);

@@ -45,10 +45,12 @@ struct pro_loop {
     pro_loop_state state;
     bool running;
     bool stop_wanted;
-    bool watching;    /* `watch` has something to do */
-    bool host_asleep; /* embedded, between runs, and nothing has asked for the next one yet */
-    bool has_traffic; /* the last wait was ended by I/O or mail, so the next may spin */
-    pro_time clock;   /* read once a turn: the ages of ops count from it */
+    bool watching;         /* `watch` has something to do */
+    bool host_asleep;      /* embedded, between runs, and nothing has asked for the next one yet */
+    bool has_traffic;      /* the last wait was ended by I/O or mail, so the next may spin */
+    bool turns_are_timed;  /* the program has left `turn_budget` to us */
+    bool clock_is_precise; /* the coarse one is cheaper, and will do without timers or a backlog */
+    pro_time clock;        /* read once a turn: the ages of ops count from it */
 
     size_t ops_in_flight;
     size_t foreground_ops;

@@ -251,6 +251,28 @@ static int refusal(const pro_loop *loop, const op *self) {
 }
 
 /* An op that is idle has no links and no armed timer, so those need no clearing. */
+static inline void initialize(op *self, pro_loop *loop, const pro_request *request,
+                              pro_handler *handler, void *arg) {
+    self->delivery.run = pro__op_deliver;
+    self->paused = false;
+    self->cancel_reason = 0;
+    self->loop = loop;
+    self->handler = handler;
+    self->arg = arg;
+    self->context = loop->context;
+    self->state = NULL;
+    self->request = *request;
+    self->result = (pro_result){0};
+    self->alarm = PRO_FOREVER;
+    self->timer.fire = timer_fired;
+}
+
+static inline void count_submission(pro_loop *loop, const pro_request *request) {
+    loop->ops_submitted++;
+    loop->ops_in_flight++;
+    loop->foreground_ops += !(request->flags & REQUEST_BACKGROUND);
+}
+
 static int admit(pro_loop *loop, op *self, const pro_request *request, pro_handler *handler,
                  void *arg) {
     int error = refusal(loop, self);
@@ -258,19 +280,10 @@ static int admit(pro_loop *loop, op *self, const pro_request *request, pro_handl
         pro_request_discard(*request);
         return error;
     }
-    self->delivery.run = pro__op_deliver;
+    initialize(self, loop, request, handler, arg);
     self->phase = OP_HELD;
-    self->paused = false;
-    self->cancel_reason = 0;
-    self->loop = loop;
-    self->handler = handler;
-    self->arg = arg;
-    self->context = loop->context ? pro_context_retain(loop->context) : NULL;
-    self->state = NULL;
-    self->request = *request;
-    self->result = (pro_result){0};
-    self->alarm = PRO_FOREVER;
-    self->timer.fire = timer_fired;
+    if (self->context)
+        pro_context_retain(self->context);
 
     error = prepare_state(self);
     if (error) {
@@ -278,9 +291,7 @@ static int admit(pro_loop *loop, op *self, const pro_request *request, pro_handl
         self->request = pro_fail(error);
     }
     self->shielded = has_flags(self, PRO_CLASS_SHIELDED);
-    loop->ops_submitted++;
-    loop->ops_in_flight++;
-    loop->foreground_ops += !(self->request.flags & REQUEST_BACKGROUND);
+    count_submission(loop, &self->request);
     if (self->request.handle)
         self->request.handle->pins++;
     if (self->request.kind->prepare)
@@ -288,12 +299,49 @@ static int admit(pro_loop *loop, op *self, const pro_request *request, pro_handl
     return 0;
 }
 
+OUT_OF_LINE static int submit(pro_loop *loop, op *self, const pro_request *request,
+                              pro_handler *handler, void *arg) {
+    int error = admit(loop, self, request, handler, arg);
+    if (!error)
+        launch(self);
+    return error;
+}
+
+static inline handle_lane ordered_lane_for(const pro_class *kind) {
+    return (kind->flags & PRO_CLASS_READS) == PRO_CLASS_READS ? LANE_READS : LANE_WRITES;
+}
+
+/* Whether none of the cases that `admit` and `launch` provide for applies. */
+static inline bool is_common(const pro_loop *loop, const op *self, const pro_request *request) {
+    const pro_handle *handle = request->handle;
+    return request->kind && request->kind->flags & CLASS_HAS_COMMON_START &&
+           !(request->timeout | request->deadline) && handle && handle->loop == loop &&
+           handle->state == HANDLE_OPEN && !handle->layered && !handle->idle &&
+           handle_type(handle) == PRO_HANDLE_STREAM_SOCKET &&
+           list_is_empty(&handle->lanes[ordered_lane_for(request->kind)]) && self &&
+           self->phase == OP_IDLE && loop->running && loop->state == PRO_LOOP_OPEN &&
+           !loop_is_watched(loop) && os_is_surely_unforked(&loop->fork_guard);
+}
+
 int pro_submit(pro_loop *loop, pro_op *submitted, pro_request request, pro_handler *handler,
                void *arg) {
-    int error = admit(loop, op_of(submitted), &request, handler, arg);
-    if (!error)
-        launch(op_of(submitted));
-    return error;
+    op *self = op_of(submitted);
+    if (!is_common(loop, self, &request))
+        return submit(loop, self, &request, handler, arg);
+    handle_lane lane = ordered_lane_for(request.kind);
+    request.handle->pins++;
+    list_append(&request.handle->lanes[lane], &self->link);
+    count_submission(loop, &request);
+    initialize(self, loop, &request, handler, arg);
+    self->phase = OP_STARTED;
+    self->lane = lane;
+    self->shielded = false;
+    self->request.deadline = PRO_FOREVER;
+    op_set_birth(self, loop->clock);
+    if (self->context)
+        pro_context_retain(self->context);
+    op_class(self)->start_common(self);
+    return 0;
 }
 
 int pro_hold(pro_loop *loop, pro_op *held, pro_request request, pro_handler *handler, void *arg) {
@@ -307,7 +355,7 @@ int pro_hold(pro_loop *loop, pro_op *held, pro_request request, pro_handler *han
 
 /* Delivering */
 
-static void call_handler(op *self, pro_result result) {
+OUT_OF_LINE static void call_handler(op *self, pro_result result) {
     if (self->handler)
         self->handler(op_public(self), result, self->arg);
     else
@@ -318,7 +366,7 @@ static bool may_repeat(const op *self) {
     return self->phase == OP_STARTED && !self->paused && !self->cancel_reason;
 }
 
-static void deliver_offer(op *self) {
+OUT_OF_LINE static void deliver_offer(op *self) {
     pro_result result = {0};
     if (may_repeat(self) && self->request.kind->take(op_public(self), &result)) {
         result.more = true;
@@ -333,7 +381,7 @@ static void deliver_offer(op *self) {
 
 /* The next in a lane starts here, not when this one finished, so that a long queue whose ops all
  * finish at once takes no stack and still counts against the turn's budget. */
-static void leave_list(op *self) {
+OUT_OF_LINE static void leave_list(op *self) {
     list *ops = list_of(self);
     bool led_lane = lane_is_ordered(self->lane) && ops->first == &self->link;
     list behind = {self->link.next};
@@ -349,23 +397,28 @@ static void leave_list(op *self) {
         pro_cancel_with(op_public(next), PRO_ETIMEDOUT);
 }
 
-static void deliver_final(op *self) {
+static inline void deliver_final(op *self) {
     pro_loop *loop = self->loop;
-    const pro_class *kind = self->request.kind;
     pro_handle *handle = self->request.handle;
-    leave_list(self);
-    if (kind->dispose)
-        kind->dispose(op_public(self));
+    if (self->lane != LANE_NONE && self->link.previous == &self->link)
+        list_remove_first(&handle->lanes[self->lane]); /* it is alone there */
+    else
+        leave_list(self);
+    if (self->request.kind->dispose)
+        self->request.kind->dispose(op_public(self));
     if (self->state)
-        pro__memory_give(&loop->memory, self->state, kind->state_size);
-    if (handle && !self->result.error)
-        handle_note_progress(handle);
+        pro__memory_give(&loop->memory, self->state, self->request.kind->state_size);
+    if (handle && handle->idle && !self->result.error)
+        pro__idle_restart(handle);
     loop->ops_in_flight--;
     loop->foreground_ops -= !(self->request.flags & REQUEST_BACKGROUND);
     loop->context = self->context;
     self->phase = OP_IDLE;
 
-    call_handler(self, self->result);
+    if (self->handler)
+        self->handler(op_public(self), self->result, self->arg);
+    else
+        call_handler(self, self->result);
     if (handle)
         handle_unpin(handle);
 }

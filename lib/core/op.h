@@ -10,6 +10,11 @@ enum {
     REQUEST_BACKGROUND = 1 << 0
 };
 
+/* A private bit of pro_class.flags: it is a core_class that has a `start_common`. */
+enum {
+    CLASS_HAS_COMMON_START = 1 << 18
+};
+
 /* An op goes through these in order, and may skip any but the last. */
 typedef enum op_phase {
     OP_IDLE,    /* the caller's */
@@ -55,6 +60,9 @@ typedef struct core_class {
     void (*alarm)(op *self);
     /* Stores the pieces that a write has yet to move, and says how many; 0 if they lack room. */
     size_t (*unwritten)(const op *self, pro_iovec *pieces, size_t room);
+    /* `prepare` and `start` in one, for the common op: it is on a plain stream socket, has no
+     * deadline and has nothing queued before it. Such a class reads or writes, and has no state. */
+    void (*start_common)(op *self);
 } core_class;
 
 static inline op *op_of(pro_op *public_op) {
@@ -104,6 +112,18 @@ void pro__op_deliver(pro_task *task);
 
 /* Finishes the op with `error` and what is already in its result. */
 void pro__op_end(op *self, int error);
+
+/* pro__op_end with success, for the step of a class that does not repeat. */
+static inline void op_succeed(op *self) {
+    if (UNLIKELY(wheel_is_armed(&self->timer))) {
+        pro__op_end(self, 0);
+        return;
+    }
+    self->phase = OP_FINISHED;
+    self->delivery_queued = true;
+    self->loop->ready_deliveries++;
+    loop_make_ready(self->loop, &self->delivery);
+}
 
 /* The same for the outcome of a system call: a negated errno, or anything else for success. */
 void pro__op_end_native(op *self, int64_t outcome);

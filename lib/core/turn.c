@@ -49,11 +49,16 @@ static void count_batch(pro_loop *loop, size_t tasks) {
  * that succeeded at once, and is spared the look at the clock. */
 void pro__turn_run_ready(pro_loop *loop) {
     size_t tasks = run_tasks(loop, loop->ready.count);
+    pro_time began = loop->clock_is_precise ? loop->clock : 0;
     for (size_t budget = loop->options.turn_budget; budget && loop->ready.count;) {
         size_t round = run_tasks(loop, loop->ready.count < budget ? loop->ready.count : budget);
         tasks += round;
         budget -= round;
-        if (loop->ready.count && pro__os_now() - loop->clock > TURN_TIME)
+        if (!loop->ready.count || !loop->turns_are_timed)
+            continue;
+        pro_time now = pro__os_now();
+        began = began ? began : now;
+        if (now - began > TURN_TIME)
             break;
     }
     count_batch(loop, tasks);
@@ -163,7 +168,8 @@ static int gather(pro_loop *loop, pro_time limit) {
     int error = loop->backend->has_more ? catch_up(loop) : 0;
     if (!error)
         error = loop->options.spin ? spin_then_sleep(loop, limit) : sleep_until_ready(loop, limit);
-    loop->clock = pro__os_now();
+    loop->clock_is_precise = loop->timers.armed || loop->backend->has_more;
+    loop->clock = loop->clock_is_precise ? pro__os_now() : pro__os_coarse_now();
     if (loop->timers.armed)
         pro__wheel_advance(&loop->timers, loop->clock);
     return error ? pro_error_from_native(-error) : 0;

@@ -72,6 +72,11 @@ void pro__os_fork_guard_open(os_fork_guard *guard);
 void pro__os_fork_guard_close(os_fork_guard *guard);
 int64_t pro__os_process_id(void);
 
+/* False also where it would take a system call to tell. */
+static inline bool os_is_surely_unforked(const os_fork_guard *guard) {
+    return guard->page && *guard->page;
+}
+
 static inline bool os_has_forked(const os_fork_guard *guard) {
     return guard->page ? !*guard->page : pro__os_process_id() != guard->process_id;
 }

@@ -114,7 +114,8 @@ TEST(reader, consuming_all_keeps_what_a_cancelled_fill_brings) {
     CHECK_MEMORY(pro_reader_peek(reader), "new", 3);
 }
 
-TEST(writer, small_writes_leave_as_one) {
+BARE_TEST(writer, small_writes_leave_as_one) {
+    pro_loop *loop = test_loop(&(pro_loop_options){.turn_budget = 256}); /* however long it takes */
     pro_socket_options datagram = {.datagram = true};
     pro_handle *near = open_handle(loop, pro_listen("127.0.0.1:0", &datagram));
     pro_address address = address_of(near);

@@ -93,8 +93,7 @@ static inline void resume(reactor *self, backend_call *call, unsigned events, in
 }
 
 /* A report may park or cancel other calls here, so pick out whose turn it is before making any. */
-__attribute__((noinline)) static void resume_all(reactor *self, backend_port *port, unsigned events,
-                                                 int fault) {
+OUT_OF_LINE static void resume_all(reactor *self, backend_port *port, unsigned events, int fault) {
     port->interest = 0;
     LIST_FOR_EACH (link, &port->waiting) {
         backend_call *call = CONTAINER_OF(link, backend_call, link);
@@ -121,7 +120,7 @@ void pro__reactor_dispatch_fault(reactor *self, backend_port *port, unsigned eve
     backend_call *only = first && !first->next ? CONTAINER_OF(first, backend_call, link) : NULL;
     unsigned seen = only ? backend_events_for(only, events) : 0;
     if (seen) {
-        list_remove(&port->waiting, first);
+        list_remove_first(&port->waiting);
         port->interest = 0;
         resume(self, only, seen, fault);
     } else {

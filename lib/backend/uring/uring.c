@@ -58,7 +58,13 @@ static inline void move(uring *self, backend_call *call, call_stage from, call_s
     call->stage = to;
 }
 
-static void move_to(uring *self, backend_call *call, call_stage stage) {
+/* The call must be the first in the list of its stage. */
+static inline void move_first(uring *self, backend_call *call, call_stage from, call_stage to) {
+    list_remove_first(list_for(self, call, from));
+    move(self, call, STAGE_IDLE, to);
+}
+
+OUT_OF_LINE static void move_to(uring *self, backend_call *call, call_stage stage) {
     move(self, call, call->stage, stage);
 }
 
@@ -85,7 +91,8 @@ static bool is_stream_receive(const os_call *call) {
 
 /* A read into the caller's memory can wait in the kernel. A pooled one must not hold its buffer
  * meanwhile, so it polls first, unless the socket is likely to have more. */
-static int64_t receive_without_multishot(uring *self, backend_call *call, uring_port *port) {
+OUT_OF_LINE static int64_t receive_without_multishot(uring *self, backend_call *call,
+                                                     uring_port *port) {
     bool pooled = call->os.flags & CALL_POOLED;
     if (pooled && port->filled_last_read)
         return enqueue(self, call, ENTRY_RECEIVE);
@@ -133,7 +140,7 @@ static inline void after_multishot_poll(uring *self, const struct io_uring_cqe *
     if (port->waiting.first) {
         backend_call *call = CONTAINER_OF(port->waiting.first, backend_call, link);
         call->entry = ENTRY_RECEIVE;
-        move(self, call, STAGE_PARKED, STAGE_RECEIVE_BACKLOG);
+        move_first(self, call, STAGE_PARKED, STAGE_RECEIVE_BACKLOG);
     }
 }
 
@@ -156,7 +163,7 @@ static int64_t start_accept(uring *self, backend_call *call) {
     return enqueue(self, call, ENTRY_CALL);
 }
 
-__attribute__((noinline)) static int64_t start_other(uring *self, backend_call *call) {
+OUT_OF_LINE static int64_t start_other(uring *self, backend_call *call) {
     if (call->os.code == CALL_ACCEPT)
         return start_accept(self, call);
     if (!uring_is_stream_send(&call->os) && pro__uring_is_native(self, &call->os))
@@ -259,7 +266,7 @@ static int64_t outcome_of(uring *self, backend_call *call, int result, bool canc
  *
  * The call may be gone by now. Answers come in order, so if it is not, it is the first unanswered.
  */
-static void after_cancel(uring *self, uint64_t target, int result) {
+OUT_OF_LINE static void after_cancel(uring *self, uint64_t target, int result) {
     list_link *first = self->unanswered.first;
     backend_call *call = first ? CONTAINER_OF(first, backend_call, link) : NULL;
     if (!call || (uintptr_t)call != target)
@@ -268,8 +275,8 @@ static void after_cancel(uring *self, uint64_t target, int result) {
     move_to(self, call, missed ? STAGE_CANCEL_WANTED : STAGE_CANCEL_ANSWERED);
 }
 
-__attribute__((noinline)) static void complete_other(uring *self, backend_call *call,
-                                                     const struct io_uring_cqe *completion) {
+OUT_OF_LINE static void complete_other(uring *self, backend_call *call,
+                                       const struct io_uring_cqe *completion) {
     if (completion->flags & IORING_CQE_F_MORE) {
         after_change(self, call, completion->res);
         return;
@@ -308,7 +315,7 @@ static inline void complete(uring *self, const struct io_uring_cqe *completion) 
 }
 
 /* Only those that are there now, since a polling thread could add more without end. */
-static void complete_all(uring *self) {
+OUT_OF_LINE static void complete_all(uring *self) {
     const struct io_uring_cq *queue = &self->ring.cq;
     unsigned count = io_uring_cq_ready(&self->ring);
     unsigned head = *queue->khead;
@@ -370,7 +377,8 @@ static bool starts_a_group(const os_call *call, unsigned *transfers) {
 static int prepare_backlog(uring *self) {
     for (unsigned transfers = 0; !list_is_empty(&self->backlog);) {
         backend_call *call = first_of(&self->backlog);
-        int error = starts_a_group(&call->os, &transfers) ? pro__uring_submit(self) : 0;
+        bool starts_group = call->entry == ENTRY_CALL && starts_a_group(&call->os, &transfers);
+        int error = starts_group ? pro__uring_submit(self) : 0;
         if (error || (error = uring_make_room(self)))
             return error;
         if (call->entry == ENTRY_MULTISHOT_POLL) {
@@ -382,7 +390,7 @@ static int prepare_backlog(uring *self) {
         }
         if (call->os.flags & CALL_HOLDS_UP && call->entry == ENTRY_SEND)
             self->backend.config.last_call(call);
-        move(self, call, STAGE_BACKLOG, STAGE_IN_KERNEL);
+        move_first(self, call, STAGE_BACKLOG, STAGE_IN_KERNEL);
         prepare(self, call);
     }
     return 0;
@@ -400,7 +408,7 @@ static int prepare_receives(uring *self) {
             report(self, call, refusal);
             continue;
         }
-        move(self, call, STAGE_RECEIVE_BACKLOG, STAGE_IN_KERNEL);
+        move_first(self, call, STAGE_RECEIVE_BACKLOG, STAGE_IN_KERNEL);
         port_of(call)->ring.drained = true;
         prepare(self, call);
     }
@@ -438,7 +446,7 @@ static inline backend_call *lone_transfer(uring *self) {
 static int64_t send_directly(uring *self, backend_call *call) {
     if (call->os.flags & CALL_HOLDS_UP)
         self->backend.config.last_call(call);
-    move(self, call, STAGE_BACKLOG, STAGE_IDLE);
+    move_first(self, call, STAGE_BACKLOG, STAGE_IDLE);
     return attempt(self, call, false);
 }
 
@@ -446,7 +454,7 @@ static int64_t send_directly(uring *self, backend_call *call) {
  * is relied on, the read asks the kernel what it has left behind, as the ring's own reads do. */
 static int64_t receive_directly(uring *self, backend_call *call) {
     backend_port *port = port_of(call);
-    move(self, call, STAGE_RECEIVE_BACKLOG, STAGE_IDLE);
+    move_first(self, call, STAGE_RECEIVE_BACKLOG, STAGE_IDLE);
     int refusal = backend_attach_buffer(&self->backend, call);
     if (refusal)
         return refusal;

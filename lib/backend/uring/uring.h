@@ -112,10 +112,13 @@ static inline int uring_stream_flags(const backend_call *call) {
 
 /* pro__uring_prepare for the commonest entries: ENTRY_SEND and ENTRY_RECEIVE of one piece. */
 static inline void uring_prepare_stream_transfer(struct io_uring_sqe *entry, backend_call *call) {
-    io_uring_prep_rw(call->entry == ENTRY_SEND ? IORING_OP_SEND : IORING_OP_RECV, entry,
-                     (int)call->os.descriptor->fd, call->os.data, (unsigned)call->os.size, 0);
-    entry->msg_flags = (unsigned)uring_stream_flags(call);
-    io_uring_sqe_set_data(entry, call);
+    *entry =
+        (struct io_uring_sqe){.opcode = call->entry == ENTRY_SEND ? IORING_OP_SEND : IORING_OP_RECV,
+                              .fd = (int)call->os.descriptor->fd,
+                              .addr = (uintptr_t)call->os.data,
+                              .len = (unsigned)call->os.size,
+                              .msg_flags = (unsigned)uring_stream_flags(call),
+                              .user_data = (uintptr_t)call};
 }
 
 /* ring.c: entering the kernel. Both give 0 or a negated errno. */

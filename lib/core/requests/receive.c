@@ -60,7 +60,7 @@ static bool take_buffer(pro_op *receiving, pro_result *result) {
         return false;
     handle->kept.unread = NULL;
     /* What reads have left of it moves down, so that it is a buffer like any other. */
-    char *start = CONTAINER_OF(buffer, pool_buffer, lent)->bytes;
+    char *start = buffer_of(buffer)->bytes;
     if (buffer->data != start)
         buffer->data = memmove(start, buffer->data, buffer->size);
     put_in_result(result, buffer);
@@ -90,6 +90,14 @@ static void start_receive(pro_op *started) {
         pro__receiver_wait(self);
 }
 
+static void start_common_receive(op *self) {
+    if (UNLIKELY(handle_has_kept_input(self->request.handle) || self->loop->lending.waiting_count))
+        start_receive(op_public(self));
+    else
+        call_issue_common(self, CALL_READ, NULL, 0,
+                          CALL_POOLED | (unsigned)self->request.args[ARG_CALL_FLAGS].size);
+}
+
 static void start_repeating(pro_op *started) {
     const op *self = op_of(started);
     if (!self->paused && !self->calling && !self->buffer_wait)
@@ -101,9 +109,8 @@ static pro_buffer *filled_buffer(op *self, int64_t *outcome) {
     if (*outcome > (int64_t)self->call.os.size)
         *outcome = -EMSGSIZE;
     if (*outcome > 0 || (*outcome == 0 && moves_datagrams(self)))
-        return &pro__buffer_filled(self, (size_t)*outcome)->lent;
-    if (self->call.os.data)
-        pro__buffer_detach(&self->call);
+        return buffer_filled(self, (size_t)*outcome);
+    pro__buffer_detach(&self->call);
     return NULL;
 }
 
@@ -113,7 +120,7 @@ static bool must_wait_for_buffer(const op *self, int64_t outcome) {
     return outcome == -ENOBUFS && (pool->lent_bytes || !pool->out_of_memory);
 }
 
-static bool receive_step(op *self, int64_t outcome) {
+OUT_OF_LINE static bool step_without_data(op *self, int64_t outcome) {
     pro_buffer *buffer = filled_buffer(self, &outcome);
     if (buffer) {
         put_in_result(&self->result, buffer);
@@ -126,6 +133,14 @@ static bool receive_step(op *self, int64_t outcome) {
     } else {
         pro__receiver_wait(self);
     }
+    return false;
+}
+
+static bool receive_step(op *self, int64_t outcome) {
+    if (UNLIKELY(outcome <= 0 || (size_t)outcome > self->call.os.size))
+        return step_without_data(self, outcome);
+    put_in_result(&self->result, buffer_filled(self, (size_t)outcome));
+    op_succeed(self);
     return false;
 }
 
@@ -161,10 +176,11 @@ static void pause_receive(pro_op *paused) {
 
 pro_request pro_recv(pro_handle *handle) {
     static const core_class kind = {.request = {.name = "recv",
-                                                .flags = PRO_CLASS_READS,
+                                                .flags = PRO_CLASS_READS | CLASS_HAS_COMMON_START,
                                                 .start = start_receive,
                                                 .cancel = cancel_receive},
-                                    .step = receive_step};
+                                    .step = receive_step,
+                                    .start_common = start_common_receive};
     return (pro_request){.kind = &kind.request, .handle = handle};
 }
 

@@ -115,7 +115,12 @@ void pro__end_read(op *self, int64_t outcome, size_t size) {
 }
 
 static bool read_some_step(op *self, int64_t outcome) {
-    pro__end_read(self, outcome, size_of(self));
+    if (LIKELY(outcome > 0 && (size_t)outcome <= size_of(self))) {
+        self->result.bytes = (uint64_t)outcome;
+        op_succeed(self);
+    } else {
+        pro__end_read(self, outcome, size_of(self));
+    }
     return false;
 }
 
@@ -151,6 +156,25 @@ static void start_read(pro_op *started) {
         pro__op_end(self, 0);
     else if (!pro__take_kept_end(self))
         start_call(self, CALL_READ);
+}
+
+/* Makes the call for all of the op's memory, or leaves any unusual size to `start`. */
+static inline void start_common_transfer(op *self, os_call_code code, void (*start)(pro_op *)) {
+    void *data = self->request.args[ARG_DATA].pointer;
+    size_t size = size_of(self);
+    if (LIKELY(data && size && size <= CALL_SIZE_MAX))
+        call_issue_common(self, code, data, size, 0);
+    else if (size && !data)
+        pro__op_end(self, PRO_EINVAL);
+    else
+        start(op_public(self));
+}
+
+static void start_common_read(op *self) {
+    if (UNLIKELY(handle_has_kept_input(self->request.handle)) && !check_memory(op_public(self)))
+        start_read(op_public(self));
+    else
+        start_common_transfer(self, CALL_READ, start_read);
 }
 
 static void start_read_at(pro_op *started) {
@@ -219,11 +243,19 @@ bool pro__count_written(op *self, int64_t outcome, uint64_t size) {
     return false;
 }
 
-static bool write_step(op *self, int64_t outcome) {
+OUT_OF_LINE static bool step_in_part(op *self, int64_t outcome) {
     bool more = pro__count_written(self, outcome, size_of(self));
     if (more)
         aim(self);
     return more;
+}
+
+static bool write_step(op *self, int64_t outcome) {
+    if (UNLIKELY((uint64_t)outcome != size_of(self) || outcome < 0 || overlap_of(self)->pointer))
+        return step_in_part(self, outcome);
+    self->result.bytes = (uint64_t)outcome;
+    op_succeed(self);
+    return false;
 }
 
 static void start_write(pro_op *started) {
@@ -245,18 +277,33 @@ static size_t unwritten(const op *self, pro_iovec *pieces, size_t room) {
     return 1;
 }
 
-static int prepare_send(pro_op *prepared) {
-    op *self = op_of(prepared);
+static void start_common_write(op *self) {
+    start_common_transfer(self, CALL_WRITE, start_write);
+}
+
+/* Makes the buffer's contents the op's memory. False if it is foreign or overrun. */
+static inline bool take_over_buffer(op *self) {
     pool_buffer *buffer = self->request.args[ARG_BUFFER].pointer;
     if (!buffer || buffer->loop != self->loop)
-        return PRO_EINVAL;
+        return false;
     size_t skipped = (uintptr_t)buffer->lent.data - (uintptr_t)buffer->bytes;
     if (skipped > buffer->capacity || buffer->lent.size > buffer->capacity - skipped)
-        return PRO_EINVAL;
-    pro__buffer_sending(buffer);
+        return false;
     self->request.args[ARG_DATA].pointer = buffer->lent.data;
     self->request.args[ARG_SIZE].size = buffer->lent.size;
-    return check_memory(prepared);
+    buffer_sending(buffer, skipped + buffer->lent.size);
+    return true;
+}
+
+static int prepare_send(pro_op *prepared) {
+    return take_over_buffer(op_of(prepared)) ? check_memory(prepared) : PRO_EINVAL;
+}
+
+static void start_common_send(op *self) {
+    if (LIKELY(take_over_buffer(self)))
+        start_common_transfer(self, CALL_WRITE, start_write);
+    else
+        pro__op_end(self, PRO_EINVAL);
 }
 
 static void discard_send(const pro_request *request) {
@@ -269,44 +316,50 @@ static void dispose_send(pro_op *finished) {
 
 /* The requests */
 
-#define TRANSFER_CLASS(name_, flags_, prepare_, start_, step_)                                     \
+#define STREAM_READ_CLASS(name_, step_)                                                            \
     {                                                                                              \
         .request = {.name = (name_),                                                               \
-                    .flags = (flags_),                                                             \
-                    .prepare = (prepare_),                                                         \
-                    .start = (start_),                                                             \
+                    .flags = PRO_CLASS_READS | CLASS_HAS_COMMON_START,                             \
+                    .prepare = check_memory,                                                       \
+                    .start = start_read,                                                           \
                     .cancel = pro__call_cancel},                                                   \
-        .step = (step_)                                                                            \
+        .step = (step_), .start_common = start_common_read                                         \
     }
 
-static const core_class read_class =
-    TRANSFER_CLASS("read", PRO_CLASS_READS, check_memory, start_read, read_some_step);
-static const core_class read_exactly_class =
-    TRANSFER_CLASS("read_exactly", PRO_CLASS_READS, check_memory, start_read, read_all_step);
-static const core_class read_at_class =
-    TRANSFER_CLASS("read_at", PRO_CLASS_HANDLE, check_range, start_read_at, read_all_step);
+static const core_class read_class = STREAM_READ_CLASS("read", read_some_step);
+static const core_class read_exactly_class = STREAM_READ_CLASS("read_exactly", read_all_step);
+static const core_class read_at_class = {.request = {.name = "read_at",
+                                                     .flags = PRO_CLASS_HANDLE,
+                                                     .prepare = check_range,
+                                                     .start = start_read_at,
+                                                     .cancel = pro__call_cancel},
+                                         .step = read_all_step};
 static const core_class write_at_class = {.request = {.name = "write_at",
                                                       .flags = PRO_CLASS_HANDLE,
                                                       .prepare = check_range,
                                                       .start = start_write,
                                                       .cancel = pro__cancel_write},
                                           .step = write_step};
-static const core_class write_class = {.request = {.name = "write",
-                                                   .flags = PRO_CLASS_WRITES,
-                                                   .prepare = check_memory,
-                                                   .start = start_write,
-                                                   .cancel = pro__cancel_write},
-                                       .step = write_step,
-                                       .unwritten = unwritten};
-static const core_class send_class = {.request = {.name = "send",
-                                                  .flags = PRO_CLASS_WRITES,
-                                                  .prepare = prepare_send,
-                                                  .start = start_write,
-                                                  .cancel = pro__cancel_write,
-                                                  .dispose = dispose_send,
-                                                  .discard = discard_send},
-                                      .step = write_step,
-                                      .unwritten = unwritten};
+static const core_class write_class = {
+    .request = {.name = "write",
+                .flags = PRO_CLASS_WRITES | CLASS_HAS_COMMON_START,
+                .prepare = check_memory,
+                .start = start_write,
+                .cancel = pro__cancel_write},
+    .step = write_step,
+    .unwritten = unwritten,
+    .start_common = start_common_write};
+static const core_class send_class = {
+    .request = {.name = "send",
+                .flags = PRO_CLASS_WRITES | CLASS_HAS_COMMON_START,
+                .prepare = prepare_send,
+                .start = start_write,
+                .cancel = pro__cancel_write,
+                .dispose = dispose_send,
+                .discard = discard_send},
+    .step = write_step,
+    .unwritten = unwritten,
+    .start_common = start_common_send};
 
 static pro_request transfer(const core_class *kind, pro_handle *handle, const void *data,
                             size_t size, uint64_t offset) {

@@ -66,6 +66,13 @@ static int64_t receive_datagram(const os_call *call) {
     return outcome + (outcome >= 0 && header->msg_flags & MSG_TRUNC);
 }
 
+static inline int64_t transfer_on_socket(const os_call *call) {
+    int fd = (int)call->descriptor->fd;
+    return posix_outcome(call->code == CALL_READ ? recv(fd, call->data, call->size, MSG_DONTWAIT)
+                                                 : send(fd, call->data, call->size,
+                                                        SEND_WITHOUT_WAITING | MSG_NOSIGNAL));
+}
+
 static int64_t try_socket(const os_call *call) {
     int fd = (int)call->descriptor->fd;
     if (call->descriptor->type == PRO_HANDLE_DATAGRAM_SOCKET && !os_call_writes(call))
@@ -73,9 +80,8 @@ static int64_t try_socket(const os_call *call) {
     int flags = os_call_writes(call) ? SEND_WITHOUT_WAITING | MSG_NOSIGNAL : MSG_DONTWAIT;
     switch (call->code) {
     case CALL_READ:
-        return posix_outcome(recv(fd, call->data, call->size, flags));
     case CALL_WRITE:
-        return posix_outcome(send(fd, call->data, call->size, flags));
+        return transfer_on_socket(call);
     case CALL_READ_MESSAGE:
         return posix_outcome(recvmsg(fd, pro__posix_message_header(call), flags));
     default:
@@ -250,6 +256,8 @@ static int64_t call_shortened(const os_call *call, bool may_block, bool seen_rea
 }
 
 int64_t pro__os_try(os_call *call, bool seen_ready) {
+    if (call->code <= CALL_WRITE && call->descriptor->type == PRO_HANDLE_STREAM_SOCKET)
+        return transfer_on_socket(call);
     return is_oversized(call) ? call_shortened(call, false, seen_ready)
                               : try_call(call, seen_ready);
 }
