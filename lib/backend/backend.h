@@ -20,6 +20,8 @@ typedef struct uring_port {
     bool drained;         /* it had no more input, and its poll, if any, has reported none since */
     bool hung_up : 1;     /* so a short read no longer proves that it is drained */
     bool filled_last_read : 1;
+    bool last_read_was_bulk : 1;
+    bool writes_in_bursts : 1; /* so its first write should wait for the rest */
     bool registered : 1;
     bool counts_unread : 1;
 } uring_port;

@@ -13,7 +13,7 @@
 #define TIME_PER_BATCH (100 * PRO_MICROSECOND)
 
 enum {
-    EXTRA_BATCHES_MAX = 8
+    EXTRA_BATCHES_MAX = 16
 };
 
 void pro_defer(pro_loop *loop, pro_task *task) {

@@ -16,6 +16,10 @@ _Static_assert(EPOLLIN == POLLIN && EPOLLOUT == POLLOUT && EPOLLHUP == POLLHUP &
 
 enum {
     EVENTS_PER_WAIT = 256,
+    /* Answering a few reads before making the next finds each socket and buffer still in the CPU's
+     * cache. */
+    EVENTS_PER_TURN = 8,
+    BYTES_PER_TURN = 8 << 10,
     IRREGULAR_EVENTS = EPOLLRDHUP | EPOLLPRI
 };
 
@@ -23,6 +27,8 @@ typedef struct epoll_reactor {
     reactor reactor;
     int fd;
     bool lacks_precise_wait;
+    int next_event; /* those from here to `event_count` are yet to be dispatched */
+    int event_count;
     struct epoll_event events[EVENTS_PER_WAIT];
 } epoll_reactor;
 
@@ -43,6 +49,12 @@ static int add_port(int epoll_fd, backend_port *port, struct epoll_event *event)
     return port->slot ? epoll_ctl(epoll_fd, EPOLL_CTL_ADD, registered_fd(port), event) : -1;
 }
 
+static void drop_undispatched_event(epoll_reactor *self, const backend_port *port) {
+    for (int i = self->next_event; i < self->event_count; i++)
+        if (self->events[i].data.ptr == port)
+            self->events[i].data.ptr = NULL;
+}
+
 static int epoll_watch(reactor *base, backend_port *port, unsigned interest, bool recheck) {
     unsigned watched = port->watched | interest;
     if (watched == port->watched && !recheck)
@@ -54,6 +66,7 @@ static int epoll_watch(reactor *base, backend_port *port, unsigned interest, boo
     if (port->watched ? epoll_ctl(epoll_fd, EPOLL_CTL_MOD, registered_fd(port), &event)
                       : add_port(epoll_fd, port, &event))
         return -errno;
+    drop_undispatched_event(from_backend(&base->backend), port); /* epoll has looked afresh */
     port->watched = (uint8_t)watched;
     return 0;
 }
@@ -63,6 +76,7 @@ static void epoll_forget(backend *base, backend_port *port) {
     base->counts.system_calls += port->watched != 0;
     if (port->watched)
         epoll_ctl(from_backend(base)->fd, EPOLL_CTL_DEL, registered_fd(port), NULL);
+    drop_undispatched_event(from_backend(base), port);
     if (port->slot)
         close(registered_fd(port));
     port->slot = 0;
@@ -84,21 +98,35 @@ static int wait_for_events(epoll_reactor *self, pro_time timeout) {
                       timeout == PRO_FOREVER ? -1 : milliseconds);
 }
 
-static int epoll_wait_and_dispatch(backend *base, pro_time timeout) {
-    epoll_reactor *self = from_backend(base);
-    base->counts.system_calls++;
-    int count = wait_for_events(self, timeout);
-    if (count < 0)
-        return errno == EINTR ? 0 : -errno;
-    base->has_more = count == EVENTS_PER_WAIT;
-    for (int i = 0; i < count; i++) {
-        backend_port *port = self->events[i].data.ptr;
-        unsigned native = self->events[i].events;
+/* A host that sleeps on the epoll descriptor would not know of events that were left over. */
+static void dispatch_some(epoll_reactor *self) {
+    bool all = self->reactor.backend.config.options->embedded;
+    int end = self->next_event + EVENTS_PER_TURN;
+    self->reactor.bytes_moved = 0;
+    while (self->next_event < self->event_count &&
+           (all || (self->next_event < end && self->reactor.bytes_moved < BYTES_PER_TURN))) {
+        backend_port *port = self->events[self->next_event].data.ptr;
+        unsigned native = self->events[self->next_event++].events;
         if (port) /* not the waker */
             pro__reactor_dispatch(&self->reactor, port,
                                   os_events_from_poll(native) |
                                       (native & IRREGULAR_EVENTS ? REACTOR_IRREGULAR : 0));
     }
+}
+
+static int epoll_wait_and_dispatch(backend *base, pro_time timeout) {
+    epoll_reactor *self = from_backend(base);
+    if (self->next_event == self->event_count) {
+        base->counts.system_calls++;
+        int count = wait_for_events(self, timeout);
+        base->has_more = false;
+        if (count < 0)
+            return errno == EINTR ? 0 : -errno;
+        self->next_event = 0;
+        self->event_count = count;
+    }
+    dispatch_some(self);
+    base->has_more = self->next_event < self->event_count || self->event_count == EVENTS_PER_WAIT;
     return 0;
 }
 

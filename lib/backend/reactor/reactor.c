@@ -88,6 +88,7 @@ static inline void resume(reactor *self, backend_call *call, unsigned events, in
     int64_t outcome = events;
     if (call->os.code != CALL_POLL)
         outcome = fault ? fault : attempt(self, call, true);
+    self->bytes_moved += outcome > 0 ? (size_t)outcome : 0;
     if (outcome != CALL_PENDING)
         self->backend.config.report(call, outcome);
 }

@@ -22,6 +22,7 @@ struct reactor {
      * Gives a negated errno, -EPERM if the descriptor cannot be watched at all. */
     int (*watch)(reactor *self, backend_port *port, unsigned interest, bool recheck);
     bool edge_triggered;
+    size_t bytes_moved; /* by calls that had waited, since the demultiplexer last cleared this */
 };
 
 /* Fills in the rest. */

@@ -25,9 +25,10 @@ typedef enum call_stage {
 } call_stage;
 
 enum {
-    /* Answering a few receives before making the next finds each socket still in the CPU's cache.
-     */
+    /* Answering a few receives before making the next finds each socket and buffer still in the
+     * CPU's cache. After a bulk receive, the answer should come next. */
     RECEIVES_PER_ENTER = 32,
+    BULK_SIZE = 32 << 10,
     DIRECT_TRANSFERS_PER_ENTER = 4,
     /* Removing a multishot poll takes a system call, which a short connection would not repay. */
     WAITS_BEFORE_MULTISHOT = 3
@@ -123,6 +124,7 @@ static inline int64_t after_receive(uring *self, backend_call *call, int64_t out
         backend_detach_buffer(&self->backend, call);
         return start_receive(self, call);
     }
+    port->ring.last_read_was_bulk = outcome >= BULK_SIZE;
     if (left_input || port->ring.hung_up || !os_read_was_short(&call->os, outcome))
         port->ring.drained = false;
     return outcome;
@@ -175,12 +177,22 @@ OUT_OF_LINE static int64_t start_other(uring *self, backend_call *call) {
     return attempt(self, call, false);
 }
 
+/* The reply to a receive that was made directly has nothing to be batched with either. A second
+ * write shows that waiting would have let both go out together. */
+OUT_OF_LINE static int64_t start_reply(uring *self, backend_call *call) {
+    uring_port *port = &port_of(call)->ring;
+    if (self->direct_replies++)
+        port->writes_in_bursts = true;
+    return port->writes_in_bursts ? enqueue(self, call, ENTRY_SEND) : attempt(self, call, false);
+}
+
 int64_t pro__uring_start(backend *base, backend_call *call) {
     uring *self = uring_of(base);
     if (is_stream_receive(&call->os))
         return start_receive(self, call);
     if (uring_is_stream_send(&call->os) && !(call->os.flags & CALL_WAIT_FIRST))
-        return enqueue(self, call, ENTRY_SEND);
+        return port_of(call) == self->direct_receiver ? start_reply(self, call)
+                                                      : enqueue(self, call, ENTRY_SEND);
     return start_other(self, call);
 }
 
@@ -197,6 +209,7 @@ bool pro__uring_cancel(backend *base, backend_call *call) {
 void pro__uring_forget(backend *base, backend_port *port) {
     uring *self = uring_of(base);
     bool owned = port->descriptor.traits & TRAIT_OWNED;
+    self->direct_receiver = NULL;
     bool held_open = port->ring.poll_number || port->ring.registered;
     /* Only its own thread can make the ring let go. The peer should not have to wait for that. */
     if (held_open && self->owner != pro__os_thread_id()) {
@@ -396,12 +409,18 @@ static int prepare_backlog(uring *self) {
     return 0;
 }
 
+static int64_t receive_directly(uring *self, backend_call *call);
+
 static int prepare_receives(uring *self) {
     for (int left = RECEIVES_PER_ENTER; left && !list_is_empty(&self->receives); left--) {
         int error = uring_make_room(self);
         if (error)
             return error;
         backend_call *call = first_of(&self->receives);
+        if (port_of(call)->ring.last_read_was_bulk) {
+            report(self, call, receive_directly(self, call));
+            break;
+        }
         int refusal = backend_attach_buffer(&self->backend, call);
         if (refusal) {
             move_to(self, call, STAGE_IDLE);
@@ -427,7 +446,8 @@ static int fill_ring(uring *self) {
 
 /* Calls that are made directly. A system call of its own costs less than a batch of one. */
 
-/* The only call that there is to make, if it is a socket transfer that cannot wait. */
+/* The only call that there is to make, if it is a socket transfer that
+ * cannot wait. */
 static inline backend_call *lone_transfer(uring *self) {
     list_link *send = self->backlog.first;
     list_link *receive = self->receives.first;
@@ -458,6 +478,8 @@ static int64_t receive_directly(uring *self, backend_call *call) {
     int refusal = backend_attach_buffer(&self->backend, call);
     if (refusal)
         return refusal;
+    self->direct_receiver = port;
+    self->direct_replies = 0;
     bool left_input = port->ring.poll_number;
     if (left_input && !port->ring.counts_unread && port->descriptor.traits & TRAIT_TCP)
         port->ring.counts_unread = pro__linux_count_unread((int)port->descriptor.fd, true);
@@ -487,6 +509,7 @@ static int exchange(uring *self, pro_time timeout) {
 int pro__uring_wait(backend *base, pro_time timeout) {
     uring *self = uring_of(base);
     self->reported = false;
+    self->direct_receiver = NULL;
     int error = 0;
     do {
         backend_call *lone = lone_transfer(self);

@@ -65,6 +65,8 @@ typedef struct uring {
     uint64_t owner;           /* the thread that the ring is bound to, or 0 */
     int enter_fd;             /* the ring's descriptor, or its registered index */
     unsigned enter_flags;
+    const backend_port *direct_receiver; /* read directly by the last wait, or NULL */
+    unsigned direct_replies;             /* its writes since */
     bool waker_armed;
     bool reported; /* an outcome, during this wait */
     bool lost_a_completion;
