@@ -1,5 +1,7 @@
 /* A TCP echo server with a fiber for each connection. */
-#include "sample.h"
+#include <proactor/proactor.h>
+
+#include <stdio.h>
 
 static int echo(pro_handle *socket, void *arg) {
     (void)arg;
@@ -12,30 +14,19 @@ static int echo(pro_handle *socket, void *arg) {
     }
 }
 
+static pro_result serve(pro_loop *loop, pro_handle *listener, const char *address, void *arg) {
+    printf("listening on %s (%s)\n", address, pro_loop_describe(loop).backend);
+    fflush(stdout);
+    return pro_block_on(loop, pro_serve(listener, echo, arg, NULL));
+}
+
 int main(int argc, char **argv) {
-    pro_address address;
-    if (argc != 2 || !parse_port(argv[1], &address)) {
-        fputs("usage: echo-fibers PORT\n", stderr);
-        return 2;
-    }
-    pro_loop *loop;
+    pro_run_server_options options = {.socket.no_delay = true};
     pro_reason why;
-    if (pro_loop_create(&loop, NULL, &why)) {
+    int error = pro_run_server(argc == 2 ? argv[1] : NULL, serve, NULL, &options, &why);
+    if (error)
         fprintf(stderr, "%s\n", why.text);
-        return 1;
-    }
-    pro_socket_options options = {.no_delay = true};
-    pro_result listener = pro_block_on(loop, pro_listen_on(&address, &options));
-    if (listener.error) {
-        fprintf(stderr, "cannot listen on port %d: %s\n", pro_address_port(&address),
-                pro_result_message(listener));
-    } else {
-        int error = announce(listener.handle);
-        if (!error)
-            error = pro_block_on(loop, pro_serve(listener.handle, echo, NULL, NULL)).error;
-        fprintf(stderr, "cannot serve: %s\n", pro_strerror(error));
-        pro_handle_release(listener.handle);
-    }
-    pro_loop_destroy(loop);
-    return 1;
+    if (error == PRO_EADDRESS)
+        fputs("usage: echo-fibers PORT\n", stderr);
+    return error == PRO_EADDRESS ? 2 : error != 0;
 }

@@ -3,7 +3,9 @@
  * Each connection is one chain: receive, then send, then the same again. A step that returns the
  * next round makes a loop in constant memory, and any error, PRO_EOF included, skips to the end.
  */
-#include "sample.h"
+#include <proactor/proactor.h>
+
+#include <stdio.h>
 
 static pro_then_fn receive;
 
@@ -33,33 +35,20 @@ static pro_future *greet(pro_result accepted, void *listener) {
     return accept_next(listener);
 }
 
-static pro_future *serve(pro_result listening, void *arg) {
+static pro_result serve(pro_loop *loop, pro_handle *listener, const char *address, void *arg) {
     (void)arg;
-    pro_handle *listener = listening.handle;
-    int error = announce(listener);
-    pro_future *serving =
-        error ? pro_future_ready(pro_handle_loop(listener), pro_result_of_error(error))
-              : accept_next(listener);
-    return pro_finally(serving, hang_up, listener);
+    printf("listening on %s (%s)\n", address, pro_loop_describe(loop).backend);
+    fflush(stdout);
+    return pro_block_on(loop, pro_future_consume(accept_next(listener)));
 }
 
 int main(int argc, char **argv) {
-    pro_address address;
-    if (argc != 2 || !parse_port(argv[1], &address)) {
-        fputs("usage: echo-futures PORT\n", stderr);
-        return 2;
-    }
-    pro_loop *loop;
+    pro_run_server_options options = {.socket.no_delay = true};
     pro_reason why;
-    if (pro_loop_create(&loop, NULL, &why)) {
+    int error = pro_run_server(argc == 2 ? argv[1] : NULL, serve, NULL, &options, &why);
+    if (error)
         fprintf(stderr, "%s\n", why.text);
-        return 1;
-    }
-    pro_socket_options options = {.no_delay = true};
-    pro_future *server = pro_then(pro_async(loop, pro_listen_on(&address, &options)), serve, NULL);
-    pro_result failure = pro_block_on(loop, pro_future_consume(server));
-    fprintf(stderr, "cannot serve on port %d: %s\n", pro_address_port(&address),
-            pro_result_message(failure));
-    pro_loop_destroy(loop);
-    return 1;
+    if (error == PRO_EADDRESS)
+        fputs("usage: echo-futures PORT\n", stderr);
+    return error == PRO_EADDRESS ? 2 : error != 0;
 }

@@ -3,7 +3,10 @@
  * Each connection has one op, which receives and sends in turn. That is the backpressure: nothing
  * more is read from a client until it has taken its last reply.
  */
-#include "sample.h"
+#include <proactor/proactor.h>
+
+#include <stdio.h>
+#include <stdlib.h>
 
 typedef struct connection {
     pro_op op;
@@ -35,11 +38,15 @@ static void on_sent(pro_op *op, pro_result result, void *arg) {
         pro_submit(loop, op, pro_recv(client->socket), on_received, client);
 }
 
+static pro_op accept_op;
+static pro_result last_accept; /* why accepting ended */
+
 static void on_accepted(pro_op *op, pro_result result, void *arg) {
     (void)op;
     pro_loop *loop = arg;
     if (!result.more) {
-        fprintf(stderr, "cannot accept: %s\n", pro_result_message(result));
+        last_accept = result;
+        pro_loop_stop(loop);
         return;
     }
     connection *client = malloc(sizeof *client);
@@ -51,38 +58,22 @@ static void on_accepted(pro_op *op, pro_result result, void *arg) {
     pro_submit(loop, &client->op, pro_recv(client->socket), on_received, client);
 }
 
-/* Returns only if listening fails. */
-static void serve(pro_loop *loop, const pro_address *address) {
-    pro_socket_options options = {.no_delay = true};
-    pro_result listener = pro_block_on(loop, pro_listen_on(address, &options));
-    if (listener.error) {
-        fprintf(stderr, "cannot listen on port %d: %s\n", pro_address_port(address),
-                pro_result_message(listener));
-        return;
-    }
-    static pro_op accepting;
-    pro_submit(loop, &accepting, pro_accept_each(listener.handle), on_accepted, loop);
-    int error = announce(listener.handle);
-    if (!error)
-        error = pro_loop_run(loop);
-    if (error)
-        fprintf(stderr, "cannot serve: %s\n", pro_strerror(error));
-    pro_handle_release(listener.handle);
+static pro_result serve(pro_loop *loop, pro_handle *listener, const char *address, void *arg) {
+    (void)arg;
+    printf("listening on %s (%s)\n", address, pro_loop_describe(loop).backend);
+    fflush(stdout);
+    pro_submit(loop, &accept_op, pro_accept_each(listener), on_accepted, loop);
+    int error = pro_loop_run(loop);
+    return error ? pro_result_of_error(error) : last_accept;
 }
 
 int main(int argc, char **argv) {
-    pro_address address;
-    if (argc != 2 || !parse_port(argv[1], &address)) {
-        fputs("usage: echo-handlers PORT\n", stderr);
-        return 2;
-    }
-    pro_loop *loop;
+    pro_run_server_options options = {.socket.no_delay = true};
     pro_reason why;
-    if (pro_loop_create(&loop, NULL, &why)) {
+    int error = pro_run_server(argc == 2 ? argv[1] : NULL, serve, NULL, &options, &why);
+    if (error)
         fprintf(stderr, "%s\n", why.text);
-        return 1;
-    }
-    serve(loop, &address);
-    pro_loop_destroy(loop);
-    return 1;
+    if (error == PRO_EADDRESS)
+        fputs("usage: echo-handlers PORT\n", stderr);
+    return error == PRO_EADDRESS ? 2 : error != 0;
 }

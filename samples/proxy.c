@@ -16,10 +16,11 @@ static const char usage[] =
     "  --grace  how long connections may go on after SIGINT or SIGTERM (5)\n";
 
 typedef struct settings {
-    pro_address address;
+    const char *port;
     const char *target;
     pro_time idle;
     pro_time grace;
+    bool bad_target;
 } settings;
 
 /* A connection takes two descriptors. Clients past this many wait in the listener's backlog. */
@@ -75,19 +76,7 @@ static void report(const char *name, int error, void *arg) {
         fprintf(stderr, "dropped a connection: %s\n", pro_strerror(error));
 }
 
-/* The subscription ends here, so a second signal ends the process at once. */
-static void on_signal(pro_op *op, pro_result result, void *listener) {
-    (void)op;
-    if (result.error == PRO_ECANCELED)
-        return;
-    if (result.error)
-        fprintf(stderr, "cannot wait for signals: %s\n", pro_result_message(result));
-    else
-        pro_handle_close(listener);
-}
-
-/* Each connection looks the name up again. This only catches a mistake while someone is watching.
- */
+/* Reports a mistyped target at start-up. Each connection looks the name up again. */
 static bool check_target(pro_loop *loop, const settings *given) {
     pro_address found;
     pro_result result = pro_block_on(
@@ -101,27 +90,17 @@ static bool check_target(pro_loop *loop, const settings *given) {
     return false;
 }
 
-static bool run(pro_loop *loop, settings *given) {
-    pro_socket_options options = {.no_delay = true};
-    pro_result listener = pro_block_on(loop, pro_listen_on(&given->address, &options));
-    if (listener.error) {
-        fprintf(stderr, "cannot listen on port %d: %s\n", pro_address_port(&given->address),
-                pro_result_message(listener));
-        return false;
-    }
-    static pro_op waiting; /* in flight until the loop is destroyed, if no signal comes */
-    pro_submit(loop, &waiting, pro_signal(PRO_SIGINT | PRO_SIGTERM), on_signal, listener.handle);
-    pro_serve_options serving = {.connection_limit = connection_limit(),
+static pro_result serve(pro_loop *loop, pro_handle *listener, const char *address, void *arg) {
+    settings *given = arg;
+    given->bad_target = !check_target(loop, given);
+    if (given->bad_target)
+        return (pro_result){0}; /* check_target has printed the cause */
+    printf("listening on %s (%s)\n", address, pro_loop_describe(loop).backend);
+    fflush(stdout);
+    pro_serve_options options = {.connection_limit = connection_limit(),
                                  .grace = given->grace ? given->grace : -1,
                                  .on_error = report};
-    int error = announce(listener.handle);
-    if (!error)
-        error = pro_block_on(loop, pro_serve(listener.handle, relay_client, given, &serving)).error;
-    if (error)
-        fprintf(stderr, "cannot serve: %s\n", pro_strerror(error));
-    pro_cancel(&waiting);
-    pro_handle_release(listener.handle);
-    return !error;
+    return pro_block_on(loop, pro_serve(listener, relay_client, given, &options));
 }
 
 static bool parse_seconds(const char *text, pro_time *duration) {
@@ -136,7 +115,6 @@ static bool parse_seconds(const char *text, pro_time *duration) {
 }
 
 static bool parse_arguments(char **words, settings *given) {
-    const char *port = NULL;
     for (; *words; words++) {
         pro_time *duration = strcmp(*words, "--idle") == 0    ? &given->idle
                              : strcmp(*words, "--grace") == 0 ? &given->grace
@@ -147,10 +125,11 @@ static bool parse_arguments(char **words, settings *given) {
         } else if (**words == '-' || given->target) {
             return false;
         } else {
-            *(port ? &given->target : &port) = *words;
+            *(given->port ? &given->target : &given->port) = *words;
         }
     }
-    return port && given->target && parse_port(port, &given->address);
+    pro_address address; /* only a port will do, so that swapped arguments are refused */
+    return given->target && parse_port(given->port, &address);
 }
 
 int main(int argc, char **argv) {
@@ -159,13 +138,11 @@ int main(int argc, char **argv) {
         fputs(usage, stderr);
         return 2;
     }
-    pro_loop *loop;
+    pro_run_server_options options = {.socket.no_delay = true,
+                                      .stop_signals = PRO_SIGINT | PRO_SIGTERM};
     pro_reason why;
-    if (pro_loop_create(&loop, NULL, &why)) {
+    int error = pro_run_server(given.port, serve, &given, &options, &why);
+    if (error)
         fprintf(stderr, "%s\n", why.text);
-        return 1;
-    }
-    bool succeeded = check_target(loop, &given) && run(loop, &given);
-    pro_loop_destroy(loop);
-    return succeeded ? 0 : 1;
+    return error || given.bad_target;
 }

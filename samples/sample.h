@@ -1,4 +1,4 @@
-/* What the samples share: a server's PORT argument and first line, and the standard streams. */
+/* Helpers for the samples whose start-up is more than a call to pro_run_server. */
 #ifndef SAMPLE_H
 #define SAMPLE_H
 
@@ -21,8 +21,8 @@ static inline bool parse_port(const char *text, pro_address *address) {
     return true;
 }
 
-/* Prints the listener's address and backend. Flushed, because a script may be waiting for it. */
-static inline int announce(const pro_handle *listener) {
+/* Prints the listener's address and backend. It flushes, because a script may be waiting. */
+static inline int print_address(const pro_handle *listener) {
     pro_address address;
     int error = pro_socket_local_address(listener, &address);
     if (error)
@@ -34,8 +34,9 @@ static inline int announce(const pro_handle *listener) {
     return 0;
 }
 
-/* libproactor keeps its descriptors off the numbers of closed standard streams, but other libraries
- * do not. Using a stream that is reserved in this way fails, as it would have. */
+/* Opens /dev/null in place of each closed standard stream, so that no other library gets descriptor
+ * 0, 1 or 2. (libproactor never uses them.) It is opened in the wrong direction, so using the
+ * stream still fails. */
 static inline bool reserve_standard_streams(void) {
 #ifndef _WIN32
     for (int fd = 0; fd <= 2; fd++)

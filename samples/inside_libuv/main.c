@@ -63,7 +63,7 @@ static const char *watch_signals(server *self, uv_loop_t *host) {
     return NULL;
 }
 
-/* Gives NULL, or what went wrong. */
+/* Returns NULL, or an error message. */
 static const char *serve(server *self, uv_loop_t *host, pro_loop *loop) {
     const char *failure = watch_signals(self, host);
     if (!failure)
@@ -73,7 +73,7 @@ static const char *serve(server *self, uv_loop_t *host, pro_loop *loop) {
     pro_serve_options options = {.grace = 200 * PRO_MILLISECOND};
     pro_submit(loop, &self->serving, pro_serve(self->listener, echo, NULL, &options), on_served,
                self);
-    int error = announce(self->listener);
+    int error = print_address(self->listener);
     if (!error) {
         uv_run(host, UV_RUN_DEFAULT);
         error = self->guest.error ? self->guest.error : self->error;

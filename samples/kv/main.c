@@ -1,7 +1,11 @@
 /* A key-value server for Redis clients, with a fiber for each. A fiber answers all the commands
  * that have arrived without waiting in between, and its writer sends the replies together. */
-#include "../sample.h"
 #include "commands.h"
+
+#include <proactor/proactor.h>
+
+#include <stdio.h>
+#include <stdlib.h>
 
 enum {
     CLIENTS_MAX = 1000,
@@ -83,35 +87,22 @@ static void report(const char *fiber, int error, void *store) {
         fprintf(stderr, "lost a client: %s\n", pro_strerror(error));
 }
 
-static int serve(pro_loop *loop, const pro_address *address, struct store *store) {
-    pro_socket_options socket = {.no_delay = true};
-    pro_result listener = pro_block_on(loop, pro_listen_on(address, &socket));
-    if (listener.error)
-        return listener.error;
+static pro_result serve(pro_loop *loop, pro_handle *listener, const char *address, void *store) {
+    printf("listening on %s (%s)\n", address, pro_loop_describe(loop).backend);
+    fflush(stdout);
     pro_serve_options options = {.connection_limit = CLIENTS_MAX, .on_error = report};
-    int error = announce(listener.handle);
-    if (!error)
-        error = pro_block_on(loop, pro_serve(listener.handle, serve_client, store, &options)).error;
-    pro_handle_release(listener.handle);
-    return error;
+    return pro_block_on(loop, pro_serve(listener, serve_client, store, &options));
 }
 
 int main(int argc, char **argv) {
-    pro_address address;
-    if (argc != 2 || !parse_port(argv[1], &address)) {
-        fputs("usage: kv PORT\n", stderr);
-        return 2;
-    }
-    pro_loop *loop;
-    pro_reason why;
-    if (pro_loop_create(&loop, NULL, &why)) {
-        fprintf(stderr, "%s\n", why.text);
-        return 1;
-    }
     struct store store = {.limit = (size_t)STORE_MEBIBYTES << 20};
-    int error = serve(loop, &address, &store);
-    fprintf(stderr, "cannot serve on port %s: %s\n", argv[1], pro_strerror(error));
-    pro_loop_destroy(loop);
+    pro_run_server_options options = {.socket.no_delay = true};
+    pro_reason why;
+    int error = pro_run_server(argc == 2 ? argv[1] : NULL, serve, &store, &options, &why);
     store_clear(&store);
-    return 1;
+    if (error)
+        fprintf(stderr, "%s\n", why.text);
+    if (error == PRO_EADDRESS)
+        fputs("usage: kv PORT\n", stderr);
+    return error == PRO_EADDRESS ? 2 : error != 0;
 }

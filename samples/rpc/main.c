@@ -1,8 +1,8 @@
 /* rpc: many calls at once over one connection. client.c and server.c are the two ends. */
 #include "client.h"
 #include "methods.h"
-#include "sample.h"
 
+#include <stdio.h>
 #include <string.h>
 
 #define USAGE                                                                                      \
@@ -42,40 +42,35 @@ static void log_dropped(const char *name, int error, void *server) {
     fail(0, "dropped a connection", rpc_strerror(error));
 }
 
-static int serve_until_signal(pro_loop *loop, pro_handle *listener, pro_pool *slow) {
+static pro_result serve_calls(pro_loop *loop, pro_handle *listener, const char *address,
+                              void *primes_pool) {
+    printf("listening on %s (%s)\n", address, pro_loop_describe(loop).backend);
+    fflush(stdout);
     const rpc_method methods[] = {{"echo", method_echo, NULL},
                                   {"about", method_about, NULL},
                                   {"sleep", method_sleep, NULL},
-                                  {"primes", method_primes, slow},
+                                  {"primes", method_primes, primes_pool},
                                   {0}};
     rpc_server server = {.methods = methods, .options.on_error = log_dropped};
-    /* It subscribes at once, so a signal that follows the announcement is not missed. */
-    pro_future *stop = pro_async(loop, pro_signal(PRO_SIGINT | PRO_SIGTERM));
-    int error = announce(listener);
-    pro_request either[] = {pro_future_wait(stop), rpc_serve(&server, listener)};
-    if (!error)
-        error = pro_block_on(loop, pro_race(either, NULL, 2)).error;
-    pro_future_release(stop);
-    return error ? fail(1, "cannot serve", pro_strerror(error)) : 0;
+    return pro_block_on(loop, rpc_serve(&server, listener));
 }
 
-static int serve(pro_loop *loop, char **args) {
-    pro_address address;
-    if (!args[0] || args[1] || !parse_port(args[0], &address))
+static int serve(char **args) {
+    if (!args[0] || args[1])
         return usage();
-    pro_pool *slow;
+    pro_pool *primes_pool;
     pro_reason why;
     pro_pool_options limits = {
         .name = "primes", .threads = 2, .queue_limit = 8, .when_full = PRO_POOL_REFUSE};
-    if (pro_pool_create(&slow, &limits, &why))
+    if (pro_pool_create(&primes_pool, &limits, &why))
         return fail(1, "cannot serve", why.text);
-    pro_socket_options options = {.no_delay = true, .keep_alive_seconds = 60};
-    pro_result listener = pro_block_on(loop, pro_listen_on(&address, &options));
-    int status = listener.error ? fail(1, "cannot listen", pro_result_message(listener))
-                                : serve_until_signal(loop, listener.handle, slow);
-    pro_result_release(&listener);
-    pro_pool_release(slow);
-    return status;
+    pro_run_server_options options = {.socket = {.no_delay = true, .keep_alive_seconds = 60},
+                                      .stop_signals = PRO_SIGINT | PRO_SIGTERM};
+    int error = pro_run_server(args[0], serve_calls, primes_pool, &options, &why);
+    pro_pool_release(primes_pool);
+    if (error)
+        fprintf(stderr, "rpc: %s\n", why.text);
+    return error == PRO_EADDRESS ? usage() : error != 0;
 }
 
 typedef struct outcome {
@@ -170,14 +165,15 @@ int main(int argc, char **argv) {
     const char *first = argv[argc == 3 ? 2 : 1];
     if (strcmp(first, "--help") == 0 || strcmp(first, "-h") == 0)
         return print_help();
-    bool serves = strcmp(argv[1], "serve") == 0;
-    if (!serves && strcmp(argv[1], "call") != 0)
+    if (strcmp(argv[1], "serve") == 0)
+        return serve(argv + 2);
+    if (strcmp(argv[1], "call") != 0)
         return usage();
     pro_loop *loop;
     pro_reason why;
     if (pro_loop_create(&loop, NULL, &why))
         return fail(1, "cannot start", why.text);
-    int status = serves ? serve(loop, argv + 2) : call(loop, argv + 2);
+    int status = call(loop, argv + 2);
     pro_loop_destroy(loop);
     return status;
 }

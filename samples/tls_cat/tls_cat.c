@@ -14,7 +14,7 @@ static pro_result accept_one(pro_loop *loop, const pro_address *address) {
     pro_result listener = pro_block_on(loop, pro_listen_on(address, NULL));
     if (listener.error)
         return listener;
-    pro_result result = {.error = announce(listener.handle)};
+    pro_result result = {.error = print_address(listener.handle)};
     if (!result.error)
         result = pro_block_on(loop, pro_accept(listener.handle));
     pro_handle_release(listener.handle);

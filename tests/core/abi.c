@@ -39,6 +39,7 @@ BARE_TEST(abi, struct_sizes_are_pinned) {
     CHECK_EQ(sizeof(pro_request), 80);
     CHECK_EQ(sizeof(pro_resolver_options), 80);
     CHECK_EQ(sizeof(pro_result), 48);
+    CHECK_EQ(sizeof(pro_run_server_options), 144);
     CHECK_EQ(sizeof(pro_scope_options), 80);
     CHECK_EQ(sizeof(pro_serve_options), 96);
     CHECK_EQ(sizeof(pro_socket_options), 64);

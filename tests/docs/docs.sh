@@ -23,8 +23,12 @@ extract_blocks() {
 test_code_compiles() {
     extract_blocks "${pages[@]}"
     [[ -f tutorial-1.c ]] || fail "no blocks were found"
-    "$CC" "${strict[@]}" -fsyntax-only -Wno-unused-function -I"$source_dir/samples" \
-        -include proactor/proactor.h ./*.c
+    "$CC" "${strict[@]}" -fsyntax-only -Wno-unused-function -include proactor/proactor.h ./*.c
+}
+
+test_readme_shows_the_echo_sample() {
+    extract_blocks "$source_dir/README.md"
+    sed 1d README-1.c | diff - "$source_dir/samples/echo_fibers.c"
 }
 
 # shellcheck disable=SC2016 # the backquotes are Markdown's

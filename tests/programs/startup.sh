@@ -108,6 +108,23 @@ test_names_a_busy_port() {
     expect_error 1 "port $port: address already in use" echo-handlers "$port"
 }
 
+test_every_server_names_a_bad_or_busy_port() {
+    start_server echo-fibers 0
+    local command value
+    for command in "${servers[@]:1}"; do
+        type -P "${command%% *}" >/dev/null || continue
+        echo "$command"
+        # shellcheck disable=SC2086 # the command is split on purpose
+        {
+            expect_error 1 "port $port: address already in use" ${command/ 0/ $port}
+            for value in 65536 80x 18446744073709551616; do
+                expect_error 2 "'$value' is not a port" ${command/ 0/ $value}
+                expect_text stderr "^usage: ${command%% *} "
+            done
+        }
+    done
+}
+
 test_names_a_bad_folder() {
     needs proactor-serve
     touch file
