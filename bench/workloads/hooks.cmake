@@ -8,7 +8,7 @@ foreach(property INCLUDE_DIRECTORIES COMPILE_DEFINITIONS COMPILE_OPTIONS)
 endforeach()
 set_target_properties(bench_unhooked PROPERTIES POSITION_INDEPENDENT_CODE ON
                       C_VISIBILITY_PRESET hidden EXPORT_COMPILE_COMMANDS OFF)
-target_compile_definitions(bench_unhooked PRIVATE PROACTOR_WATCHABLE=false)
+target_compile_definitions(bench_unhooked PRIVATE PROACTOR_MONITORABLE=false)
 
 foreach(program hooked unhooked)
   add_executable(${program} peers/hooked.c)

@@ -120,7 +120,7 @@ static void run_step(link_future *link, pro_result *result) {
     pro_future *future = &link->future;
     future_stage stage = future->stage;
     future->stage = FUTURE_STEPPING;
-    if (stage != FUTURE_FORWARD && loop_is_watched(future->loop))
+    if (stage != FUTURE_FORWARD && loop_is_monitored(future->loop))
         pro_loop_attribute(future->loop, link->step, link->arg, NULL);
 
     bool returns_future = stage == (result->error ? FUTURE_RECOVER : FUTURE_THEN);

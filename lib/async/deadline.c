@@ -7,7 +7,7 @@ static void drop_answer(deadline_node *node) {
     if (node->parent)
         list_remove(&node->parent->dependants, &node->link);
     if (node->op)
-        op_of(node->op)->deadline_watched = false;
+        op_of(node->op)->reports_deadline = false;
     node->earliest = 0;
 }
 
@@ -37,7 +37,7 @@ static void answer(deadline_node *node) {
         node->earliest = earlier(node->earliest, node->parent->earliest);
     if (node->op) {
         node->earliest = earlier(node->earliest, pro_op_deadline(node->op));
-        op_of(node->op)->deadline_watched = true;
+        op_of(node->op)->reports_deadline = true;
         pro_op_loop(node->op)->on_deadline_moved = on_deadline_moved;
     }
 }

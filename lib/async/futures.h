@@ -118,13 +118,13 @@ static inline pro_future *future_create(pro_loop *loop, size_t size, future_stag
     pro_future *future = memory_take_small(&loop->memory, size);
     if (!future)
         return NULL;
-    loop->keepers++;
+    loop->references++;
     return future_init(future, loop, size, stage);
 }
 
 /* Frees a future that has no result, while another keeps its loop. */
 static inline void future_free(pro_future *future, size_t size) {
-    future->loop->keepers--;
+    future->loop->references--;
     memory_give_small(&future->loop->memory, future, size);
 }
 

@@ -13,7 +13,7 @@
 #include <proactor/embed.h>
 
 /* What io_uring keeps about a descriptor. */
-typedef struct uring_port {
+typedef struct uring_io {
     uint32_t poll_number; /* of its multishot poll, or 0 */
     uint8_t waits;        /* for input, and */
     uint8_t transfers;    /* both counted only until they have earned it something */
@@ -24,14 +24,14 @@ typedef struct uring_port {
     bool writes_in_bursts : 1; /* so its first write should wait for the rest */
     bool registered : 1;
     bool counts_unread : 1;
-} uring_port;
+} uring_io;
 
 /* A descriptor, with room for a backend's notes on it. Zero those before its first call. */
-typedef struct backend_port {
+typedef struct backend_io {
     os_descriptor descriptor;
     list waiting; /* calls that wait for readiness */
     union {
-        uring_port ring;
+        uring_io ring;
         struct {
             uint32_t slot;    /* the demultiplexer's own */
             uint8_t interest; /* the pro_events that its calls wait for, or more */
@@ -40,9 +40,9 @@ typedef struct backend_port {
             bool irregular;   /* a short read no longer proves that it is drained */
         };
     };
-} backend_port;
+} backend_io;
 
-/* A call on the descriptor of a port. Zero everything but `os` before its first use. */
+/* A call on the descriptor of a io. Zero everything but `os` before its first use. */
 typedef struct backend_call {
     os_call os;
     list_link link;
@@ -61,7 +61,7 @@ typedef struct backend_config {
     const os_waker *waker; /* its signal ends a wait */
     backend_report *report;
     /* Lets the core add to a write that holds others up, just before the kernel is given it. */
-    void (*last_call)(backend_call *call);
+    void (*before_send)(backend_call *call);
     /* Gives a CALL_POOLED read its memory just before it is made. Any error is its outcome. */
     int (*attach_buffer)(backend_call *call);
     /* Takes that memory back while the read waits again. */
@@ -80,10 +80,14 @@ typedef struct backend_methods {
     bool (*cancel)(backend *self, backend_call *call);
     /* Stops using the descriptor's number, which is about to be closed. Its calls have all been
      * cancelled. */
-    void (*forget)(backend *self, backend_port *port);
+    void (*forget)(backend *self, backend_io *io);
     /* Waits at most `timeout`, or less, and reports what has finished. */
     int (*wait)(backend *self, pro_time timeout);
     void (*destroy)(backend *self);
+    /* Makes a call on the calling thread, which may be a worker, and returns when it is done. */
+    int64_t (*perform)(backend *self, const os_call *call);
+    /* The monotonic clock. A coarse reading may be a few milliseconds behind, and is cheaper. */
+    pro_time (*now)(backend *self, bool coarse);
     /* Optional, all three. Tells the kernel of memory that many calls will use, if it can. */
     void (*register_memory)(backend *self, void *memory, size_t size);
     void (*unregister_memory)(backend *self, const void *memory);
@@ -99,7 +103,7 @@ typedef struct backend_hosting {
     /* Both are NULL unless calls and cancels reach the kernel only in the next wait. The second
      * says that not even the waker would be noticed before that. */
     bool (*has_unsent)(backend *self);
-    bool (*is_deaf)(backend *self);
+    bool (*needs_submit_before_sleep)(backend *self);
 } backend_hosting;
 
 typedef struct backend_counts {
@@ -112,6 +116,9 @@ typedef struct backend_counts {
 struct backend {
     backend_methods methods;
     const backend_hosting *hosting;
+    /* The thread's current backend while this one runs. It outlives every loop, and has only the
+     * methods `perform` and `now`. */
+    backend *loopless;
     backend_counts counts;
     backend_config config;
     const char *name;
@@ -145,6 +152,21 @@ extern const backend_hosting pro__poll_hosting;
 int pro__backend_select(const char *name, const backend_config *config, backend **opened,
                         backend_failure *failure);
 
+/* Serves the functions that take no loop. Outside any run it is the system itself. */
+extern FAST_THREAD_LOCAL backend *pro__current_backend;
+
+static inline pro_time backend_now(void) {
+    return pro__current_backend->methods.now(pro__current_backend, false);
+}
+
+static inline pro_time backend_coarse_now(void) {
+    return pro__current_backend->methods.now(pro__current_backend, true);
+}
+
+static inline int64_t backend_perform(backend *self, const os_call *call) {
+    return self->methods.perform(self, call);
+}
+
 static inline int backend_attach_buffer(const backend *self, backend_call *call) {
     return call->os.flags & CALL_POOLED ? self->config.attach_buffer(call) : 0;
 }
@@ -173,8 +195,8 @@ static inline unsigned backend_events_for(const backend_call *call, unsigned eve
     return trouble ? trouble | interest : events & interest;
 }
 
-static inline backend_port *port_of(const backend_call *call) {
-    return CONTAINER_OF(call->os.descriptor, backend_port, descriptor);
+static inline backend_io *io_of(const backend_call *call) {
+    return CONTAINER_OF(call->os.descriptor, backend_io, descriptor);
 }
 
 #endif

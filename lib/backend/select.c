@@ -1,5 +1,6 @@
 /* Choosing a backend. */
 #include "backend/backend.h"
+#include "os/inspect.h"
 
 #include <proactor/inspect.h>
 
@@ -20,6 +21,23 @@ enum {
     BACKEND_COUNT = sizeof backends / sizeof *backends
 };
 
+/* What every backend on a real system does alike. */
+
+static int64_t perform_on_system(backend *self, const os_call *call) {
+    (void)self;
+    return pro__os_perform(call);
+}
+
+static pro_time read_system_clock(backend *self, bool coarse) {
+    (void)self;
+    return coarse ? pro__os_coarse_now() : pro__os_now();
+}
+
+static backend system_backend = {
+    .methods = {.perform = perform_on_system, .now = read_system_clock}};
+
+FAST_THREAD_LOCAL backend *pro__current_backend = &system_backend;
+
 const char *pro_backend_name(size_t index) {
     return index < BACKEND_COUNT ? backends[index].name : NULL;
 }
@@ -29,6 +47,9 @@ static int open_one(size_t index, const backend_config *config, backend **opened
     *failure = (backend_failure){0};
     int error = backends[index].open(config, opened, failure);
     if (!error) {
+        (*opened)->methods.perform = perform_on_system;
+        (*opened)->methods.now = read_system_clock;
+        (*opened)->loopless = &system_backend;
         (*opened)->name = backends[index].name;
         (*opened)->hosting = backends[index].hosting;
         return 0;

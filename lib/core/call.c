@@ -1,7 +1,7 @@
 #include "core/call.h"
-#include "core/buffer.h"
-#include "core/gather.h"
+#include "buffers/lending.h"
 #include "core/layer.h"
+#include "requests/stream/gather.h"
 
 typedef struct call_job {
     pro_job job;
@@ -9,11 +9,11 @@ typedef struct call_job {
     int64_t outcome;
 } call_job;
 
-static void carry_on(op *self, int64_t outcome);
+static void handle_outcome(op *self, int64_t outcome);
 
 static void perform(pro_job *job) {
     call_job *offloaded = CONTAINER_OF(job, call_job, job);
-    offloaded->outcome = pro__os_perform(&offloaded->op->call.os);
+    offloaded->outcome = backend_perform(offloaded->op->loop->backend, &offloaded->op->call.os);
 }
 
 static int64_t retire(op *self) {
@@ -26,7 +26,7 @@ static int64_t retire(op *self) {
 
 static void performed(pro_task *task) {
     op *self = CONTAINER_OF(task, call_job, job.done)->op;
-    carry_on(self, retire(self));
+    handle_outcome(self, retire(self));
 }
 
 static int64_t offload(op *self) {
@@ -45,13 +45,14 @@ static int64_t offload(op *self) {
  * a thread that cannot start, and trying again for that would spin. */
 static bool was_interrupted(const op *self, int64_t outcome) {
     const os_call *call = &self->call.os;
-    return outcome == -EINTR || (outcome == -EAGAIN && !self->unmade && os_call_is_pollable(call));
+    return outcome == -EINTR ||
+           (outcome == -EAGAIN && !self->no_worker && os_call_is_pollable(call));
 }
 
 static inline int64_t begin(op *self) {
     if (call_is_layered(self))
         return pro__layer_start(self);
-    if (lane_is_ordered(self->lane) && self->link.next) {
+    if (queue_is_ordered(self->queue) && self->link.next) {
         self->call.os.flags |= CALL_HOLDS_UP;
         pro__gather(self);
     }
@@ -67,7 +68,7 @@ static bool step(op *self, int64_t outcome) {
     return interrupted || op_class(self)->step(self, outcome);
 }
 
-OUT_OF_LINE static void carry_on(op *self, int64_t outcome) {
+OUT_OF_LINE static void handle_outcome(op *self, int64_t outcome) {
     for (;;) {
         bool needs_worker = outcome == CALL_OFFLOAD;
         if (needs_worker)
@@ -78,7 +79,7 @@ OUT_OF_LINE static void carry_on(op *self, int64_t outcome) {
         if (outcome < 0) {
             if (outcome == CALL_ENDED)
                 return;
-            self->unmade = needs_worker;
+            self->no_worker = needs_worker;
             if (self->call.os.flags & CALL_POOLED)
                 pro__buffer_detach(&self->call);
         }
@@ -91,14 +92,14 @@ OUT_OF_LINE static void carry_on(op *self, int64_t outcome) {
 }
 
 OUT_OF_LINE static void call_again(op *self) {
-    carry_on(self, self->cancel_reason ? -ECANCELED : begin(self));
+    handle_outcome(self, self->cancel_reason ? -ECANCELED : begin(self));
 }
 
 /* Most calls are one op's own, and succeed. */
 void pro__call_report(backend_call *call, int64_t outcome) {
     op *self = CONTAINER_OF(call, op, call);
     if (UNLIKELY(outcome < 0 || self->gathers)) {
-        carry_on(self, outcome);
+        handle_outcome(self, outcome);
         return;
     }
     self->calling = false;
@@ -114,12 +115,12 @@ void pro__call_stop(op *self) {
     backend *chosen = self->loop->backend;
     if (self->job) {
         if (pro__workers_withdraw(&self->loop->file_workers, self->job))
-            carry_on(self, retire(self));
+            handle_outcome(self, retire(self));
     } else if (self->calling && call_is_layered(self)) {
         pro__layer_withdraw(self);
-        carry_on(self, -ECANCELED);
+        handle_outcome(self, -ECANCELED);
     } else if (self->calling && chosen->methods.cancel(chosen, &self->call)) {
-        carry_on(self, -ECANCELED);
+        handle_outcome(self, -ECANCELED);
     }
 }
 

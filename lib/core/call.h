@@ -9,7 +9,7 @@
 /* Describes a call on the op's handle, if it has one. */
 static inline os_call *call_describe(op *self, os_call_code code) {
     pro_handle *handle = self->request.handle;
-    self->call.os = (os_call){.descriptor = handle ? &handle->port.descriptor : NULL,
+    self->call.os = (os_call){.descriptor = handle ? &handle->io.descriptor : NULL,
                               .offset = CALL_NO_OFFSET,
                               .code = code};
     return &self->call.os;
@@ -39,7 +39,7 @@ static inline void call_take_start(op *self, int64_t outcome) {
 /* call_describe and pro__call_issue in one, for a `start_common`. */
 static inline void call_issue_common(op *self, os_call_code code, void *data, size_t size,
                                      unsigned flags) {
-    self->call.os = (os_call){.descriptor = &self->request.handle->port.descriptor,
+    self->call.os = (os_call){.descriptor = &self->request.handle->io.descriptor,
                               .data = data,
                               .size = size,
                               .offset = CALL_NO_OFFSET,

@@ -53,7 +53,7 @@ static int check_usable(const pro_loop *loop) {
     return loop->running ? PRO_ENESTED : 0;
 }
 
-int pro__loop_claim(pro_loop *loop) {
+int pro__loop_bind_thread(pro_loop *loop) {
     int error = check_usable(loop);
     if (error || loop->owner)
         return error;
@@ -66,24 +66,30 @@ int pro__loop_claim(pro_loop *loop) {
 /* Returns the caller's context, which handlers do not see. */
 static pro_context *enter(pro_loop *loop) {
     loop->running = true;
+    loop->outer_backend = pro__current_backend;
+    pro__current_backend = loop->backend->loopless;
     loop->host_asleep = false;
     return pro_context_swap(loop, NULL);
 }
 
 static int leave(pro_loop *loop, pro_context *outer, int error) {
+    backend *outer_backend = loop->outer_backend;
     if (loop->state == PRO_LOOP_CLOSING) {
         pro_context_release(outer);
-        return finish_destruction(loop);
+        error = finish_destruction(loop);
+    } else {
+        loop->context = outer;
+        loop->running = false;
+        int hosting_error = loop->options.embedded ? pro__embed_hand_back(loop) : 0;
+        error = error ? error : hosting_error;
     }
-    loop->context = outer;
-    loop->running = false;
-    int hosting_error = loop->options.embedded ? pro__embed_hand_back(loop) : 0;
-    return error ? error : hosting_error;
+    pro__current_backend = outer_backend;
+    return error;
 }
 
 static bool has_foreground_work(const pro_loop *loop) {
     return loop->foreground_ops || loop->ready.count > loop->ready_deliveries ||
-           pro__inbox_has_mail(loop->inbox);
+           pro__inbox_has_messages(loop->inbox);
 }
 
 bool pro_loop_has_work(const pro_loop *loop) {
@@ -91,7 +97,7 @@ bool pro_loop_has_work(const pro_loop *loop) {
 }
 
 int pro_loop_run(pro_loop *loop) {
-    int error = pro__loop_claim(loop);
+    int error = pro__loop_bind_thread(loop);
     if (error)
         return error;
     pro_context *outer = enter(loop);
@@ -106,7 +112,7 @@ int pro_loop_run(pro_loop *loop) {
 }
 
 int pro_loop_run_once(pro_loop *loop, pro_time timeout) {
-    int error = pro__loop_claim(loop);
+    int error = pro__loop_bind_thread(loop);
     if (error)
         return error;
     pro_context *outer = enter(loop);
@@ -116,7 +122,7 @@ int pro_loop_run_once(pro_loop *loop, pro_time timeout) {
 /* What handlers submit has to reach the kernel before the host sleeps. Some of it, such as a send,
  * finishes on the way, and one more turn for that is cheaper than a trip through the host. */
 int pro_loop_run_ready(pro_loop *loop) {
-    int error = loop && loop->options.embedded ? pro__loop_claim(loop) : PRO_EINVAL;
+    int error = loop && loop->options.embedded ? pro__loop_bind_thread(loop) : PRO_EINVAL;
     if (error)
         return error;
     pro_context *outer = enter(loop);
@@ -138,7 +144,7 @@ static void store_result(pro_op *finished, pro_result result, void *destination)
 }
 
 pro_result pro_block_on(pro_loop *loop, pro_request request) {
-    int error = pro_request_repeats(request) ? PRO_EINVAL : pro__loop_claim(loop);
+    int error = pro_request_repeats(request) ? PRO_EINVAL : pro__loop_bind_thread(loop);
     if (error) {
         pro_request_discard(request);
         return (pro_result){.error = error};
@@ -160,13 +166,13 @@ pro_result pro_block_on(pro_loop *loop, pro_request request) {
 int pro_loop_destroy(pro_loop *loop) {
     if (!loop)
         return 0;
-    int error = loop->ops_in_flight ? pro__loop_claim(loop) : check_usable(loop);
+    int error = loop->ops_in_flight ? pro__loop_bind_thread(loop) : check_usable(loop);
     if (error == PRO_ETHREAD && !loop->ops_in_flight && !loop->running)
         error = 0;
     if (error && error != PRO_ENESTED)
         return error;
     loop->clock_is_precise = false;
-    loop->clock = pro__os_coarse_now(); /* its handlers may run without a turn */
+    loop->clock = backend_coarse_now(); /* its handlers may run without a turn */
     if (loop->state == PRO_LOOP_OPEN)
         begin_destruction(loop);
     return error == PRO_ENESTED ? 0 : leave(loop, enter(loop), 0);

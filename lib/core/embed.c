@@ -2,7 +2,7 @@
  *
  * A run ends by deciding whether the host may sleep. If so, the first thing to give the loop work
  * signals the inbox's waker, which every backend watches; if not, the run signals it itself. */
-#include "core/buffer.h"
+#include "buffers/lending.h"
 #include "core/inbox.h"
 #include "core/turn.h"
 
@@ -52,7 +52,8 @@ static bool needs_a_run(const pro_loop *loop) {
 int pro__embed_hand_back(pro_loop *loop) {
     backend *chosen = loop->backend;
     int error = 0;
-    while (!error && chosen->hosting->is_deaf && chosen->hosting->is_deaf(chosen))
+    while (!error && chosen->hosting->needs_submit_before_sleep &&
+           chosen->hosting->needs_submit_before_sleep(chosen))
         error = chosen->methods.wait(chosen, 0);
     if (needs_a_run(loop) || !pro__inbox_may_sleep(loop->inbox))
         pro__embed_wake_host(loop);
@@ -66,7 +67,7 @@ static int prepare_for_host(pro_loop *loop) {
     if (!loop || !loop->options.embedded)
         return PRO_EINVAL;
     bool had_owner = loop->owner;
-    int error = pro__loop_claim(loop);
+    int error = pro__loop_bind_thread(loop);
     if (error || had_owner)
         return error == PRO_ENESTED ? 0 : error;
     return pro__embed_hand_back(loop);
@@ -94,7 +95,7 @@ int pro_loop_fd(pro_loop *loop, pro_fd *fd) {
 pro_time pro_loop_timeout(const pro_loop *loop) {
     if (!loop || loop->state == PRO_LOOP_CLOSED)
         return PRO_FOREVER;
-    if (!loop->host_asleep || needs_a_run(loop) || pro__inbox_has_mail(loop->inbox))
+    if (!loop->host_asleep || needs_a_run(loop) || pro__inbox_has_messages(loop->inbox))
         return 0;
     return pro__turn_time_to_wait(loop, PRO_FOREVER);
 }

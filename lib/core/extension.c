@@ -24,17 +24,17 @@ int pro_op_cancelled(const pro_op *asked) {
     return ((const op *)asked)->cancel_reason;
 }
 
-typedef struct extension_slot {
-    struct extension_slot *next;
+typedef struct extension_entry {
+    struct extension_entry *next;
     const pro_extension *extension;
     max_align_t state[];
-} extension_slot;
+} extension_entry;
 
 void *pro_loop_extension(pro_loop *loop, const pro_extension *extension) {
-    for (extension_slot *slot = loop->extensions; slot; slot = slot->next)
+    for (extension_entry *slot = loop->extensions; slot; slot = slot->next)
         if (slot->extension == extension)
             return slot->state;
-    extension_slot *slot = pro_loop_allocate(loop, sizeof *slot + extension->size);
+    extension_entry *slot = pro_loop_allocate(loop, sizeof *slot + extension->size);
     if (!slot)
         return NULL;
     slot->next = loop->extensions;
@@ -44,13 +44,13 @@ void *pro_loop_extension(pro_loop *loop, const pro_extension *extension) {
 }
 
 void pro__extensions_closing(pro_loop *loop) {
-    for (extension_slot *slot = loop->extensions; slot; slot = slot->next)
+    for (extension_entry *slot = loop->extensions; slot; slot = slot->next)
         if (slot->extension->closing)
             slot->extension->closing(loop, slot->state);
 }
 
 void pro__extensions_destroy(pro_loop *loop) {
-    for (extension_slot *slot; (slot = loop->extensions);) {
+    for (extension_entry *slot; (slot = loop->extensions);) {
         loop->extensions = slot->next;
         if (slot->extension->destroy)
             slot->extension->destroy(loop, slot->state);

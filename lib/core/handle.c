@@ -1,11 +1,11 @@
 /* Making handles, and giving their descriptors away. requests/close.c ends them. */
 #include "core/layer.h"
-#include "core/requests/requests.h"
+#include "requests/stream/stream.h"
 
 #include <string.h>
 
 void pro__handle_init(pro_handle *handle, pro_loop *loop, const os_descriptor *descriptor) {
-    *handle = (pro_handle){.loop = loop, .port.descriptor = *descriptor, .references = 1};
+    *handle = (pro_handle){.loop = loop, .io.descriptor = *descriptor, .references = 1};
     list_append(&loop->handles, &handle->link);
     loop->handles_open++;
     pro_loop_retain(loop);
@@ -93,14 +93,14 @@ pro_handle_type pro_handle_type_of(const pro_handle *handle) {
 pro_fd pro_handle_fd(const pro_handle *handle) {
     if (handle && handle->layered && handle->state <= HANDLE_DRAINING)
         handle = pro__layer_bottom(handle);
-    return handle && handle->state <= HANDLE_DRAINING ? handle->port.descriptor.fd : -1;
+    return handle && handle->state <= HANDLE_DRAINING ? handle->io.descriptor.fd : -1;
 }
 
 static bool is_busy(const pro_handle *handle) {
-    LIST_FOR_EACH (link, &handle->lanes[LANE_UNORDERED])
+    LIST_FOR_EACH (link, &handle->queues[QUEUE_UNORDERED])
         if (!pro__is_readiness(CONTAINER_OF(link, op, link)))
             return true;
-    return handle->lanes[LANE_READS].first || handle->lanes[LANE_WRITES].first ||
+    return handle->queues[QUEUE_READS].first || handle->queues[QUEUE_WRITES].first ||
            handle->kept.unread;
 }
 
@@ -115,12 +115,12 @@ static int take_descriptor(pro_handle *handle, os_descriptor *taken) {
         return PRO_ENOTSUP;
     if (is_busy(handle))
         return PRO_EBUSY;
-    os_descriptor *descriptor = &handle->port.descriptor;
+    os_descriptor *descriptor = &handle->io.descriptor;
     *taken = *descriptor;
     descriptor->traits = 0;
-    pro__ops_cancel(&handle->lanes[LANE_UNORDERED], PRO_ECANCELED);
+    pro__ops_cancel(&handle->queues[QUEUE_UNORDERED], PRO_ECANCELED);
     backend *chosen = handle->loop->backend;
-    chosen->methods.forget(chosen, &handle->port);
+    chosen->methods.forget(chosen, &handle->io);
     descriptor->fd = -1;
     pro_handle_close(handle);
     return 0;

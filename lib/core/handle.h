@@ -6,13 +6,13 @@
 
 #include <proactor/handle.h>
 
-/* Only the first op of an ordered lane is started. */
-typedef enum handle_lane {
-    LANE_READS,
-    LANE_WRITES,
-    LANE_UNORDERED,
-    LANE_NONE
-} handle_lane;
+/* Only the first op of an ordered queue is started. */
+typedef enum handle_queue {
+    QUEUE_READS,
+    QUEUE_WRITES,
+    QUEUE_UNORDERED,
+    QUEUE_NONE
+} handle_queue;
 
 typedef enum handle_state {
     HANDLE_OPEN,
@@ -23,8 +23,8 @@ typedef enum handle_state {
 
 struct pro_handle {
     pro_loop *loop;
-    backend_port port;
-    list lanes[LANE_NONE];
+    backend_io io;
+    list queues[QUEUE_NONE];
     /* What a repeating op has taken from the kernel and not yet delivered. It outlasts that op, so
      * that a cancel loses nothing. */
     union {
@@ -38,7 +38,7 @@ struct pro_handle {
     uint16_t share_used;      /* by the buffers that it has filled; see buffer_lending */
     uint16_t buffers_in_send; /* of those */
     uint32_t references;      /* the program's */
-    uint32_t pins;            /* the library's: ops and lent buffers */
+    uint32_t library_refs;    /* the library's: ops and lent buffers */
     struct idle_timer *idle;
     list close_waiters;
     union {
@@ -50,17 +50,17 @@ struct pro_handle {
 
 _Static_assert(sizeof(pro_handle) <= 128, "an idle connection stays within two cache lines");
 
-static inline bool lane_is_ordered(handle_lane lane) {
-    return lane == LANE_READS || lane == LANE_WRITES;
+static inline bool queue_is_ordered(handle_queue queue) {
+    return queue == QUEUE_READS || queue == QUEUE_WRITES;
 }
 
 static inline bool handle_has_ops(const pro_handle *handle) {
-    return handle->lanes[LANE_READS].first || handle->lanes[LANE_WRITES].first ||
-           handle->lanes[LANE_UNORDERED].first;
+    return handle->queues[QUEUE_READS].first || handle->queues[QUEUE_WRITES].first ||
+           handle->queues[QUEUE_UNORDERED].first;
 }
 
 static inline pro_handle_type handle_type(const pro_handle *handle) {
-    return handle->port.descriptor.type;
+    return handle->io.descriptor.type;
 }
 
 static inline pro_buffer *handle_unread(const pro_handle *handle) {
@@ -97,8 +97,8 @@ void pro__handle_settle(pro_handle *handle);
 /* requests/close.c. Ends a close, and the ops that wait for it, with 0 or a negated errno. */
 void pro__handle_mark_closed(pro_handle *handle, int outcome);
 
-static inline void handle_unpin(pro_handle *handle) {
-    handle->pins--;
+static inline void handle_unref(pro_handle *handle) {
+    handle->library_refs--;
     if (handle->state != HANDLE_OPEN)
         pro__handle_settle(handle);
 }

@@ -18,13 +18,13 @@ static void idle_timer_fired(wheel_timer *timer) {
     /* Ops that are submitted while these drain get a full timeout of their own. */
     if (handle_has_ops(handle))
         pro__idle_restart(handle);
-    for (int lane = 0; lane < LANE_NONE; lane++)
-        pro__ops_cancel(&handle->lanes[lane], PRO_ETIMEDOUT);
+    for (int queue = 0; queue < QUEUE_NONE; queue++)
+        pro__ops_cancel(&handle->queues[queue], PRO_ETIMEDOUT);
 }
 
 void pro__idle_restart(pro_handle *handle) {
     idle_timer *idle = handle->idle;
-    idle->due = time_after(pro__os_now(), idle->timeout);
+    idle->due = time_after(backend_now(), idle->timeout);
     if (!wheel_is_armed(&idle->timer)) {
         pro__wheel_arm(&handle->loop->timers, &idle->timer, idle->due);
         loop_wake_host(handle->loop);

@@ -183,7 +183,7 @@ static size_t posts_waiting(const pro_inbox *inbox) {
                     atomic_load_explicit(&inbox->head, memory_order_relaxed));
 }
 
-bool pro__inbox_has_mail(const pro_inbox *inbox) {
+bool pro__inbox_has_messages(const pro_inbox *inbox) {
     return atomic_load(&inbox->has_tasks) || posts_waiting(inbox);
 }
 
@@ -194,7 +194,7 @@ size_t pro__inbox_depth(pro_inbox *inbox) {
 /* A loop on the heels of a fast sender takes each cache line from it several times, which slows
  * both. So with nothing else to do, it lets such a sender get ahead. */
 static void let_posts_gather(void) {
-    for (pro_time end = pro__os_now() + GATHER_TIME; pro__os_now() < end;)
+    for (pro_time end = backend_now() + GATHER_TIME; backend_now() < end;)
         os_pause();
 }
 
@@ -207,7 +207,7 @@ bool pro__inbox_may_sleep(pro_inbox *inbox) {
     if (waiting)
         return false;
     atomic_fetch_or(&inbox->tail, TAIL_ASLEEP);
-    return !pro__inbox_has_mail(inbox);
+    return !pro__inbox_has_messages(inbox);
 }
 
 static void defer_tasks(pro_inbox *inbox, pro_loop *loop) {
@@ -256,7 +256,7 @@ void pro__inbox_refuse_posts(pro_inbox *inbox) {
 
 bool pro__inbox_close(pro_inbox *inbox) {
     pro__os_lock(&inbox->mutex);
-    bool empty = inbox->closed = !pro__inbox_has_mail(inbox);
+    bool empty = inbox->closed = !pro__inbox_has_messages(inbox);
     pro__os_unlock(&inbox->mutex);
     return empty;
 }

@@ -7,7 +7,7 @@
 int pro__inbox_create(pro_inbox **created, const pro_allocator *allocator, size_t limit);
 
 const os_waker *pro__inbox_waker(const pro_inbox *inbox);
-bool pro__inbox_has_mail(const pro_inbox *inbox);
+bool pro__inbox_has_messages(const pro_inbox *inbox);
 size_t pro__inbox_depth(pro_inbox *inbox);
 
 /* False if there is mail. Otherwise, mail that comes before the next delivery signals the waker. */

@@ -1,6 +1,6 @@
 /* Turning an op's system call into calls of a layer's functions. */
 #include "core/layer.h"
-#include "core/buffer.h"
+#include "buffers/lending.h"
 #include "core/call.h"
 
 #include <proactor/layer.h>
@@ -9,7 +9,7 @@
 /* How long a close waits for a layer's last words. */
 #define PARTING_LIMIT (5 * PRO_SECOND)
 
-/* The lanes start one op each, so at most one call waits in either direction. */
+/* The queues start one op each, so at most one call waits in either direction. */
 typedef struct layered_handle {
     pro_handle handle;
     const pro_layer *layer;
@@ -102,7 +102,7 @@ static int64_t try_write(layered_handle *stream, op *self) {
 
 int64_t pro__layer_start(op *self) {
     layered_handle *stream = layered_of(self->request.handle);
-    if (!lane_is_ordered(self->lane))
+    if (!queue_is_ordered(self->queue))
         return end_op(self, (pro_result){.error = PRO_ENOTSUP});
     switch (self->call.os.code) {
     case CALL_READ:
@@ -141,7 +141,7 @@ static void below_closed(pro_op *finished, pro_result result, void *arg) {
     stream->below = NULL;
     stream->state = NULL;
     pro__handle_mark_closed(&stream->handle, -result.native);
-    handle_unpin(&stream->handle);
+    handle_unref(&stream->handle);
 }
 
 static void close_below(layered_handle *stream) {
@@ -162,7 +162,7 @@ static bool has_more_to_say(const layered_handle *stream) {
 
 void pro__layer_close(pro_handle *handle) {
     layered_handle *stream = layered_of(handle);
-    handle->pins++;
+    handle->library_refs++;
     stream->parting = has_more_to_say(stream);
     if (stream->parting)
         pro_submit(handle->loop, &stream->closing, pro_timeout(pro_never(), PARTING_LIMIT), parted,

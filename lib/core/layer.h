@@ -10,7 +10,7 @@
 /* An op may also make calls on other descriptors, as pro_send_file does on its file. */
 static inline bool call_is_layered(const op *self) {
     const pro_handle *handle = self->request.handle;
-    return handle && handle->layered && self->call.os.descriptor == &handle->port.descriptor;
+    return handle && handle->layered && self->call.os.descriptor == &handle->io.descriptor;
 }
 
 /* Gives the call's outcome, CALL_ENDED, or CALL_PENDING until pro__call_report. */

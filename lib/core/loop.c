@@ -1,9 +1,9 @@
 /* Building a loop and taking it apart. dispatch.c and turn.c run it. */
-#include "core/buffer.h"
+#include "buffers/lending.h"
 #include "core/call.h"
-#include "core/gather.h"
 #include "core/inbox.h"
-#include "core/watch.h"
+#include "inspect/monitor.h"
+#include "requests/stream/gather.h"
 
 #include <stdio.h>
 #include <stdlib.h>
@@ -24,7 +24,7 @@ static int open_backend(pro_loop *loop, pro_reason *why) {
                              .allocator = &loop->memory.allocator,
                              .waker = pro__inbox_waker(loop->inbox),
                              .report = pro__call_report,
-                             .last_call = pro__gather_late,
+                             .before_send = pro__gather_late,
                              .attach_buffer = pro__buffer_attach,
                              .detach_buffer = pro__buffer_detach};
     int error = pro__backend_select(name, &config, &loop->backend, &loop->fallback);
@@ -46,7 +46,7 @@ static int create(pro_loop **created, const pro_loop_options *given, pro_reason 
     if (!loop)
         return PRO_ENOMEM;
     memset(loop, 0, sizeof *loop);
-    loop->keepers = 1;
+    loop->references = 1;
     loop->options = options;
     loop->memory.allocator = allocator;
     loop->turns_are_timed = !given->turn_budget;
@@ -82,7 +82,7 @@ int pro_loop_create(pro_loop **loop, const pro_loop_options *options, pro_reason
 void pro__loop_tear_down(pro_loop *loop) {
     loop->state = PRO_LOOP_CLOSED;
     loop_clear_context(loop);
-    pro__watch_destroy(loop);
+    pro__monitor_destroy(loop);
     pro__workers_destroy(&loop->file_workers);
     pro__workers_destroy(&loop->work_workers);
     if (loop->backend)
@@ -94,14 +94,14 @@ void pro__loop_tear_down(pro_loop *loop) {
 }
 
 void pro_loop_retain(pro_loop *loop) {
-    loop->keepers++;
+    loop->references++;
 }
 
 void pro_loop_release(pro_loop *loop) {
-    if (!loop || --loop->keepers)
+    if (!loop || --loop->references)
         return;
     pro__extensions_destroy(loop);
-    pro__pool_destroy(&loop->pool);
+    pro__buffer_pool_destroy(&loop->pool);
     pro__memory_flush(&loop->memory);
     pro__os_fork_guard_close(&loop->fork_guard);
     allocator_give(&loop->memory.allocator, loop, sizeof *loop);

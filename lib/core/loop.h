@@ -4,10 +4,10 @@
 
 #include "backend/backend.h"
 #include "base/memory.h"
-#include "base/pool.h"
 #include "base/wheel.h"
-#include "core/workers.h"
+#include "buffers/buffer_pool.h"
 #include "os/inspect.h"
+#include "threads/workers.h"
 
 #include <proactor/context.h>
 #include <proactor/extend.h>
@@ -45,7 +45,7 @@ struct pro_loop {
     pro_loop_state state;
     bool running;
     bool stop_wanted;
-    bool watching;         /* `watch` has something to do */
+    bool monitored;        /* `watch` has something to do */
     bool host_asleep;      /* embedded, between runs, and nothing has asked for the next one yet */
     bool has_traffic;      /* the last wait was ended by I/O or mail, so the next may spin */
     bool turns_are_timed;  /* the program has left `turn_budget` to us */
@@ -60,18 +60,19 @@ struct pro_loop {
     uint64_t tasks_run;
     uint64_t largest_batch;
     uint64_t turns_cut_short;
-    size_t keepers; /* what needs this struct: the program, handles, lent buffers */
+    size_t references; /* what needs this struct: the program, handles, lent buffers */
     size_t handles_open;
 
-    list ops;      /* launched ops that are in no handle's lane */
+    list ops;      /* launched ops that are in no handle's queue */
     list held;     /* ops that wait for pro_launch */
     list handles;  /* open ones */
     list draining; /* closed ones that still have ops */
 
-    uint64_t owner; /* the thread that first ran it, or 0 */
+    uint64_t owner;         /* the thread that first ran it, or 0 */
+    backend *outer_backend; /* what was current when this run began */
     pro_inbox *inbox;
-    struct extension_slot *extensions;
-    void (*on_deadline_moved)(pro_op *moved); /* set by whoever sets an op's `deadline_watched` */
+    struct extension_entry *extensions;
+    void (*on_deadline_moved)(pro_op *moved); /* set by whoever sets an op's `reports_deadline` */
     buffer_pool pool;
     buffer_lending lending;
     memory_cache memory;
@@ -79,7 +80,7 @@ struct pro_loop {
     worker_set work_workers;
 
     pro_loop_options options; /* with the defaults filled in */
-    struct watch *watch;      /* NULL until something is measured, traced or hooked */
+    struct monitor *monitor;  /* NULL until something is measured, traced or hooked */
     backend_methods unhooked; /* the backend's own, where embed.c has put its in their place */
     const char *chosen_by;
     backend_failure fallback;
@@ -130,7 +131,7 @@ static inline bool loop_has_forked(const pro_loop *loop) {
 
 /* No later than now, and cheap. */
 static inline pro_time loop_clock(const pro_loop *loop) {
-    return loop->running ? loop->clock : pro__os_coarse_now();
+    return loop->running ? loop->clock : backend_coarse_now();
 }
 
 /* Ends the context of a handler, task or post that has returned. */
@@ -140,21 +141,21 @@ static inline void loop_clear_context(pro_loop *loop) {
 }
 
 /* The benchmark compiles the hot paths once more without this test, to measure what it costs. */
-#ifndef PROACTOR_WATCHABLE
-#define PROACTOR_WATCHABLE true
+#ifndef PROACTOR_MONITORABLE
+#define PROACTOR_MONITORABLE true
 #endif
 
-static inline bool loop_is_watched(const pro_loop *loop) {
-    return PROACTOR_WATCHABLE && loop->watching;
+static inline bool loop_is_monitored(const pro_loop *loop) {
+    return PROACTOR_MONITORABLE && loop->monitored;
 }
 
 /* watch.c. Both end the context too. */
-void pro__watch_run_task(pro_loop *loop);
-void pro__watch_run_post(pro_loop *loop, pro_post_fn *function, void *arg);
+void pro__monitor_run_task(pro_loop *loop);
+void pro__monitor_run_post(pro_loop *loop, pro_post_fn *function, void *arg);
 
 static inline void loop_run_post(pro_loop *loop, pro_post_fn *function, void *arg) {
-    if (loop_is_watched(loop)) {
-        pro__watch_run_post(loop, function, arg);
+    if (loop_is_monitored(loop)) {
+        pro__monitor_run_post(loop, function, arg);
         return;
     }
     function(loop, arg);
@@ -162,7 +163,7 @@ static inline void loop_run_post(pro_loop *loop, pro_post_fn *function, void *ar
 }
 
 /* dispatch.c. Makes the calling thread the loop's, or says why it may not run it now. */
-int pro__loop_claim(pro_loop *loop);
+int pro__loop_bind_thread(pro_loop *loop);
 
 /* options.c. Fills in the defaults, or explains in `why` what is wrong. */
 int pro__options_resolve(pro_loop_options *options, pro_reason *why);

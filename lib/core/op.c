@@ -1,6 +1,6 @@
 /* The life of an op, from pro_submit to its handler. */
 #include "core/op.h"
-#include "core/watch.h"
+#include "inspect/monitor.h"
 
 #include <string.h>
 
@@ -11,8 +11,8 @@ static bool has_flags(const op *self, unsigned flags) {
 }
 
 static list *list_of(op *self) {
-    if (self->lane != LANE_NONE)
-        return &self->request.handle->lanes[self->lane];
+    if (self->queue != QUEUE_NONE)
+        return &self->request.handle->queues[self->queue];
     return &self->loop->ops;
 }
 
@@ -94,7 +94,7 @@ void pro_set_deadline(pro_op *limited, pro_time deadline) {
         self->request.timeout = 0;
     else
         arm_timer(self);
-    if (self->deadline_watched)
+    if (self->reports_deadline)
         self->loop->on_deadline_moved(limited);
 }
 
@@ -105,7 +105,7 @@ static bool start_clock(op *self) {
         request->deadline = PRO_FOREVER;
         return true;
     }
-    pro_time now = pro__os_now();
+    pro_time now = backend_now();
     pro_time by_timeout = request->timeout ? time_after(now, request->timeout) : PRO_FOREVER;
     if (!request->deadline || by_timeout < request->deadline)
         request->deadline = by_timeout;
@@ -141,13 +141,13 @@ static void start(op *self) {
         kind->pause(op_public(self));
 }
 
-static handle_lane lane_for(const op *self) {
+static handle_queue queue_for(const op *self) {
     const pro_handle *handle = self->request.handle;
     if (!handle || handle->state != HANDLE_OPEN)
-        return LANE_NONE;
+        return QUEUE_NONE;
     if (has_flags(self, PRO_CLASS_READS))
-        return LANE_READS;
-    return has_flags(self, PRO_CLASS_WRITES) ? LANE_WRITES : LANE_UNORDERED;
+        return QUEUE_READS;
+    return has_flags(self, PRO_CLASS_WRITES) ? QUEUE_WRITES : QUEUE_UNORDERED;
 }
 
 /* A write that its backend has kept back can then take the ops behind it along. */
@@ -158,23 +158,23 @@ static void note_held_up(op *first) {
 
 static void launch(op *self) {
     pro_handle *handle = self->request.handle;
-    self->lane = lane_for(self);
-    if (self->lane != LANE_NONE && handle->idle && !handle_has_ops(handle))
+    self->queue = queue_for(self);
+    if (self->queue != QUEUE_NONE && handle->idle && !handle_has_ops(handle))
         pro__idle_restart(handle);
     list *ops = list_of(self);
     list_append(ops, &self->link);
     self->phase = OP_QUEUED;
 
     bool in_time = start_clock(self);
-    op_set_birth(self,
-                 loop_is_watched(self->loop) ? pro__watch_launch(self) : loop_clock(self->loop));
-    bool closed = self->loop->state != PRO_LOOP_OPEN || (handle && self->lane == LANE_NONE);
+    op_set_birth(self, loop_is_monitored(self->loop) ? pro__monitor_launch(self)
+                                                     : loop_clock(self->loop));
+    bool closed = self->loop->state != PRO_LOOP_OPEN || (handle && self->queue == QUEUE_NONE);
     if ((closed || !in_time) && !self->cancel_reason && !self->shielded)
         self->cancel_reason = closed ? PRO_ECLOSED : PRO_ETIMEDOUT;
 
     if (self->result.error)
-        pro__op_end(self, handle && self->lane == LANE_NONE ? PRO_ECLOSED : self->result.error);
-    else if (self->cancel_reason || !lane_is_ordered(self->lane) || ops->first == &self->link)
+        pro__op_end(self, handle && self->queue == QUEUE_NONE ? PRO_ECLOSED : self->result.error);
+    else if (self->cancel_reason || !queue_is_ordered(self->queue) || ops->first == &self->link)
         start(self);
     else
         note_held_up(CONTAINER_OF(ops->first, op, link));
@@ -218,8 +218,8 @@ void pro__ops_cancel(list *ops, int reason) {
 void pro__op_attach(op *self, pro_handle *handle) {
     list_remove(list_of(self), &self->link);
     self->request.handle = handle;
-    self->lane = LANE_UNORDERED;
-    handle->pins++;
+    self->queue = QUEUE_UNORDERED;
+    handle->library_refs++;
     list_append(list_of(self), &self->link);
 }
 
@@ -293,7 +293,7 @@ static int admit(pro_loop *loop, op *self, const pro_request *request, pro_handl
     self->shielded = has_flags(self, PRO_CLASS_SHIELDED);
     count_submission(loop, &self->request);
     if (self->request.handle)
-        self->request.handle->pins++;
+        self->request.handle->library_refs++;
     if (self->request.kind->prepare)
         self->result.error = self->request.kind->prepare(op_public(self));
     return 0;
@@ -307,8 +307,8 @@ OUT_OF_LINE static int submit(pro_loop *loop, op *self, const pro_request *reque
     return error;
 }
 
-static inline handle_lane ordered_lane_for(const pro_class *kind) {
-    return (kind->flags & PRO_CLASS_READS) == PRO_CLASS_READS ? LANE_READS : LANE_WRITES;
+static inline handle_queue ordered_queue_for(const pro_class *kind) {
+    return (kind->flags & PRO_CLASS_READS) == PRO_CLASS_READS ? QUEUE_READS : QUEUE_WRITES;
 }
 
 /* Whether none of the cases that `admit` and `launch` provide for applies. */
@@ -318,9 +318,9 @@ static inline bool is_common(const pro_loop *loop, const op *self, const pro_req
            !(request->timeout | request->deadline) && handle && handle->loop == loop &&
            handle->state == HANDLE_OPEN && !handle->layered && !handle->idle &&
            handle_type(handle) == PRO_HANDLE_STREAM_SOCKET &&
-           list_is_empty(&handle->lanes[ordered_lane_for(request->kind)]) && self &&
+           list_is_empty(&handle->queues[ordered_queue_for(request->kind)]) && self &&
            self->phase == OP_IDLE && loop->running && loop->state == PRO_LOOP_OPEN &&
-           !loop_is_watched(loop) && os_is_surely_unforked(&loop->fork_guard);
+           !loop_is_monitored(loop) && os_is_surely_unforked(&loop->fork_guard);
 }
 
 int pro_submit(pro_loop *loop, pro_op *submitted, pro_request request, pro_handler *handler,
@@ -328,13 +328,13 @@ int pro_submit(pro_loop *loop, pro_op *submitted, pro_request request, pro_handl
     op *self = op_of(submitted);
     if (!is_common(loop, self, &request))
         return submit(loop, self, &request, handler, arg);
-    handle_lane lane = ordered_lane_for(request.kind);
-    request.handle->pins++;
-    list_append(&request.handle->lanes[lane], &self->link);
+    handle_queue queue = ordered_queue_for(request.kind);
+    request.handle->library_refs++;
+    list_append(&request.handle->queues[queue], &self->link);
     count_submission(loop, &request);
     initialize(self, loop, &request, handler, arg);
     self->phase = OP_STARTED;
-    self->lane = lane;
+    self->queue = queue;
     self->shielded = false;
     self->request.deadline = PRO_FOREVER;
     op_set_birth(self, loop->clock);
@@ -379,16 +379,16 @@ OUT_OF_LINE static void deliver_offer(op *self) {
         self->request.kind->start(op_public(self));
 }
 
-/* The next in a lane starts here, not when this one finished, so that a long queue whose ops all
+/* The next in a queue starts here, not when this one finished, so that a long queue whose ops all
  * finish at once takes no stack and still counts against the turn's budget. */
 OUT_OF_LINE static void leave_list(op *self) {
     list *ops = list_of(self);
-    bool led_lane = lane_is_ordered(self->lane) && ops->first == &self->link;
+    bool led_queue = queue_is_ordered(self->queue) && ops->first == &self->link;
     list behind = {self->link.next};
     list_remove(ops, &self->link);
-    if (self->result.error && self->result.bytes && self->lane == LANE_WRITES)
+    if (self->result.error && self->result.bytes && self->queue == QUEUE_WRITES)
         pro__ops_cancel(&behind, PRO_EABORTED);
-    if (!led_lane || list_is_empty(ops))
+    if (!led_queue || list_is_empty(ops))
         return;
     op *next = CONTAINER_OF(ops->first, op, link);
     if (op_may_start(next))
@@ -400,8 +400,8 @@ OUT_OF_LINE static void leave_list(op *self) {
 static inline void deliver_final(op *self) {
     pro_loop *loop = self->loop;
     pro_handle *handle = self->request.handle;
-    if (self->lane != LANE_NONE && self->link.previous == &self->link)
-        list_remove_first(&handle->lanes[self->lane]); /* it is alone there */
+    if (self->queue != QUEUE_NONE && self->link.previous == &self->link)
+        list_remove_first(&handle->queues[self->queue]); /* it is alone there */
     else
         leave_list(self);
     if (self->request.kind->dispose)
@@ -420,7 +420,7 @@ static inline void deliver_final(op *self) {
     else
         call_handler(self, self->result);
     if (handle)
-        handle_unpin(handle);
+        handle_unref(handle);
 }
 
 void pro__op_deliver(pro_task *task) {

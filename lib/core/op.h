@@ -19,7 +19,7 @@ enum {
 typedef enum op_phase {
     OP_IDLE,    /* the caller's */
     OP_HELD,    /* its arguments are copied, and it waits for pro_launch */
-    OP_QUEUED,  /* behind another in its handle's lane */
+    OP_QUEUED,  /* behind another in its handle's queue */
     OP_STARTED, /* its class is at work */
     OP_FINISHED /* its result waits for the dispatcher */
 } op_phase;
@@ -29,14 +29,14 @@ typedef struct op {
     pro_request request; /* from the launch on, `deadline` is the only limit, and never 0 */
     /* Moving a deadline touches only the 64 bytes from `request.deadline` to `timer.due`. */
     uint8_t phase;
-    uint8_t lane; /* a handle_lane; LANE_NONE while the op is in one of the loop's lists */
+    uint8_t queue; /* a handle_queue; QUEUE_NONE while the op is in one of the loop's lists */
     bool delivery_queued : 1;
     bool paused : 1;
-    bool shielded : 1; /* PRO_CLASS_SHIELDED, copied to keep it within those bytes */
-    bool calling : 1;  /* `call` is with the backend or a worker */
-    bool gathers : 1;  /* and carries the writes behind this one too */
-    bool unmade : 1;   /* beside a failure of `call`: it found no worker, and was never made */
-    bool deadline_watched : 1; /* pro_set_deadline calls the loop's `on_deadline_moved` */
+    bool shielded : 1;  /* PRO_CLASS_SHIELDED, copied to keep it within those bytes */
+    bool calling : 1;   /* `call` is with the backend or a worker */
+    bool gathers : 1;   /* and carries the writes behind this one too */
+    bool no_worker : 1; /* beside a failure of `call`: it found no worker, and was never made */
+    bool reports_deadline : 1; /* pro_set_deadline calls the loop's `on_deadline_moved` */
     uint8_t buffer_wait;       /* why a receive waits for a buffer, if it does */
     int cancel_reason;
     pro_loop *loop;
@@ -77,7 +77,7 @@ static inline const core_class *op_class(const op *self) {
     return (const core_class *)self->request.kind;
 }
 
-/* The next in its lane, or NULL. */
+/* The next in its queue, or NULL. */
 static inline op *op_behind(const op *self) {
     return self->link.next ? CONTAINER_OF(self->link.next, op, link) : NULL;
 }
@@ -86,7 +86,7 @@ static inline op *op_behind(const op *self) {
  * its timer gets to fire. */
 static inline bool op_may_start(const op *self) {
     return self && self->phase == OP_QUEUED &&
-           (self->request.deadline == PRO_FOREVER || self->request.deadline > pro__os_now());
+           (self->request.deadline == PRO_FOREVER || self->request.deadline > backend_now());
 }
 
 static inline bool op_repeats(const op *self) {

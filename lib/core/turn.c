@@ -1,8 +1,8 @@
 /* One turn of a loop: ask the kernel, fire the timers, take the mail, run what is ready. */
 #include "core/turn.h"
-#include "core/buffer.h"
+#include "buffers/lending.h"
 #include "core/inbox.h"
-#include "core/watch.h"
+#include "inspect/monitor.h"
 
 /* Less would spend a turn that found little I/O mostly on asking for more. */
 #define LEAST_TASK_TIME (50 * PRO_MICROSECOND)
@@ -23,9 +23,9 @@ void pro_defer(pro_loop *loop, pro_task *task) {
 /* Runs at most `most` tasks, and says how many. */
 static size_t run_tasks(pro_loop *loop, size_t most) {
     size_t left = most;
-    if (loop_is_watched(loop)) {
+    if (loop_is_monitored(loop)) {
         for (; left && loop->ready.count; left--)
-            pro__watch_run_task(loop);
+            pro__monitor_run_task(loop);
         return most - left;
     }
     for (; left && loop->ready.count; left--) {
@@ -56,7 +56,7 @@ void pro__turn_run_ready(pro_loop *loop) {
         budget -= round;
         if (!loop->ready.count || !loop->turns_are_timed)
             continue;
-        pro_time now = pro__os_now();
+        pro_time now = backend_now();
         began = began ? began : now;
         if (now - began > TURN_TIME)
             break;
@@ -78,9 +78,9 @@ static size_t put_newcomers_first(task_queue *queue, const task_queue *before) {
 
 static void run_io_then_tasks(pro_loop *loop, const task_queue *before_wait) {
     size_t newcomers = put_newcomers_first(&loop->ready, before_wait);
-    pro_time began = pro__os_now();
+    pro_time began = backend_now();
     size_t tasks = run_tasks(loop, newcomers);
-    pro_time io_ended = pro__os_now();
+    pro_time io_ended = backend_now();
 
     unsigned share = loop->options.io_share;
     pro_time allowed = (io_ended - began) * (100 - share) / share;
@@ -88,7 +88,7 @@ static void run_io_then_tasks(pro_loop *loop, const task_queue *before_wait) {
     pro__inbox_deliver(loop->inbox, loop);
     do
         tasks += run_tasks(loop, 1);
-    while (loop->ready.count && pro__os_now() < limit);
+    while (loop->ready.count && backend_now() < limit);
     count_batch(loop, tasks);
 }
 
@@ -98,21 +98,21 @@ pro_time pro__turn_time_to_wait(const pro_loop *loop, pro_time limit) {
     pro_time due = pro__wheel_next(&loop->timers);
     if (due == PRO_FOREVER)
         return limit;
-    pro_time left = due - pro__os_now();
+    pro_time left = due - backend_now();
     if (left <= 0)
         return 0;
     return left < limit ? left : limit;
 }
 
 static int wait_for_io(pro_loop *loop, pro_time timeout) {
-    return loop_is_watched(loop) ? pro__watch_wait(loop, timeout)
-                                 : loop->backend->methods.wait(loop->backend, timeout);
+    return loop_is_monitored(loop) ? pro__monitor_wait(loop, timeout)
+                                   : loop->backend->methods.wait(loop->backend, timeout);
 }
 
 /* A backend takes ready I/O in small batches, which suits quick handlers. Beside slow ones that
  * would leave I/O a small share of the time. */
 static int catch_up(pro_loop *loop) {
-    pro_time batches = (pro__os_now() - loop->clock) / TIME_PER_BATCH;
+    pro_time batches = (backend_now() - loop->clock) / TIME_PER_BATCH;
     int error = 0;
     for (int i = 0; !error && loop->backend->has_more && i < batches && i < EXTRA_BATCHES_MAX; i++)
         error = wait_for_io(loop, 0);
@@ -120,17 +120,17 @@ static int catch_up(pro_loop *loop) {
 }
 
 static bool has_something_to_run(const pro_loop *loop) {
-    return loop->ready.count || pro__inbox_has_mail(loop->inbox);
+    return loop->ready.count || pro__inbox_has_messages(loop->inbox);
 }
 
 /* Looks for I/O without sleeping, until the loop's spin or `limit` has passed. */
 static int spin(pro_loop *loop, pro_time *limit) {
-    pro_time began = pro__os_now();
+    pro_time began = backend_now();
     pro_time longest = pro__turn_time_to_wait(loop, *limit);
     longest = longest < loop->options.spin ? longest : loop->options.spin;
     pro_time spent = 0;
     int error = 0;
-    for (; !error && spent < longest && !has_something_to_run(loop); spent = pro__os_now() - began)
+    for (; !error && spent < longest && !has_something_to_run(loop); spent = backend_now() - began)
         error = wait_for_io(loop, 0);
     if (*limit != PRO_FOREVER)
         *limit -= spent;
@@ -169,7 +169,7 @@ static int gather(pro_loop *loop, pro_time limit) {
     if (!error)
         error = loop->options.spin ? spin_then_sleep(loop, limit) : sleep_until_ready(loop, limit);
     loop->clock_is_precise = loop->timers.armed || loop->backend->has_more;
-    loop->clock = loop->clock_is_precise ? pro__os_now() : pro__os_coarse_now();
+    loop->clock = loop->clock_is_precise ? backend_now() : backend_coarse_now();
     if (loop->timers.armed)
         pro__wheel_advance(&loop->timers, loop->clock);
     return error ? pro_error_from_native(-error) : 0;

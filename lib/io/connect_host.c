@@ -2,7 +2,7 @@
  * what happened and calls `advance`, which alone decides what comes next. */
 #include "base/instant.h"
 #include "base/list.h"
-#include "core/host_name.h"
+#include "requests/net/host_name.h"
 
 #include <proactor/extend.h>
 #include <proactor/resolve.h>

@@ -3,7 +3,7 @@ if(NOT UNIX)
 endif()
 
 set(library ${PROJECT_SOURCE_DIR}/lib)
-set(parsers ${library}/core/host_name.c ${library}/os/address.c)
+set(parsers ${library}/requests/net/host_name.c ${library}/os/address.c)
 proactor_add_suite(address ONCE findings.c fuzz.c ${parsers})
 target_include_directories(test-address PRIVATE ${library})
 target_compile_options(test-address PRIVATE -fno-strict-aliasing)

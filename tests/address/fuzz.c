@@ -1,7 +1,7 @@
 /* What holds for addresses and HOST:PORT names. Nothing is looked up or connected to. */
 #include "support/fuzz.h"
 
-#include "core/host_name.h"
+#include "requests/net/host_name.h"
 
 #include <proactor/error.h>
 

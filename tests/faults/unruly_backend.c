@@ -20,7 +20,7 @@ typedef struct late_outcome {
 
 static backend_methods inner;
 static backend_report *report;
-static void (*last_call)(backend_call *call);
+static void (*before_send)(backend_call *call);
 static shortened cuts[NOTES_MAX];
 static size_t cut_count;
 static late_outcome late[NOTES_MAX];
@@ -60,9 +60,9 @@ static void restore(backend_call *call) {
 }
 
 /* The core must see the call as it described it. */
-static void intercept_last_call(backend_call *call) {
+static void intercept_before_send(backend_call *call) {
     restore(call);
-    last_call(call);
+    before_send(call);
     maybe_shorten(call);
 }
 
@@ -137,10 +137,10 @@ void make_backend_unruly(pro_loop *loop) {
     backend *chosen = loop->backend;
     inner = chosen->methods;
     report = chosen->config.report;
-    last_call = chosen->config.last_call;
+    before_send = chosen->config.before_send;
     chosen->methods.start = start_call;
     chosen->methods.cancel = cancel_call;
     chosen->methods.wait = wait_and_report;
     chosen->config.report = intercept;
-    chosen->config.last_call = intercept_last_call;
+    chosen->config.before_send = intercept_before_send;
 }

@@ -5,7 +5,7 @@
 
 #include <string.h>
 
-FIBER_THREAD_LOCAL pro_fiber *pro__current_fiber;
+FAST_THREAD_LOCAL pro_fiber *pro__current_fiber;
 
 static void destroy_home(pro_loop *loop, void *state) {
     (void)loop;

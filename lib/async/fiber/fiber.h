@@ -93,15 +93,7 @@ struct pro_fiber {
     pro_op own_op;
 };
 
-/* glibc keeps static room for a few such bytes even in a library that is loaded late, which saves a
- * call on each access. */
-#ifdef __GLIBC__
-#define FIBER_THREAD_LOCAL __attribute__((tls_model("initial-exec"))) _Thread_local
-#else
-#define FIBER_THREAD_LOCAL _Thread_local
-#endif
-
-extern FIBER_THREAD_LOCAL pro_fiber *pro__current_fiber;
+extern FAST_THREAD_LOCAL pro_fiber *pro__current_fiber;
 
 /* ---- fiber.c ---- */
 
@@ -121,7 +113,7 @@ void pro__fiber_start(pro_fiber *fiber, pro_op *op, pro_context *context);
 /* Runs the fiber until it parks or ends. The fiber does all that has to follow the switch, so that
  * this can be a tail call: a return after a switch is mispredicted. */
 static inline void fiber_resume(pro_fiber *fiber) {
-    if (loop_is_watched(fiber->loop))
+    if (loop_is_monitored(fiber->loop))
         pro_loop_attribute(fiber->loop, fiber->shown_as, fiber->arg, fiber->name);
     fiber->outer = pro__current_fiber;
     pro__current_fiber = fiber;

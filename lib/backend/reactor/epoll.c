@@ -37,50 +37,50 @@ static epoll_reactor *from_backend(backend *base) {
 }
 
 /* A second handle on one descriptor is registered by a duplicate, which `slot` holds, plus 1. */
-static int registered_fd(const backend_port *port) {
-    return port->slot ? (int)port->slot - 1 : (int)port->descriptor.fd;
+static int registered_fd(const backend_io *io) {
+    return io->slot ? (int)io->slot - 1 : (int)io->descriptor.fd;
 }
 
-static int add_port(int epoll_fd, backend_port *port, struct epoll_event *event) {
-    int outcome = epoll_ctl(epoll_fd, EPOLL_CTL_ADD, registered_fd(port), event);
+static int add_io(int epoll_fd, backend_io *io, struct epoll_event *event) {
+    int outcome = epoll_ctl(epoll_fd, EPOLL_CTL_ADD, registered_fd(io), event);
     if (outcome == 0 || errno != EEXIST)
         return outcome;
-    port->slot = (uint32_t)(fcntl(registered_fd(port), F_DUPFD_CLOEXEC, STDERR_FILENO + 1) + 1);
-    return port->slot ? epoll_ctl(epoll_fd, EPOLL_CTL_ADD, registered_fd(port), event) : -1;
+    io->slot = (uint32_t)(fcntl(registered_fd(io), F_DUPFD_CLOEXEC, STDERR_FILENO + 1) + 1);
+    return io->slot ? epoll_ctl(epoll_fd, EPOLL_CTL_ADD, registered_fd(io), event) : -1;
 }
 
-static void drop_undispatched_event(epoll_reactor *self, const backend_port *port) {
+static void drop_undispatched_event(epoll_reactor *self, const backend_io *io) {
     for (int i = self->next_event; i < self->event_count; i++)
-        if (self->events[i].data.ptr == port)
+        if (self->events[i].data.ptr == io)
             self->events[i].data.ptr = NULL;
 }
 
-static int epoll_watch(reactor *base, backend_port *port, unsigned interest, bool recheck) {
-    unsigned watched = port->watched | interest;
-    if (watched == port->watched && !recheck)
+static int epoll_watch(reactor *base, backend_io *io, unsigned interest, bool recheck) {
+    unsigned watched = io->watched | interest;
+    if (watched == io->watched && !recheck)
         return 0;
     struct epoll_event event = {os_events_to_poll(watched) | IRREGULAR_EVENTS | EPOLLET,
-                                {.ptr = port}};
+                                {.ptr = io}};
     base->backend.counts.system_calls++;
     int epoll_fd = from_backend(&base->backend)->fd;
-    if (port->watched ? epoll_ctl(epoll_fd, EPOLL_CTL_MOD, registered_fd(port), &event)
-                      : add_port(epoll_fd, port, &event))
+    if (io->watched ? epoll_ctl(epoll_fd, EPOLL_CTL_MOD, registered_fd(io), &event)
+                    : add_io(epoll_fd, io, &event))
         return -errno;
-    drop_undispatched_event(from_backend(&base->backend), port); /* epoll has looked afresh */
-    port->watched = (uint8_t)watched;
+    drop_undispatched_event(from_backend(&base->backend), io); /* epoll has looked afresh */
+    io->watched = (uint8_t)watched;
     return 0;
 }
 
 /* Closing is not enough: the entry lives as long as any duplicate, in any process. */
-static void epoll_forget(backend *base, backend_port *port) {
-    base->counts.system_calls += port->watched != 0;
-    if (port->watched)
-        epoll_ctl(from_backend(base)->fd, EPOLL_CTL_DEL, registered_fd(port), NULL);
-    drop_undispatched_event(from_backend(base), port);
-    if (port->slot)
-        close(registered_fd(port));
-    port->slot = 0;
-    port->watched = 0;
+static void epoll_forget(backend *base, backend_io *io) {
+    base->counts.system_calls += io->watched != 0;
+    if (io->watched)
+        epoll_ctl(from_backend(base)->fd, EPOLL_CTL_DEL, registered_fd(io), NULL);
+    drop_undispatched_event(from_backend(base), io);
+    if (io->slot)
+        close(registered_fd(io));
+    io->slot = 0;
+    io->watched = 0;
 }
 
 static int wait_for_events(epoll_reactor *self, pro_time timeout) {
@@ -105,10 +105,10 @@ static void dispatch_some(epoll_reactor *self) {
     self->reactor.bytes_moved = 0;
     while (self->next_event < self->event_count &&
            (all || (self->next_event < end && self->reactor.bytes_moved < BYTES_PER_TURN))) {
-        backend_port *port = self->events[self->next_event].data.ptr;
+        backend_io *io = self->events[self->next_event].data.ptr;
         unsigned native = self->events[self->next_event++].events;
-        if (port) /* not the waker */
-            pro__reactor_dispatch(&self->reactor, port,
+        if (io) /* not the waker */
+            pro__reactor_dispatch(&self->reactor, io,
                                   os_events_from_poll(native) |
                                       (native & IRREGULAR_EVENTS ? REACTOR_IRREGULAR : 0));
     }

@@ -13,8 +13,7 @@
 
 enum {
     EVENTS_PER_WAIT = 256,
-    SELECTED =
-        1 << 2, /* in `watched`: the port has the entry `slot` in `selected`, and no filter */
+    SELECTED = 1 << 2,  /* in `watched`: the io has the entry `slot` in `selected`, and no filter */
     GATHERED_SHIFT = 4, /* in `watched`, above the armed filters, are the events of this wait */
     HOST_TICK_MS = 20
 };
@@ -22,7 +21,7 @@ enum {
 /* Entry 0 is for the kqueue itself. */
 typedef struct selection {
     struct pollfd *entries;
-    backend_port **ports; /* in the same block as `entries` */
+    backend_io **ios; /* in the same block as `entries` */
     uint32_t last;
     uint32_t capacity;
     bool ticks;
@@ -43,10 +42,10 @@ static kqueue_reactor *from_backend(backend *base) {
 
 /* A kqueue has one filter of a kind per descriptor number, and a borrowed descriptor may have
  * another handle. So that is registered by a duplicate, which `slot` holds, plus 1. */
-static struct kevent change_for(backend_port *port, unsigned event, unsigned short action) {
+static struct kevent change_for(backend_io *io, unsigned event, unsigned short action) {
     struct kevent change;
-    EV_SET(&change, port->slot ? port->slot - 1 : (uintptr_t)port->descriptor.fd,
-           event == PRO_READABLE ? EVFILT_READ : EVFILT_WRITE, action, 0, 0, port);
+    EV_SET(&change, io->slot ? io->slot - 1 : (uintptr_t)io->descriptor.fd,
+           event == PRO_READABLE ? EVFILT_READ : EVFILT_WRITE, action, 0, 0, io);
     return change;
 }
 
@@ -56,7 +55,7 @@ static int apply_now(kqueue_reactor *self, struct kevent change) {
 }
 
 static size_t selection_size(uint32_t capacity) {
-    return capacity * (sizeof(struct pollfd) + sizeof(backend_port *));
+    return capacity * (sizeof(struct pollfd) + sizeof(backend_io *));
 }
 
 static bool grow_selection(kqueue_reactor *self) {
@@ -67,10 +66,10 @@ static bool grow_selection(kqueue_reactor *self) {
                             selection_size(set->capacity), selection_size(capacity));
     if (!entries)
         return false;
-    memcpy(entries + capacity, entries + set->capacity, set->capacity * sizeof(backend_port *));
+    memcpy(entries + capacity, entries + set->capacity, set->capacity * sizeof(backend_io *));
     entries[0] = (struct pollfd){.fd = self->fd, .events = POLLIN};
     set->entries = entries;
-    set->ports = (backend_port **)(void *)(entries + capacity);
+    set->ios = (backend_io **)(void *)(entries + capacity);
     set->capacity = capacity;
     return true;
 }
@@ -86,42 +85,42 @@ static int set_ticking(kqueue_reactor *self, bool ticks) {
     return error;
 }
 
-static void deselect(kqueue_reactor *self, backend_port *port) {
+static void deselect(kqueue_reactor *self, backend_io *io) {
     selection *set = &self->selected;
-    set->entries[port->slot] = set->entries[set->last];
-    set->ports[port->slot] = set->ports[set->last];
-    set->ports[set->last--]->slot = port->slot;
-    port->slot = 0;
-    port->watched = 0;
+    set->entries[io->slot] = set->entries[set->last];
+    set->ios[io->slot] = set->ios[set->last];
+    set->ios[set->last--]->slot = io->slot;
+    io->slot = 0;
+    io->watched = 0;
     set_ticking(self, set->last);
 }
 
-static int watch_with_select(kqueue_reactor *self, backend_port *port, unsigned interest) {
+static int watch_with_select(kqueue_reactor *self, backend_io *io, unsigned interest) {
     selection *set = &self->selected;
     if (!interest) {
-        deselect(self, port);
+        deselect(self, io);
         return 0;
     }
-    if (port->watched != SELECTED) {
+    if (io->watched != SELECTED) {
         if (set->last + 1 >= set->capacity && !grow_selection(self))
             return -ENOMEM;
         int error = set_ticking(self, true);
         if (error)
             return error;
-        port->watched = SELECTED;
-        port->slot = ++set->last;
-        set->ports[port->slot] = port;
-        set->entries[port->slot] = (struct pollfd){.fd = (int)port->descriptor.fd};
+        io->watched = SELECTED;
+        io->slot = ++set->last;
+        set->ios[io->slot] = io;
+        set->entries[io->slot] = (struct pollfd){.fd = (int)io->descriptor.fd};
     }
-    set->entries[port->slot].events = (short)(os_events_to_poll(interest) | POLL_BY_SELECT);
+    set->entries[io->slot].events = (short)(os_events_to_poll(interest) | POLL_BY_SELECT);
     return 0;
 }
 
 /* Some devices cannot be watched, and the caller needs to know that at once. A pipe is refused only
  * when its reader has gone, which the call finds out when the failed change counts as its event. */
-static int arm(kqueue_reactor *self, backend_port *port, unsigned event) {
-    struct kevent change = change_for(port, event, EV_ADD | EV_ONESHOT);
-    bool is_device = !os_is_socket(&port->descriptor) && port->descriptor.type != PRO_HANDLE_PIPE;
+static int arm(kqueue_reactor *self, backend_io *io, unsigned event) {
+    struct kevent change = change_for(io, event, EV_ADD | EV_ONESHOT);
+    bool is_device = !os_is_socket(&io->descriptor) && io->descriptor.type != PRO_HANDLE_PIPE;
     if (!is_device && self->change_count < EVENTS_PER_WAIT) {
         self->changes[self->change_count++] = change;
         return 0;
@@ -130,82 +129,82 @@ static int arm(kqueue_reactor *self, backend_port *port, unsigned event) {
     return error && error != -ENOMEM && is_device ? -EPERM : error;
 }
 
-static int kqueue_watch(reactor *base, backend_port *port, unsigned interest, bool recheck) {
+static int kqueue_watch(reactor *base, backend_io *io, unsigned interest, bool recheck) {
     (void)recheck;
-    bool is_new = interest && !port->watched && !port->slot;
-    if (port->watched == SELECTED || (is_new && pro__os_needs_select(&port->descriptor)))
-        return watch_with_select(from_backend(&base->backend), port, interest);
-    if (interest && !port->slot && !(port->descriptor.traits & TRAIT_OWNED)) {
-        port->slot =
-            (uint32_t)(fcntl((int)port->descriptor.fd, F_DUPFD_CLOEXEC, STDERR_FILENO + 1) + 1);
-        if (!port->slot)
+    bool is_new = interest && !io->watched && !io->slot;
+    if (io->watched == SELECTED || (is_new && pro__os_needs_select(&io->descriptor)))
+        return watch_with_select(from_backend(&base->backend), io, interest);
+    if (interest && !io->slot && !(io->descriptor.traits & TRAIT_OWNED)) {
+        io->slot =
+            (uint32_t)(fcntl((int)io->descriptor.fd, F_DUPFD_CLOEXEC, STDERR_FILENO + 1) + 1);
+        if (!io->slot)
             return -errno;
     }
     for (unsigned event = PRO_READABLE; event <= PRO_WRITABLE; event <<= 1) {
-        if (!(interest & event) || port->watched & event)
+        if (!(interest & event) || io->watched & event)
             continue;
-        int error = arm(from_backend(&base->backend), port, event);
+        int error = arm(from_backend(&base->backend), io, event);
         if (error)
             return error;
-        port->watched |= (uint8_t)event;
+        io->watched |= (uint8_t)event;
     }
     return 0;
 }
 
-static void kqueue_forget(backend *base, backend_port *port) {
+static void kqueue_forget(backend *base, backend_io *io) {
     kqueue_reactor *self = from_backend(base);
-    if (port->watched == SELECTED)
-        deselect(self, port);
-    for (int i = self->change_count - 1; port->watched && i >= 0; i--)
-        if ((backend_port *)self->changes[i].udata == port)
+    if (io->watched == SELECTED)
+        deselect(self, io);
+    for (int i = self->change_count - 1; io->watched && i >= 0; i--)
+        if ((backend_io *)self->changes[i].udata == io)
             self->changes[i] = self->changes[--self->change_count];
     for (unsigned event = PRO_READABLE; event <= PRO_WRITABLE; event <<= 1)
-        if (port->watched & event)
-            apply_now(self, change_for(port, event, EV_DELETE));
-    if (port->slot)
-        close((int)port->slot - 1);
-    port->slot = 0;
-    port->watched = 0;
+        if (io->watched & event)
+            apply_now(self, change_for(io, event, EV_DELETE));
+    if (io->slot)
+        close((int)io->slot - 1);
+    io->slot = 0;
+    io->watched = 0;
 }
 
 /* On a socket's read filter, EV_EOF may be a half-close, which is no hang-up. A change that failed
  * counts as its event: the call is tried, and arms the filter again if it has to. */
-static unsigned events_in(const struct kevent *event, const backend_port *port) {
+static unsigned events_in(const struct kevent *event, const backend_io *io) {
     unsigned events = event->filter == EVFILT_READ ? PRO_READABLE : PRO_WRITABLE;
     if (!(event->flags & EV_EOF))
         return events;
-    if (!os_is_socket(&port->descriptor))
+    if (!os_is_socket(&io->descriptor))
         return events | PRO_HANGUP;
     if (event->fflags)
         return events | PRO_HANGUP | PRO_FAULT;
     return event->filter == EVFILT_READ ? events : events | PRO_HANGUP;
 }
 
-/* A port's two filters are reported apart, and a readiness op wants to hear of both. */
+/* A io's two filters are reported apart, and a readiness op wants to hear of both. */
 static void gather(kqueue_reactor *self, int count) {
     for (const struct kevent *event = self->events; event < self->events + count; event++) {
-        backend_port *port = (backend_port *)event->udata;
-        if (!port) {
+        backend_io *io = (backend_io *)event->udata;
+        if (!io) {
             if (event->filter != EVFILT_TIMER)
                 pro__os_waker_drain(self->reactor.backend.config.waker);
             continue;
         }
-        port->watched &= (uint8_t) ~(event->filter == EVFILT_READ ? PRO_READABLE : PRO_WRITABLE);
-        port->watched |= (uint8_t)(events_in(event, port) << GATHERED_SHIFT);
+        io->watched &= (uint8_t) ~(event->filter == EVFILT_READ ? PRO_READABLE : PRO_WRITABLE);
+        io->watched |= (uint8_t)(events_in(event, io) << GATHERED_SHIFT);
     }
 }
 
 static void dispatch(kqueue_reactor *self, int count) {
     for (const struct kevent *event = self->events; event < self->events + count; event++) {
-        backend_port *port = (backend_port *)event->udata;
-        unsigned events = port ? (unsigned)port->watched >> GATHERED_SHIFT : 0;
+        backend_io *io = (backend_io *)event->udata;
+        unsigned events = io ? (unsigned)io->watched >> GATHERED_SHIFT : 0;
         if (!events)
             continue;
-        port->watched &= PRO_READABLE | PRO_WRITABLE;
+        io->watched &= PRO_READABLE | PRO_WRITABLE;
         /* The event names the socket's error. Data that came before it is still read first. */
         bool is_unread = event->filter == EVFILT_READ && event->data > 0;
         int fault = events & PRO_FAULT && !is_unread ? -(int)event->fflags : 0;
-        pro__reactor_dispatch_fault(&self->reactor, port, events, fault);
+        pro__reactor_dispatch_fault(&self->reactor, io, events, fault);
     }
 }
 
@@ -239,7 +238,7 @@ static int wait_for_selected(kqueue_reactor *self, pro_time timeout) {
             continue;
         unsigned events = os_events_from_poll((unsigned short)set->entries[slot].revents);
         set->entries[slot].revents = 0;
-        pro__reactor_dispatch(&self->reactor, set->ports[slot], events);
+        pro__reactor_dispatch(&self->reactor, set->ios[slot], events);
     }
     return 0;
 }

@@ -1,4 +1,4 @@
-/* The poll demultiplexer. A port has an entry only while a call waits on it, since poll reports a
+/* The poll demultiplexer. A io has an entry only while a call waits on it, since poll reports a
  * hang-up whether asked to or not. */
 #include "backend/reactor/reactor.h"
 #include "base/memory.h"
@@ -14,7 +14,7 @@ enum {
 typedef struct poll_reactor {
     reactor reactor;
     struct pollfd *entries;
-    backend_port **ports; /* by slot, in the same block as `entries` */
+    backend_io **ios; /* by slot, in the same block as `entries` */
     uint32_t count;
     uint32_t capacity;
 } poll_reactor;
@@ -24,7 +24,7 @@ static poll_reactor *from_backend(backend *base) {
 }
 
 static size_t tables_size(uint32_t capacity) {
-    return capacity * (sizeof(struct pollfd) + sizeof(backend_port *));
+    return capacity * (sizeof(struct pollfd) + sizeof(backend_io *));
 }
 
 static bool grow(poll_reactor *self) {
@@ -34,41 +34,41 @@ static bool grow(poll_reactor *self) {
                             tables_size(self->capacity), tables_size(capacity));
     if (!entries)
         return false;
-    memcpy(entries + capacity, entries + self->capacity, self->count * sizeof(backend_port *));
+    memcpy(entries + capacity, entries + self->capacity, self->count * sizeof(backend_io *));
     self->entries = entries;
-    self->ports = (backend_port **)(void *)(entries + capacity);
+    self->ios = (backend_io **)(void *)(entries + capacity);
     self->capacity = capacity;
     return true;
 }
 
-static void poll_forget(backend *base, backend_port *port) {
+static void poll_forget(backend *base, backend_io *io) {
     poll_reactor *self = from_backend(base);
-    if (!port->slot)
+    if (!io->slot)
         return;
     uint32_t last = --self->count;
-    self->entries[port->slot] = self->entries[last];
-    self->ports[port->slot] = self->ports[last];
-    self->ports[last]->slot = port->slot;
-    port->slot = 0;
+    self->entries[io->slot] = self->entries[last];
+    self->ios[io->slot] = self->ios[last];
+    self->ios[last]->slot = io->slot;
+    io->slot = 0;
 }
 
-static int poll_watch(reactor *base, backend_port *port, unsigned interest, bool recheck) {
+static int poll_watch(reactor *base, backend_io *io, unsigned interest, bool recheck) {
     (void)recheck;
     poll_reactor *self = from_backend(&base->backend);
     if (!interest) {
-        poll_forget(&base->backend, port);
+        poll_forget(&base->backend, io);
         return 0;
     }
-    if (!port->slot) {
+    if (!io->slot) {
         if (self->count == self->capacity && !grow(self))
             return -ENOMEM;
-        port->slot = self->count++;
-        self->ports[port->slot] = port;
-        self->entries[port->slot] = (struct pollfd){.fd = (os_socket)port->descriptor.fd};
+        io->slot = self->count++;
+        self->ios[io->slot] = io;
+        self->entries[io->slot] = (struct pollfd){.fd = (os_socket)io->descriptor.fd};
     }
-    self->entries[port->slot].events =
+    self->entries[io->slot].events =
         (short)(os_events_to_poll(interest) |
-                (pro__os_needs_select(&port->descriptor) ? POLL_BY_SELECT : 0));
+                (pro__os_needs_select(&io->descriptor) ? POLL_BY_SELECT : 0));
     return 0;
 }
 
@@ -88,7 +88,7 @@ static int poll_wait_and_dispatch(backend *base, pro_time timeout) {
             continue;
         unsigned events = os_events_from_poll((unsigned short)self->entries[slot].revents);
         self->entries[slot].revents = 0;
-        pro__reactor_dispatch(&self->reactor, self->ports[slot], events);
+        pro__reactor_dispatch(&self->reactor, self->ios[slot], events);
     }
     return 0;
 }

@@ -11,39 +11,39 @@ static int64_t without_waiting(reactor *self, backend_call *call) {
 }
 
 /* An edge-triggered demultiplexer goes on watching whatever it has once been asked for. */
-static inline int watch(reactor *self, backend_port *port, unsigned interest, bool recheck) {
-    if (self->edge_triggered && !recheck && !(interest & ~port->watched))
+static inline int watch(reactor *self, backend_io *io, unsigned interest, bool recheck) {
+    if (self->edge_triggered && !recheck && !(interest & ~io->watched))
         return 0;
-    return self->watch(self, port, interest, recheck);
+    return self->watch(self, io, interest, recheck);
 }
 
 static inline int64_t park(reactor *self, backend_call *call, bool recheck) {
-    backend_port *port = port_of(call);
-    unsigned interest = port->interest | os_call_interest(&call->os);
-    int error = watch(self, port, interest, recheck);
-    if (error == -EPERM && !os_is_socket(&port->descriptor)) {
-        port->descriptor.traits |= TRAIT_UNPOLLABLE;
+    backend_io *io = io_of(call);
+    unsigned interest = io->interest | os_call_interest(&call->os);
+    int error = watch(self, io, interest, recheck);
+    if (error == -EPERM && !os_is_socket(&io->descriptor)) {
+        io->descriptor.traits |= TRAIT_UNPOLLABLE;
         return without_waiting(self, call);
     }
     if (error)
         return error;
-    port->interest = (uint8_t)interest;
+    io->interest = (uint8_t)interest;
     call->seen = 0;
-    list_append(&port->waiting, &call->link);
+    list_append(&io->waiting, &call->link);
     return CALL_PENDING;
 }
 
 /* After a short read, the next need not ask only to hear EAGAIN. */
 static inline int64_t attempt(reactor *self, backend_call *call, bool seen_ready) {
-    backend_port *port = port_of(call);
+    backend_io *io = io_of(call);
     int64_t outcome = backend_attempt(&self->backend, call, seen_ready);
     if (outcome >= 0) {
-        if (!port->irregular && os_read_was_short(&call->os, outcome))
-            port->drained |= PRO_READABLE;
+        if (!io->irregular && os_read_was_short(&call->os, outcome))
+            io->drained |= PRO_READABLE;
         return outcome;
     }
     if (outcome == -EAGAIN)
-        port->drained |= os_call_interest(&call->os);
+        io->drained |= os_call_interest(&call->os);
     if (outcome == -EAGAIN || outcome == CALL_UNSURE)
         return park(self, call, outcome == CALL_UNSURE);
     return outcome;
@@ -56,31 +56,31 @@ static int64_t reactor_start(backend *base, backend_call *call) {
     if (call->os.code == CALL_POLL || call->os.flags & CALL_WAIT_FIRST)
         return park(self, call, true);
     /* Whether a datagram can be sent depends on where it goes. */
-    if (port_of(call)->drained & os_call_interest(&call->os) &&
+    if (io_of(call)->drained & os_call_interest(&call->os) &&
         call->os.descriptor->type != PRO_HANDLE_DATAGRAM_SOCKET)
         return park(self, call, false);
     return attempt(self, call, false);
 }
 
 /* With many calls waiting, the interest is left too wide until the next event corrects it. */
-static void narrow_interest(backend_port *port) {
+static void narrow_interest(backend_io *io) {
     enum {
         CALLS_MAX = 8
     };
     unsigned interest = 0;
-    list_link *link = port->waiting.first;
+    list_link *link = io->waiting.first;
     for (int i = 0; link && i < CALLS_MAX; link = link->next, i++)
         interest |= os_call_interest(&CONTAINER_OF(link, backend_call, link)->os);
     if (!link)
-        port->interest = (uint8_t)interest;
+        io->interest = (uint8_t)interest;
 }
 
 static bool reactor_cancel(backend *base, backend_call *call) {
     reactor *self = CONTAINER_OF(base, reactor, backend);
-    backend_port *port = port_of(call);
-    list_remove(call->seen ? &self->due : &port->waiting, &call->link);
-    narrow_interest(port);
-    watch(self, port, port->interest, false);
+    backend_io *io = io_of(call);
+    list_remove(call->seen ? &self->due : &io->waiting, &call->link);
+    narrow_interest(io);
+    watch(self, io, io->interest, false);
     return true;
 }
 
@@ -94,16 +94,16 @@ static inline void resume(reactor *self, backend_call *call, unsigned events, in
 }
 
 /* A report may park or cancel other calls here, so pick out whose turn it is before making any. */
-OUT_OF_LINE static void resume_all(reactor *self, backend_port *port, unsigned events, int fault) {
-    port->interest = 0;
-    LIST_FOR_EACH (link, &port->waiting) {
+OUT_OF_LINE static void resume_all(reactor *self, backend_io *io, unsigned events, int fault) {
+    io->interest = 0;
+    LIST_FOR_EACH (link, &io->waiting) {
         backend_call *call = CONTAINER_OF(link, backend_call, link);
         call->seen = (uint8_t)backend_events_for(call, events);
         if (call->seen) {
-            list_remove(&port->waiting, link);
+            list_remove(&io->waiting, link);
             list_append(&self->due, link);
         } else {
-            port->interest |= os_call_interest(&call->os);
+            io->interest |= os_call_interest(&call->os);
         }
     }
     for (list_link *link; (link = list_pop(&self->due));) {
@@ -112,22 +112,22 @@ OUT_OF_LINE static void resume_all(reactor *self, backend_port *port, unsigned e
     }
 }
 
-void pro__reactor_dispatch_fault(reactor *self, backend_port *port, unsigned events, int fault) {
+void pro__reactor_dispatch_fault(reactor *self, backend_io *io, unsigned events, int fault) {
     bool trouble = events & (PRO_HANGUP | PRO_FAULT);
-    port->drained = trouble ? 0 : port->drained & ~events;
-    port->irregular |= trouble || events & REACTOR_IRREGULAR;
+    io->drained = trouble ? 0 : io->drained & ~events;
+    io->irregular |= trouble || events & REACTOR_IRREGULAR;
 
-    list_link *first = port->waiting.first;
+    list_link *first = io->waiting.first;
     backend_call *only = first && !first->next ? CONTAINER_OF(first, backend_call, link) : NULL;
     unsigned seen = only ? backend_events_for(only, events) : 0;
     if (seen) {
-        list_remove_first(&port->waiting);
-        port->interest = 0;
+        list_remove_first(&io->waiting);
+        io->interest = 0;
         resume(self, only, seen, fault);
     } else {
-        resume_all(self, port, events, fault);
+        resume_all(self, io, events, fault);
     }
-    watch(self, port, port->interest, false);
+    watch(self, io, io->interest, false);
 }
 
 static int reactor_bind(backend *base) {

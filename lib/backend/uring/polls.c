@@ -1,7 +1,7 @@
 /* The multishot polls of busy sockets.
  *
  * A poll's completions can still be in the ring after its socket has gone, so they name a row of
- * this table and not the port. A row is reused only after the last of them. */
+ * this table and not the io. A row is reused only after the last of them. */
 #include "backend/uring/uring.h"
 #include "base/memory.h"
 
@@ -35,17 +35,17 @@ static bool grow(uring *self) {
     return true;
 }
 
-bool pro__uring_add_poll(uring *self, backend_port *port) {
+bool pro__uring_add_poll(uring *self, backend_io *io) {
     uring_polls *polls = &self->polls;
     if (!polls->first_free && !grow(self))
         return false;
     uint32_t number = polls->first_free;
     polls->first_free = (uint32_t)(polls->rows[number - 1] >> ROW_STATE_BITS);
-    polls->rows[number - 1] = (uintptr_t)port;
-    port->ring.poll_number = number;
-    port->ring.drained = true; /* a new poll reports what is there already */
+    polls->rows[number - 1] = (uintptr_t)io;
+    io->ring.poll_number = number;
+    io->ring.drained = true; /* a new poll reports what is there already */
     struct io_uring_sqe *entry = uring_take_entry(self);
-    io_uring_prep_poll_multishot(entry, (int)port->descriptor.fd, POLLIN | POLLRDHUP);
+    io_uring_prep_poll_multishot(entry, (int)io->descriptor.fd, POLLIN | POLLRDHUP);
     entry->user_data = user_data_of(number);
     return true;
 }
@@ -53,10 +53,10 @@ bool pro__uring_add_poll(uring *self, backend_port *port) {
 /* The kernel ends a poll when the completion queue is full, or on an error. Single polls come next,
  * which report an error that lasts. */
 void pro__uring_poll_ended(uring *self, uint64_t user_data) {
-    backend_port *port = uring_polled_port(self, user_data);
-    if (port) {
-        port->ring.poll_number = 0;
-        port->ring.waits = 0;
+    backend_io *io = uring_polled_io(self, user_data);
+    if (io) {
+        io->ring.poll_number = 0;
+        io->ring.waits = 0;
     }
     free_row(&self->polls, (uint32_t)(user_data >> URING_TAG_BITS));
 }
@@ -75,11 +75,11 @@ static int prepare_cancel(uring *self, uint32_t number) {
 
 /* A poll keeps its socket open, so it has to end now. The kernel ends it only after the work that
  * is ahead of it, whose completions stay in the ring for the next wait. */
-void pro__uring_remove_poll(uring *self, backend_port *port) {
-    if (!port->ring.poll_number)
+void pro__uring_remove_poll(uring *self, backend_io *io) {
+    if (!io->ring.poll_number)
         return;
-    int error = prepare_cancel(self, port->ring.poll_number);
-    port->ring.poll_number = 0;
+    int error = prepare_cancel(self, io->ring.poll_number);
+    io->ring.poll_number = 0;
     while (!error) {
         error = pro__uring_submit_and_wait(self, 0);
         bool has_room = io_uring_cq_ready(&self->ring) < self->backend.completion_entries / 2;

@@ -70,16 +70,19 @@ static size_t list_watches(backend *base, pro_watch *watches, size_t capacity) {
 }
 
 /* The waker's poll ends when the completion queue overflows. */
-static bool is_deaf(backend *base) {
+static bool needs_submit_before_sleep(backend *base) {
     return !uring_of(base)->waker_armed;
 }
 
 static bool has_unsent(backend *base) {
     uring *self = uring_of(base);
-    return is_deaf(base) || !list_is_empty(&self->backlog) || !list_is_empty(&self->receives) ||
-           !list_is_empty(&self->cancels) || self->polls.cancels_wanted ||
+    return needs_submit_before_sleep(base) || !list_is_empty(&self->backlog) ||
+           !list_is_empty(&self->receives) || !list_is_empty(&self->cancels) ||
+           self->polls.cancels_wanted ||
            (!uring_has(self, PRO_FEATURE_SQPOLL) && io_uring_sq_ready(&self->ring));
 }
 
-const backend_hosting pro__uring_hosting = {
-    .watches = list_watches, .one_descriptor = true, .has_unsent = has_unsent, .is_deaf = is_deaf};
+const backend_hosting pro__uring_hosting = {.watches = list_watches,
+                                            .one_descriptor = true,
+                                            .has_unsent = has_unsent,
+                                            .needs_submit_before_sleep = needs_submit_before_sleep};

@@ -24,23 +24,22 @@ static bool fill_slot(uring *self, uint32_t slot, int fd) {
 }
 
 /* A descriptor's slot is its number, so there is nothing to allocate. */
-static void earn_slot(uring *self, backend_port *port) {
-    if (!uring_has(self, PRO_FEATURE_REGISTERED_FILES) || !(port->descriptor.traits & TRAIT_OWNED))
+static void earn_slot(uring *self, backend_io *io) {
+    if (!uring_has(self, PRO_FEATURE_REGISTERED_FILES) || !(io->descriptor.traits & TRAIT_OWNED))
         return;
     if (!self->slot_count)
         open_table(self);
-    uint32_t slot = (uint32_t)port->descriptor.fd;
-    port->ring.registered = slot < self->slot_count && fill_slot(self, slot, (int)slot);
+    uint32_t slot = (uint32_t)io->descriptor.fd;
+    io->ring.registered = slot < self->slot_count && fill_slot(self, slot, (int)slot);
 }
 
-void pro__uring_count_transfer(uring *self, backend_port *port) {
-    if (port->ring.transfers < CALLS_TO_EARN_A_SLOT &&
-        ++port->ring.transfers == CALLS_TO_EARN_A_SLOT)
-        earn_slot(self, port);
+void pro__uring_count_transfer(uring *self, backend_io *io) {
+    if (io->ring.transfers < CALLS_TO_EARN_A_SLOT && ++io->ring.transfers == CALLS_TO_EARN_A_SLOT)
+        earn_slot(self, io);
 }
 
-void pro__uring_free_slot(uring *self, backend_port *port) {
-    if (port->ring.registered)
-        fill_slot(self, (uint32_t)port->descriptor.fd, -1);
-    port->ring.registered = false;
+void pro__uring_free_slot(uring *self, backend_io *io) {
+    if (io->ring.registered)
+        fill_slot(self, (uint32_t)io->descriptor.fd, -1);
+    io->ring.registered = false;
 }

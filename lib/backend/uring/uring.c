@@ -15,7 +15,7 @@
 
 typedef enum call_stage {
     STAGE_IDLE,
-    STAGE_PARKED, /* in its port's `waiting`, until the multishot poll reports */
+    STAGE_PARKED, /* in its io's `waiting`, until the multishot poll reports */
     STAGE_BACKLOG,
     STAGE_RECEIVE_BACKLOG,
     STAGE_IN_KERNEL,
@@ -37,7 +37,7 @@ enum {
 static list *list_for(uring *self, backend_call *call, call_stage stage) {
     switch (stage) {
     case STAGE_PARKED:
-        return &port_of(call)->waiting;
+        return &io_of(call)->waiting;
     case STAGE_BACKLOG:
         return &self->backlog;
     case STAGE_RECEIVE_BACKLOG:
@@ -93,22 +93,22 @@ static bool is_stream_receive(const os_call *call) {
 /* A read into the caller's memory can wait in the kernel. A pooled one must not hold its buffer
  * meanwhile, so it polls first, unless the socket is likely to have more. */
 OUT_OF_LINE static int64_t receive_without_multishot(uring *self, backend_call *call,
-                                                     uring_port *port) {
+                                                     uring_io *io) {
     bool pooled = call->os.flags & CALL_POOLED;
-    if (pooled && port->filled_last_read)
+    if (pooled && io->filled_last_read)
         return enqueue(self, call, ENTRY_RECEIVE);
-    if (port->waits < WAITS_BEFORE_MULTISHOT)
-        port->waits++;
+    if (io->waits < WAITS_BEFORE_MULTISHOT)
+        io->waits++;
     else if (uring_has(self, PRO_FEATURE_MULTISHOT_POLL))
         return enqueue(self, call, ENTRY_MULTISHOT_POLL);
     return enqueue(self, call, pooled ? ENTRY_POLL : ENTRY_CALL);
 }
 
 static inline int64_t start_receive(uring *self, backend_call *call) {
-    uring_port *port = &port_of(call)->ring;
-    if (!port->poll_number)
-        return receive_without_multishot(self, call, port);
-    if (!port->drained)
+    uring_io *io = &io_of(call)->ring;
+    if (!io->poll_number)
+        return receive_without_multishot(self, call, io);
+    if (!io->drained)
         return enqueue(self, call, ENTRY_RECEIVE);
     move(self, call, STAGE_IDLE, STAGE_PARKED);
     return CALL_PENDING;
@@ -118,29 +118,29 @@ static inline int64_t start_receive(uring *self, backend_call *call) {
  * It stays set only if the receive is known to have left nothing behind. */
 static inline int64_t after_receive(uring *self, backend_call *call, int64_t outcome,
                                     bool left_input) {
-    backend_port *port = port_of(call);
-    port->ring.filled_last_read = outcome == (int64_t)call->os.size;
+    backend_io *io = io_of(call);
+    io->ring.filled_last_read = outcome == (int64_t)call->os.size;
     if (outcome == -EAGAIN) {
         backend_detach_buffer(&self->backend, call);
         return start_receive(self, call);
     }
-    port->ring.last_read_was_bulk = outcome >= BULK_SIZE;
-    if (left_input || port->ring.hung_up || !os_read_was_short(&call->os, outcome))
-        port->ring.drained = false;
+    io->ring.last_read_was_bulk = outcome >= BULK_SIZE;
+    if (left_input || io->ring.hung_up || !os_read_was_short(&call->os, outcome))
+        io->ring.drained = false;
     return outcome;
 }
 
 static inline void after_multishot_poll(uring *self, const struct io_uring_cqe *completion) {
-    backend_port *port = uring_polled_port(self, completion->user_data);
+    backend_io *io = uring_polled_io(self, completion->user_data);
     if (!(completion->flags & IORING_CQE_F_MORE))
         pro__uring_poll_ended(self, completion->user_data);
-    if (!port)
+    if (!io)
         return;
-    port->ring.drained = false;
+    io->ring.drained = false;
     if (completion->res > 0 && completion->res & (POLLRDHUP | POLLHUP | POLLERR))
-        port->ring.hung_up = true;
-    if (port->waiting.first) {
-        backend_call *call = CONTAINER_OF(port->waiting.first, backend_call, link);
+        io->ring.hung_up = true;
+    if (io->waiting.first) {
+        backend_call *call = CONTAINER_OF(io->waiting.first, backend_call, link);
         call->entry = ENTRY_RECEIVE;
         move_first(self, call, STAGE_PARKED, STAGE_RECEIVE_BACKLOG);
     }
@@ -155,12 +155,12 @@ static int64_t attempt(uring *self, backend_call *call, bool seen_ready) {
 
 /* An entry accepts one client in a turn. Any that came with it are then taken directly. */
 static int64_t start_accept(uring *self, backend_call *call) {
-    backend_port *port = port_of(call);
-    if (!port->ring.drained && port->descriptor.traits & TRAIT_NONBLOCKING) {
+    backend_io *io = io_of(call);
+    if (!io->ring.drained && io->descriptor.traits & TRAIT_NONBLOCKING) {
         int64_t outcome = backend_attempt(&self->backend, call, false);
         if (outcome != -EAGAIN)
             return outcome;
-        port->ring.drained = true;
+        io->ring.drained = true;
     }
     return enqueue(self, call, ENTRY_CALL);
 }
@@ -180,10 +180,10 @@ OUT_OF_LINE static int64_t start_other(uring *self, backend_call *call) {
 /* The reply to a receive that was made directly has nothing to be batched with either. A second
  * write shows that waiting would have let both go out together. */
 OUT_OF_LINE static int64_t start_reply(uring *self, backend_call *call) {
-    uring_port *port = &port_of(call)->ring;
+    uring_io *io = &io_of(call)->ring;
     if (self->direct_replies++)
-        port->writes_in_bursts = true;
-    return port->writes_in_bursts ? enqueue(self, call, ENTRY_SEND) : attempt(self, call, false);
+        io->writes_in_bursts = true;
+    return io->writes_in_bursts ? enqueue(self, call, ENTRY_SEND) : attempt(self, call, false);
 }
 
 int64_t pro__uring_start(backend *base, backend_call *call) {
@@ -191,8 +191,8 @@ int64_t pro__uring_start(backend *base, backend_call *call) {
     if (is_stream_receive(&call->os))
         return start_receive(self, call);
     if (uring_is_stream_send(&call->os) && !(call->os.flags & CALL_WAIT_FIRST))
-        return port_of(call) == self->direct_receiver ? start_reply(self, call)
-                                                      : enqueue(self, call, ENTRY_SEND);
+        return io_of(call) == self->direct_receiver ? start_reply(self, call)
+                                                    : enqueue(self, call, ENTRY_SEND);
     return start_other(self, call);
 }
 
@@ -206,23 +206,23 @@ bool pro__uring_cancel(backend *base, backend_call *call) {
 
 /* An entry that the kernel has taken refers to the open file. One that it has not, which takes a
  * polling thread or a failed submission, still refers to the number. */
-void pro__uring_forget(backend *base, backend_port *port) {
+void pro__uring_forget(backend *base, backend_io *io) {
     uring *self = uring_of(base);
-    bool owned = port->descriptor.traits & TRAIT_OWNED;
+    bool owned = io->descriptor.traits & TRAIT_OWNED;
     self->direct_receiver = NULL;
-    bool held_open = port->ring.poll_number || port->ring.registered;
+    bool held_open = io->ring.poll_number || io->ring.registered;
     /* Only its own thread can make the ring let go. The peer should not have to wait for that. */
     if (held_open && self->owner != pro__os_thread_id()) {
         if (owned)
-            shutdown((int)port->descriptor.fd, SHUT_RDWR);
+            shutdown((int)io->descriptor.fd, SHUT_RDWR);
         return;
     }
-    pro__uring_remove_poll(self, port);
-    pro__uring_free_slot(self, port);
+    pro__uring_remove_poll(self, io);
+    pro__uring_free_slot(self, io);
     if (owned)
         return; /* closed only after its calls have been reported */
-    if (port->ring.counts_unread)
-        pro__linux_count_unread((int)port->descriptor.fd, false);
+    if (io->ring.counts_unread)
+        pro__linux_count_unread((int)io->descriptor.fd, false);
     bool has_polling_thread = uring_has(self, PRO_FEATURE_SQPOLL);
     for (int error = 0; io_uring_sq_ready(&self->ring); error = pro__uring_submit(self))
         if (error && !(has_polling_thread && uring_is_congested(error)))
@@ -270,7 +270,7 @@ static int64_t outcome_of(uring *self, backend_call *call, int result, bool canc
         return attempt(self, call, false);
     }
     if (call->entry == ENTRY_RECEIVE || (call->os.code == CALL_ACCEPT && result >= 0))
-        port_of(call)->ring.drained = false;
+        io_of(call)->ring.drained = false;
     return result;
 }
 
@@ -351,7 +351,7 @@ static inline void prepare(uring *self, backend_call *call) {
     else
         pro__uring_prepare(self, entry, call);
     if (call->os.code <= CALL_WRITE_MESSAGE)
-        uring_use_slot(self, entry, port_of(call));
+        uring_use_slot(self, entry, io_of(call));
 }
 
 /* A poll, unlike a read, leaves the kernel no pointer into memory that we will free. */
@@ -395,14 +395,14 @@ static int prepare_backlog(uring *self) {
         if (error || (error = uring_make_room(self)))
             return error;
         if (call->entry == ENTRY_MULTISHOT_POLL) {
-            if (pro__uring_add_poll(self, port_of(call))) {
+            if (pro__uring_add_poll(self, io_of(call))) {
                 move_to(self, call, STAGE_PARKED);
                 continue;
             }
             call->entry = ENTRY_POLL;
         }
         if (call->os.flags & CALL_HOLDS_UP && call->entry == ENTRY_SEND)
-            self->backend.config.last_call(call);
+            self->backend.config.before_send(call);
         move_first(self, call, STAGE_BACKLOG, STAGE_IN_KERNEL);
         prepare(self, call);
     }
@@ -417,7 +417,7 @@ static int prepare_receives(uring *self) {
         if (error)
             return error;
         backend_call *call = first_of(&self->receives);
-        if (port_of(call)->ring.last_read_was_bulk) {
+        if (io_of(call)->ring.last_read_was_bulk) {
             report(self, call, receive_directly(self, call));
             break;
         }
@@ -428,7 +428,7 @@ static int prepare_receives(uring *self) {
             continue;
         }
         move_first(self, call, STAGE_RECEIVE_BACKLOG, STAGE_IN_KERNEL);
-        port_of(call)->ring.drained = true;
+        io_of(call)->ring.drained = true;
         prepare(self, call);
     }
     return 0;
@@ -465,7 +465,7 @@ static inline backend_call *lone_transfer(uring *self) {
 
 static int64_t send_directly(uring *self, backend_call *call) {
     if (call->os.flags & CALL_HOLDS_UP)
-        self->backend.config.last_call(call);
+        self->backend.config.before_send(call);
     move_first(self, call, STAGE_BACKLOG, STAGE_IDLE);
     return attempt(self, call, false);
 }
@@ -473,19 +473,19 @@ static int64_t send_directly(uring *self, backend_call *call) {
 /* A read also stops short at TCP's urgent mark, and the poll cannot tell of that. So where a poll
  * is relied on, the read asks the kernel what it has left behind, as the ring's own reads do. */
 static int64_t receive_directly(uring *self, backend_call *call) {
-    backend_port *port = port_of(call);
+    backend_io *io = io_of(call);
     move_first(self, call, STAGE_RECEIVE_BACKLOG, STAGE_IDLE);
     int refusal = backend_attach_buffer(&self->backend, call);
     if (refusal)
         return refusal;
-    self->direct_receiver = port;
+    self->direct_receiver = io;
     self->direct_replies = 0;
-    bool left_input = port->ring.poll_number;
-    if (left_input && !port->ring.counts_unread && port->descriptor.traits & TRAIT_TCP)
-        port->ring.counts_unread = pro__linux_count_unread((int)port->descriptor.fd, true);
-    port->ring.drained = true;
+    bool left_input = io->ring.poll_number;
+    if (left_input && !io->ring.counts_unread && io->descriptor.traits & TRAIT_TCP)
+        io->ring.counts_unread = pro__linux_count_unread((int)io->descriptor.fd, true);
+    io->ring.drained = true;
     self->backend.counts.system_calls++;
-    int64_t outcome = port->ring.counts_unread && call->os.code == CALL_READ
+    int64_t outcome = io->ring.counts_unread && call->os.code == CALL_READ
                           ? pro__linux_receive(&call->os, &left_input)
                           : pro__os_try(&call->os, true);
     return after_receive(self, call, outcome, left_input);

@@ -35,7 +35,7 @@ typedef enum uring_entry {
     ENTRY_MULTISHOT_POLL   /* one that stays with the socket */
 } uring_entry;
 
-/* A row of the table of multishot polls is the address of a port, or has one of these low bits. */
+/* A row of the table of multishot polls is the address of a io, or has one of these low bits. */
 enum {
     ROW_FREE = 1, /* the rest is the number of the next free row */
     ROW_CANCEL_WANTED = 2,
@@ -65,8 +65,8 @@ typedef struct uring {
     uint64_t owner;           /* the thread that the ring is bound to, or 0 */
     int enter_fd;             /* the ring's descriptor, or its registered index */
     unsigned enter_flags;
-    const backend_port *direct_receiver; /* read directly by the last wait, or NULL */
-    unsigned direct_replies;             /* its writes since */
+    const backend_io *direct_receiver; /* read directly by the last wait, or NULL */
+    unsigned direct_replies;           /* its writes since */
     bool waker_armed;
     bool reported; /* an outcome, during this wait */
     bool lost_a_completion;
@@ -100,7 +100,7 @@ static inline bool uring_holds_completions(const uring *self) {
 /* uring.c: the life of a call. */
 int64_t pro__uring_start(backend *base, backend_call *call);
 bool pro__uring_cancel(backend *base, backend_call *call);
-void pro__uring_forget(backend *base, backend_port *port);
+void pro__uring_forget(backend *base, backend_io *io);
 int pro__uring_wait(backend *base, pro_time timeout);
 
 /* prepare.c: from calls to entries. */
@@ -146,8 +146,8 @@ static inline struct io_uring_sqe *uring_take_entry(uring *self) {
 /* polls.c: multishot polls. */
 
 /* Takes an entry, for which there must be room. False if there is no memory. */
-bool pro__uring_add_poll(uring *self, backend_port *port);
-void pro__uring_remove_poll(uring *self, backend_port *port);
+bool pro__uring_add_poll(uring *self, backend_io *io);
+void pro__uring_remove_poll(uring *self, backend_io *io);
 /* Makes up for the removals that found no room in the ring. */
 int pro__uring_cancel_polls(uring *self);
 /* Call it for a poll's last completion. */
@@ -155,19 +155,19 @@ void pro__uring_poll_ended(uring *self, uint64_t user_data);
 void pro__uring_polls_close(uring *self);
 
 /* NULL once the poll has been removed. */
-static inline backend_port *uring_polled_port(const uring *self, uint64_t user_data) {
+static inline backend_io *uring_polled_io(const uring *self, uint64_t user_data) {
     uintptr_t row = self->polls.rows[(user_data >> URING_TAG_BITS) - 1];
-    return row % (1 << ROW_STATE_BITS) ? NULL : (backend_port *)row;
+    return row % (1 << ROW_STATE_BITS) ? NULL : (backend_io *)row;
 }
 
 /* slots.c: registered descriptors. */
-void pro__uring_count_transfer(uring *self, backend_port *port);
-void pro__uring_free_slot(uring *self, backend_port *port);
+void pro__uring_count_transfer(uring *self, backend_io *io);
+void pro__uring_free_slot(uring *self, backend_io *io);
 
-static inline void uring_use_slot(uring *self, struct io_uring_sqe *entry, backend_port *port) {
-    if (!port->ring.registered)
-        pro__uring_count_transfer(self, port);
-    if (port->ring.registered)
+static inline void uring_use_slot(uring *self, struct io_uring_sqe *entry, backend_io *io) {
+    if (!io->ring.registered)
+        pro__uring_count_transfer(self, io);
+    if (io->ring.registered)
         entry->flags |= IOSQE_FIXED_FILE;
 }
 

@@ -1,0 +1,217 @@
+/* A receive gets its buffer at the moment that it reads, so that is where all limits apply.
+ *
+ * Buffers cannot be taken back from their holders, so stalled peers must be stopped before they
+ * have the whole pool. As it fills, reads get smaller. Handles whose data waits in a send stop
+ * receiving first, then all that hold a buffer. The last quarter is for handles that hold none. */
+#include "buffers/lending.h"
+#include "core/call.h"
+
+#define TRIM_PERIOD (3 * PRO_SECOND)
+
+enum {
+    /* So much may stay idle for good, which spares a lightly loaded loop the timer. */
+    IDLE_BYTES_KEPT = 1 << 20,
+    /* A resumed receive may take its buffer only later, so more could mostly wait again. */
+    RESUMED_PER_TURN = 32
+};
+
+/* Returning memory */
+
+OUT_OF_LINE static void schedule_trim(pro_loop *loop) {
+    if (wheel_is_armed(&loop->lending.trim) || loop->state != PRO_LOOP_OPEN)
+        return;
+    pro__wheel_arm(&loop->timers, &loop->lending.trim, backend_now() + TRIM_PERIOD);
+    loop_wake_host(loop);
+}
+
+static void trim(wheel_timer *timer) {
+    pro_loop *loop = CONTAINER_OF(timer, pro_loop, lending.trim);
+    pro__buffer_pool_trim(&loop->pool);
+    loop->pool.out_of_memory = false; /* so that waiting receives try again */
+    if (loop->pool.idle_bytes > IDLE_BYTES_KEPT)
+        schedule_trim(loop);
+}
+
+static inline void give_back(pro_loop *loop, pool_buffer *buffer) {
+    buffer_pool_give(&loop->pool, buffer);
+    if (loop->pool.idle_bytes > IDLE_BYTES_KEPT)
+        schedule_trim(loop);
+    if (loop->lending.waiting_count)
+        loop_wake_host(loop);
+}
+
+void pro__buffers_init(pro_loop *loop, const pro_loop_options *given) {
+    const pro_loop_options *options = &loop->options;
+    pro__buffer_pool_init(&loop->pool, options, &loop->memory.allocator, given->buffer_size);
+    bool counts_buffers = given->buffer_size || given->buffers_per_handle;
+    size_t units_per_buffer = counts_buffers ? 1 : options->buffer_size / SHARE_UNIT;
+    size_t share = options->buffers_per_handle * units_per_buffer;
+    loop->lending = (buffer_lending){.share = share < UINT16_MAX ? share : UINT16_MAX,
+                                     .counts_buffers = counts_buffers,
+                                     .trim.fire = trim};
+}
+
+/* Who may have a buffer */
+
+/* What does not fit the read of a datagram or a record is lost, and a device may refuse it. */
+static size_t charge_for_read(const op *self) {
+    const buffer_pool *pool = &self->loop->pool;
+    const os_descriptor *source = self->call.os.descriptor;
+    if (pool->lent_bytes < pool->ample)
+        return pool->buffer_size;
+    bool is_stream = source->type == PRO_HANDLE_STREAM_SOCKET && !(source->traits & TRAIT_RECORDS);
+    return is_stream ? pro__buffer_pool_ration(pool) : pool->buffer_size;
+}
+
+static buffer_wait reason_to_wait(const op *self, size_t charge) {
+    const pro_handle *handle = self->request.handle;
+    const buffer_lending *lending = &self->loop->lending;
+    const buffer_pool *pool = &self->loop->pool;
+    if (handle->share_used >= lending->share)
+        return WAIT_FOR_SHARE;
+    if (handle->share_used && !lending->counts_buffers) {
+        if (handle->buffers_in_send && pool->lent_bytes >= pool->ample)
+            return WAIT_WHILE_SENDING;
+        if (pool->lent_bytes >= pool->limit - pool->limit / 4)
+            return WAIT_WHILE_HOLDING;
+    }
+    return buffer_pool_can_lend(pool, charge) ? WAIT_NONE : WAIT_FOR_POOL;
+}
+
+static inline int attach(op *self, size_t charge) {
+    buffer_pool *pool = &self->loop->pool;
+    pool_buffer *buffer = buffer_pool_take(pool, charge);
+    if (!buffer)
+        return -ENOBUFS;
+    self->result.buffer = &buffer->lent;
+    self->call.os.data = buffer->bytes;
+    self->call.os.size = buffer_pool_room_within(pool, buffer, charge);
+    return 0;
+}
+
+OUT_OF_LINE static int attach_within_limits(op *self) {
+    if (self->paused)
+        return -ECANCELED;
+    const buffer_pool *pool = &self->loop->pool;
+    size_t charge = charge_for_read(self);
+    bool needs_plenty = self->call.os.flags & CALL_POOLED_IF_PLENTY;
+    if (reason_to_wait(self, charge) ||
+        (needs_plenty && pool->lent_bytes + charge > pool->limit / 2))
+        return -ENOBUFS;
+    return attach(self, charge);
+}
+
+int pro__buffer_attach(backend_call *call) {
+    op *self = CONTAINER_OF(call, op, call);
+    const buffer_pool *pool = &self->loop->pool;
+    if (UNLIKELY(self->paused || self->request.handle->share_used ||
+                 pool->lent_bytes >= pool->ample || call->os.flags & CALL_POOLED_IF_PLENTY))
+        return attach_within_limits(self);
+    return attach(self, pool->buffer_size);
+}
+
+void pro__buffer_detach(backend_call *call) {
+    op *self = CONTAINER_OF(call, op, call);
+    if (self->result.buffer)
+        give_back(self->loop, buffer_of(self->result.buffer));
+    self->result.buffer = NULL;
+}
+
+/* Waiting receives */
+
+static list *line_for(pro_loop *loop, buffer_wait reason) {
+    return reason < WAIT_FOR_SHARE ? &loop->lending.waiting[reason - 1] : NULL;
+}
+
+void pro__receiver_wait(op *self) {
+    buffer_wait reason = reason_to_wait(self, charge_for_read(self));
+    self->buffer_wait = reason ? reason : WAIT_FOR_POOL;
+    list *line = line_for(self->loop, self->buffer_wait);
+    if (line) {
+        list_append(line, &self->call.link);
+        self->loop->lending.waiting_count++;
+    }
+    if (self->loop->pool.out_of_memory)
+        schedule_trim(self->loop);
+}
+
+void pro__receiver_stop_waiting(op *self) {
+    list *line = self->buffer_wait ? line_for(self->loop, self->buffer_wait) : NULL;
+    if (line) {
+        list_remove(line, &self->call.link);
+        self->loop->lending.waiting_count--;
+    }
+    self->buffer_wait = WAIT_NONE;
+}
+
+static void resume(op *self) {
+    pro__receiver_stop_waiting(self);
+    pro__call_issue(self);
+}
+
+/* One whose reason has changed is resumed too, and then joins the line for its new reason. */
+static op *next_to_resume(const pro_loop *loop) {
+    for (size_t line = 0; line < WAIT_LINES; line++) {
+        list_link *first = loop->lending.waiting[line].first;
+        op *waiting = first ? CONTAINER_OF(first, op, call.link) : NULL;
+        if (waiting && reason_to_wait(waiting, charge_for_read(waiting)) != waiting->buffer_wait)
+            return waiting;
+    }
+    return NULL;
+}
+
+bool pro__receivers_can_resume(const pro_loop *loop) {
+    return next_to_resume(loop);
+}
+
+void pro__receivers_resume(pro_loop *loop) {
+    op *next;
+    for (int left = RESUMED_PER_TURN; left && (next = next_to_resume(loop)); left--)
+        resume(next);
+}
+
+/* A receive that waits because of its own handle's buffers gets another try when one returns. */
+OUT_OF_LINE static void resume_own_receive(pro_handle *handle) {
+    op *waiting = CONTAINER_OF(handle->queues[QUEUE_READS].first, op, link);
+    if (waiting->buffer_wait > WAIT_FOR_POOL && !loop_has_forked(handle->loop))
+        resume(waiting);
+}
+
+/* The program's side */
+
+pro_buffer *pro_buffer_take(pro_loop *loop) {
+    pool_buffer *buffer = loop ? buffer_pool_take(&loop->pool, loop->pool.buffer_size) : NULL;
+    if (!buffer)
+        return NULL;
+    buffer_pool_recharge(&loop->pool, buffer,
+                         buffer->capacity); /* the program may touch any of it */
+    buffer->loop = loop;
+    buffer->receiver = NULL;
+    pro_loop_retain(loop);
+    return &buffer->lent;
+}
+
+void pro_buffer_release(pro_buffer *lent) {
+    if (!lent)
+        return;
+    pool_buffer *buffer = buffer_of(lent);
+    pro_loop *loop = buffer->loop;
+    pro_handle *receiver = buffer->receiver;
+    bool was_sent = buffer->in_send;
+    buffer->in_send = false;
+    if (!receiver) {
+        give_back(loop, buffer);
+        pro_loop_release(loop);
+        return;
+    }
+    if (was_sent)
+        receiver->buffers_in_send--;
+    else /* the program may have added to it */
+        buffer_pool_recharge(&loop->pool, buffer,
+                             (size_t)(lent->data - buffer->bytes) + lent->size);
+    receiver->share_used -= buffer->share_cost;
+    give_back(loop, buffer);
+    if (receiver->queues[QUEUE_READS].first)
+        resume_own_receive(receiver);
+    handle_unref(receiver);
+}

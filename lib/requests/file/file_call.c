@@ -1,0 +1,90 @@
+#include "requests/file/file_call.h"
+
+#include <string.h>
+
+static const file_call_class *class_of(const op *self) {
+    return (const file_call_class *)self->request.kind;
+}
+
+static int copy_path(pro_loop *loop, const char *path, os_place *place) {
+    if (!path)
+        return PRO_EINVAL;
+    size_t size = strlen(path) + 1;
+    char *copy = pro_loop_allocate(loop, size);
+    if (!copy)
+        return PRO_ENOMEM;
+    place->path = memcpy(copy, path, size);
+    return 0;
+}
+
+static void free_path(pro_loop *loop, const os_place *place) {
+    if (place->path)
+        pro_loop_free(loop, (char *)place->path, strlen(place->path) + 1);
+}
+
+static os_descriptor *descriptor_of(pro_handle *handle) {
+    return handle ? &handle->io.descriptor : NULL;
+}
+
+static int64_t run_on_worker(os_routine *routine) {
+    file_call *state = CONTAINER_OF(routine, file_call, routine);
+    return class_of(state->op)->run(state);
+}
+
+int pro__file_call_prepare(pro_op *prepared) {
+    op *self = op_of(prepared);
+    file_call *state = self->state;
+    const pro_arg *args = self->request.args;
+    unsigned takes = class_of(self)->takes;
+    pro_handle *other = takes & TAKES_OTHER_HANDLE ? args[FILE_CALL_OTHER_HANDLE].pointer : NULL;
+    state->routine.run = run_on_worker;
+    state->op = self;
+    state->args = args;
+    state->place.descriptor = descriptor_of(self->request.handle);
+    state->other.descriptor = descriptor_of(other);
+
+    int error = 0;
+    if (takes & TAKES_PATH)
+        error = copy_path(self->loop, args[FILE_CALL_PATH].constant, &state->place);
+    if (!error && takes & TAKES_OTHER_PATH)
+        error = copy_path(self->loop, args[FILE_CALL_OTHER_PATH].constant, &state->other);
+    if (!error && other && other != self->request.handle)
+        error = pro__claim_take(self, other, &state->claim);
+    return error;
+}
+
+void pro__file_call_start(pro_op *started) {
+    op *self = op_of(started);
+    call_describe(self, CALL_ROUTINE)->data = &((file_call *)self->state)->routine;
+    pro__call_issue(self);
+}
+
+void pro__file_call_cancel(pro_op *cancelled) {
+    file_call *state = op_of(cancelled)->state;
+    atomic_store(&state->progress.stopping, true);
+    pro__call_cancel(cancelled);
+}
+
+bool pro__file_call_step(op *self, int64_t outcome) {
+    const os_progress *progress = &((file_call *)self->state)->progress;
+    self->result.bytes = progress->bytes;
+    if (progress->has_number) {
+        self->result.type = PRO_VALUE_NUMBER;
+        self->result.number = progress->number;
+    }
+    if (progress->error) {
+        self->result.native = outcome < 0 ? (int)-outcome : 0;
+        pro__op_end(self, progress->error);
+    } else {
+        pro__op_end_native(self, outcome);
+    }
+    return false;
+}
+
+void pro__file_call_dispose(pro_op *finished) {
+    op *self = op_of(finished);
+    const file_call *state = self->state;
+    pro__claim_drop(state->claim);
+    free_path(self->loop, &state->place);
+    free_path(self->loop, &state->other);
+}

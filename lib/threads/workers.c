@@ -1,0 +1,355 @@
+/* The threads of a set, and the queue in front of them. */
+#include "core/loop.h"
+#include "os/parent.h"
+
+#include <errno.h>
+
+#define LINGER (50 * PRO_MICROSECOND)
+
+typedef struct worker {
+    struct worker *next;
+    worker_set *set;
+    os_thread thread;
+    pro_job *job;
+    bool straggler; /* nobody will join it */
+    bool has_left;  /* it no longer uses the set or this struct */
+    bool is_parent; /* it then stays until its child processes have ended */
+} worker;
+
+void pro__workers_init_shared(worker_set *workers, const pro_pool_options *options) {
+    *workers = (worker_set){
+        .name = options->name,
+        .allocator = pro__allocator_or_default(options->allocator),
+        .thread_limit = options->threads,
+        .queue_limit = options->queue_limit == PRO_POOL_NO_QUEUE ? 0 : options->queue_limit,
+        .when_full = options->when_full};
+    pro__os_mutex_init(&workers->mutex);
+    pro__os_condition_init(&workers->has_work);
+}
+
+void pro__workers_init(worker_set *workers, pro_loop *loop, const char *name, uint32_t limit) {
+    pro_pool_options options = {
+        .name = name, .allocator = pro_loop_allocator(loop), .threads = limit};
+    pro__workers_init_shared(workers, &options);
+    workers->loop = loop;
+    workers->queue_limit = SIZE_MAX;
+}
+
+/* The queue. These need the lock. */
+
+static list *queue_of(worker_set *workers, const pro_job *job) {
+    return &workers->queues[PRO_PRIORITY_HIGH - job->priority];
+}
+
+/* The queued jobs that no idle thread is about to take. */
+static size_t backlog(const worker_set *workers) {
+    return workers->queued > workers->idle ? workers->queued - workers->idle : 0;
+}
+
+static void enqueue(worker_set *workers, pro_job *job) {
+    list_append(queue_of(workers, job), &job->link);
+    workers->queued++;
+}
+
+static pro_job *dequeue(worker_set *workers, pro_job *job) {
+    list_remove(queue_of(workers, job), &job->link);
+    workers->queued--;
+    return job;
+}
+
+static pro_job *dequeue_most_urgent(worker_set *workers) {
+    for (size_t i = 0; i < PRIORITY_COUNT; i++)
+        if (!list_is_empty(&workers->queues[i]))
+            return dequeue(workers, CONTAINER_OF(workers->queues[i].first, pro_job, link));
+    return NULL;
+}
+
+/* The oldest job of the lowest priority in the backlog, which must not be empty. */
+static pro_job *least_wanted(const worker_set *workers) {
+    list_link *chosen = NULL;
+    uint32_t spoken_for = workers->idle;
+    for (size_t i = 0; i < PRIORITY_COUNT; i++) {
+        list_link *link = workers->queues[i].first;
+        for (; link && spoken_for; spoken_for--)
+            link = link->next;
+        chosen = link ? link : chosen;
+    }
+    return CONTAINER_OF(chosen, pro_job, link);
+}
+
+/* Brings the backlog back within its limit. Returns the job that had to go, if one did. */
+static pro_job *shed(worker_set *workers, pro_job *newest) {
+    if (backlog(workers) <= workers->queue_limit || workers->when_full == PRO_POOL_WAIT)
+        return NULL;
+    bool refuse = workers->when_full == PRO_POOL_REFUSE;
+    pro_job *job = dequeue(workers, refuse ? newest : least_wanted(workers));
+    job->refusal = refuse ? PRO_EFULL : PRO_EDROPPED;
+    workers->totals.refused += refuse;
+    workers->totals.dropped += !refuse;
+    return job;
+}
+
+/* The threads */
+
+static void announce(pro_job *job) {
+    if (job->inbox)
+        pro_post_task(job->inbox, &job->done);
+    else
+        job->done.run(&job->done);
+}
+
+/* Another thread may have submitted the job since `now` was read. */
+static pro_job *begin_next(worker *self, pro_time now) {
+    worker_set *workers = self->set;
+    pro_job *job = self->job = dequeue_most_urgent(workers);
+    if (!job)
+        return NULL;
+    job->running = true;
+    workers->idle--;
+    pro_time waited = now > job->submitted_at ? now - job->submitted_at : 0;
+    workers->totals.wait_total += waited;
+    if (waited > workers->totals.wait_longest)
+        workers->totals.wait_longest = waited;
+    return job;
+}
+
+static void end_current(worker *self, pro_time duration) {
+    self->job->running = false;
+    self->job = NULL;
+    self->set->idle++;
+    self->set->totals.completed++;
+    self->set->totals.run_total += duration;
+}
+
+/* Runs jobs until none is queued, taking the lock once for each. A thread is idle before it
+ * announces its last job, so a handler that submits the next does not start another thread. */
+static void drain_queue(worker *self) {
+    os_mutex *mutex = &self->set->mutex;
+    pro_time began = backend_now();
+    pro_job *job = begin_next(self, began);
+    pro__os_unlock(mutex);
+    while (job) {
+        job->run(job);
+        pro_time ended = backend_now();
+        pro__os_lock(mutex);
+        end_current(self, ended - began);
+        pro_job *next = begin_next(self, ended);
+        pro__os_unlock(mutex);
+        announce(job);
+        job = next;
+        began = ended;
+    }
+    pro__os_lock(mutex);
+}
+
+/* Waking a thread takes longer than many jobs do, so one idle thread watches for the next job for a
+ * moment before it sleeps. Each watch in vain doubles the number of chances that are passed over.
+ * False means that there is still nothing to do. */
+static bool linger(worker_set *workers) {
+    if (workers->lingering || workers->chances_passed++ < workers->chances_to_pass)
+        return false;
+    workers->lingering = true;
+    atomic_store_explicit(&workers->nudged, false, memory_order_relaxed);
+    pro__os_unlock(&workers->mutex);
+    bool nudged = false;
+    for (pro_time end = backend_now() + LINGER; !nudged && backend_now() < end; os_pause())
+        nudged = atomic_load_explicit(&workers->nudged, memory_order_relaxed);
+    pro__os_lock(&workers->mutex);
+    workers->lingering = false;
+    workers->chances_passed = 0;
+    workers->chances_to_pass = nudged ? 0 : (workers->chances_to_pass * 2 + 1) % 256;
+    return workers->queued || workers->closed;
+}
+
+static void stop_using(worker_set *workers) {
+    pro__os_lock(&workers->mutex);
+    bool last = !--workers->stragglers;
+    pro__os_unlock(&workers->mutex);
+    if (!last)
+        return;
+    pro__os_condition_destroy(&workers->has_work);
+    pro__os_mutex_destroy(&workers->mutex);
+    if (workers->vacated)
+        workers->vacated(workers);
+}
+
+static void *work(void *arg) {
+    worker *self = arg;
+    worker_set *workers = self->set;
+    os_parent parent;
+    pro__os_parent_begin(&parent);
+    pro__os_lock(&workers->mutex);
+    while (!workers->closed) {
+        if (workers->queued)
+            drain_queue(self);
+        else if (!linger(workers))
+            pro__os_condition_wait(&workers->has_work, &workers->mutex);
+    }
+    bool straggler = self->straggler;
+    self->has_left = true;
+    self->is_parent = pro__os_parent_has_children(&parent);
+    pro__os_condition_broadcast(&workers->has_work);
+    pro__os_unlock(&workers->mutex);
+    if (straggler) {
+        allocator_give(&workers->allocator, self, sizeof *self);
+        stop_using(workers);
+    }
+    pro__os_parent_end(&parent);
+    return NULL;
+}
+
+static int add_thread(worker_set *workers) {
+    worker *added = allocator_take(&workers->allocator, sizeof *added);
+    if (!added)
+        return -ENOMEM;
+    *added = (worker){.next = workers->threads, .set = workers};
+    int error = pro__os_thread_start(&added->thread, workers->name, work, added);
+    if (error) {
+        allocator_give(&workers->allocator, added, sizeof *added);
+        return error;
+    }
+    workers->threads = added;
+    workers->thread_count++;
+    workers->idle++;
+    return 0;
+}
+
+/* Jobs */
+
+static int ensure_thread(worker_set *workers) {
+    if (workers->queued < workers->idle || workers->thread_count == workers->thread_limit)
+        return 0;
+    int error = add_thread(workers);
+    return workers->thread_count ? 0 : error;
+}
+
+int pro__workers_submit(worker_set *workers, pro_job *job) {
+    if (workers->loop)
+        job->inbox = workers->loop->inbox;
+    job->submitted_at = backend_now();
+    pro_job *turned_away = NULL;
+
+    pro__os_lock(&workers->mutex);
+    workers->totals.submitted++;
+    int error = workers->closed ? 0 : ensure_thread(workers);
+    if (workers->closed) {
+        job->refusal = PRO_ECLOSED;
+        turned_away = job;
+    }
+    if (error || turned_away) {
+        workers->totals.refused++;
+    } else {
+        enqueue(workers, job);
+        turned_away = shed(workers, job);
+    }
+    if (backlog(workers) > workers->totals.queued_peak)
+        workers->totals.queued_peak = backlog(workers);
+    bool nudge = workers->lingering && workers->queued == 1;
+    bool wake = !nudge && !backlog(workers);
+    pro__os_unlock(&workers->mutex);
+
+    if (nudge)
+        atomic_store_explicit(&workers->nudged, true, memory_order_relaxed);
+    if (wake)
+        pro__os_condition_signal(&workers->has_work);
+    if (turned_away)
+        announce(turned_away);
+    return error;
+}
+
+bool pro__workers_withdraw(worker_set *workers, pro_job *job) {
+    pro__os_lock(&workers->mutex);
+    bool waiting = list_is_linked(&job->link);
+    if (waiting) {
+        dequeue(workers, job);
+        workers->totals.cancelled++;
+    }
+    pro__os_unlock(&workers->mutex);
+    return waiting;
+}
+
+bool pro__workers_abandon(worker_set *workers, pro_job *job) {
+    pro__os_lock(&workers->mutex);
+    bool running = job->running;
+    if (running)
+        job->inbox = NULL;
+    pro__os_unlock(&workers->mutex);
+    return running;
+}
+
+pro_pool_stats pro__workers_count(worker_set *workers) {
+    pro__os_lock(&workers->mutex);
+    pro_pool_stats stats = workers->totals;
+    size_t depth = backlog(workers);
+    stats.thread_limit = workers->thread_limit;
+    stats.threads = workers->thread_count;
+    stats.running = workers->thread_count - workers->idle + workers->queued - depth;
+    stats.queued = depth < workers->queue_limit ? depth : workers->queue_limit;
+    stats.waiting = depth - stats.queued;
+    pro__os_unlock(&workers->mutex);
+    return stats;
+}
+
+size_t pro__workers_queued(worker_set *workers) {
+    return (size_t)pro__workers_count(workers).queued;
+}
+
+/* The end */
+
+void pro__workers_close(worker_set *workers) {
+    pro__os_lock(&workers->mutex);
+    workers->closed = true;
+    for (pro_job *job; (job = dequeue_most_urgent(workers));) {
+        workers->totals.cancelled++;
+        job->refusal = PRO_ECLOSED;
+        announce(job);
+    }
+    for (const worker *each = workers->threads; each; each = each->next)
+        if (each->job)
+            atomic_store(&each->job->stopping, true);
+    pro__os_condition_broadcast(&workers->has_work);
+    pro__os_unlock(&workers->mutex);
+}
+
+static void dismiss(worker_set *workers, worker *idle) {
+    pro__os_lock(&workers->mutex);
+    while (!idle->has_left)
+        pro__os_condition_wait(&workers->has_work, &workers->mutex);
+    pro__os_unlock(&workers->mutex);
+    if (idle->is_parent)
+        pro__os_thread_detach(idle->thread);
+    else
+        pro__os_thread_join(idle->thread);
+    allocator_give(&workers->allocator, idle, sizeof *idle);
+}
+
+void pro__workers_leave(worker_set *workers, void (*vacated)(worker_set *workers)) {
+    pro__os_lock(&workers->mutex);
+    workers->closed = true;
+    workers->vacated = vacated;
+    workers->stragglers = 1;
+    worker *idle = NULL;
+    for (worker *each; (each = workers->threads);) {
+        workers->threads = each->next;
+        if (each->job) {
+            each->straggler = true;
+            workers->stragglers++;
+            pro__os_thread_detach(each->thread);
+        } else {
+            each->next = idle;
+            idle = each;
+        }
+    }
+    pro__os_unlock(&workers->mutex);
+
+    pro__os_condition_broadcast(&workers->has_work);
+    for (worker *each; (each = idle);) {
+        idle = each->next;
+        dismiss(workers, each);
+    }
+    stop_using(workers);
+}
+
+void pro__workers_destroy(worker_set *workers) {
+    pro__workers_leave(workers, NULL);
+}
