@@ -23,13 +23,14 @@ static void hang_up(void *socket) {
     pro_handle_release(socket);
 }
 
-static pro_then_fn greet;
+static pro_then_fn start_client;
 
 static pro_future *accept_next(pro_handle *listener) {
-    return pro_then(pro_async(pro_handle_loop(listener), pro_accept(listener)), greet, listener);
+    return pro_then(pro_async(pro_handle_loop(listener), pro_accept(listener)), start_client,
+                    listener);
 }
 
-static pro_future *greet(pro_result accepted, void *listener) {
+static pro_future *start_client(pro_result accepted, void *listener) {
     /* Nobody waits for the connection's chain. Dropping a future does not cancel it. */
     pro_future_release(pro_finally(receive(accepted, accepted.handle), hang_up, accepted.handle));
     return accept_next(listener);

@@ -36,7 +36,9 @@ static int serve(pro_loop *loop, pro_group *group, pro_address address, pro_spre
     fflush(stdout);
 
     error = pro_block_on(loop, pro_group_wait(group)).error;
-    return error == PRO_ETIMEDOUT ? 0 : error; /* clients that stayed were cut off */
+    return error == PRO_ETIMEDOUT
+               ? 0
+               : error; /* a timeout only means that slow clients were disconnected */
 }
 
 static bool parse_loops(const char *text, size_t *loops) {

@@ -34,7 +34,7 @@ static size_t connection_limit(void) {
     return 0;
 }
 
-/* Descriptors can run out all the same, and are back when another connection ends. */
+/* Descriptors can run out despite the limit. Retry until another connection ends and frees some. */
 static pro_result connect_to_target(const char *target) {
     pro_connect_options options = {.socket.no_delay = true};
     for (;;) {
@@ -58,7 +58,8 @@ static int relay_client(pro_handle *client, void *arg) {
     int error = pro_handle_set_idle_timeout(client, given->idle);
     if (!error)
         error = pro_await(pro_relay(client, server.handle, NULL)).error;
-    /* A plain close would tell each side that it has had the whole stream. */
+    /* Reset both sockets, because a normal close would tell each peer that it had received
+     * everything. */
     if (error) {
         pro_socket_reset(client);
         pro_socket_reset(server.handle);
@@ -67,7 +68,7 @@ static int relay_client(pro_handle *client, void *arg) {
     return error;
 }
 
-/* Peers go away and fall silent all the time. */
+/* Disconnects and idle timeouts are routine, so they are not logged. */
 static void report(const char *name, int error, void *arg) {
     (void)name;
     (void)arg;

@@ -11,17 +11,17 @@ typedef struct watched_socket {
     bool removed;
 } watched_socket;
 
-static void give_up(driver *self, const char *why) {
+static void fail(driver *self, const char *why) {
     if (!self->failure)
         self->failure = why;
     pro_loop_stop(self->loop);
 }
 
-static void act(driver *self, curl_socket_t fd, int events) {
+static void socket_action(driver *self, curl_socket_t fd, int events) {
     int count;
     CURLMcode code = curl_multi_socket_action(self->multi, fd, events, &count);
     if (code != CURLM_OK)
-        give_up(self, curl_multi_strerror(code));
+        fail(self, curl_multi_strerror(code));
     for (CURLMsg *message; (message = curl_multi_info_read(self->multi, &count));) {
         CURLMsg done = *message; /* removing the transfer frees it */
         if (done.msg != CURLMSG_DONE)
@@ -37,14 +37,14 @@ static void on_ready(pro_op *op, pro_result result, void *arg) {
     (void)op;
     watched_socket *socket = arg;
     if (result.more) {
-        act(socket->driver, socket->fd,
-            (result.number & PRO_READABLE ? CURL_CSELECT_IN : 0) |
-                (result.number & PRO_WRITABLE ? CURL_CSELECT_OUT : 0) |
-                (result.number & PRO_FAULT ? CURL_CSELECT_ERR : 0));
+        socket_action(socket->driver, socket->fd,
+                      (result.number & PRO_READABLE ? CURL_CSELECT_IN : 0) |
+                          (result.number & PRO_WRITABLE ? CURL_CSELECT_OUT : 0) |
+                          (result.number & PRO_FAULT ? CURL_CSELECT_ERR : 0));
     } else if (socket->removed) {
         free(socket);
     } else {
-        give_up(socket->driver, pro_strerror(result.error));
+        fail(socket->driver, pro_strerror(result.error));
     }
 }
 
@@ -83,11 +83,12 @@ static int on_socket_change(CURL *transfer, curl_socket_t fd, int what, void *ar
     else
         error = socket ? pro_set_interest(&socket->op, interest) : watch(arg, fd, interest);
     if (error)
-        give_up(arg, pro_strerror(error));
+        fail(arg, pro_strerror(error));
     return error ? -1 : 0;
 }
 
-/* The timer. A change cancels it, and its handler sleeps again if it has to. */
+/* The timer. When libcurl changes the timeout, the sleep is cancelled and its handler starts a new
+ * one. */
 
 static pro_handler on_timer;
 
@@ -103,7 +104,7 @@ static void on_timer(pro_op *op, pro_result result, void *arg) {
         return;
     if (self->due <= pro_now()) {
         self->due = PRO_FOREVER;
-        act(self, CURL_SOCKET_TIMEOUT, 0);
+        socket_action(self, CURL_SOCKET_TIMEOUT, 0);
     }
     start_timer(self);
 }

@@ -7,7 +7,7 @@
 
 #include <curl/curl.h>
 
-/* The transfer has left the multi handle. */
+/* Called when a transfer has ended and been removed from the multi handle. */
 typedef void transfer_done_fn(CURL *transfer, CURLcode result);
 
 typedef struct driver {

@@ -60,7 +60,7 @@ static bool begin(download *self, CURLM *multi) {
            !curl_multi_add_handle(multi, transfer);
 }
 
-/* Gives NULL, or what kept the downloads from running. */
+/* Returns NULL, or a message if the downloads could not run. */
 static const char *run(driver *curl, download *downloads, char **urls, int count) {
     curl_multi_setopt(curl->multi, CURLMOPT_MAX_TOTAL_CONNECTIONS, (long)CONNECTIONS_MAX);
     for (int i = 0; i < count; i++) {

@@ -17,11 +17,12 @@ static void on_readable(uv_poll_t *readable, int status, int events) {
     }
 }
 
-/* Whatever brings the timeout forward makes the descriptor readable, and so leads here. */
-static void follow_timeout(guest *self) {
+/* Sets libuv's timer to the inner loop's timeout. Anything that shortens the timeout also makes the
+ * descriptor readable, so this runs again. */
+static void update_timer(guest *self) {
     int timeout = pro_loop_timeout_ms(self->loop);
-    /* With 0 the descriptor is readable, or a timer is due. libuv would repeat a timer of 0 without
-     * polling in between, and starve its own sockets. */
+    /* A timeout of 0 becomes 1 ms, because libuv would repeat a 0 ms timer without polling and
+     * starve its own sockets. Ready I/O is not delayed, since it makes the descriptor readable. */
     if (timeout < 0)
         uv_timer_stop(&self->timer);
     else
@@ -34,7 +35,7 @@ static void run(guest *self) {
         guest_stop(self);
     } else if (!uv_is_closing((uv_handle_t *)&self->timer)) {
         uv_update_time(self->timer.loop);
-        follow_timeout(self);
+        update_timer(self);
     }
 }
 
@@ -56,7 +57,7 @@ const char *guest_start(guest *self, uv_loop_t *host, pro_loop *loop) {
         guest_stop(self);
         return uv_strerror(error);
     }
-    follow_timeout(self);
+    update_timer(self);
     return NULL;
 }
 

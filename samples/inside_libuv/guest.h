@@ -13,10 +13,10 @@ typedef struct guest {
     int error; /* why it stopped by itself, or 0 */
 } guest;
 
-/* Keeps `host` running until guest_stop. Gives NULL, or what went wrong. */
+/* Keeps `host` running until guest_stop. Returns NULL, or an error message. */
 const char *guest_start(guest *self, uv_loop_t *host, pro_loop *loop);
 
-/* It is idempotent. `self` must stay until the host has run again. */
+/* Idempotent. `self` must stay valid until `host` has run again and closed its handles. */
 void guest_stop(guest *self);
 
 #endif

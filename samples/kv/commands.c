@@ -4,7 +4,7 @@
 #include <inttypes.h>
 #include <stdio.h>
 
-static const char no_room[] = "OOM the store is full; delete some keys";
+static const char store_full[] = "OOM the store is full; delete some keys";
 
 static void ping(struct store *store, const struct command *command, struct reply *reply) {
     (void)store;
@@ -18,7 +18,7 @@ static void set(struct store *store, const struct command *command, struct reply
     if (store_set(store, command->words[1], command->words[2]))
         reply_status(reply, "OK");
     else
-        reply_error(reply, no_room);
+        reply_error(reply, store_full);
 }
 
 static void get(struct store *store, const struct command *command, struct reply *reply) {
@@ -26,7 +26,7 @@ static void get(struct store *store, const struct command *command, struct reply
     if (store_get(store, command->words[1], &value))
         reply_string(reply, value);
     else
-        reply_nothing(reply);
+        reply_null(reply);
 }
 
 static void del(struct store *store, const struct command *command, struct reply *reply) {
@@ -49,7 +49,7 @@ static void incr(struct store *store, const struct command *command, struct repl
     if (store_set(store, command->words[1], value))
         reply_integer(reply, number);
     else
-        reply_error(reply, no_room);
+        reply_error(reply, store_full);
 }
 
 static const struct {
@@ -66,8 +66,9 @@ static const struct {
     {"ECHO", "message", 2, 2, ping}, /* redis-cli --pipe ends with one */
 };
 
-/* A line break in the name would pass for a second reply. */
-static void refuse_unknown(struct text name, struct reply *reply) {
+/* Unprintable bytes are replaced, because a line break in the name would look like a second reply.
+ */
+static void reply_unknown_command(struct text name, struct reply *reply) {
     char shown[41] = "", message[128];
     for (size_t i = 0; i < name.size && i < sizeof shown - 1; i++)
         shown[i] = (char)(isprint((unsigned char)name.data[i]) ? name.data[i] : '?');
@@ -91,5 +92,5 @@ void execute(struct store *store, const struct command *command, struct reply *r
         reply_error(reply, message);
         return;
     }
-    refuse_unknown(command->words[0], reply);
+    reply_unknown_command(command->words[0], reply);
 }

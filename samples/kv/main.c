@@ -12,7 +12,8 @@ enum {
     STORE_MEBIBYTES = 256
 };
 
-/* Too large for a fiber's stack. Only the pages that a client's replies reach take memory. */
+/* This is too large for a fiber's stack. Pages of the reply buffer use no memory until they are
+ * written. */
 struct client {
     pro_reader *reader;
     pro_writer *writer;
@@ -28,7 +29,7 @@ static int send_reply(struct client *client) {
     return error;
 }
 
-/* Returns the error that ended the connection, or 0 once it has refused the client. */
+/* Returns the error that ended the connection, or 0 after replying to a malformed command. */
 static int answer_commands(struct client *client, struct store *store) {
     struct command *command = &client->command;
     int error = 0;
@@ -36,25 +37,26 @@ static int answer_commands(struct client *client, struct store *store) {
         struct text input = {pro_reader_peek(client->reader), pro_reader_depth(client->reader)};
         switch (resp_parse(input, command)) {
         case PARSED:
-            pro_reader_consume(client->reader, command->size);
+            pro_reader_consume(client->reader, command->input_size);
             if (command->count) {
                 execute(store, command, &client->reply);
                 error = send_reply(client);
             }
             break;
         case INCOMPLETE:
-            error = pro_await(pro_reader_fill(client->reader, command->size)).error;
+            error = pro_await(pro_reader_fill(client->reader, command->input_size)).error;
             break;
         case MALFORMED:
-            reply_error(&client->reply, command->complaint);
+            reply_error(&client->reply, command->error_message);
             return send_reply(client);
         }
     }
     return error;
 }
 
-/* Closing with input unread would reset the connection, and could cost the client its replies. */
-static void hang_up(struct client *client, pro_handle *socket) {
+/* Closing with unread input would reset the connection, and the client could lose replies. So
+ * half-close, and discard input for a while. */
+static void close_gracefully(struct client *client, pro_handle *socket) {
     int error = pro_await(pro_writer_flush(client->writer)).error;
     if (!error)
         error = pro_await(pro_shutdown(socket)).error;
@@ -74,7 +76,7 @@ static int serve_client(pro_handle *socket, void *store) {
     if (!error)
         error = answer_commands(client, store);
     if (!error || error == PRO_EOF)
-        hang_up(client, socket);
+        close_gracefully(client, socket);
     pro_writer_destroy(client->writer);
     pro_reader_destroy(client->reader);
     free(client);

@@ -7,21 +7,21 @@
 static const char too_long[] = "ERR Protocol error: a command has at most 1 MiB";
 static const char too_many[] = "ERR Protocol error: a command has at most 1024 words";
 
-static parse_outcome complain(struct command *command, const char *complaint) {
-    command->complaint = complaint;
+static parse_outcome malformed(struct command *command, const char *error_message) {
+    command->error_message = error_message;
     return MALFORMED;
 }
 
 /* Makes the next `size` bytes part of the command. */
 static parse_outcome take(struct text input, struct command *command, uint64_t size) {
-    if (size > COMMAND_BYTES_MAX - command->size)
-        return complain(command, too_long);
-    command->size += (size_t)size;
-    return command->size <= input.size ? PARSED : INCOMPLETE;
+    if (size > COMMAND_BYTES_MAX - command->input_size)
+        return malformed(command, too_long);
+    command->input_size += (size_t)size;
+    return command->input_size <= input.size ? PARSED : INCOMPLETE;
 }
 
 static parse_outcome take_line(struct text input, struct command *command, struct text *line) {
-    *line = (struct text){input.data + command->size, input.size - command->size};
+    *line = (struct text){input.data + command->input_size, input.size - command->input_size};
     const char *end = memchr(line->data, '\n', line->size);
     if (end)
         line->size = (size_t)(end - line->data);
@@ -46,22 +46,22 @@ static parse_outcome take_string(struct text input, struct command *command) {
         return outcome;
     int64_t length = length_after('$', header);
     if (length < 0)
-        return complain(command, "ERR Protocol error: expected '$' and a length");
-    const char *data = input.data + command->size;
+        return malformed(command, "ERR Protocol error: expected '$' and a length");
+    const char *data = input.data + command->input_size;
     outcome = take(input, command, (uint64_t)length + 2);
     if (outcome != PARSED)
         return outcome;
     if (memcmp(data + length, "\r\n", 2) != 0)
-        return complain(command, "ERR Protocol error: expected CRLF after a string");
+        return malformed(command, "ERR Protocol error: expected CRLF after a string");
     command->words[command->count++] = (struct text){data, (size_t)length};
     return PARSED;
 }
 
 static parse_outcome take_array(struct text input, struct command *command, int64_t count) {
     if (count < 0)
-        return complain(command, "ERR Protocol error: expected a count after '*'");
+        return malformed(command, "ERR Protocol error: expected a count after '*'");
     if (count > COMMAND_WORDS_MAX)
-        return complain(command, too_many);
+        return malformed(command, too_many);
     parse_outcome outcome = PARSED;
     while (outcome == PARSED && command->count < (size_t)count)
         outcome = take_string(input, command);
@@ -79,13 +79,13 @@ static parse_outcome split_words(struct command *command, struct text line) {
             continue;
         }
         if (command->count == COMMAND_WORDS_MAX)
-            return complain(command, too_many);
+            return malformed(command, too_many);
         bool quoted = *at == '"' || *at == '\'';
         const char *start = at + quoted;
         if (quoted) {
             at = memchr(start, *at, (size_t)(end - start));
             if (!at || (at + 1 < end && !is_blank(at[1])))
-                return complain(command, "ERR Protocol error: unbalanced quotes");
+                return malformed(command, "ERR Protocol error: unbalanced quotes");
         } else {
             while (at < end && !is_blank(*at))
                 at++;
@@ -93,14 +93,15 @@ static parse_outcome split_words(struct command *command, struct text line) {
         command->words[command->count++] = (struct text){start, (size_t)(at - start)};
         at += quoted;
     }
-    /* Any web page can make a browser post to this port, with commands for a body. */
+    /* Any web page can make a browser send a POST to this port with commands in its body, so reject
+     * HTTP. */
     if (command->count && text_is(command->words[0], "HOST:"))
-        return complain(command, "ERR Protocol error: this is not an HTTP server");
+        return malformed(command, "ERR Protocol error: this is not an HTTP server");
     return PARSED;
 }
 
 parse_outcome resp_parse(struct text input, struct command *command) {
-    command->size = command->count = 0;
+    command->input_size = command->count = 0;
     struct text line;
     parse_outcome outcome = take_line(input, command, &line);
     if (outcome != PARSED)
@@ -129,6 +130,6 @@ void reply_string(struct reply *reply, struct text text) {
     reply->size = head + text.size + 2;
 }
 
-void reply_nothing(struct reply *reply) {
+void reply_null(struct reply *reply) {
     reply->size = (size_t)snprintf(reply->bytes, sizeof reply->bytes, "$-1\r\n");
 }

@@ -1,4 +1,4 @@
-/* The Redis protocol (RESP 2): parsing a command, and spelling a reply. */
+/* The Redis protocol (RESP 2): parses commands and formats replies. */
 #ifndef KV_RESP_H
 #define KV_RESP_H
 
@@ -16,13 +16,14 @@ typedef enum parse_outcome {
 } parse_outcome;
 
 struct command {
-    size_t size;           /* on the wire; if it is INCOMPLETE, the least that it can be */
-    const char *complaint; /* if it is MALFORMED */
+    size_t input_size;         /* how much input it needs, as far as it has been parsed */
+    const char *error_message; /* if it is MALFORMED */
     size_t count;
     struct text words[COMMAND_WORDS_MAX]; /* they point into the input */
 };
 
-/* Finds an array of strings or a line of words at the front of `input`. A blank line has none. */
+/* Parses the command at the start of `input`: an array of strings, or a line of words. A blank line
+ * is a command of no words. */
 parse_outcome resp_parse(struct text input, struct command *command);
 
 struct reply {
@@ -34,6 +35,6 @@ void reply_status(struct reply *reply, const char *status);
 void reply_error(struct reply *reply, const char *message);
 void reply_integer(struct reply *reply, int64_t value);
 void reply_string(struct reply *reply, struct text text);
-void reply_nothing(struct reply *reply);
+void reply_null(struct reply *reply);
 
 #endif

@@ -30,15 +30,15 @@ static struct record **find(const struct store *store, struct text key) {
 }
 
 bool store_get(const struct store *store, struct text key, struct text *value) {
-    struct record **slot = find(store, key);
-    if (slot)
-        *value = (*slot)->value;
-    return slot != NULL;
+    struct record **node = find(store, key);
+    if (node)
+        *value = (*node)->value;
+    return node != NULL;
 }
 
 bool store_set(struct store *store, struct text key, struct text value) {
-    struct record **slot = find(store, key);
-    size_t bytes = store->bytes + cost(key, value) - (slot ? cost(key, (*slot)->value) : 0);
+    struct record **node = find(store, key);
+    size_t bytes = store->bytes + cost(key, value) - (node ? cost(key, (*node)->value) : 0);
     struct record *record =
         bytes <= store->limit ? malloc(sizeof *record + key.size + value.size) : NULL;
     if (!record)
@@ -46,9 +46,9 @@ bool store_set(struct store *store, struct text key, struct text value) {
     record->key = (struct text){memcpy(record->bytes, key.data, key.size), key.size};
     record->value =
         (struct text){memcpy(record->bytes + key.size, value.data, value.size), value.size};
-    if (slot) {
-        free(*slot);
-        *slot = record;
+    if (node) {
+        free(*node);
+        *node = record;
     } else if (!tsearch(record, &store->root, compare)) {
         free(record);
         return false;
@@ -58,10 +58,10 @@ bool store_set(struct store *store, struct text key, struct text value) {
 }
 
 bool store_delete(struct store *store, struct text key) {
-    struct record **slot = find(store, key);
-    if (!slot)
+    struct record **node = find(store, key);
+    if (!node)
         return false;
-    struct record *record = *slot;
+    struct record *record = *node;
     tdelete(&key, &store->root, compare);
     store->bytes -= cost(key, record->value);
     free(record);

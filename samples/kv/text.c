@@ -13,7 +13,7 @@ bool text_to_integer(struct text text, int64_t *value) {
     memcpy(digits, text.data, text.size);
     digits[text.size] = '\0';
     *value = strtoll(digits, NULL, 10);
-    /* An overflow, a space or any other stray byte does not survive the way back. */
+    /* Formatting the value again and comparing catches overflow, spaces and other stray bytes. */
     size_t size = (size_t)snprintf(digits, sizeof digits, "%" PRId64, *value);
     return size == text.size && memcmp(digits, text.data, size) == 0;
 }

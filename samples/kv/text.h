@@ -11,10 +11,10 @@ struct text {
     size_t size;
 };
 
-/* Reads a decimal 64-bit integer, spelled as printf would spell it. */
+/* Parses a decimal 64-bit integer. It must be in exactly the form that printf writes. */
 bool text_to_integer(struct text text, int64_t *value);
 
-/* Whether `text` is `word`, which is in capitals, in either case. */
+/* Whether `text` equals `word`, ignoring case. `word` must be in upper case. */
 bool text_is(struct text text, const char *word);
 
 #endif

@@ -1,5 +1,5 @@
 # The tests use the client and server without the command line.
-add_library(rpc_calls STATIC client.c frame.c server.c wire.c)
+add_library(rpc_calls STATIC client.c frame.c server.c transport.c)
 target_include_directories(rpc_calls PUBLIC ..)
 target_link_libraries(rpc_calls PUBLIC proactor::proactor_static)
 

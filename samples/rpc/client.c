@@ -13,11 +13,11 @@ typedef struct call {
 } call;
 
 struct rpc_client {
-    int owners; /* the program and the reading fiber */
-    int error;  /* why the connection ended, or 0 */
+    int references; /* the program and the reading fiber */
+    int error;      /* why the connection ended, or 0 */
     pro_loop *loop;
     pro_handle *socket;
-    rpc_wire wire;
+    rpc_transport transport;
     uint64_t last_id;
     size_t pending_count;
     call *pending[RPC_CALLS_MAX]; /* by id, modulo the size */
@@ -42,14 +42,14 @@ static void disconnect(rpc_client *client, int error) {
     for (size_t i = 0; i < RPC_CALLS_MAX; i++)
         if (client->pending[i])
             settle(client->pending[i], pro_result_of_error(error));
-    rpc_wire_close(&client->wire);
+    rpc_transport_close(&client->transport);
     pro_handle_close(client->socket);
     pro_handle_release(client->socket);
 }
 
-static void disown(rpc_client *client, int error) {
+static void release_client(rpc_client *client, int error) {
     disconnect(client, error);
-    if (!--client->owners)
+    if (!--client->references)
         free(client);
 }
 
@@ -59,14 +59,16 @@ static pro_result read_replies(void *arg) {
     while (!error && !client->error) {
         rpc_frame reply;
         uint8_t *storage;
-        error = rpc_receive(&client->wire, RPC_REPLY, &reply, &storage);
+        error = rpc_receive(&client->transport, RPC_REPLY, &reply, &storage);
         call *answered = error ? NULL : client->pending[reply.id % RPC_CALLS_MAX];
-        if (answered && answered->id == reply.id) /* or else its caller has given up */
+        if (answered &&
+            answered->id == reply.id) /* otherwise the call has timed out or was cancelled */
             settle(answered, reply.error ? pro_result_of_error(reply.error)
                                          : rpc_body(reply.body, reply.body_size));
         free(storage);
     }
-    disown(client, error == RPC_EPROTOCOL || error == PRO_ETOOLONG ? RPC_EPROTOCOL : RPC_ELOST);
+    release_client(client,
+                   error == RPC_EPROTOCOL || error == PRO_ETOOLONG ? RPC_EPROTOCOL : RPC_ELOST);
     return (pro_result){0};
 }
 
@@ -77,12 +79,12 @@ int rpc_client_open(pro_handle *socket, rpc_client **client) {
     self->loop = pro_handle_loop(socket);
     self->socket = pro_handle_retain(socket);
     pro_fiber_options options = {.name = "rpc replies", .detached = true, .background = true};
-    int error = rpc_wire_open(&self->wire, socket);
+    int error = rpc_transport_open(&self->transport, socket);
     if (!error)
         error = pro_spawn(self->loop, read_replies, self, &options, NULL);
-    self->owners = error ? 1 : 2;
+    self->references = error ? 1 : 2;
     if (error) {
-        disown(self, error);
+        release_client(self, error);
         *client = NULL;
     }
     return error;
@@ -90,7 +92,7 @@ int rpc_client_open(pro_handle *socket, rpc_client **client) {
 
 void rpc_client_close(rpc_client *client) {
     if (client)
-        disown(client, PRO_ECLOSED);
+        release_client(client, PRO_ECLOSED);
 }
 
 /* The steps of a call. */
@@ -100,8 +102,9 @@ static pro_future *await_reply(pro_result sent, void *arg) {
     return pro_future_retain(((call *)arg)->reply);
 }
 
-/* Unless only this call was stopped, a write that fails ends the connection. */
-static pro_future *explain_unsent(pro_result sent, void *arg) {
+/* A timeout, cancel or lack of memory fails only this call. Any other write error ends the
+ * connection. */
+static pro_future *on_send_failed(pro_result sent, void *arg) {
     call *self = arg;
     bool stopped =
         sent.error == PRO_ETIMEDOUT || sent.error == PRO_ECANCELED || sent.error == PRO_ENOMEM;
@@ -122,7 +125,7 @@ static void free_call(void *arg) {
     free(self);
 }
 
-static int refusal(const rpc_client *client, const rpc_request *request) {
+static int check_request(const rpc_client *client, const rpc_request *request) {
     if (!*request->method || request->timeout > RPC_TIMEOUT_MAX_MS * PRO_MILLISECOND)
         return PRO_EINVAL;
     if (strlen(request->method) > RPC_METHOD_MAX || request->body_size > RPC_BODY_MAX)
@@ -133,7 +136,7 @@ static int refusal(const rpc_client *client, const rpc_request *request) {
 }
 
 pro_future *rpc_call(rpc_client *client, const rpc_request *request) {
-    int error = refusal(client, request);
+    int error = check_request(client, request);
     if (error)
         return pro_future_ready(client->loop, pro_result_of_error(error));
     while (client->pending[++client->last_id % RPC_CALLS_MAX])
@@ -159,8 +162,8 @@ pro_future *rpc_call(rpc_client *client, const rpc_request *request) {
     client->pending[frame.id % RPC_CALLS_MAX] = self;
     client->pending_count++;
 
-    pro_request send = pro_writer_write(client->wire.writer, self->frame, size);
-    pro_future *sent = pro_recover(pro_async(client->loop, send), explain_unsent, self);
+    pro_request send = pro_writer_write(client->transport.writer, self->frame, size);
+    pro_future *sent = pro_recover(pro_async(client->loop, send), on_send_failed, self);
     pro_future *replied = pro_then(sent, await_reply, self);
     return pro_finally(pro_future_timeout(replied, request->timeout), free_call, self);
 }

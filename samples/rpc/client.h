@@ -2,7 +2,7 @@
 #ifndef RPC_CLIENT_H
 #define RPC_CLIENT_H
 
-#include "wire.h"
+#include "transport.h"
 
 typedef struct rpc_client rpc_client;
 

@@ -26,7 +26,7 @@ static void put(uint8_t *header, field which, uint64_t value) {
         header[which.offset + i] = (uint8_t)value;
 }
 
-rpc_verdict rpc_parse_frame(const uint8_t *bytes, size_t size, rpc_frame *frame) {
+rpc_parse_status rpc_parse_frame(const uint8_t *bytes, size_t size, rpc_frame *frame) {
     *frame = (rpc_frame){0};
     if (size < RPC_HEADER_SIZE)
         return RPC_NEEDS_MORE;

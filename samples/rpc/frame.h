@@ -30,21 +30,21 @@ typedef struct rpc_frame {
     size_t body_size;
 } rpc_frame;
 
-typedef enum rpc_verdict {
+typedef enum rpc_parse_status {
     RPC_COMPLETE,
     RPC_NEEDS_MORE,
     RPC_MALFORMED,
     RPC_TOO_LONG
-} rpc_verdict;
+} rpc_parse_status;
 
 static inline size_t rpc_frame_size(const rpc_frame *frame) {
     return RPC_HEADER_SIZE + frame->method_size + frame->body_size;
 }
 
-/* Reads the frame at the start of `bytes`, into which it then points. The header alone decides
- * whether a frame is valid. After RPC_NEEDS_MORE, rpc_frame_size says how many bytes it takes to
- * get further. */
-rpc_verdict rpc_parse_frame(const uint8_t *bytes, size_t size, rpc_frame *frame);
+/* Parses the frame at the start of `bytes`; `frame` then points into them. The header alone decides
+ * whether a frame is valid. After RPC_NEEDS_MORE, rpc_frame_size gives the number of bytes needed.
+ */
+rpc_parse_status rpc_parse_frame(const uint8_t *bytes, size_t size, rpc_frame *frame);
 
 /* Writes the rpc_frame_size bytes of a valid frame. */
 void rpc_encode_frame(uint8_t *bytes, const rpc_frame *frame);

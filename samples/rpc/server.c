@@ -8,7 +8,7 @@
 
 typedef struct connection {
     rpc_server *server;
-    rpc_wire wire;
+    rpc_transport transport;
     size_t calls;
 } connection;
 
@@ -20,16 +20,16 @@ typedef struct call {
     rpc_invocation invocation;
 } call;
 
-static int reply(connection *to, const rpc_frame *asked, pro_result result) {
+static int reply(connection *to, const rpc_frame *call_frame, pro_result result) {
     rpc_frame frame = {
-        .kind = RPC_REPLY, .id = asked->id, .trace = asked->trace, .error = result.error};
+        .kind = RPC_REPLY, .id = call_frame->id, .trace = call_frame->trace, .error = result.error};
     if (!result.error && result.bytes > RPC_BODY_MAX) {
         frame.error = PRO_ETOOLONG;
     } else if (!result.error && result.type == PRO_VALUE_POINTER) {
         frame.body = result.pointer;
         frame.body_size = (size_t)result.bytes;
     }
-    int error = rpc_send(&to->wire, &frame);
+    int error = rpc_send(&to->transport, &frame);
     pro_result_release(&result);
     return error;
 }
@@ -44,11 +44,11 @@ static pro_result invoke(call *self) {
     if (!self->method->pool)
         return self->method->function(&self->invocation);
     pro_result result = pro_await(pro_pool_run(self->method->pool, invoke_on_pool, self));
-    bool turned_away = result.error == PRO_EFULL || result.error == PRO_EDROPPED;
-    return turned_away && !self->invocation.job ? pro_result_of_error(RPC_EOVERLOAD) : result;
+    bool rejected = result.error == PRO_EFULL || result.error == PRO_EDROPPED;
+    return rejected && !self->invocation.job ? pro_result_of_error(RPC_EOVERLOAD) : result;
 }
 
-/* A reply that cannot be sent has nobody left to wait for it. */
+/* A send error is ignored: it means that the call has timed out or the connection has ended. */
 static pro_result answer(void *arg) {
     call *self = arg;
     self->invocation = (rpc_invocation){.body = self->frame.body,
@@ -74,7 +74,7 @@ static const rpc_method *find_method(const rpc_server *server, const rpc_frame *
 }
 
 /* On success the call owns `storage`. */
-static int admit(connection *from, const rpc_frame *frame, uint8_t *storage) {
+static int start_call(connection *from, const rpc_frame *frame, uint8_t *storage) {
     rpc_server *server = from->server;
     const rpc_method *method = find_method(server, frame);
     if (!method)
@@ -98,19 +98,20 @@ static int admit(connection *from, const rpc_frame *frame, uint8_t *storage) {
     return 0;
 }
 
-/* A refusal is sent from here, so a client that does not read its replies is not read either. */
-static int take_call(connection *self) {
+/* Rejections are sent from the reading fiber, so the server stops reading from a client that does
+ * not read its replies. */
+static int receive_call(connection *self) {
     rpc_frame frame;
     uint8_t *storage;
-    int error = rpc_receive(&self->wire, RPC_CALL, &frame, &storage);
-    int refusal = error ? 0 : admit(self, &frame, storage);
-    if (error || refusal)
+    int error = rpc_receive(&self->transport, RPC_CALL, &frame, &storage);
+    int rejection = error ? 0 : start_call(self, &frame, storage);
+    if (error || rejection)
         free(storage);
-    return refusal ? reply(self, &frame, pro_result_of_error(refusal)) : error;
+    return rejection ? reply(self, &frame, pro_result_of_error(rejection)) : error;
 }
 
 static void free_connection(void *arg) {
-    rpc_wire_close(&((connection *)arg)->wire);
+    rpc_transport_close(&((connection *)arg)->transport);
     free(arg);
 }
 
@@ -123,9 +124,9 @@ static int serve_connection(pro_handle *socket, void *server) {
     /* A fiber's local value, unlike its stack, lasts until its children have ended. */
     int error = pro_fiber_local_set(&key, self, free_connection);
     if (!error)
-        error = rpc_wire_open(&self->wire, socket);
+        error = rpc_transport_open(&self->transport, socket);
     while (!error)
-        error = take_call(self);
+        error = receive_call(self);
     return error;
 }
 

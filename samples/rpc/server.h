@@ -2,7 +2,7 @@
 #ifndef RPC_SERVER_H
 #define RPC_SERVER_H
 
-#include "wire.h"
+#include "transport.h"
 
 enum {
     RPC_CONNECTIONS_MAX = 256,
@@ -24,12 +24,12 @@ typedef pro_result rpc_method_fn(const rpc_invocation *call);
 typedef struct rpc_method {
     const char *name;
     rpc_method_fn *function;
-    /* Without a pool it runs in a fiber, which is cancelled at the deadline. A pool should refuse
-     * what it has no room for. */
+    /* Without a pool, the method runs in a fiber that is cancelled at the deadline. A pool should
+     * use PRO_POOL_REFUSE, so that overload is reported. */
     pro_pool *pool;
 } rpc_method;
 
-/* It is borrowed while it serves. Set the first two fields and zero the rest. */
+/* It must stay valid until rpc_serve completes. Set the first two fields and zero the rest. */
 typedef struct rpc_server {
     const rpc_method *methods; /* ends with a NULL name */
     pro_serve_options options; /* by default with RPC_CONNECTIONS_MAX */

@@ -36,7 +36,8 @@ static pro_result copy_both_ways(pro_loop *loop, pro_handle *secure) {
     return result;
 }
 
-static bool converse(pro_loop *loop, pro_tls_config *config, pro_handle *socket, const char *host) {
+static bool run_session(pro_loop *loop, pro_tls_config *config, pro_handle *socket,
+                        const char *host) {
     pro_handle *secure;
     pro_result result = {.error = pro_tls_wrap(config, socket, host, &secure)};
     if (!result.error)
@@ -51,9 +52,9 @@ static bool converse(pro_loop *loop, pro_tls_config *config, pro_handle *socket,
         fprintf(stderr, "%s%s%s\n", pro_result_message(result), info.failure ? ": " : "",
                 info.failure ? info.failure : "");
     if (result.error && info.version)
-        pro_socket_reset(socket); /* the peer has not had everything */
+        pro_socket_reset(socket); /* tells the peer that the stream is incomplete */
     pro_handle_release(secure);
-    pro_loop_run(loop); /* until the close is through */
+    pro_loop_run(loop); /* lets the close finish */
     return !result.error;
 }
 
@@ -72,7 +73,7 @@ static bool run(pro_loop *loop, pro_tls_config *config, const char *target,
     const char *colon = target ? strrchr(target, ':') : NULL;
     if (colon)
         snprintf(host, sizeof host, "%.*s", (int)(colon - target), target);
-    bool succeeded = converse(loop, config, socket.handle, colon ? host : NULL);
+    bool succeeded = run_session(loop, config, socket.handle, colon ? host : NULL);
     pro_handle_release(socket.handle);
     return succeeded;
 }

@@ -1,5 +1,6 @@
-/* wal append. One fiber queues lines as fast as they come. Another commits whatever is queued and
- * prints the numbers, so a lone line is synced at once and a flood shares its syncs. */
+/* wal append. One fiber queues lines as they arrive. Another commits whatever is queued and prints
+ * the record numbers. A single line is therefore synced at once, and a burst of lines shares one
+ * sync. */
 #include "command.h"
 #include "log.h"
 
@@ -9,7 +10,7 @@
 typedef struct appender {
     const command *command;
     wal *log;
-    pro_event *news; /* a record was added, or the input has ended */
+    pro_event *input_event; /* a record was added, or the input has ended */
     uint64_t last_added;
     uint64_t last_printed;
     bool input_ended;
@@ -34,11 +35,12 @@ static pro_result add_lines(appender *self, pro_reader *reader, char *line) {
         if (added.error) /* the log has failed, and `acknowledge` will find that too */
             return added;
         self->last_added = (uint64_t)added.number;
-        pro_event_set(self->news);
+        pro_event_set(self->input_event);
     }
 }
 
-/* It does not fail, since the lines before a bad one are still owed their numbers. */
+/* It always succeeds, so that `acknowledge` is not cancelled and still commits the lines before a
+ * bad one. */
 static pro_result read_input(void *arg) {
     appender *self = arg;
     pro_reader *reader = NULL;
@@ -50,7 +52,7 @@ static pro_result read_input(void *arg) {
     free(line);
     self->input_failed = result.error != 0;
     self->input_ended = true;
-    pro_event_set(self->news);
+    pro_event_set(self->input_event);
     return (pro_result){0};
 }
 
@@ -72,8 +74,8 @@ static pro_result acknowledge(void *arg) {
     while (!result.error && (self->last_printed < self->last_added || !self->input_ended)) {
         uint64_t last = self->last_added;
         if (self->last_printed == last) {
-            pro_event_reset(self->news);
-            result = pro_await(pro_event_wait(self->news));
+            pro_event_reset(self->input_event);
+            result = pro_await(pro_event_wait(self->input_event));
         } else {
             result = wal_commit(self->log, last);
             /* The other fiber commits too when the queue is full, so part may have succeeded. */
@@ -85,23 +87,23 @@ static pro_result acknowledge(void *arg) {
 }
 
 static pro_result run_both(appender *self) {
-    pro_result result = pro_result_of_error(pro_event_create(pro_fiber_loop(), &self->news));
+    pro_result result = pro_result_of_error(pro_event_create(pro_fiber_loop(), &self->input_event));
     if (result.error)
         return report(result, self->command->path);
     pro_request fibers[] = {pro_fiber_run(read_input, self, NULL),
                             pro_fiber_run(acknowledge, self, NULL)};
     result = pro_await(pro_all(fibers, NULL, 2));
-    pro_event_destroy(self->news);
-    if (result.error == PRO_ENOMEM) /* a fiber may have had no stack to report it from */
+    pro_event_destroy(self->input_event);
+    if (result.error == PRO_ENOMEM) /* a fiber that got no stack could not report that itself */
         report(result, "cannot append");
     return !result.error && self->input_failed ? pro_result_of_error(PRO_EINVAL) : result;
 }
 
-/* Such a run would read its own records until the disk is full. */
-static bool reads_own_log(const command *run) {
+/* Appending a log to itself would go on until the disk is full. */
+static bool reads_own_log(const command *cmd) {
     pro_file_info input, log;
-    return !pro_await(pro_stat_handle(run->input, &input)).error &&
-           !pro_await(pro_stat(run->path, &log)).error && input.type == PRO_FILE_REGULAR &&
+    return !pro_await(pro_stat_handle(cmd->input, &input)).error &&
+           !pro_await(pro_stat(cmd->path, &log)).error && input.type == PRO_FILE_REGULAR &&
            input.device == log.device && input.inode == log.inode;
 }
 

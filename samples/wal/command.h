@@ -12,7 +12,7 @@ typedef struct command {
     pro_writer *output;
 } command;
 
-/* Says what failed, unless nothing did or it was only cancelled, and passes `result` on. */
+/* Prints the error in `result`, if any, unless it is PRO_ECANCELED. Returns `result`. */
 static inline pro_result report(pro_result result, const char *what) {
     if (result.error && result.error != PRO_ECANCELED)
         fprintf(stderr, "wal: %s: %s\n", what, pro_result_message(result));

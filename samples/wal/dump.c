@@ -16,21 +16,21 @@ static pro_result print_record(wal_record record, void *output) {
 }
 
 pro_result dump_records(void *arg) {
-    const command *run = arg;
-    pro_result opened = pro_await(pro_open(run->path, PRO_OPEN_READ, 0));
+    const command *cmd = arg;
+    pro_result opened = pro_await(pro_open(cmd->path, PRO_OPEN_READ, 0));
     if (opened.error)
-        return report(opened, run->path);
+        return report(opened, cmd->path);
     wal_summary summary;
-    pro_result replayed = wal_replay(opened.handle, print_record, run->output, &summary);
+    pro_result replayed = wal_replay(opened.handle, print_record, cmd->output, &summary);
     pro_handle_release(opened.handle);
 
-    pro_result flushed = pro_await(pro_writer_flush(run->output));
-    if (flushed.error) /* `wal dump | head` deserves no complaint */
+    pro_result flushed = pro_await(pro_writer_flush(cmd->output));
+    if (flushed.error) /* EPIPE is normal, as in `wal dump | head` */
         return flushed.error == PRO_EPIPE ? flushed : report(flushed, "standard output");
     if (replayed.error)
-        fprintf(stderr, "wal: %s: %s\n", run->path, wal_message(replayed, &summary));
+        fprintf(stderr, "wal: %s: %s\n", cmd->path, wal_message(replayed, &summary));
     else if (summary.torn_size)
-        fprintf(stderr, "wal: %s: ignored a torn tail of %" PRIu64 " bytes\n", run->path,
+        fprintf(stderr, "wal: %s: ignored a torn tail of %" PRIu64 " bytes\n", cmd->path,
                 summary.torn_size);
     return replayed;
 }

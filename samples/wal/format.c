@@ -50,8 +50,8 @@ void wal_encode_record(uint8_t *bytes, wal_record record) {
     memcpy(bytes + WAL_RECORD_HEADER_SIZE, record.data, record.size);
 }
 
-wal_verdict wal_parse_file_header(const uint8_t *bytes, size_t size, bool at_end,
-                                  uint32_t *version) {
+wal_parse_status wal_parse_file_header(const uint8_t *bytes, size_t size, bool at_end,
+                                       uint32_t *version) {
     if (size <= WAL_FILE_HEADER_SIZE && !at_end)
         return WAL_NEEDS_MORE;
     /* A crash can leave a file's new length on the disk without its new bytes. */
@@ -67,22 +67,23 @@ wal_verdict wal_parse_file_header(const uint8_t *bytes, size_t size, bool at_end
     return *version == WAL_VERSION ? WAL_INTACT : WAL_UNKNOWN_VERSION;
 }
 
-/* The header has a checksum of its own, or a damaged size would pass for a record cut short. */
+/* The header has its own checksum. Without it, a damaged size would look like a truncated last
+ * record. */
 static bool is_header(const uint8_t *bytes, size_t size) {
     return size >= WAL_RECORD_HEADER_SIZE && get32(bytes + SIZE_AT) <= WAL_RECORD_MAX &&
            get64(bytes + NUMBER_AT) != 0 &&
            get32(bytes + HEADER_CHECKSUM_AT) == checksum(bytes, HEADER_CHECKSUM_AT);
 }
 
-static bool holds_a_header(const uint8_t *bytes, size_t size) {
+static bool contains_header(const uint8_t *bytes, size_t size) {
     for (size_t at = 0; at < size; at++)
         if (is_header(bytes + at, size - at))
             return true;
     return false;
 }
 
-wal_verdict wal_parse_record(const uint8_t *bytes, size_t size, bool at_end, uint64_t number,
-                             wal_record *record) {
+wal_parse_status wal_parse_record(const uint8_t *bytes, size_t size, bool at_end, uint64_t number,
+                                  wal_record *record) {
     bool has_header = is_header(bytes, size);
     if (has_header && get64(bytes + NUMBER_AT) != number)
         return WAL_DAMAGED;
@@ -101,6 +102,6 @@ wal_verdict wal_parse_record(const uint8_t *bytes, size_t size, bool at_end, uin
     if (!at_end)
         return WAL_NEEDS_MORE;
     if (!has_header)
-        return holds_a_header(bytes, size) ? WAL_DAMAGED : WAL_TAIL;
+        return contains_header(bytes, size) ? WAL_DAMAGED : WAL_TAIL;
     return end >= size || all_zero(bytes + end, size - end) ? WAL_TAIL : WAL_DAMAGED;
 }

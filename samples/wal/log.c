@@ -1,6 +1,6 @@
-/* Group commit needs no timer and no fiber of its own. Committers line up at a mutex. The first
- * writes and syncs all that is queued, while new records gather in a second buffer; those behind it
- * mostly find their records durable already. */
+/* Group commit, without a timer or a fiber of its own. Committing fibers wait for a mutex. The
+ * first writes and syncs everything that is queued, while new records go into a second buffer. Most
+ * of the fibers after it find that their records are already durable. */
 #include "log.h"
 
 #include <errno.h>
@@ -30,8 +30,9 @@ static pro_result write_durably(wal *log, const uint8_t *bytes, size_t size) {
     if (!result.error)
         result = pro_await(pro_sync_data(log->file));
     if (result.error) {
-        /* After a failed sync the cache can hold bytes that the disk never will. The next open
-         * must not take them for records, and append behind them. */
+        /* After a failed sync, the page cache can hold bytes that will never reach the disk.
+         * Truncate them, so that the next open does not read them as records and append after them.
+         */
         pro_await(pro_truncate(log->file, log->durable_size));
         return result;
     }
@@ -57,12 +58,12 @@ static void commit_queue(wal *log) {
 pro_result wal_commit(wal *log, uint64_t number) {
     if (number > log->last_added)
         return pro_result_of_error(PRO_EINVAL);
-    pro_result turn = pro_await(pro_mutex_lock(log->committing));
-    if (turn.error)
-        return turn;
+    pro_result lock = pro_await(pro_mutex_lock(log->committing));
+    if (lock.error)
+        return lock;
     if (number > log->last_durable && !log->failure.error)
         commit_queue(log);
-    pro_result_release(&turn);
+    pro_result_release(&lock);
     return number > log->last_durable ? log->failure : (pro_result){0};
 }
 
@@ -93,7 +94,8 @@ pro_result wal_add(wal *log, const void *data, size_t size) {
 #define SEPARATOR '/'
 #endif
 
-/* Makes the file's name durable. Behind a symlink, that is in another folder than `path` shows. */
+/* Makes the file's directory entry durable. The path is resolved first, because a symlink may lead
+ * to another folder. */
 static pro_result sync_folder_of(const char *path) {
     char *folder = realpath(path, NULL);
     if (!folder)
@@ -130,7 +132,7 @@ static pro_result open_locked(wal *log, const char *path, wal_summary *summary) 
         return opened;
     log->file = opened.handle;
     if (info.type != PRO_FILE_REGULAR) {
-        snprintf(summary->fault, sizeof summary->fault, "not a regular file");
+        snprintf(summary->error_text, sizeof summary->error_text, "not a regular file");
         return pro_result_of_error(WAL_EFORMAT);
     }
     return pro_await(pro_lock_file(log->file, 0));
@@ -139,7 +141,7 @@ static pro_result open_locked(wal *log, const char *path, wal_summary *summary) 
 pro_result wal_open(const char *path, wal **log, wal_summary *summary) {
     *log = NULL;
     *summary = (wal_summary){0};
-    wal *made = calloc(1, sizeof *made); /* pages that no record reaches cost nothing */
+    wal *made = calloc(1, sizeof *made); /* untouched pages use no memory */
     if (!made)
         return pro_result_of_error(PRO_ENOMEM);
     made->queued = made->buffers[0];

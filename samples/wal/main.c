@@ -22,33 +22,33 @@ static int print_help(void) {
     return 0;
 }
 
-typedef struct job {
+typedef struct command_start {
     pro_fiber_fn *body;
-    command run;
-    bool began;
-} job;
+    command cmd;
+    bool started;
+} command_start;
 
 static pro_result begin(void *arg) {
-    job *self = arg;
-    self->began = true;
-    return self->body(&self->run);
+    command_start *self = arg;
+    self->started = true;
+    return self->body(&self->cmd);
 }
 
 static bool run_command(pro_loop *loop, pro_fiber_fn *body, const char *path) {
-    job self = {.body = body, .run.path = path};
+    command_start self = {.body = body, .cmd.path = path};
     pro_handle *output = NULL;
-    int error = pro_adopt(loop, 0, 0, &self.run.input);
+    int error = pro_adopt(loop, 0, 0, &self.cmd.input);
     if (!error)
         error = pro_adopt(loop, 1, 0, &output);
     if (!error)
-        error = pro_writer_create(output, OUTPUT_CAPACITY, &self.run.output);
+        error = pro_writer_create(output, OUTPUT_CAPACITY, &self.cmd.output);
     pro_result result = error ? report(pro_result_of_error(error), "standard streams")
                               : pro_block_on(loop, pro_fiber_run(begin, &self, NULL));
-    if (!error && !self.began) /* a command reports its own errors */
+    if (!error && !self.started) /* a command reports its own errors */
         report(result, "cannot start");
-    pro_writer_destroy(self.run.output);
+    pro_writer_destroy(self.cmd.output);
     pro_handle_release(output);
-    pro_handle_release(self.run.input);
+    pro_handle_release(self.cmd.input);
     return !result.error;
 }
 

@@ -28,12 +28,12 @@ static pro_result read_more(window *unread) {
     return unread->at_end ? (pro_result){0} : read;
 }
 
-static pro_result refuse(wal_summary *summary, wal_verdict verdict, uint32_t version) {
-    char *text = summary->fault;
-    size_t size = sizeof summary->fault;
-    if (verdict == WAL_NOT_A_LOG)
+static pro_result format_error(wal_summary *summary, wal_parse_status status, uint32_t version) {
+    char *text = summary->error_text;
+    size_t size = sizeof summary->error_text;
+    if (status == WAL_NOT_A_LOG)
         snprintf(text, size, "not a log");
-    else if (verdict == WAL_UNKNOWN_VERSION)
+    else if (status == WAL_UNKNOWN_VERSION)
         snprintf(text, size, "the log has format version %" PRIu32 ", and this wal reads only %d",
                  version, WAL_VERSION);
     else if (!summary->intact_size)
@@ -55,11 +55,11 @@ pro_result wal_replay(pro_handle *file, wal_visit_fn *visit, void *arg, wal_summ
         bool past_header = summary->intact_size > 0;
         wal_record record = {0};
         uint32_t version = 0;
-        wal_verdict verdict =
+        wal_parse_status status =
             past_header
                 ? wal_parse_record(bytes, unread.size, unread.at_end, summary->records + 1, &record)
                 : wal_parse_file_header(bytes, unread.size, unread.at_end, &version);
-        if (verdict == WAL_INTACT) {
+        if (status == WAL_INTACT) {
             size_t size = past_header ? WAL_RECORD_HEADER_SIZE + record.size : WAL_FILE_HEADER_SIZE;
             unread.start += size;
             unread.size -= size;
@@ -67,13 +67,13 @@ pro_result wal_replay(pro_handle *file, wal_visit_fn *visit, void *arg, wal_summ
             summary->records = record.number;
             if (past_header && visit)
                 result = visit(record, arg);
-        } else if (verdict == WAL_NEEDS_MORE) {
+        } else if (status == WAL_NEEDS_MORE) {
             result = read_more(&unread);
-        } else if (verdict == WAL_TAIL) {
+        } else if (status == WAL_TAIL) {
             summary->torn_size = unread.size;
             break;
         } else {
-            result = refuse(summary, verdict, version);
+            result = format_error(summary, status, version);
         }
     }
     free(unread.buffer);
@@ -81,5 +81,5 @@ pro_result wal_replay(pro_handle *file, wal_visit_fn *visit, void *arg, wal_summ
 }
 
 const char *wal_message(pro_result result, const wal_summary *summary) {
-    return result.error == WAL_EFORMAT ? summary->fault : pro_result_message(result);
+    return result.error == WAL_EFORMAT ? summary->error_text : pro_result_message(result);
 }

@@ -16,7 +16,7 @@ typedef struct wal_summary {
     uint64_t records;
     uint64_t intact_size; /* 0 if the file has no header yet */
     uint64_t torn_size;
-    char fault[128]; /* what is wrong, after WAL_EFORMAT */
+    char error_text[128]; /* what is wrong, after WAL_EFORMAT */
 } wal_summary;
 
 /* In a fiber: reads `file` to its end and gives each record to `visit`, which may be NULL. */

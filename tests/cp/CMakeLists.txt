@@ -3,7 +3,7 @@ if(NOT TARGET proactor-cp OR NOT CMAKE_SYSTEM_NAME STREQUAL "Linux")
 endif()
 
 set(tool ${PROJECT_SOURCE_DIR}/tools/cp)
-proactor_add_suite(cp ONCE backlog.c progress.c ${tool}/backlog.c ${tool}/progress.c ${tool}/host_posix.c)
+proactor_add_suite(cp ONCE entry_queue.c progress.c ${tool}/entry_queue.c ${tool}/progress.c ${tool}/system_posix.c)
 target_include_directories(test-cp PRIVATE ${tool}/..)
 
 proactor_add_script(cp_names)

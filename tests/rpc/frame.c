@@ -35,7 +35,7 @@ BARE_TEST(frame, is_judged_by_its_header_alone) {
     static const struct {
         size_t offset;
         uint8_t bytes[4];
-        rpc_verdict verdict;
+        rpc_parse_status verdict;
     } changes[] = {{0, {'G', 'E', 'T', ' '}, RPC_MALFORMED},
                    {4, {0, 3, 0, 4}, RPC_MALFORMED},
                    {4, {0, 2, 0, 4}, RPC_MALFORMED},

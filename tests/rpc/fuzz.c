@@ -9,8 +9,8 @@ int LLVMFuzzerTestOneInput(const uint8_t *bytes, size_t size) {
     static uint8_t encoded[RPC_FRAME_MAX];
     for (;;) {
         rpc_frame frame;
-        rpc_verdict early = rpc_parse_frame(bytes, size / 2, &frame);
-        rpc_verdict verdict = rpc_parse_frame(bytes, size, &frame);
+        rpc_parse_status early = rpc_parse_frame(bytes, size / 2, &frame);
+        rpc_parse_status verdict = rpc_parse_frame(bytes, size, &frame);
         size_t needed = rpc_frame_size(&frame);
         /* How the stream is split into reads must not change the answer. */
         REQUIRE(early == RPC_NEEDS_MORE || early == verdict);

@@ -53,13 +53,13 @@ static void check_request(const char *data, size_t size) {
     http_request whole, split;
     size_t whole_size = feed(&whole, data, size, size);
     size_t split_size = feed(&split, data, size, 1);
-    bool accepted = whole.complete && !whole.refusal;
-    REQUIRE(whole.complete == split.complete && whole.refusal == split.refusal);
+    bool accepted = whole.complete && !whole.error_status;
+    REQUIRE(whole.complete == split.complete && whole.error_status == split.error_status);
     if (accepted) {
         REQUIRE(whole_size >= 4 && memcmp(data + whole_size - 4, "\r\n\r\n", 4) == 0);
         REQUIRE(whole_size == split_size && whole.body_size == split.body_size);
-        REQUIRE(whole.keep_alive == split.keep_alive && whole.kept.size == split.kept.size);
-        REQUIRE(memcmp(whole.kept.data, split.kept.data, whole.kept.size) == 0);
+        REQUIRE(whole.keep_alive == split.keep_alive && whole.saved.size == split.saved.size);
+        REQUIRE(memcmp(whole.saved.data, split.saved.data, whole.saved.size) == 0);
         REQUIRE(strlen(request_target(&whole)) == whole.line.target_size);
         check_path(request_target(&whole));
         byte_range part;

@@ -10,12 +10,13 @@
 #define OLD_GET "GET / HTTP/1.0\r\n"
 
 typedef struct verdict {
-    int refusal;
+    int error_status;
     bool keep_alive;
     uint32_t body_size;
 } verdict;
 
-static const verdict accepted = {.keep_alive = true}, closes = {0}, malformed = {.refusal = 400};
+static const verdict accepted = {.keep_alive = true}, closes = {0},
+                     malformed = {.error_status = 400};
 
 /* Feeds the head and a request behind it in pieces of several sizes. */
 static void expect_sized(verdict expected, const char *head, size_t size) {
@@ -31,11 +32,12 @@ static void expect_sized(verdict expected, const char *head, size_t size) {
         for (size_t left; (left = size + strlen(behind) - used) && !request.complete;)
             used += request_feed(&request, input + used, left < pieces[i] ? left : pieces[i]);
         request_free(&request);
-        if (!request.complete || request.refusal != expected.refusal ||
+        if (!request.complete || request.error_status != expected.error_status ||
             request.keep_alive != expected.keep_alive || request.body_size != expected.body_size ||
-            ((!request.refusal || request.keep_alive) && used != size))
+            ((!request.error_status || request.keep_alive) && used != size))
             FAIL("in pieces of %zu: refusal %d, keep-alive %d and a body of %u after %zu of %.200s",
-                 pieces[i], request.refusal, request.keep_alive, request.body_size, used, input);
+                 pieces[i], request.error_status, request.keep_alive, request.body_size, used,
+                 input);
     }
 }
 
@@ -62,7 +64,7 @@ BARE_TEST(head, has_only_whole_line_ends) {
 BARE_TEST(head, has_a_request_line_of_three_parts) {
     const char *rest = "\r\nHost: a\r\n\r\n";
     EXPECT_EACH(accepted, "GET / HTTP/", rest, "1.1", "1.2", "1.9");
-    EXPECT_EACH((verdict){.refusal = 505}, "", rest, "GET / HTTP/0.9", "GET / HTTP/2.0",
+    EXPECT_EACH((verdict){.error_status = 505}, "", rest, "GET / HTTP/0.9", "GET / HTTP/2.0",
                 "GET / HTTP/3.0", "PRI * HTTP/2.0");
     EXPECT_EACH(malformed, "", rest, "GET /", "GET / RTSP/1.0", "SOURCE / ICE/1.0",
                 "GET / http/1.1", "GET / HTTP/1", "GET / HTTP/1.10", "GET / HTTP/01.1",
@@ -79,7 +81,7 @@ BARE_TEST(head, has_a_target_that_suits_its_method) {
     EXPECT_EACH(malformed, "GET ", rest, "*", "a", "a:1", "/a#b", "/?a#", "/\x7F", "/\f", "/\x01",
                 "http:///a", "http://u@a/", "http://a:b/", "http://a\\b/", "ftp://a/");
     EXPECT_EACH(((verdict){405, true, 0}), "OPTIONS ", rest, "*", "/");
-    EXPECT_EACH((verdict){.refusal = 405}, "CONNECT ", rest, "a:1", "[::1]:443");
+    EXPECT_EACH((verdict){.error_status = 405}, "CONNECT ", rest, "a:1", "[::1]:443");
     EXPECT_EACH(malformed, "", rest, "OPTIONS *a", "PUT *", "CONNECT /", "CONNECT a", "CONNECT a:");
 }
 

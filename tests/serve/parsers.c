@@ -16,7 +16,7 @@ static int status_with(const char *headers) {
     request_feed(&request, line, strlen(line));
     request_feed(&request, headers, strlen(headers));
     request_feed(&request, "\r\n\r\n", 4);
-    CHECK(request.complete && !request.refusal);
+    CHECK(request.complete && !request.error_status);
     byte_range part;
     int status = condition_status(&request, &file, &part);
     request_free(&request);
@@ -79,8 +79,8 @@ BARE_TEST(target, becomes_a_plain_relative_path) {
 }
 
 BARE_TEST(text, keeps_only_harmless_utf8_in_a_page) {
-    char room[4];
-    text page = TEXT_IN(room);
+    char inline_buffer[4];
+    text page = TEXT_IN(inline_buffer);
     /* NOLINTNEXTLINE(misc-misleading-bidirectional) */
     text_add_html(&page, "é😀<'|\xC0\xBC|\xED\xA0\x80|\xE2\x80\xAE|\x7F|\xE6\x97");
     text_add_bytes(&page, "", 1);

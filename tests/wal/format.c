@@ -19,7 +19,7 @@ typedef struct image {
 } image;
 
 typedef struct reading {
-    wal_verdict verdict;
+    wal_parse_status verdict;
     uint64_t records;
 } reading;
 
@@ -89,7 +89,7 @@ BARE_TEST(format, any_flipped_bit_before_the_last_record_is_an_error) {
     image log = sample_log();
     for (size_t bit = 0; bit < 8 * log.size; bit++) {
         size_t at = bit / 8;
-        wal_verdict expected = at < log.starts[RECORDS - 1] ? WAL_DAMAGED : WAL_TAIL;
+        wal_parse_status expected = at < log.starts[RECORDS - 1] ? WAL_DAMAGED : WAL_TAIL;
         log.bytes[at] ^= 1U << bit % 8;
         CHECK_READS(log.bytes, log.size, at < 8 ? WAL_NOT_A_LOG : expected,
                     records_before(&log, at));

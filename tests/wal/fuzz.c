@@ -16,12 +16,13 @@ static void require_round_trip(const uint8_t *bytes, wal_record record) {
 
 int LLVMFuzzerTestOneInput(const uint8_t *bytes, size_t size) {
     uint32_t version;
-    wal_verdict verdict = wal_parse_file_header(bytes, size, true, &version);
+    wal_parse_status verdict = wal_parse_file_header(bytes, size, true, &version);
     REQUIRE(verdict != WAL_NEEDS_MORE);
     size_t at = verdict == WAL_INTACT ? WAL_FILE_HEADER_SIZE : 0;
     for (uint64_t number = 1;; number++) {
         wal_record record;
-        wal_verdict early = wal_parse_record(bytes + at, (size - at) / 2, false, number, &record);
+        wal_parse_status early =
+            wal_parse_record(bytes + at, (size - at) / 2, false, number, &record);
         verdict = wal_parse_record(bytes + at, size - at, true, number, &record);
         /* How the file is split into reads must not change the answer. */
         REQUIRE(verdict != WAL_NEEDS_MORE && (early == WAL_NEEDS_MORE || early == verdict));

@@ -10,7 +10,7 @@ typedef struct file_pair {
     pro_file_info destination_info;
 } file_pair;
 
-/* Copies until the source ends, whatever size it claims. Reports a failure. */
-bool contents_copy(const route *where, const file_pair *files);
+/* Copies until the source reaches end of file, whatever size it reported. Prints any error. */
+bool contents_copy(const path_pair *paths, const file_pair *files);
 
 #endif

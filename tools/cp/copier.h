@@ -2,14 +2,14 @@
  *
  *   operands.c    decides where each argument goes
  *   tree.c        walks directories, which folder.c keeps open for as long as they are needed
- *   entry.c       copies anything else, in the order that backlog.c gives
- *   file.c        takes the files that are large or unusual, and contents.c moves their bytes
+ *   entry.c       copies anything else, in the order that entry_queue.c gives
+ *   file.c        copies large, existing or special files, and contents.c moves their data
  *   attributes.c  gives each copy its permissions and times
  */
 #ifndef CP_COPIER_H
 #define CP_COPIER_H
 
-#include "backlog.h"
+#include "entry_queue.h"
 #include "options.h"
 #include "progress.h"
 
@@ -17,10 +17,10 @@
 
 typedef struct folder folder;
 
-typedef struct identity {
+typedef struct file_id {
     uint64_t device;
     uint64_t inode;
-} identity;
+} file_id;
 
 typedef struct copier {
     cp_options options;
@@ -28,36 +28,36 @@ typedef struct copier {
     progress progress;
     bool failed;
 
-    identity *sources; /* those on the command line, sorted */
-    size_t source_count;
+    file_id *source_ids; /* of the sources on the command line, sorted */
+    size_t source_id_count;
     bool copies_trees;
-    bool attributes_failed; /* so the volume may well refuse those of every file */
+    bool attributes_failed; /* the file system may refuse them for every file */
 
-    backlog backlog;
-    unsigned runners;          /* fibers that copy entries */
-    pro_event *moved_on;       /* one of them took an entry, or ended */
+    entry_queue queue;
+    unsigned workers;          /* fibers that copy entries */
+    pro_event *worker_event;   /* set when a worker takes an entry or ends */
     struct block_pool *blocks; /* for --direct */
 } copier;
 
-/* One thing to copy: its two names, relative to the two sides of `folder`. On the command line
- * there is no folder, and they are paths. */
-typedef struct route {
+/* The source and destination of one item, relative to the two directories of `folder`. For an item
+ * on the command line, `folder` is NULL and both are paths. */
+typedef struct path_pair {
     copier *copier;
     folder *folder;
     const char *from;
     const char *to;
-} route;
+} path_pair;
 
-static inline identity identity_of(const pro_file_info *info) {
-    return (identity){info->device, info->inode};
+static inline file_id file_id_of(const pro_file_info *info) {
+    return (file_id){info->device, info->inode};
 }
 
-static inline bool is_same(identity one, identity other) {
+static inline bool is_same_file(file_id one, file_id other) {
     return one.device == other.device && one.inode == other.inode;
 }
 
-static inline int compare_identities(const void *left, const void *right) {
-    const identity *one = left, *other = right;
+static inline int compare_file_ids(const void *left, const void *right) {
+    const file_id *one = left, *other = right;
     if (one->device != other->device)
         return one->device < other->device ? -1 : 1;
     return (one->inode > other->inode) - (one->inode < other->inode);

@@ -1,20 +1,20 @@
-/* Copying anything but a directory. One fiber may call these at a time. */
+/* Copies anything but a directory. Only one fiber at a time may call these functions. */
 #ifndef CP_ENTRY_H
 #define CP_ENTRY_H
 
 #include "copier.h"
 
-/* The most descriptors that an entry holds: its two files, each perhaps twice, and its folder; and
- * a folder of the backlog, which is never wider than --depth. */
+/* The most descriptors that each unit of --depth needs: two files (four with --direct), the two
+ * directories of their folder, and the two of one folder in the queue. */
 static inline unsigned entry_descriptors(const cp_options *options) {
     return options->direct ? 8 : 6;
 }
 
-/* Waits for room in the backlog, from which up to --depth child fibers take entries. It copies its
- * arguments. */
-void entry_start(const route *where, const pro_file_info *source);
+/* Adds an entry to the queue, waiting if that is full. Up to --depth child fibers copy the queued
+ * entries. The arguments are copied. */
+void entry_start(const path_pair *paths, const pro_file_info *source);
 
-/* Waits until none is left, unless the fiber is cancelled. */
-void entry_drain(copier *run);
+/* Waits until every entry has been copied, or the calling fiber is cancelled. */
+void entry_drain(copier *cp);
 
 #endif

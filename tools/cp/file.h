@@ -3,7 +3,7 @@
 
 #include "copier.h"
 
-/* Copies whatever can be read to whatever can be written, step by step. */
-void file_copy(const route *where);
+/* Copies any readable file to any writable one, with separate requests to open, copy and close. */
+void file_copy(const path_pair *paths);
 
 #endif

@@ -1,6 +1,6 @@
-/* A source directory and its copy. Both are open only while somebody holds the folder, so a tree of
- * any depth takes few descriptors. The copy gets its mode and times when the last holder has gone
- * and the walk is over: until then it must stay writable, and new entries would touch it. */
+/* A source directory and its copy. Both are open only while the folder is pinned, so a tree of any
+ * depth needs few descriptors. The copy gets its mode and times after the walk has left it and the
+ * last pin is gone. Until then it must stay writable, and each new entry would change its times. */
 #ifndef CP_FOLDER_H
 #define CP_FOLDER_H
 
@@ -12,42 +12,44 @@ typedef struct subfolder {
 } subfolder;
 
 struct folder {
-    route route; /* its `folder` is the parent */
+    path_pair paths; /* its `folder` is the parent */
     size_t level;
     pro_handle *source;
     pro_handle *destination;
     pro_file_info info; /* of the source */
-    identity copy;
+    file_id destination_id;
     bool keeps_attributes;
-    unsigned holders;
-    size_t references; /* the walk, holders and children, who need its name for messages */
+    unsigned pins;
+    size_t
+        references; /* from the walk, each pin, and each child, which needs its name in messages */
 
-    /* The walk's own. */
+    /* Used only by tree.c. */
     subfolder *unvisited;
-    bool held_by_walk;
+    bool pinned_by_walk;
     bool walked;
 
     char names[];
 };
 
-/* What a route's names are relative to. */
-static inline pro_handle *source_base(const route *where) {
-    return where->folder ? where->folder->source : NULL;
+/* The directories that the two names are relative to. */
+static inline pro_handle *source_base(const path_pair *paths) {
+    return paths->folder ? paths->folder->source : NULL;
 }
 
-static inline pro_handle *destination_base(const route *where) {
-    return where->folder ? where->folder->destination : NULL;
+static inline pro_handle *destination_base(const path_pair *paths) {
+    return paths->folder ? paths->folder->destination : NULL;
 }
 
-/* A folder with one reference, one holder and nothing open yet; or NULL. */
-folder *folder_create(const route *where);
+/* Returns a folder with the caller's reference, one pin and nothing open; NULL if memory runs out.
+ */
+folder *folder_create(const path_pair *paths);
 
-/* These ignore NULL. Letting go may wait, and so needs a fiber. */
-void folder_hold(folder *self);
-void folder_let_go(folder *self);
+/* These ignore NULL. folder_unpin may wait, so call it in a fiber. */
+void folder_pin(folder *self);
+void folder_unpin(folder *self);
 void folder_release(folder *self);
 
-/* Holds the parent of a held folder, which is opened again if need be. */
-bool folder_hold_parent(folder *child);
+/* Pins the parent of a pinned folder, and reopens it through ".." if it was closed. */
+bool folder_pin_parent(folder *child);
 
 #endif

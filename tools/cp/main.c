@@ -1,10 +1,10 @@
-/* proactor-cp: a copier on fibers. copier.h is the map. */
+/* proactor-cp: a file copier written with fibers. copier.h lists its parts. */
 #include "blocks.h"
 #include "copier.h"
 #include "entry.h"
-#include "host.h"
 #include "operands.h"
-#include "survey.h"
+#include "system.h"
+#include "totals.h"
 #include "tree.h"
 
 #include <stdio.h>
@@ -20,17 +20,17 @@ enum {
 typedef struct session {
     copier copier;
     pro_time began;
-    unsigned stopped_by;
+    unsigned stop_signal;
     pro_op copying;
     pro_op signals;
     pro_op redrawing;
-    pro_op surveying;
+    pro_op counting;
 } session;
 
-static void fail(copier *run, const char *reason) {
-    progress_erase(&run->progress);
+static void fail(copier *cp, const char *reason) {
+    progress_erase(&cp->progress);
     fprintf(stderr, "proactor-cp: %s\n", reason);
-    run->failed = true;
+    cp->failed = true;
 }
 
 /* The subscription ends here, so a second signal kills a run that is stuck cleaning up. */
@@ -39,7 +39,7 @@ static void on_signal(pro_op *op, pro_result result, void *arg) {
     session *self = arg;
     if (result.error)
         return;
-    self->stopped_by = (unsigned)result.number;
+    self->stop_signal = (unsigned)result.number;
     pro_cancel(&self->copying);
 }
 
@@ -54,66 +54,66 @@ static void on_copied(pro_op *op, pro_result result, void *arg) {
     (void)op;
     session *self = arg;
     if (result.error)
-        fail(&self->copier,
-             self->stopped_by ? "interrupted; the copy is incomplete" : pro_result_message(result));
+        fail(&self->copier, self->stop_signal ? "interrupted; the copy is incomplete"
+                                              : pro_result_message(result));
     pro_cancel(&self->signals);
     pro_cancel(&self->redrawing);
-    pro_cancel(&self->surveying);
+    pro_cancel(&self->counting);
 }
 
 static void copy(session *self, bool on_terminal) {
-    copier *run = &self->copier;
-    pro_loop *loop = run->loop;
+    copier *cp = &self->copier;
+    pro_loop *loop = cp->loop;
     self->began = pro_now();
     pro_submit(loop, &self->signals,
-               pro_signal(host_heeded_signals(PRO_SIGINT | PRO_SIGTERM | PRO_SIGHUP)), on_signal,
-               self);
-    pro_submit(loop, &self->copying, pro_fiber_run(copy_operands, run, NULL), on_copied, self);
+               pro_signal(system_unignored_signals(PRO_SIGINT | PRO_SIGTERM | PRO_SIGHUP)),
+               on_signal, self);
+    pro_submit(loop, &self->copying, pro_fiber_run(copy_operands, cp, NULL), on_copied, self);
     if (on_terminal) {
         pro_submit(loop, &self->redrawing, pro_interval(REDRAW_PERIOD), on_tick, self);
-        pro_submit(loop, &self->surveying, pro_fiber_run(survey_sources, run, NULL), NULL, NULL);
+        pro_submit(loop, &self->counting, pro_fiber_run(totals_count, cp, NULL), NULL, NULL);
     }
     int error = pro_loop_run(loop);
     if (error)
-        fail(run, pro_strerror(error));
-    progress_erase(&run->progress);
+        fail(cp, pro_strerror(error));
+    progress_erase(&cp->progress);
 }
 
 /* Lowers --depth to what the descriptor limit allows. */
 static void fit_depth(cp_options *options) {
-    unsigned fixed = LOOP_DESCRIPTORS + TREE_DESCRIPTORS + SURVEY_DESCRIPTORS;
+    unsigned fixed = LOOP_DESCRIPTORS + TREE_DESCRIPTORS + TOTALS_DESCRIPTORS;
     unsigned each = entry_descriptors(options);
-    unsigned available = host_reserve_descriptors(fixed + each * options->depth);
+    unsigned available = system_reserve_descriptors(fixed + each * options->depth);
     options->depth = available >= fixed + each ? (available - fixed) / each : 1;
 }
 
 int main(int argc, char **argv) {
-    if (!host_prepare())
+    if (!system_prepare())
         return EXIT_FAILURE;
     session self = {.copier.options = options_parse(argc, argv)};
-    copier *run = &self.copier;
-    fit_depth(&run->options);
+    copier *cp = &self.copier;
+    fit_depth(&cp->options);
 
-    unsigned depth = run->options.depth;
-    run->backlog.width = depth < BACKLOG_FOLDERS_MAX ? depth : BACKLOG_FOLDERS_MAX;
-    pro_loop_options tuning = {.ring_entries = 256,
-                               .file_threads = 2 + (depth < THREADS_MAX ? depth : THREADS_MAX)};
+    unsigned depth = cp->options.depth;
+    cp->queue.folder_limit = depth < QUEUE_FOLDERS_MAX ? depth : QUEUE_FOLDERS_MAX;
+    pro_loop_options loop_options = {
+        .ring_entries = 256, .file_threads = 2 + (depth < THREADS_MAX ? depth : THREADS_MAX)};
     pro_reason why;
-    if (pro_loop_create(&run->loop, &tuning, &why)) {
-        fail(run, why.text);
+    if (pro_loop_create(&cp->loop, &loop_options, &why)) {
+        fail(cp, why.text);
         return EXIT_FAILURE;
     }
-    if (pro_event_create(run->loop, &run->moved_on) ||
-        (run->options.direct && !(run->blocks = blocks_create(run->loop, depth))))
-        fail(run, pro_strerror(PRO_ENOMEM));
+    if (pro_event_create(cp->loop, &cp->worker_event) ||
+        (cp->options.direct && !(cp->blocks = blocks_create(cp->loop, depth))))
+        fail(cp, pro_strerror(PRO_ENOMEM));
     else
-        copy(&self, host_has_terminal());
+        copy(&self, system_has_terminal());
 
-    blocks_destroy(run->blocks);
-    pro_event_destroy(run->moved_on);
-    pro_loop_destroy(run->loop);
-    free(run->sources);
-    if (self.stopped_by)
-        host_die_by(self.stopped_by);
-    return run->failed ? EXIT_FAILURE : EXIT_SUCCESS;
+    blocks_destroy(cp->blocks);
+    pro_event_destroy(cp->worker_event);
+    pro_loop_destroy(cp->loop);
+    free(cp->source_ids);
+    if (self.stop_signal)
+        system_exit_by_signal(self.stop_signal);
+    return cp->failed ? EXIT_FAILURE : EXIT_SUCCESS;
 }

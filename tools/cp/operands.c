@@ -1,5 +1,5 @@
-/* Where each argument goes, by cp's rules. All sources are looked at before anything is written,
- * because they are copied at the same time and none may be overwritten. */
+/* Chooses each source's destination by the rules of cp. All sources are examined before anything is
+ * written, because they are copied concurrently and none may be overwritten. */
 #include "operands.h"
 
 #include "entry.h"
@@ -15,25 +15,26 @@ typedef struct operand {
     const char *path;
     char *destination; /* NULL if the source cannot be copied */
     bool contents_only;
-    const struct operand *namesake; /* the last one before it with the same destination */
+    const struct operand *same_destination; /* the previous operand with that destination */
     pro_file_info info;
 } operand;
 
 static const pro_result no_memory = {.error = PRO_ENOMEM};
 
-static route route_of(copier *run, const operand *source) {
-    return (route){run, NULL, source->path, source->destination};
+static path_pair paths_of(copier *cp, const operand *source) {
+    return (path_pair){cp, NULL, source->path, source->destination};
 }
 
-/* Whether the sources go into the destination, as opposed to the only one becoming it. */
-static bool decide_target(copier *run, bool *into) {
-    route where = {run, NULL, run->options.sources[0], run->options.destination};
+/* Sets `into` if the destination is a directory to copy into. Otherwise it names the copy of the
+ * only source. Returns false after reporting an error. */
+static bool decide_target(copier *cp, bool *into) {
+    path_pair paths = {cp, NULL, cp->options.sources[0], cp->options.destination};
     pro_file_info info;
-    pro_result found = pro_await(pro_stat(where.to, &info));
+    pro_result found = pro_await(pro_stat(paths.to, &info));
     *into = !found.error && info.type == PRO_FILE_DIRECTORY;
-    if (*into || run->options.source_count == 1)
+    if (*into || cp->options.source_count == 1)
         return true;
-    return check(&where, found.error ? found : pro_result_of_error(PRO_ENOTDIR), "target %T");
+    return check(&paths, found.error ? found : pro_result_of_error(PRO_ENOTDIR), "target %T");
 }
 
 static char *choose_destination(operand *source, const char *target, bool into) {
@@ -55,22 +56,22 @@ static char *choose_destination(operand *source, const char *target, bool into) 
     return size < 0 ? NULL : joined;
 }
 
-static void examine(copier *run, operand *source, bool into) {
-    route where = {run, NULL, source->path, run->options.destination};
-    unsigned flags = run->options.recursive ? PRO_OPEN_NO_FOLLOW : 0;
+static void examine(copier *cp, operand *source, bool into) {
+    path_pair paths = {cp, NULL, source->path, cp->options.destination};
+    unsigned flags = cp->options.recursive ? PRO_OPEN_NO_FOLLOW : 0;
     pro_result found = pro_await(pro_stat_at(NULL, source->path, flags, &source->info));
-    if (!check(&where, found, "cannot read %F"))
+    if (!check(&paths, found, "cannot read %F"))
         return;
     bool is_directory = source->info.type == PRO_FILE_DIRECTORY;
-    if (is_directory && !run->options.recursive) {
-        report_refusal(&where, "-r not specified; omitting directory %F");
-    } else if (!into && !is_directory && *where.to && where.to[strlen(where.to) - 1] == '/') {
-        check(&where, pro_result_of_error(PRO_ENOTDIR), "cannot write %T");
-    } else if (!(source->destination = choose_destination(source, where.to, into))) {
-        check(&where, no_memory, "cannot copy %F");
+    if (is_directory && !cp->options.recursive) {
+        report_error(&paths, "-r not specified; omitting directory %F");
+    } else if (!into && !is_directory && *paths.to && paths.to[strlen(paths.to) - 1] == '/') {
+        check(&paths, pro_result_of_error(PRO_ENOTDIR), "cannot write %T");
+    } else if (!(source->destination = choose_destination(source, paths.to, into))) {
+        check(&paths, no_memory, "cannot copy %F");
     } else {
-        run->sources[run->source_count++] = identity_of(&source->info);
-        run->copies_trees |= is_directory;
+        cp->source_ids[cp->source_id_count++] = file_id_of(&source->info);
+        cp->copies_trees |= is_directory;
     }
 }
 
@@ -80,7 +81,7 @@ static int compare_destinations(const void *left, const void *right) {
     return order ? order : (one > other) - (one < other);
 }
 
-static void find_namesakes(operand *sources, size_t count, operand **scratch) {
+static void find_same_destinations(operand *sources, size_t count, operand **scratch) {
     size_t usable = 0;
     for (size_t i = 0; i < count; i++)
         if (sources[i].destination)
@@ -88,89 +89,90 @@ static void find_namesakes(operand *sources, size_t count, operand **scratch) {
     qsort(scratch, usable, sizeof(operand *), compare_destinations);
     for (size_t i = 1; i < usable; i++)
         if (strcmp(scratch[i - 1]->destination, scratch[i]->destination) == 0)
-            scratch[i]->namesake = scratch[i - 1];
+            scratch[i]->same_destination = scratch[i - 1];
 }
 
-/* Whether `start` is `ancestor` or lies below it, as far up as can be seen. */
-static bool lies_within(const char *start, identity ancestor) {
+/* Whether `start` is `ancestor` or is below it. The search ends at a parent that cannot be read. */
+static bool is_inside(const char *start, file_id ancestor) {
     char path[4096];
-    identity below = {0};
+    file_id below = {0};
     for (int length = snprintf(path, sizeof path, "%s", start); (size_t)length < sizeof path;
          length += snprintf(path + length, sizeof path - (size_t)length, "/..")) {
         pro_file_info info;
-        if (pro_await(pro_stat(path, &info)).error || is_same(identity_of(&info), below))
+        if (pro_await(pro_stat(path, &info)).error || is_same_file(file_id_of(&info), below))
             return false;
-        below = identity_of(&info);
-        if (is_same(below, ancestor))
+        below = file_id_of(&info);
+        if (is_same_file(below, ancestor))
             return true;
     }
     return false;
 }
 
-/* Directories of one name are merged, one after the other. */
-static bool may_follow_namesake(const route *where, const operand *source) {
-    if (is_same(identity_of(&source->info), identity_of(&source->namesake->info))) {
-        report_warning(where, "warning: source %F was given more than once");
+/* Whether to copy a source whose destination an earlier source also has. Only directories are
+ * copied, after the earlier one has finished, which merges them. */
+static bool may_share_destination(const path_pair *paths, const operand *source) {
+    if (is_same_file(file_id_of(&source->info), file_id_of(&source->same_destination->info))) {
+        report_warning(paths, "warning: source %F was given more than once");
         return false;
     }
     if (source->info.type != PRO_FILE_DIRECTORY)
-        return report_refusal(where, "will not overwrite just-created %T with %F");
-    entry_drain(where->copier);
+        return report_error(paths, "will not overwrite just-created %T with %F");
+    entry_drain(paths->copier);
     return true;
 }
 
-static void copy_one(copier *run, const operand *source, const char *target_folder) {
-    route where = route_of(run, source);
-    if (source->namesake && !may_follow_namesake(&where, source))
+static void copy_one(copier *cp, const operand *source, const char *target_folder) {
+    path_pair paths = paths_of(cp, source);
+    if (source->same_destination && !may_share_destination(&paths, source))
         return;
     if (source->info.type != PRO_FILE_DIRECTORY) {
-        entry_start(&where, &source->info);
-    } else if (lies_within(target_folder, identity_of(&source->info))) {
-        report_refusal(&where, "cannot copy a directory, %F, into itself, %T");
+        entry_start(&paths, &source->info);
+    } else if (is_inside(target_folder, file_id_of(&source->info))) {
+        report_error(&paths, "cannot copy a directory, %F, into itself, %T");
     } else if (source->contents_only) { /* its entries may share names with any other source */
-        entry_drain(run);
-        tree_copy(&where, true);
-        entry_drain(run);
+        entry_drain(cp);
+        tree_copy(&paths, true);
+        entry_drain(cp);
     } else {
-        tree_copy(&where, false);
+        tree_copy(&paths, false);
     }
 }
 
-static void copy_all(copier *run, operand *sources, operand **scratch, char *target) {
+static void copy_all(copier *cp, operand *sources, operand **scratch, char *target) {
     bool into;
-    if (!decide_target(run, &into))
+    if (!decide_target(cp, &into))
         return;
-    size_t count = run->options.source_count;
+    size_t count = cp->options.source_count;
     for (size_t i = 0; i < count; i++) {
-        sources[i].path = run->options.sources[i];
-        examine(run, &sources[i], into);
+        sources[i].path = cp->options.sources[i];
+        examine(cp, &sources[i], into);
     }
-    qsort(run->sources, run->source_count, sizeof *run->sources, compare_identities);
-    find_namesakes(sources, count, scratch);
+    qsort(cp->source_ids, cp->source_id_count, sizeof *cp->source_ids, compare_file_ids);
+    find_same_destinations(sources, count, scratch);
 
-    route holder = {run, NULL, "", into ? target : dirname(target)};
+    path_pair target_folder_paths = {cp, NULL, "", into ? target : dirname(target)};
     for (size_t i = 0; i < count; i++)
         if (sources[i].destination)
-            copy_one(run, &sources[i], holder.to);
-    entry_drain(run);
+            copy_one(cp, &sources[i], target_folder_paths.to);
+    entry_drain(cp);
 
-    if (!run->options.sync || !run->source_count)
+    if (!cp->options.sync || !cp->source_id_count)
         return;
-    pro_result synced = pro_await(pro_sync_directory(NULL, holder.to));
+    pro_result synced = pro_await(pro_sync_directory(NULL, target_folder_paths.to));
     if (synced.error != PRO_EINVAL) /* such as /dev/fd, which is on no disk */
-        check(&holder, synced, "cannot sync %T");
+        check(&target_folder_paths, synced, "cannot sync %T");
 }
 
 pro_result copy_operands(void *arg) {
-    copier *run = arg;
-    size_t count = run->options.source_count;
+    copier *cp = arg;
+    size_t count = cp->options.source_count;
     operand *sources = calloc(count, sizeof *sources);
     operand **scratch = calloc(count, sizeof(operand *));
-    char *target = strdup(run->options.destination);
-    run->sources = calloc(count, sizeof *run->sources);
-    bool has_memory = sources && scratch && target && run->sources;
+    char *target = strdup(cp->options.destination);
+    cp->source_ids = calloc(count, sizeof *cp->source_ids);
+    bool has_memory = sources && scratch && target && cp->source_ids;
     if (has_memory)
-        copy_all(run, sources, scratch, target);
+        copy_all(cp, sources, scratch, target);
     for (size_t i = 0; sources && i < count; i++)
         free(sources[i].destination);
     free(sources);

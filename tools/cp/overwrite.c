@@ -5,47 +5,48 @@
 
 #include <stdlib.h>
 
-bool spares_sources(const route *where, const pro_file_info *source,
-                    const pro_file_info *existing) {
-    const copier *run = where->copier;
-    identity target = identity_of(existing);
-    if (is_same(target, identity_of(source)))
-        return report_refusal(where, "%F and %T are the same file");
-    if (bsearch(&target, run->sources, run->source_count, sizeof target, compare_identities))
-        return report_refusal(where, "will not copy %F over %T, which is also a source");
+bool check_not_a_source(const path_pair *paths, const pro_file_info *source,
+                        const pro_file_info *existing) {
+    const copier *cp = paths->copier;
+    file_id target = file_id_of(existing);
+    if (is_same_file(target, file_id_of(source)))
+        return report_error(paths, "%F and %T are the same file");
+    if (bsearch(&target, cp->source_ids, cp->source_id_count, sizeof target, compare_file_ids))
+        return report_error(paths, "will not copy %F over %T, which is also a source");
     return true;
 }
 
-/* A symlink on either side may lead to the other. */
-static bool links_spare_sources(const route *where, const pro_file_info *source,
-                                const pro_file_info *existing) {
+/* The same check through symlinks, since either name may be a link to the other. */
+static bool check_link_targets(const path_pair *paths, const pro_file_info *source,
+                               const pro_file_info *existing) {
     pro_file_info target;
     if (source->type == PRO_FILE_SYMLINK &&
-        !pro_await(pro_stat_at(source_base(where), where->from, 0, &target)).error &&
-        is_same(identity_of(&target), identity_of(existing)))
-        return report_refusal(where, "%F and %T are the same file");
-    if (existing->type != PRO_FILE_SYMLINK || !is_read(where, source) ||
-        pro_await(pro_stat_at(destination_base(where), where->to, 0, &target)).error)
+        !pro_await(pro_stat_at(source_base(paths), paths->from, 0, &target)).error &&
+        is_same_file(file_id_of(&target), file_id_of(existing)))
+        return report_error(paths, "%F and %T are the same file");
+    if (existing->type != PRO_FILE_SYMLINK || !copies_contents(paths, source) ||
+        pro_await(pro_stat_at(destination_base(paths), paths->to, 0, &target)).error)
         return true;
-    return spares_sources(where, source, &target);
+    return check_not_a_source(paths, source, &target);
 }
 
-overwrite make_way(const route *where, const pro_file_info *source) {
-    pro_handle *base = destination_base(where);
+overwrite prepare_overwrite(const path_pair *paths, const pro_file_info *source) {
+    pro_handle *base = destination_base(paths);
     pro_file_info existing;
-    pro_result found = pro_await(pro_stat_at(base, where->to, PRO_OPEN_NO_FOLLOW, &existing));
-    if (!check(where, found, "cannot write %T") || !spares_sources(where, source, &existing) ||
-        !links_spare_sources(where, source, &existing))
+    pro_result found = pro_await(pro_stat_at(base, paths->to, PRO_OPEN_NO_FOLLOW, &existing));
+    if (!check(paths, found, "cannot write %T") || !check_not_a_source(paths, source, &existing) ||
+        !check_link_targets(paths, source, &existing))
         return OVERWRITE_REFUSED;
     if (existing.type == PRO_FILE_DIRECTORY) {
-        report_refusal(where, "cannot overwrite directory %T with non-directory %F");
+        report_error(paths, "cannot overwrite directory %T with non-directory %F");
         return OVERWRITE_REFUSED;
     }
-    /* The files of a source tree are not known in advance, so any link might lead to one. */
-    bool stands_alone = existing.type == PRO_FILE_REGULAR && existing.links == 1;
-    if (is_read(where, source) && (stands_alone || !where->copier->copies_trees))
+    /* When copying trees, a symlink or hard link might lead to a source file that has not been seen
+     * yet. Such a destination is removed instead of written through. */
+    bool has_one_link = existing.type == PRO_FILE_REGULAR && existing.links == 1;
+    if (copies_contents(paths, source) && (has_one_link || !paths->copier->copies_trees))
         return OVERWRITE_IN_PLACE;
-    return check(where, pro_await(pro_unlink(base, where->to)), "cannot replace %T")
+    return check(paths, pro_await(pro_unlink(base, paths->to)), "cannot replace %T")
                ? OVERWRITE_REMOVED
                : OVERWRITE_REFUSED;
 }

@@ -1,4 +1,4 @@
-/* What may be done to a destination that exists. No source is ever written to or removed. */
+/* Decides what to do when the destination exists. No source is ever overwritten or removed. */
 #ifndef CP_OVERWRITE_H
 #define CP_OVERWRITE_H
 
@@ -10,16 +10,18 @@ typedef enum overwrite {
     OVERWRITE_REMOVED
 } overwrite;
 
-/* Whether `existing` is neither `source` nor any source on the command line. Reports it if it is.
+/* Returns false, and reports an error, if `existing` is `source` or a source on the command line.
  */
-bool spares_sources(const route *where, const pro_file_info *source, const pro_file_info *existing);
+bool check_not_a_source(const path_pair *paths, const pro_file_info *source,
+                        const pro_file_info *existing);
 
-/* Makes way for the copy of `source`, which is no directory. */
-overwrite make_way(const route *where, const pro_file_info *source);
+/* Decides whether to write over the destination in place, remove it first, or refuse. `source` is
+ * not a directory. */
+overwrite prepare_overwrite(const path_pair *paths, const pro_file_info *source);
 
-/* Whether the copy is made by reading `source`, as opposed to making another of its kind. */
-static inline bool is_read(const route *where, const pro_file_info *source) {
-    return source->type == PRO_FILE_REGULAR || !where->copier->options.recursive;
+/* Whether the source's data is copied. Otherwise a symlink or special file is recreated. */
+static inline bool copies_contents(const path_pair *paths, const pro_file_info *source) {
+    return source->type == PRO_FILE_REGULAR || !paths->copier->options.recursive;
 }
 
 #endif

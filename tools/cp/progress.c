@@ -1,6 +1,6 @@
 #include "progress.h"
 
-#include "host.h"
+#include "system.h"
 
 #include <inttypes.h>
 #include <stdio.h>
@@ -72,23 +72,23 @@ void progress_format(const progress *self, pro_time elapsed, char *line, unsigne
     snprintf(line + bar_width, width - bar_width + 1, "%s", figures);
 }
 
-/* Only carriage returns and spaces, which every terminal understands. The last column stays empty,
- * since writing there wraps the line on some. */
+/* Uses only carriage returns and spaces, which every terminal understands. The last column stays
+ * empty, because writing there wraps the line on some terminals. */
 void progress_draw(progress *self, pro_time elapsed) {
-    unsigned width = host_terminal_width();
+    unsigned width = system_terminal_width();
     if (width < 2)
         return;
-    self->drawn = width > WIDTH_MAX ? WIDTH_MAX : width - 1;
+    self->drawn_columns = width > WIDTH_MAX ? WIDTH_MAX : width - 1;
     char line[WIDTH_MAX + 1];
-    progress_format(self, elapsed, line, self->drawn);
-    fprintf(stderr, "\r%-*s", (int)self->drawn, line);
+    progress_format(self, elapsed, line, self->drawn_columns);
+    fprintf(stderr, "\r%-*s", (int)self->drawn_columns, line);
     fflush(stderr);
 }
 
 void progress_erase(progress *self) {
-    if (!self->drawn)
+    if (!self->drawn_columns)
         return;
-    fprintf(stderr, "\r%*s\r", (int)self->drawn, "");
+    fprintf(stderr, "\r%*s\r", (int)self->drawn_columns, "");
     fflush(stderr);
-    self->drawn = 0;
+    self->drawn_columns = 0;
 }

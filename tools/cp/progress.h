@@ -9,12 +9,13 @@ typedef struct progress {
     uint64_t bytes_skipped; /* holes, which take no time */
     uint64_t files_done;
 
-    /* From the survey. Until it ends, and for ever with a pipe or device, the total is unknown. */
+    /* Set by totals.c. The total is unknown until that ends, and always if a source is a pipe or
+     * device. */
     bool total_is_known;
     uint64_t total_bytes;
     uint64_t total_files;
 
-    unsigned drawn; /* columns in use on the terminal */
+    unsigned drawn_columns; /* columns in use on the terminal */
 } progress;
 
 /* Writes a line of at most `width` columns, and a NUL. A pure function. */

@@ -3,7 +3,8 @@
 
 #include <stdio.h>
 
-/* Prints a name so that it can neither break its line nor command a terminal. */
+/* Prints a name with unprintable bytes escaped, so that it cannot send newlines or terminal control
+ * codes. */
 void print_escaped(FILE *stream, const char *name);
 
 #endif

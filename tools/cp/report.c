@@ -5,14 +5,14 @@
 
 #include <string.h>
 
-/* Only the name is at hand, so each part is found from the leaf. Trees can be too deep to recurse.
- */
-static void print_path(const route *where, bool destination) {
+/* Folders link only to their parents, so each path component is found by walking up from the leaf.
+ * Recursion could overflow the stack in a deep tree. */
+static void print_path(const path_pair *paths, bool destination) {
     fputc('\'', stderr);
-    for (size_t above = where->folder ? where->folder->level + 1 : 0;; above--) {
-        const route *part = where;
+    for (size_t above = paths->folder ? paths->folder->level + 1 : 0;; above--) {
+        const path_pair *part = paths;
         for (size_t i = 0; i < above; i++)
-            part = &part->folder->route;
+            part = &part->folder->paths;
         const char *name = destination ? part->to : part->from;
         print_escaped(stderr, name);
         if (!above)
@@ -23,12 +23,12 @@ static void print_path(const route *where, bool destination) {
     fputc('\'', stderr);
 }
 
-static void print_message(const route *where, const char *text, const char *reason) {
-    progress_erase(&where->copier->progress);
+static void print_message(const path_pair *paths, const char *text, const char *reason) {
+    progress_erase(&paths->copier->progress);
     fputs("proactor-cp: ", stderr);
     for (; *text; text++) {
         if (*text == '%')
-            print_path(where, *++text == 'T');
+            print_path(paths, *++text == 'T');
         else
             fputc(*text, stderr);
     }
@@ -37,21 +37,21 @@ static void print_message(const route *where, const char *text, const char *reas
     fputc('\n', stderr);
 }
 
-void report_warning(const route *where, const char *text) {
-    print_message(where, text, NULL);
+void report_warning(const path_pair *paths, const char *text) {
+    print_message(paths, text, NULL);
 }
 
-bool report_refusal(const route *where, const char *text) {
-    where->copier->failed = true;
-    print_message(where, text, NULL);
+bool report_error(const path_pair *paths, const char *text) {
+    paths->copier->failed = true;
+    print_message(paths, text, NULL);
     return false;
 }
 
-bool check(const route *where, pro_result result, const char *text) {
+bool check(const path_pair *paths, pro_result result, const char *text) {
     if (!result.error)
         return true;
-    where->copier->failed = true;
+    paths->copier->failed = true;
     if (result.error != PRO_ECANCELED)
-        print_message(where, text, pro_result_message(result));
+        print_message(paths, text, pro_result_message(result));
     return false;
 }

@@ -10,6 +10,6 @@ enum {
 
 /* Copies a directory named on the command line. Its last entries may still be in flight on return.
  * With `contents_only`, as for DIR/., a destination that exists keeps its own mode and times. */
-void tree_copy(const route *where, bool contents_only);
+void tree_copy(const path_pair *paths, bool contents_only);
 
 #endif

@@ -3,10 +3,10 @@ proactor_tool(proactor-serve
   NEEDS proactor_llhttp FROM "llhttp (libllhttp-dev, or node-llhttp on Debian 12)")
 
 if(TARGET proactor-serve AND TARGET proactor::tls_static)
-  target_sources(proactor-serve PRIVATE secure/tls.c)
+  target_sources(proactor-serve PRIVATE https/tls.c)
   target_link_libraries(proactor-serve PRIVATE proactor::tls_static)
 elseif(TARGET proactor-serve)
-  target_sources(proactor-serve PRIVATE secure/absent.c)
+  target_sources(proactor-serve PRIVATE https/absent.c)
 endif()
 
 if(TARGET proactor-serve AND WIN32)

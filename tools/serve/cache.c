@@ -1,6 +1,7 @@
 #include "cache.h"
 
-/* FNV-1a. A path that names nothing does not stay, so clients cannot build up a long chain. */
+/* FNV-1a. Failed look-ups are not cached, so clients cannot build a long chain out of made-up
+ * paths. */
 static resource **bucket_of(cache *self, const char *path) {
     uint32_t hash = 2166136261U;
     for (; *path; path++)
@@ -8,7 +9,7 @@ static resource **bucket_of(cache *self, const char *path) {
     return &self->buckets[(hash ^ hash >> 16) % CACHE_ENTRY_LIMIT];
 }
 
-/* What points at `entry`, or NULL if the cache has forgotten it. */
+/* Returns the pointer that links to `entry`, or NULL if it is no longer in the cache. */
 static resource **link_to(cache *self, const resource *entry) {
     resource **link = bucket_of(self, entry->path);
     while (*link && *link != entry)

@@ -1,8 +1,7 @@
-/* The resources that one loop has looked up lately.
+/* One loop's cache of recently requested paths.
  *
- * Nothing is ever revalidated. Twice a second, or when it is full, the cache forgets everything, so
- * a busy file costs two look-ups a second and no kind of change can go unnoticed for longer.
- */
+ * Entries are never revalidated. Instead the whole cache is cleared every 500 ms, and when it is
+ * full. A busy file therefore costs two look-ups a second, and any change shows within 500 ms. */
 #ifndef SERVE_CACHE_H
 #define SERVE_CACHE_H
 
@@ -27,16 +26,17 @@ typedef struct cache {
     resource *buckets[CACHE_ENTRY_LIMIT];
 } cache;
 
-/* Borrowed, and perhaps not ready yet. NULL if there is none. */
+/* Returns a borrowed entry, whose look-up may still be running, or NULL. */
 resource *cache_find(cache *self, const char *path);
 
-/* Takes a reference to a resource whose look-up begins, so that others can wait for the same. */
+/* Adds and retains a resource as its look-up begins, so that other requests can wait for that
+ * look-up. */
 void cache_add(cache *self, resource *entry);
 
-/* Counts what a resource holds now that its look-up has ended. */
+/* Counts a resource's memory and open file against the limits, once its look-up has ended. */
 void cache_charge(cache *self, resource *entry);
 
-/* Both leave resources to those who still use them. */
+/* Both drop only the cache's reference, so replies in progress keep their resources. */
 void cache_remove(cache *self, resource *entry);
 void cache_clear(cache *self);
 

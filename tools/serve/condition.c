@@ -26,13 +26,15 @@ static bool lists_tag(const http_request *request, const char *first, const char
     return false;
 }
 
-/* NULL also for a header that must be ignored: it repeats, or there is no date to compare. */
+/* Returns the header's value, or NULL if it is absent or must be ignored: it is repeated, or the
+ * resource has no date. */
 static const char *date_in(const http_request *request, field which, const file_version *file) {
     const char *date = request_field(request, which);
     return date && *file->tag && !request_next_value(request, date) ? date : NULL;
 }
 
-/* Only the very date will do, as in nginx: a file that was rolled back has an older one. */
+/* The date must match exactly, as in nginx, because a file that was rolled back has an older date.
+ */
 static bool is_date_of(const char *date, const file_version *file) {
     int64_t seconds;
     return date && date_parse(date, &seconds) && seconds == file->modified;
@@ -47,7 +49,7 @@ static bool precondition_fails(const http_request *request, const file_version *
     return date && date_parse(date, &seconds) && file->modified > seconds;
 }
 
-static bool client_has(const http_request *request, const file_version *file) {
+static bool is_not_modified(const http_request *request, const file_version *file) {
     const char *tags = request_field(request, FIELD_IF_NONE_MATCH);
     return tags ? lists_tag(request, tags, file->tag, true)
                 : is_date_of(date_in(request, FIELD_IF_MODIFIED_SINCE, file), file);
@@ -62,7 +64,7 @@ int condition_status(const http_request *request, const file_version *file, byte
     *part = (byte_range){0, file->size};
     if (precondition_fails(request, file))
         return 412;
-    if (client_has(request, file))
+    if (is_not_modified(request, file))
         return 304;
     const char *range = *file->tag ? request_field(request, FIELD_RANGE) : NULL;
     return range && range_applies(request, file) ? range_select(range, file->size, part) : 200;

@@ -1,4 +1,4 @@
-/* The life of a connection: receive a request, have it answered, and again, until one side ends. */
+/* A connection: it receives requests and answers them in order until either side closes. */
 #ifndef SERVE_CONNECTION_H
 #define SERVE_CONNECTION_H
 

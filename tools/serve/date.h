@@ -14,7 +14,7 @@ enum {
 /* strftime in UTC. Returns `date`, which is empty if the time is out of all range. */
 const char *date_format(char date[DATE_SIZE], const char *format, int64_t seconds);
 
-/* Takes each of the three forms in RFC 9110. */
+/* Accepts the three date formats of RFC 9110. */
 bool date_parse(const char *date, int64_t *seconds);
 
 #endif

@@ -7,7 +7,7 @@ exchange *exchange_create(server *owner, pro_handle *socket) {
     memset(self, 0, offsetof(exchange, output));
     self->server = owner;
     self->socket = socket;
-    self->output = TEXT_IN(self->room);
+    self->output = TEXT_IN(self->inline_buffer);
     request_init(&self->request);
     return self;
 }

@@ -11,18 +11,19 @@ typedef struct exchange {
     pro_op op;
     server *server;
     pro_handle *socket; /* the connection's */
-    /* Called once, from a handler. Unless the reply was `sent` whole, the connection must end. */
+    /* Called once, from a handler. If `sent` is false the reply is incomplete, and the connection
+     * must close. */
     void (*on_replied)(void *connection, bool sent);
     void *connection;
     waiter for_resource;
     resource *resource; /* what the request names, or NULL */
     int status;
-    byte_range part; /* of the resource, that the reply carries */
+    byte_range part; /* the part of the resource to send */
     size_t head_size;
     uint64_t bytes_sent; /* the head included */
-    text output;         /* the reply's head, and its body if that fits in `room` */
+    text output;         /* the reply's head, and its body if that fits in `inline_buffer` */
     http_request request;
-    char room[1536];
+    char inline_buffer[1536];
 } exchange;
 
 /* NULL if memory ran out. */

@@ -67,7 +67,7 @@ static const char *skip_ipv6(const char *next) {
     return (has_gap ? groups < IPV6_GROUPS : groups == IPV6_GROUPS) ? next : NULL;
 }
 
-/* What follows the "v" of an address of a later version. */
+/* Skips what follows the "v" of an IPvFuture address. */
 static const char *skip_future_address(const char *next) {
     size_t size = count_digits(next, 16);
     if (!size || next[size] != '.')

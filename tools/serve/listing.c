@@ -11,9 +11,9 @@ typedef struct listing {
     text *page;
     listing_done *done;
     void *arg;
-    text rows;       /* of page_row */
-    text links;      /* of char *: the names of symlinks that are yet to be followed */
-    size_t accepted; /* of both */
+    text rows;          /* of page_row */
+    text symlinks;      /* of char *: the names of symlinks that are yet to be followed */
+    size_t entry_count; /* rows and symlinks so far */
     bool has_more;
     bool lacks_memory;
     pro_file_info target;
@@ -24,13 +24,13 @@ static page_row *rows_of(const listing *self, size_t *count) {
     return (page_row *)(void *)self->rows.data;
 }
 
-static char *last_link(const listing *self) {
-    return ((char **)(void *)self->links.data)[self->links.size / sizeof(char *) - 1];
+static char *last_symlink(const listing *self) {
+    return ((char **)(void *)self->symlinks.data)[self->symlinks.size / sizeof(char *) - 1];
 }
 
-static char *take_last_link(listing *self) {
-    char *name = last_link(self);
-    self->links.size -= sizeof name;
+static char *pop_symlink(listing *self) {
+    char *name = last_symlink(self);
+    self->symlinks.size -= sizeof name;
     return name;
 }
 
@@ -38,15 +38,15 @@ static void step(listing *self, pro_request request, pro_handler *next) {
     pro_submit(pro_handle_loop(self->root), &self->op, request, next, self);
 }
 
-static void conclude(listing *self, int error) {
+static void finish_listing(listing *self, int error) {
     size_t count;
     page_row *rows = rows_of(self, &count);
     for (size_t i = 0; i < count; i++)
         free(rows[i].name);
-    while (self->links.size)
-        free(take_last_link(self));
+    while (self->symlinks.size)
+        free(pop_symlink(self));
     text_free(&self->rows);
-    text_free(&self->links);
+    text_free(&self->symlinks);
     self->done(self->arg, error);
     free(self);
 }
@@ -73,56 +73,57 @@ static pro_result render(pro_job *job, void *arg) {
 
 static void on_rendered(pro_op *op, pro_result result, void *arg) {
     (void)op;
-    conclude(arg, result.error);
+    finish_listing(arg, result.error);
 }
 
-static void follow_next_link(listing *self);
+static void follow_next_symlink(listing *self);
 
-static void on_link_followed(pro_op *op, pro_result result, void *arg) {
+static void on_symlink_followed(pro_op *op, pro_result result, void *arg) {
     (void)op;
     listing *self = arg;
     pro_result_release(&result);
     if (result.error == PRO_EMFILE || result.error == PRO_ENOMEM) {
-        conclude(self, result.error);
+        finish_listing(self, result.error);
         return;
     }
     if (result.error)
-        free(take_last_link(self));
+        free(pop_symlink(self));
     else
-        add_row(self, take_last_link(self), &self->target);
-    follow_next_link(self);
+        add_row(self, pop_symlink(self), &self->target);
+    follow_next_symlink(self);
 }
 
-/* A link is opened as a request for it would be, so that nothing outside the root shows. */
-static void follow_next_link(listing *self) {
-    if (!self->links.size) {
+/* A symlink is opened in the same way as for a request, so the listing shows nothing outside the
+ * root. */
+static void follow_next_symlink(listing *self) {
+    if (!self->symlinks.size) {
         step(self, pro_work(render, self), on_rendered);
         return;
     }
     text path = {0};
     text_add(&path, self->path);
-    text_add_bytes(&path, last_link(self), strlen(last_link(self)) + 1);
+    text_add_bytes(&path, last_symlink(self), strlen(last_symlink(self)) + 1);
     step(self,
          path.failed ? pro_fail(PRO_ENOMEM)
                      : pro_open_at(self->root, path.data, PRO_OPEN_BENEATH, 0, &self->target),
-         on_link_followed);
+         on_symlink_followed);
     text_free(&path);
 }
 
-static void accept_entry(listing *self, const pro_entry *entry) {
-    if (self->accepted++ >= LISTING_LIMIT) {
+static void add_entry(listing *self, const pro_entry *entry) {
+    if (self->entry_count++ >= LISTING_LIMIT) {
         self->has_more = true;
         pro_cancel(&self->op);
         return;
     }
-    char *name = text_grow(&self->links, sizeof name) ? strdup(entry->name) : NULL;
+    char *name = text_grow(&self->symlinks, sizeof name) ? strdup(entry->name) : NULL;
     if (!name)
         self->lacks_memory = true;
     else if (entry->info.type == PRO_FILE_SYMLINK)
-        text_add_bytes(&self->links, &name, sizeof name);
+        text_add_bytes(&self->symlinks, &name, sizeof name);
     else
         add_row(self, name, &entry->info);
-} /* NOLINT(clang-analyzer-unix.Malloc): `links` holds the name */
+} /* NOLINT(clang-analyzer-unix.Malloc): `symlinks` holds the name */
 
 static void on_entry(pro_op *op, pro_result result, void *arg) {
     (void)op;
@@ -130,12 +131,12 @@ static void on_entry(pro_op *op, pro_result result, void *arg) {
     if (result.more) {
         const pro_entry *entry = result.pointer;
         if (!entry->error && entry->name[0] != '.')
-            accept_entry(self, entry);
+            add_entry(self, entry);
         pro_result_release(&result);
     } else if (result.error == PRO_EOF || self->has_more) {
-        follow_next_link(self);
+        follow_next_symlink(self);
     } else {
-        conclude(self, result.error);
+        finish_listing(self, result.error);
     }
 }
 

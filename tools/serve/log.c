@@ -5,13 +5,13 @@
 #include <stdlib.h>
 #include <unistd.h>
 
-/* After a write, lines gather for this long. */
-#define GATHER_TIME (10 * PRO_MILLISECOND)
-/* How long the program's end waits for a reader that has stopped reading. */
-#define CLOSE_PATIENCE (2 * PRO_SECOND)
+/* After a write, lines are collected for this long before the next. */
+#define BATCH_DELAY (10 * PRO_MILLISECOND)
+/* How long log_close waits for a stalled reader of the log. */
+#define CLOSE_TIMEOUT (2 * PRO_SECOND)
 
 struct access_log {
-    pro_task wake; /* first, so that the task is the log */
+    pro_task wake; /* first, so that on_woken can cast it to the log */
     pro_loop *loop;
     pro_inbox *inbox;
     pro_handle *file;
@@ -19,17 +19,17 @@ struct access_log {
     text writing;
     int last_error;
 
-    pthread_mutex_t lock; /* for the rest */
-    text waiting;
+    pthread_mutex_t lock; /* guards the fields below */
+    text queued;
     size_t dropped;
-    bool awake; /* the loop will look at `waiting` without being told */
+    bool write_scheduled; /* the loop will write `queued` without another post */
 };
 
-static void write_waiting(access_log *self);
+static void write_queued(access_log *self);
 
-static void on_gathered(pro_op *op, pro_result result, void *arg) {
+static void on_batch_due(pro_op *op, pro_result result, void *arg) {
     (void)op, (void)result;
-    write_waiting(arg);
+    write_queued(arg);
 }
 
 static void on_written(pro_op *op, pro_result result, void *arg) {
@@ -37,15 +37,15 @@ static void on_written(pro_op *op, pro_result result, void *arg) {
     if (result.error && result.error != self->last_error)
         warnx("cannot write the log: %s", pro_result_message(result));
     self->last_error = result.error;
-    pro_submit(self->loop, op, pro_sleep(GATHER_TIME), on_gathered, self);
+    pro_submit(self->loop, op, pro_sleep(BATCH_DELAY), on_batch_due, self);
 }
 
-static void write_waiting(access_log *self) {
+static void write_queued(access_log *self) {
     text_free(&self->writing);
     pthread_mutex_lock(&self->lock);
-    self->writing = self->waiting;
-    self->waiting = (text){0};
-    self->awake = self->writing.size > 0;
+    self->writing = self->queued;
+    self->queued = (text){0};
+    self->write_scheduled = self->writing.size > 0;
     size_t dropped = self->dropped;
     self->dropped = 0;
     pthread_mutex_unlock(&self->lock);
@@ -57,31 +57,31 @@ static void write_waiting(access_log *self) {
 }
 
 static void on_woken(pro_task *task) {
-    write_waiting((access_log *)task);
+    write_queued((access_log *)task);
 }
 
 static void add_line(access_log *self, const text *line) {
     pthread_mutex_lock(&self->lock);
-    if (!line->failed && self->waiting.size + line->size <= LOG_BACKLOG_LIMIT &&
-        text_grow(&self->waiting, line->size))
-        text_add_bytes(&self->waiting, line->data, line->size);
+    if (!line->failed && self->queued.size + line->size <= LOG_QUEUE_LIMIT &&
+        text_grow(&self->queued, line->size))
+        text_add_bytes(&self->queued, line->data, line->size);
     else
         self->dropped++;
-    if (!self->awake)
-        self->awake = pro_post_task(self->inbox, &self->wake) == 0;
+    if (!self->write_scheduled)
+        self->write_scheduled = pro_post_task(self->inbox, &self->wake) == 0;
     pthread_mutex_unlock(&self->lock);
 }
 
 static void add_request_line(text *line, const http_request *request) {
-    const request_line *asked = &request->line;
-    if (!asked->target_size) {
+    const request_line *parsed = &request->line;
+    if (!parsed->target_size) {
         text_add(line, "-");
         return;
     }
-    text_add_logged(line, request->kept.data, asked->method_size + 1 + asked->target_size);
-    if (asked->part == LINE_ENDED) {
+    text_add_logged(line, request->saved.data, parsed->method_size + 1 + parsed->target_size);
+    if (parsed->part == LINE_ENDED) {
         text_add(line, " ");
-        text_add_bytes(line, asked->version, asked->version_size - strlen("\r\n"));
+        text_add_bytes(line, parsed->version, parsed->version_size - strlen("\r\n"));
     }
 }
 
@@ -92,9 +92,9 @@ static void add_field(text *line, const char *value) {
 }
 
 void log_exchange(access_log *self, const char *peer, const exchange *finished) {
-    char room[512];
+    char inline_buffer[512];
     char date[DATE_SIZE];
-    text line = TEXT_IN(room);
+    text line = TEXT_IN(inline_buffer);
     uint64_t sent = finished->bytes_sent;
     text_add(&line, peer ? peer : "-");
     text_add(&line, " - - [");
@@ -146,12 +146,12 @@ access_log *log_open(pro_loop *loop, const char *file) {
 void log_close(access_log *self) {
     if (!self)
         return;
-    pro_time deadline = pro_now() + CLOSE_PATIENCE;
-    while (self->awake) {
+    pro_time deadline = pro_now() + CLOSE_TIMEOUT;
+    while (self->write_scheduled) {
         pro_time left = deadline - pro_now();
         if (left <= 0)
             pro_handle_close(self->file);
-        if (pro_loop_run_once(self->loop, left > 0 ? left : GATHER_TIME))
+        if (pro_loop_run_once(self->loop, left > 0 ? left : BATCH_DELAY))
             break;
     }
     pro_handle_release(self->file);

@@ -1,13 +1,13 @@
-/* The access log. Every thread adds lines and one loop writes them, so lines never mix and a slow
- * reader holds up no client. */
+/* The access log. Every thread queues lines and one loop writes them, so lines never interleave and
+ * a slow reader of the log delays no client. */
 #ifndef SERVE_LOG_H
 #define SERVE_LOG_H
 
 #include "exchange.h"
 
 enum {
-    LOG_BACKLOG_LIMIT =
-        8 * 1024 * 1024 /* bytes that may wait; more lines are dropped and counted */
+    /* The most bytes that may be queued. Further lines are dropped and counted. */
+    LOG_QUEUE_LIMIT = 8 * 1024 * 1024
 };
 
 typedef struct access_log access_log;
@@ -15,7 +15,7 @@ typedef struct access_log access_log;
 /* Appends to `file`, or with NULL to standard output. Exits if it cannot, saying why. */
 access_log *log_open(pro_loop *loop, const char *file);
 
-/* Writes what waits and frees the log, once no thread adds to it. NULL is ignored. */
+/* Writes the queued lines and frees the log. No thread may add lines any more. NULL is ignored. */
 void log_close(access_log *self);
 
 /* The client's address without its port, which the caller frees. NULL if it has none. */

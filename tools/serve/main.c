@@ -1,17 +1,17 @@
-/* proactor-serve: an HTTP/1.1 file server on completion handlers.
+/* proactor-serve: an HTTP/1.1 file server written with completion handlers.
  *
- * A group of loops serves the clients. The main thread's loop hears signals and writes the log.
+ * A group of loops serves the clients. The main thread's loop handles signals and writes the log.
  */
 #include "connection.h"
+#include "https.h"
 #include "log.h"
-#include "secure.h"
 
 #include <err.h>
 #include <stdio.h>
 #include <stdlib.h>
 
 enum {
-    REFUSAL_LIMIT = 1024,
+    REJECTION_LIMIT = 1024,
     INPUT_BUFFER_SIZE = 4096, /* only requests are received */
     INPUT_BUFFERS = 65536,    /* the pool grows only as clients that pipeline need it */
     INPUT_BUFFERS_EACH = 4
@@ -43,13 +43,13 @@ static size_t raise_descriptor_limit(void) {
 
 static int on_start(pro_loop *loop, size_t index, void *arg, pro_reason *why) {
     (void)why;
-    service *shared = arg;
+    shared_state *shared = arg;
     const serve_options *options = &shared->options;
     size_t share = options->spare_descriptors / options->threads / 4 + 1;
     server *self = &shared->servers[index];
-    self->service = shared;
+    self->shared = shared;
     self->loop = loop;
-    self->refusals_left = share < REFUSAL_LIMIT ? share : REFUSAL_LIMIT;
+    self->rejections_left = share < REJECTION_LIMIT ? share : REJECTION_LIMIT;
     self->site.folder = options->folder;
     self->site.lists_folders = options->lists_folders;
     self->site.cache.loop = loop;
@@ -58,12 +58,12 @@ static int on_start(pro_loop *loop, size_t index, void *arg, pro_reason *why) {
 }
 
 static void on_connection(pro_handle *socket, size_t index, void *arg) {
-    connection_start(&((service *)arg)->servers[index], socket);
+    connection_start(&((shared_state *)arg)->servers[index], socket);
 }
 
 static void on_drain(pro_loop *loop, size_t index, void *arg) {
     (void)loop;
-    connection_stop_all(&((service *)arg)->servers[index]);
+    connection_stop_all(&((shared_state *)arg)->servers[index]);
 }
 
 static void on_end(size_t index, int error, void *arg) {
@@ -86,7 +86,7 @@ static void on_signal(pro_op *op, pro_result result, void *arg) {
     }
 }
 
-static void announce(const service *shared, const pro_address *address, pro_loop *loop) {
+static void print_address(const shared_state *shared, const pro_address *address, pro_loop *loop) {
     pro_loop_info info = pro_loop_describe(loop);
     if (info.fallback_cause)
         warnx("fell back to %s: %s (proactor-info says what to change)", info.backend,
@@ -109,18 +109,18 @@ static void remove_socket_file(const pro_address *address) {
         warn("cannot remove %s", path);
 }
 
-static bool listen_and_wait(service *shared, pro_loop *loop, pro_group *group) {
+static bool listen_and_wait(shared_state *shared, pro_loop *loop, pro_group *group) {
     const pro_address *wanted = &shared->options.address;
-    pro_group_listen_options tuning = {.socket = {.no_delay = true}};
+    pro_group_listen_options listen_options = {.socket = {.no_delay = true}};
     pro_address bound;
-    int error = pro_group_listen(group, wanted, on_connection, shared, &tuning, &bound);
+    int error = pro_group_listen(group, wanted, on_connection, shared, &listen_options, &bound);
     if (error) {
         char name[PRO_ADDRESS_TEXT_SIZE];
         warnx("cannot listen on %s: %s (--listen chooses another address)",
               pro_address_format(wanted, name), pro_strerror(error));
         return false;
     }
-    announce(shared, &bound, loop);
+    print_address(shared, &bound, loop);
     error = pro_block_on(loop, pro_group_wait(group)).error;
     if (error)
         warnx("cannot go on serving: %s", pro_strerror(error));
@@ -129,7 +129,7 @@ static bool listen_and_wait(service *shared, pro_loop *loop, pro_group *group) {
 }
 
 /* Returns whether it ended gracefully. Failures are reported. */
-static bool serve(service *shared, pro_loop *loop, controller *control) {
+static bool serve(shared_state *shared, pro_loop *loop, controller *control) {
     const char *folder = shared->options.folder;
     pro_result root = pro_block_on(loop, pro_open(folder, PRO_OPEN_DIRECTORY, 0));
     pro_result_release(&root);
@@ -137,17 +137,17 @@ static bool serve(service *shared, pro_loop *loop, controller *control) {
         warnx("cannot serve '%s': %s", folder, pro_result_message(root));
         return false;
     }
-    pro_loop_options tuning = {.buffer_size = INPUT_BUFFER_SIZE,
-                               .buffer_pool_bytes = (size_t)INPUT_BUFFERS * INPUT_BUFFER_SIZE,
-                               .buffers_per_handle = INPUT_BUFFERS_EACH};
-    pro_group_options plan = {.size = shared->options.threads,
-                              .loop = &tuning,
-                              .on_start = on_start,
-                              .on_drain = on_drain,
-                              .on_end = on_end,
-                              .arg = shared};
+    pro_loop_options loop_options = {.buffer_size = INPUT_BUFFER_SIZE,
+                                     .buffer_pool_bytes = (size_t)INPUT_BUFFERS * INPUT_BUFFER_SIZE,
+                                     .buffers_per_handle = INPUT_BUFFERS_EACH};
+    pro_group_options group_options = {.size = shared->options.threads,
+                                       .loop = &loop_options,
+                                       .on_start = on_start,
+                                       .on_drain = on_drain,
+                                       .on_end = on_end,
+                                       .arg = shared};
     pro_reason why;
-    if (pro_group_create(&control->group, &plan, &why)) {
+    if (pro_group_create(&control->group, &group_options, &why)) {
         warnx("%s", why.text);
         return false;
     }
@@ -157,10 +157,10 @@ static bool serve(service *shared, pro_loop *loop, controller *control) {
 }
 
 int main(int argc, char **argv) {
-    service shared = {.options = options_parse(argc, argv, raise_descriptor_limit())};
+    shared_state shared = {.options = options_parse(argc, argv, raise_descriptor_limit())};
     const serve_options *options = &shared.options;
     if (options->certificate_file)
-        shared.tls = secure_load(options->certificate_file, options->key_file);
+        shared.tls = https_load(options->certificate_file, options->key_file);
     pro_loop *loop;
     pro_reason why;
     if (pro_loop_create(&loop, NULL, &why))
@@ -177,7 +177,7 @@ int main(int argc, char **argv) {
     control.group = NULL;
     log_close(shared.log);
     pro_loop_destroy(loop);
-    secure_release(shared.tls);
+    https_release(shared.tls);
     free(shared.servers);
     return graceful ? 0 : 1;
 }

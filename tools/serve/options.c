@@ -114,15 +114,15 @@ static void take_option(serve_options *options, int option, const char *value) {
     }
 }
 
-/* A quarter of the descriptors stays free for files, and for telling clients that there is no room.
- */
+/* A quarter of the descriptors is reserved for files, and for clients that get a 503. */
 static void fill_in_defaults(serve_options *options, size_t descriptors) {
-    size_t room = descriptors - descriptors / 4;
-    if (options->connection_limit > room)
+    size_t available = descriptors - descriptors / 4;
+    if (options->connection_limit > available)
         errx(2, "--max-connections %zu: the descriptor limit (ulimit -Hn) of %zu allows only %zu",
-             options->connection_limit, descriptors, room);
+             options->connection_limit, descriptors, available);
     if (!options->connection_limit)
-        options->connection_limit = room < DEFAULT_CONNECTIONS ? room : DEFAULT_CONNECTIONS;
+        options->connection_limit =
+            available < DEFAULT_CONNECTIONS ? available : DEFAULT_CONNECTIONS;
     options->spare_descriptors = descriptors - options->connection_limit;
 
     pro_time usual = DEFAULT_HEADER_TIMEOUT_SECONDS * PRO_SECOND;

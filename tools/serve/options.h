@@ -9,7 +9,7 @@ typedef struct serve_options {
     pro_address address;
     size_t threads;
     size_t connection_limit;
-    size_t spare_descriptors; /* those that connections leave over */
+    size_t spare_descriptors; /* descriptors not reserved for connections */
     pro_time timeout;         /* for a silent connection and a stalled reply */
     pro_time header_timeout;  /* for a whole request head */
     bool lists_folders;

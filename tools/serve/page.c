@@ -37,7 +37,7 @@ static int compare_numbers(const char **first, const char **second) {
     return memcmp(first_digits, second_digits, first_size);
 }
 
-/* As people order names: whatever their case, and "file2" before "file10". */
+/* Natural order: case is ignored, and "file2" comes before "file10". */
 static int compare_names(const char *first, const char *second) {
     int order = 0;
     while (!order && (*first || *second)) {
@@ -74,7 +74,7 @@ static void add_size(text *page, uint64_t bytes) {
     text_add(page, figure);
 }
 
-/* The link escapes even colons, so that no name can pass for a scheme. */
+/* The link escapes colons too, so that a name cannot be read as a URL scheme. */
 static void add_row(text *page, const page_row *row) {
     char date[DATE_SIZE];
     text_add(page, "<tr><td><a href=\"");

@@ -25,14 +25,14 @@ static void begin_head(exchange *current, int status) {
     add_header(current, "Date", current_date(current->server));
 }
 
-static void describe_body(exchange *current, const char *type, uint64_t size) {
+static void add_content_headers(exchange *current, const char *type, uint64_t size) {
     add_header(current, "Content-Type", type);
     text_add(&current->output, "Content-Length: ");
     text_add_number(&current->output, size);
     text_add(&current->output, "\r\n");
 }
 
-static void describe_range(exchange *current) {
+static void add_content_range(exchange *current) {
     text *output = &current->output;
     text_add(output, "Content-Range: bytes ");
     if (current->status == 206) {
@@ -72,12 +72,12 @@ static void write_output(exchange *current, pro_handler *next) {
                   next);
 }
 
-static void reply_in_words(exchange *current, int status) {
-    const status_words *words = status_describe(status);
+static void reply_with_status_text(exchange *current, int status) {
+    const status_text *message = status_describe(status);
     text *output = &current->output;
     begin_head(current, status);
-    describe_body(current, "text/plain; charset=utf-8",
-                  strlen(words->title) + strlen(words->explanation) + strlen(": \n"));
+    add_content_headers(current, "text/plain; charset=utf-8",
+                        strlen(message->title) + strlen(message->explanation) + strlen(": \n"));
     if (status == 301) { /* or relative links in the folder's index would start from its parent */
         text_add(output, "Location: ");
         target_add_folder(output, current->resource->path, request_target(&current->request));
@@ -85,22 +85,22 @@ static void reply_in_words(exchange *current, int status) {
     } else if (status == 405) {
         add_header(current, "Allow", "GET, HEAD");
     } else if (status == 416) {
-        describe_range(current);
+        add_content_range(current);
     } else if (status == 503) {
         add_header(current, "Retry-After", "1");
     }
     end_head(current);
     if (request_wants_body(&current->request)) {
-        text_add(output, words->title);
+        text_add(output, message->title);
         text_add(output, ": ");
-        text_add(output, words->explanation);
+        text_add(output, message->explanation);
         text_add(output, "\n");
     }
     write_output(current, on_finished);
 }
 
-/* If the file shrinks now, the transfer fails and the connection ends: with the length already
- * promised, that is the only way left to tell the client. */
+/* If the file shrinks now, the transfer fails and the connection closes. Content-Length has been
+ * sent, so there is no other way to tell the client. */
 static void on_head_written(pro_op *op, pro_result result, void *arg) {
     exchange *current = arg;
     if (result.error) {
@@ -136,14 +136,14 @@ static void reply_with_resource(exchange *current, int status) {
     const resource *found = current->resource;
     begin_head(current, status);
     if (status != 304)
-        describe_body(current, found->type, current->part.size);
+        add_content_headers(current, found->type, current->part.size);
     if (!found->is_listing) {
         add_header(current, "Last-Modified", found->modified);
         add_header(current, "ETag", found->version.tag);
         if (status == 200)
             add_header(current, "Accept-Ranges", "bytes");
         else if (status == 206)
-            describe_range(current);
+            add_content_range(current);
     }
     end_head(current);
     if (status != 304 && current->part.size && request_wants_body(&current->request))
@@ -168,16 +168,16 @@ static void on_found(void *arg, resource *found) {
     if (status == 200 || status == 206 || status == 304)
         reply_with_resource(current, status);
     else
-        reply_in_words(current, status);
+        reply_with_status_text(current, status);
 }
 
 void reply_begin(exchange *current) {
     http_request *request = &current->request;
     char path[TARGET_LIMIT + 1];
-    if (!request->refusal && !target_to_path(request_target(request), path))
-        request_refuse(request, 400);
-    if (request->refusal) {
-        reply_in_words(current, request->refusal);
+    if (!request->error_status && !target_to_path(request_target(request), path))
+        request_reject(request, 400);
+    if (request->error_status) {
+        reply_with_status_text(current, request->error_status);
         return;
     }
     current->for_resource = (waiter){.ready = on_found, .arg = current};

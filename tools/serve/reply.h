@@ -4,7 +4,7 @@
 
 #include "exchange.h"
 
-/* Replies to a complete request. It ends in the exchange's on_replied. */
+/* Starts the reply to a complete request. The exchange's on_replied is called when it ends. */
 void reply_begin(exchange *current);
 
 #endif

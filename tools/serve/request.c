@@ -13,22 +13,22 @@ enum {
     LLHTTP_SKIP_BODY = 1
 };
 
-void request_refuse(http_request *request, int status) {
-    request->refusal = status;
+void request_reject(http_request *request, int status) {
+    request->error_status = status;
     request->complete = true;
-    request->understood = false;
+    request->length_is_known = false;
     request->keep_alive = false;
 }
 
-/* The parser stops at any error; `refusal` says why. */
+/* The parser stops at any error; `error_status` says why. */
 static int stop_with(http_request *request, int status) {
-    request_refuse(request, status);
+    request_reject(request, status);
     return -1;
 }
 
-static int keep(http_request *request, const char *data, size_t size) {
-    text_add_bytes(&request->kept, data, size);
-    return request->kept.failed ? stop_with(request, 503) : 0;
+static int save(http_request *request, const char *data, size_t size) {
+    text_add_bytes(&request->saved, data, size);
+    return request->saved.failed ? stop_with(request, 503) : 0;
 }
 
 /* ---- One header ---- */
@@ -75,7 +75,7 @@ static field field_named(const char *name, size_t size) {
     return which;
 }
 
-/* Whether the header may not follow those that have come. */
+/* Whether the header is a forbidden repeat, or conflicts with an earlier one. */
 static bool conflicts(const http_request *request, field which) {
     if (which < FIELD_CONNECTION && request->offsets[which])
         return true;
@@ -89,35 +89,35 @@ static int on_name_complete(llhttp_t *parser) {
     if (!request->name_size || conflicts(request, which))
         return stop_with(request, 400);
     request->name_size = 0;
-    request->current = which;
-    request->value_offset = request->kept.size + 1;
-    return which == FIELD_OTHER ? 0 : keep(request, &(char){(char)which}, 1);
+    request->current_field = which;
+    request->value_offset = request->saved.size + 1;
+    return which == FIELD_OTHER ? 0 : save(request, &(char){(char)which}, 1);
 }
 
 static int on_value(llhttp_t *parser, const char *data, size_t size) {
     http_request *request = parser->data;
-    return request->current == FIELD_OTHER ? 0 : keep(request, data, size);
+    return request->current_field == FIELD_OTHER ? 0 : save(request, data, size);
 }
 
 static int on_value_complete(llhttp_t *parser) {
     http_request *request = parser->data;
-    text *kept = &request->kept;
-    if (request->current == FIELD_OTHER)
+    text *saved = &request->saved;
+    if (request->current_field == FIELD_OTHER)
         return 0;
-    while (kept->size > request->value_offset && is_blank(kept->data[kept->size - 1]))
-        kept->size--;
-    if (keep(request, "", 1))
+    while (saved->size > request->value_offset && is_blank(saved->data[saved->size - 1]))
+        saved->size--;
+    if (save(request, "", 1))
         return -1;
-    if (!request->offsets[request->current])
-        request->offsets[request->current] = (uint16_t)request->value_offset;
-    request->current = FIELD_OTHER;
+    if (!request->offsets[request->current_field])
+        request->offsets[request->current_field] = (uint16_t)request->value_offset;
+    request->current_field = FIELD_OTHER;
     return 0;
 }
 
 /* ---- Lists, which may be spread over several lines ---- */
 
 const char *request_next_value(const http_request *request, const char *value) {
-    const char *end = request->kept.data + request->kept.size;
+    const char *end = request->saved.data + request->saved.size;
     for (const char *next = value + strlen(value) + 1; next < end; next += strlen(next + 1) + 2)
         if (*next == value[-1])
             return next + 1;
@@ -159,8 +159,8 @@ static bool is_well_formed(const http_request *request) {
     return !is_1_0 && chunked.matches == 1 && chunked.ends_with_match;
 }
 
-/* No reply depends on a body. One is skipped if it is short and sure to come, and otherwise the
- * connection ends after the reply. */
+/* No reply depends on the request's body. A short body that the client sends without waiting is
+ * skipped. Otherwise the connection closes after the reply. */
 static bool can_skip_body(const http_request *request) {
     uint64_t size = request->parser.content_length;
     if (request_field(request, FIELD_TRANSFER_ENCODING) || request->line.method == METHOD_CONNECT)
@@ -179,12 +179,12 @@ static int on_head_complete(llhttp_t *parser) {
     http_request *request = parser->data;
     if (!is_well_formed(request))
         return stop_with(request, 400);
-    /* As in nginx, a POST first learns whether its file exists. */
+    /* As in nginx, a POST gets its 405 only after the look-up, so a missing file gives 404. */
     http_method method = request->line.method;
     if (method != METHOD_GET && method != METHOD_HEAD && method != METHOD_POST)
-        request->refusal = 405;
+        request->error_status = 405;
     if (can_skip_body(request)) {
-        request->understood = true;
+        request->length_is_known = true;
         request->body_size = (uint32_t)parser->content_length;
         request->keep_alive = wants_keep_alive(request);
     }
@@ -206,20 +206,20 @@ void request_init(http_request *request) {
                                                 .on_header_value_complete = on_value_complete,
                                                 .on_headers_complete = on_head_complete,
                                                 .on_message_complete = on_complete};
-    /* llhttp cannot start at the headers. */
-    static const char stand_in[] = "GET / HTTP/1.1\r\n";
-    memset(request, 0, offsetof(http_request, kept));
-    request->kept = TEXT_IN(request->room);
-    request->current = FIELD_OTHER;
+    /* llhttp cannot start at the headers, so it is given a fixed request line first. */
+    static const char fixed_request_line[] = "GET / HTTP/1.1\r\n";
+    memset(request, 0, offsetof(http_request, saved));
+    request->saved = TEXT_IN(request->inline_buffer);
+    request->current_field = FIELD_OTHER;
     request->last_byte = '\n';
     llhttp_init(&request->parser, HTTP_REQUEST, &callbacks);
     llhttp_set_lenient_transfer_encoding(&request->parser, 1); /* is_well_formed checks it */
     request->parser.data = request;
-    llhttp_execute(&request->parser, stand_in, strlen(stand_in));
+    llhttp_execute(&request->parser, fixed_request_line, strlen(fixed_request_line));
 }
 
 void request_free(http_request *request) {
-    text_free(&request->kept);
+    text_free(&request->saved);
 }
 
 /* Proxies disagree on a CR or LF that stands alone, and on a line that begins with a blank. */
@@ -227,7 +227,7 @@ static bool may_follow(char last, char byte) {
     return (last == '\r') == (byte == '\n') && !(last == '\n' && is_blank(byte));
 }
 
-/* Takes at least one byte, and stops after a line's end or before a tab. */
+/* Consumes at least one byte. It stops after a line end, and before or after a tab. */
 static size_t feed_headers(http_request *request, const char *data, size_t size) {
     size_t used = 0;
     for (char last = request->last_byte; used < size && may_follow(last, data[used]);) {
@@ -236,28 +236,29 @@ static size_t feed_headers(http_request *request, const char *data, size_t size)
             break;
     }
     if (!used) {
-        request_refuse(request, 400);
+        request_reject(request, 400);
         return 1;
     }
     request->last_byte = data[used - 1];
-    /* A tab is a run of its own. Only some versions of llhttp allow one after a length. */
-    bool pads_length = *data == '\t' && request->current == FIELD_CONTENT_LENGTH;
+    /* A tab is fed alone, and as a space in Content-Length, where some versions of llhttp reject
+     * it. */
+    bool pads_length = *data == '\t' && request->current_field == FIELD_CONTENT_LENGTH;
     llhttp_errno_t outcome = llhttp_execute(&request->parser, pads_length ? " " : data, used);
     if (outcome != HPE_OK && !request->complete)
-        request_refuse(request, 400);
+        request_reject(request, 400);
     return used;
 }
 
 size_t request_feed(http_request *request, const char *data, size_t size) {
     if (size > HEAD_LIMIT - request->head_size)
         size = HEAD_LIMIT - request->head_size;
-    size_t used = request_line_feed(&request->line, &request->kept, data, size);
-    if (request->line.refusal)
-        request_refuse(request, request->line.refusal);
+    size_t used = request_line_feed(&request->line, &request->saved, data, size);
+    if (request->line.error_status)
+        request_reject(request, request->line.error_status);
     while (used < size && !request->complete)
         used += feed_headers(request, data + used, size - used);
     request->head_size += used;
     if (!request->complete && request->head_size == HEAD_LIMIT)
-        request_refuse(request, 431);
+        request_reject(request, 431);
     return used;
 }

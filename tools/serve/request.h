@@ -11,7 +11,7 @@ enum {
     BODY_LIMIT = 1024 * 1024 /* bytes of a body that are skipped; then a close after the reply */
 };
 
-/* The headers that matter. */
+/* The headers that the server uses. */
 typedef enum field {
     FIELD_HOST,
     FIELD_CONTENT_LENGTH,
@@ -31,47 +31,48 @@ typedef enum field {
 
 typedef struct http_request {
     request_line line;
-    llhttp_t parser; /* of the headers */
-    int refusal;     /* the status that it gets whatever it asks for, or 0 */
-    bool complete;   /* it can be answered */
-    bool understood; /* to the end of its head, and `body_size` is all that follows */
+    llhttp_t parser;      /* of the headers */
+    int error_status;     /* the error to reply with, or 0 */
+    bool complete;        /* it can be answered */
+    bool length_is_known; /* the whole head was parsed, and exactly `body_size` bytes follow */
     bool keep_alive;
     char last_byte; /* of the headers so far */
     uint32_t body_size;
     size_t head_size;
-    field current;
+    field current_field;
     size_t name_size;
     char name[20]; /* the start of the name of the header being parsed */
     size_t value_offset;
-    uint16_t offsets[FIELD_OTHER]; /* of each header's first value in `kept`, or 0 */
-    /* The method and target, and then each value between its `field` and a terminator. */
-    text kept;
-    char room[512];
+    uint16_t offsets[FIELD_OTHER]; /* of each header's first value in `saved`, or 0 */
+    /* The method and target, and then for each header one byte with its `field`, its value and a
+     * NUL. */
+    text saved;
+    char inline_buffer[512];
 } http_request;
 
 /* The request must not move afterwards. */
 void request_init(http_request *request);
 void request_free(http_request *request);
 
-/* Takes bytes up to the end of the head, and returns how many. */
+/* Consumes bytes up to the end of the head, and returns how many. */
 size_t request_feed(http_request *request, const char *data, size_t size);
 
-/* Gives up on the rest: the request is complete, and gets `status` and a close. */
-void request_refuse(http_request *request, int status);
+/* Stops parsing. The request counts as complete, gets `status`, and its connection is closed. */
+void request_reject(http_request *request, int status);
 
 /* Whether more than blank lines has arrived. */
 static inline bool request_has_begun(const http_request *request) {
     return request->line.method_size;
 }
 
-/* It has `line.target_size` bytes, and a terminator unless the request was refused. */
+/* The target has `line.target_size` bytes, followed by a NUL unless the request was rejected. */
 static inline const char *request_target(const http_request *request) {
-    return request->kept.data + request->line.method_size + 1;
+    return request->saved.data + request->line.method_size + 1;
 }
 
 /* The value on the header's first line, or NULL. */
 static inline const char *request_field(const http_request *request, field which) {
-    return request->offsets[which] ? request->kept.data + request->offsets[which] : NULL;
+    return request->offsets[which] ? request->saved.data + request->offsets[which] : NULL;
 }
 
 /* The value on the next line of the same header as `value`, or NULL. Only for a whole head. */

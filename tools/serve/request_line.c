@@ -3,13 +3,15 @@
 #include "host.h"
 #include "target.h"
 
-/* As in nginx. A proxy that ignored case would expect no body after "head". */
+/* Lower case is rejected, as in nginx. A proxy that ignored case would expect no body after "head".
+ */
 static bool is_method_byte(char byte) {
     return (byte >= 'A' && byte <= 'Z') || byte == '-' || byte == '_';
 }
 
-/* More than a URI may hold, since clients send such as "|" and UTF-8 unescaped. None of that can
- * end a target, whereas a proxy may or may not end it at white space or a "#". */
+/* This accepts more than RFC 3986 does, because clients send bytes like the vertical bar and UTF-8
+ * unescaped. It rejects white space and "#", because proxies disagree on whether those end a
+ * target. */
 static bool is_target_byte(char byte) {
     return (unsigned char)byte > ' ' && byte != '\x7F' && byte != '#';
 }
@@ -32,16 +34,16 @@ static bool suits_method(const char *target, size_t size, http_method method) {
     return target_find_path(target) || (method == METHOD_OPTIONS && strcmp(target, "*") == 0);
 }
 
-static int keep(text *kept, char byte) {
-    text_add_bytes(kept, &byte, 1);
-    return kept->failed ? 503 : 0;
+static int save(text *saved, char byte) {
+    text_add_bytes(saved, &byte, 1);
+    return saved->failed ? 503 : 0;
 }
 
-/* Each of these takes one byte, and returns a refusal or 0. */
+/* Each of these consumes one byte, and returns an error status or 0. */
 
-static int take_method(request_line *line, text *kept, char byte) {
+static int take_method(request_line *line, text *saved, char byte) {
     if (byte == ' ' && line->method_size) {
-        line->method = method_named(kept->data, line->method_size);
+        line->method = method_named(saved->data, line->method_size);
         line->part = LINE_TARGET;
     } else if (is_method_byte(byte)) {
         line->method_size++;
@@ -49,24 +51,24 @@ static int take_method(request_line *line, text *kept, char byte) {
     } else {
         return 400;
     }
-    return keep(kept, byte);
+    return save(saved, byte);
 }
 
-static int take_target(request_line *line, text *kept, char byte) {
+static int take_target(request_line *line, text *saved, char byte) {
     if (byte == ' ') {
         line->part = LINE_VERSION;
-        return keep(kept, '\0');
+        return save(saved, '\0');
     }
     if (!is_target_byte(byte))
         return 400;
     if (line->target_size == TARGET_LIMIT)
         return 414;
-    int refusal = keep(kept, byte);
-    line->target_size += !refusal;
-    return refusal;
+    int error_status = save(saved, byte);
+    line->target_size += !error_status;
+    return error_status;
 }
 
-static int take_version(request_line *line, const text *kept, char byte) {
+static int take_version(request_line *line, const text *saved, char byte) {
     static const char form[] = "HTTP/0.0\r\n";
     char expected = form[line->version_size];
     if (expected == '0' ? byte < '0' || byte > '9' : byte != expected)
@@ -77,32 +79,32 @@ static int take_version(request_line *line, const text *kept, char byte) {
     line->part = LINE_ENDED;
     if (line->version[strlen("HTTP/")] != '1')
         return 505;
-    const char *target = kept->data + line->method_size + 1;
+    const char *target = saved->data + line->method_size + 1;
     return suits_method(target, line->target_size, line->method) ? 0 : 400;
 }
 
-static int take(request_line *line, text *kept, char byte) {
+static int take(request_line *line, text *saved, char byte) {
     switch (line->part) {
     case LINE_BEFORE:
         if (byte != '\r')
-            return take_method(line, kept, byte);
+            return take_method(line, saved, byte);
         line->part = LINE_AFTER_CR;
         return 0;
     case LINE_AFTER_CR:
         line->part = LINE_BEFORE;
         return byte == '\n' ? 0 : 400;
     case LINE_METHOD:
-        return take_method(line, kept, byte);
+        return take_method(line, saved, byte);
     case LINE_TARGET:
-        return take_target(line, kept, byte);
+        return take_target(line, saved, byte);
     default:
-        return take_version(line, kept, byte);
+        return take_version(line, saved, byte);
     }
 }
 
-size_t request_line_feed(request_line *line, text *kept, const char *data, size_t size) {
+size_t request_line_feed(request_line *line, text *saved, const char *data, size_t size) {
     size_t used = 0;
-    while (used < size && line->part != LINE_ENDED && !line->refusal)
-        line->refusal = take(line, kept, data[used++]);
+    while (used < size && line->part != LINE_ENDED && !line->error_status)
+        line->error_status = take(line, saved, data[used++]);
     return used;
 }

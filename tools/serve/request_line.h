@@ -29,20 +29,20 @@ typedef enum line_part {
     LINE_ENDED
 } line_part;
 
-/* Zeroed, it is at its start. */
+/* Zero it before the first byte. */
 typedef struct request_line {
     line_part part;
     http_method method;
-    int refusal; /* 400, 414, 503 or 505 once it cannot go on; otherwise 0 */
+    int error_status; /* 400, 414, 503 or 505 after an error; otherwise 0 */
     size_t method_size;
     size_t target_size;
     size_t version_size;
     char version[sizeof "HTTP/1.1\r\n"];
 } request_line;
 
-/* Takes bytes up to the end of the line or a refusal, and returns how many. It adds the method, a
- * space, the target and a terminator to `kept`, which must be empty at the start. */
-size_t request_line_feed(request_line *line, text *kept, const char *data, size_t size);
+/* Consumes bytes up to the end of the line or an error, and returns how many. It adds the method, a
+ * space, the target and a NUL to `saved`, which must be empty at the start. */
+size_t request_line_feed(request_line *line, text *saved, const char *data, size_t size);
 
 /* Whether a line that was accepted is HTTP/1.0. Any later minor version counts as 1.1. */
 static inline bool request_line_is_1_0(const request_line *line) {

@@ -23,18 +23,18 @@ void resource_release(resource *self) {
 void resource_settle(resource *self, int status) {
     self->status = status;
     while (self->waiters) {
-        waiter *who = self->waiters;
-        self->waiters = who->next;
-        who->ready(who->arg, self);
+        waiter *waiting = self->waiters;
+        self->waiters = waiting->next;
+        waiting->ready(waiting->arg, self);
     }
 }
 
-void resource_await(resource *self, waiter *who) {
+void resource_await(resource *self, waiter *waiting) {
     self->references++;
     if (self->status) {
-        who->ready(who->arg, self);
+        waiting->ready(waiting->arg, self);
     } else {
-        who->next = self->waiters;
-        self->waiters = who;
+        waiting->next = self->waiters;
+        self->waiters = waiting;
     }
 }

@@ -1,4 +1,4 @@
-/* What a path turned out to name. Once it is ready it never changes, so replies can share it. */
+/* The result of looking up a path. It never changes once it is ready, so replies can share it. */
 #ifndef SERVE_RESOURCE_H
 #define SERVE_RESOURCE_H
 
@@ -8,15 +8,16 @@
 #include <proactor/proactor.h>
 
 enum {
-    /* Up to here a file is kept in memory: one write costs less than a write and a transfer. */
+    /* Files up to this size are kept in memory, because one write costs less than a write and a
+     * pro_send_file. */
     SMALL_BODY_LIMIT = 32 * 1024,
-    /* So is a file that reports a wrong size, up to here. */
+    /* A file that reports a wrong size is kept in memory too, up to this size. */
     UNSIZED_BODY_LIMIT = 16 * 1024 * 1024
 };
 
 typedef struct resource resource;
 
-/* Someone's place in the queue for a resource. */
+/* A callback that waits for a resource's look-up. */
 typedef struct waiter {
     void (*ready)(void *arg, resource *found); /* gets a reference */
     void *arg;
@@ -29,7 +30,7 @@ struct resource {
     waiter *waiters; /* until then */
     resource *next;  /* in its bucket of the cache */
 
-    bool is_listing;  /* which has a size, but no other part of a version */
+    bool is_listing;  /* its `version` has only a size */
     pro_handle *file; /* NULL if `body` holds it all */
     text body;
     const char *type;
@@ -44,10 +45,10 @@ resource *resource_create(const char *path);
 /* NULL is ignored. */
 void resource_release(resource *self);
 
-/* Gives the resource its status, and calls those who wait. */
+/* Sets the resource's status and calls its waiters. */
 void resource_settle(resource *self, int status);
 
 /* Calls the waiter once the resource is ready, which may be at once. */
-void resource_await(resource *self, waiter *who);
+void resource_await(resource *self, waiter *waiting);
 
 #endif

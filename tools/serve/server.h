@@ -1,4 +1,4 @@
-/* What connections share: with all others, and with those on the same thread. */
+/* The state that all threads share, and the state of each thread. */
 #ifndef SERVE_SERVER_H
 #define SERVE_SERVER_H
 
@@ -8,19 +8,19 @@
 #include <stdatomic.h>
 #include <time.h>
 
-typedef struct service {
+typedef struct shared_state {
     serve_options options;
     struct pro_tls_config *tls; /* NULL for plain HTTP */
     struct access_log *log;     /* NULL without --log */
     struct server *servers;     /* one for each thread */
     atomic_size_t connections;  /* those that count towards the limit */
-} service;
+} shared_state;
 
 typedef struct server {
-    service *service;
+    shared_state *shared;
     pro_loop *loop;
     struct connection *connections;
-    size_t refusals_left; /* how many more clients can be in the middle of getting a 503 */
+    size_t rejections_left; /* how many more over-limit clients may be getting a 503 at once */
     bool stopping;
     time_t date_second; /* the Date header is formatted once a second */
     char date[DATE_SIZE];

@@ -10,8 +10,8 @@
 
 #define INDEX_NAME "index.html"
 
-/* The served folder is in the cache too, under a path that no request has. So it is opened afresh
- * like a file, and may be replaced while the server runs. */
+/* The served folder is cached too, under a path that no request can have. It is therefore reopened
+ * as often as any file, and may be replaced while the server runs. */
 #define ROOT_PATH "/"
 
 typedef struct lookup {
@@ -21,8 +21,8 @@ typedef struct lookup {
     resource *root;
     waiter for_root;
     pro_file_info info;
-    uint64_t first_size; /* as the open reported it */
-    bool described_again;
+    uint64_t reported_size; /* as the open reported it */
+    bool stat_repeated;
     char last_bytes[2];
 } lookup;
 
@@ -30,8 +30,8 @@ static void step(lookup *self, pro_request request, pro_handler *next) {
     pro_submit(self->site->cache.loop, &self->op, request, next, self);
 }
 
-/* Only successes are remembered, so a new file is there at once. */
-static void conclude(lookup *self, int status) {
+/* Only successful look-ups stay in the cache, so a new file is served at once. */
+static void finish_lookup(lookup *self, int status) {
     cache *shared = &self->site->cache;
     if (status == 200)
         cache_charge(shared, self->found);
@@ -73,7 +73,7 @@ static void open_beneath(lookup *self, const char *path, pro_handler *next) {
 }
 
 /* The tag has the nanoseconds, which tell apart two versions from the same second. */
-static void conclude_with_file(lookup *self, uint64_t size) {
+static void finish_with_file(lookup *self, uint64_t size) {
     file_version *version = &self->found->version;
     pro_timestamp modified = self->info.modified;
     struct timespec now; /* time() can lag behind a file's clock */
@@ -83,32 +83,33 @@ static void conclude_with_file(lookup *self, uint64_t size) {
     snprintf(version->tag, sizeof version->tag, "\"%" PRIx64 ".%" PRIx64 "-%" PRIx64 "\"",
              (uint64_t)modified.seconds, (uint64_t)modified.nanoseconds, size);
     date_format(self->found->modified, DATE_HTTP, version->modified);
-    conclude(self, 200);
+    finish_lookup(self, 200);
 }
 
-/* The size that a file reports is a hint: those in /proc report none, and those in /sys too much. A
- * file is sent from the disk if it ends where it says, or if its size is seen to move, as that of a
- * log does. Any other is read to its end, since the reply's head must give the length. */
+/* The size that a file reports is only a hint: files in /proc report 0, and those in /sys too much.
+ * A large file is sent from the disk if it ends at its reported size, or if a second stat shows
+ * that it is changing, as a log does. Any other file is read into memory, because the reply needs
+ * an exact Content-Length. */
 
 static void read_body(lookup *self);
 
-static void on_described_again(pro_op *op, pro_result result, void *arg) {
+static void on_stat_repeated(pro_op *op, pro_result result, void *arg) {
     (void)op;
     lookup *self = arg;
     uint64_t size = self->info.size;
     if (result.error) {
-        conclude(self, status_for(result.error));
-    } else if (size != self->first_size && size > SMALL_BODY_LIMIT) {
+        finish_lookup(self, status_for(result.error));
+    } else if (size != self->reported_size && size > SMALL_BODY_LIMIT) {
         text_free(&self->found->body);
-        conclude_with_file(self, size);
+        finish_with_file(self, size);
     } else {
         read_body(self);
     }
 }
 
-static void describe_again(lookup *self) {
-    self->described_again = true;
-    step(self, pro_stat_handle(self->found->file, &self->info), on_described_again);
+static void repeat_stat(lookup *self) {
+    self->stat_repeated = true;
+    step(self, pro_stat_handle(self->found->file, &self->info), on_stat_repeated);
 }
 
 static void on_body_read(pro_op *op, pro_result result, void *arg) {
@@ -117,51 +118,51 @@ static void on_body_read(pro_op *op, pro_result result, void *arg) {
     text *body = &self->found->body;
     body->size += (size_t)result.bytes;
     if (result.error && result.error != PRO_EOF) {
-        conclude(self, status_for(result.error));
+        finish_lookup(self, status_for(result.error));
     } else if (body->size > UNSIZED_BODY_LIMIT) {
-        conclude(self, 500);
+        finish_lookup(self, 500);
     } else if (body->size < body->capacity) {
         pro_handle_release(self->found->file);
         self->found->file = NULL;
-        conclude_with_file(self, body->size);
-    } else if (body->size > SMALL_BODY_LIMIT && !self->described_again) {
-        describe_again(self);
+        finish_with_file(self, body->size);
+    } else if (body->size > SMALL_BODY_LIMIT && !self->stat_repeated) {
+        repeat_stat(self);
     } else {
         read_body(self);
     }
 }
 
-/* There is room for a byte more than is expected, so a read that fills it has not met the end. */
+/* The buffer is one byte larger than the expected size, so a short read means end of file. */
 static void read_body(lookup *self) {
     text *body = &self->found->body;
-    uint64_t expected =
-        body->size || self->first_size > SMALL_BODY_LIMIT ? SMALL_BODY_LIMIT - 1 : self->first_size;
+    uint64_t expected = body->size || self->reported_size > SMALL_BODY_LIMIT ? SMALL_BODY_LIMIT - 1
+                                                                             : self->reported_size;
     if (text_grow(body, (size_t)expected + 1))
         step(self,
              pro_read_at(self->found->file, body->data + body->size, body->capacity - body->size,
                          body->size),
              on_body_read);
     else
-        conclude(self, 503);
+        finish_lookup(self, 503);
 }
 
 static void on_end_read(pro_op *op, pro_result result, void *arg) {
     (void)op;
     lookup *self = arg;
     if (result.error && result.error != PRO_EOF)
-        conclude(self, status_for(result.error));
+        finish_lookup(self, status_for(result.error));
     else if (result.bytes == 1)
-        conclude_with_file(self, self->first_size);
+        finish_with_file(self, self->reported_size);
     else
-        describe_again(self);
+        repeat_stat(self);
 }
 
 static void take_file(lookup *self, pro_handle *file, const char *name) {
     self->found->file = file;
     self->found->type = mime_type_of(name);
-    self->first_size = self->info.size;
-    if (self->first_size > SMALL_BODY_LIMIT)
-        step(self, pro_read_at(file, self->last_bytes, 2, self->first_size - 1), on_end_read);
+    self->reported_size = self->info.size;
+    if (self->reported_size > SMALL_BODY_LIMIT)
+        step(self, pro_read_at(file, self->last_bytes, 2, self->reported_size - 1), on_end_read);
     else
         read_body(self);
 }
@@ -170,12 +171,12 @@ static void on_file_opened(pro_op *op, pro_result result, void *arg) {
     (void)op;
     lookup *self = arg;
     if (result.error) {
-        conclude(self, status_for(result.error));
+        finish_lookup(self, status_for(result.error));
     } else if (self->info.type == PRO_FILE_REGULAR) {
         take_file(self, result.handle, self->found->path);
     } else {
         pro_result_release(&result);
-        conclude(self, self->info.type == PRO_FILE_DIRECTORY ? 301 : 404);
+        finish_lookup(self, self->info.type == PRO_FILE_DIRECTORY ? 301 : 404);
     }
 }
 
@@ -185,16 +186,16 @@ static void on_listed(void *arg, int error) {
     found->is_listing = true;
     found->type = "text/html; charset=utf-8";
     found->version.size = found->body.size;
-    conclude(self, error ? status_for(error) : 200);
+    finish_lookup(self, error ? status_for(error) : 200);
 }
 
 static void on_unlisted_folder_opened(pro_op *op, pro_result result, void *arg) {
     (void)op;
     pro_result_release(&result);
-    conclude(arg, result.error ? status_for(result.error) : 403);
+    finish_lookup(arg, result.error ? status_for(result.error) : 403);
 }
 
-static void do_without_index(lookup *self) {
+static void list_or_forbid(lookup *self) {
     resource *found = self->found;
     if (self->site->lists_folders)
         listing_make(self->root->file, found->path, &found->body, on_listed, self);
@@ -208,10 +209,10 @@ static void on_index_opened(pro_op *op, pro_result result, void *arg) {
     if (!result.error && self->info.type == PRO_FILE_REGULAR) {
         take_file(self, result.handle, INDEX_NAME);
     } else if (result.error && status_for(result.error) != 404) {
-        conclude(self, status_for(result.error));
+        finish_lookup(self, status_for(result.error));
     } else {
         pro_result_release(&result);
-        do_without_index(self);
+        list_or_forbid(self);
     }
 }
 
@@ -220,7 +221,7 @@ static void on_root_found(void *arg, resource *root) {
     const char *path = self->found->path;
     self->root = root;
     if (!root || root->status != 200) {
-        conclude(self, root ? root->status : 503);
+        finish_lookup(self, root ? root->status : 503);
     } else if (*path && path[strlen(path) - 1] != '/') {
         open_beneath(self, path, on_file_opened);
     } else {
@@ -234,31 +235,31 @@ static void on_root_opened(pro_op *op, pro_result result, void *arg) {
     (void)op;
     lookup *self = arg;
     self->found->file = result.error ? NULL : result.handle;
-    conclude(self, result.error ? status_for(result.error) : 200);
+    finish_lookup(self, result.error ? status_for(result.error) : 200);
 }
 
-static void look_up(site *self, const char *path, waiter *who) {
-    lookup *search = malloc(sizeof *search);
-    resource *found = search ? resource_create(path) : NULL;
+static void look_up(site *self, const char *path, waiter *waiting) {
+    lookup *pending = malloc(sizeof *pending);
+    resource *found = pending ? resource_create(path) : NULL;
     if (!found) {
-        free(search);
-        who->ready(who->arg, NULL);
+        free(pending);
+        waiting->ready(waiting->arg, NULL);
         return;
     }
-    *search =
-        (lookup){.site = self, .found = found, .for_root = {.ready = on_root_found, .arg = search}};
+    *pending = (lookup){
+        .site = self, .found = found, .for_root = {.ready = on_root_found, .arg = pending}};
     cache_add(&self->cache, found);
-    resource_await(found, who);
+    resource_await(found, waiting);
     if (strcmp(found->path, ROOT_PATH) == 0)
-        step(search, pro_open(self->folder, PRO_OPEN_DIRECTORY, 0), on_root_opened);
+        step(pending, pro_open(self->folder, PRO_OPEN_DIRECTORY, 0), on_root_opened);
     else
-        site_find(self, ROOT_PATH, &search->for_root);
+        site_find(self, ROOT_PATH, &pending->for_root);
 }
 
-void site_find(site *self, const char *path, waiter *who) {
+void site_find(site *self, const char *path, waiter *waiting) {
     resource *known = cache_find(&self->cache, path);
     if (known)
-        resource_await(known, who);
+        resource_await(known, waiting);
     else
-        look_up(self, path, who);
+        look_up(self, path, waiting);
 }

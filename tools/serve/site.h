@@ -12,6 +12,6 @@ typedef struct site {
 } site;
 
 /* Calls the waiter with what `path` names, perhaps at once, or with NULL if memory ran out. */
-void site_find(site *self, const char *path, waiter *who);
+void site_find(site *self, const char *path, waiter *waiting);
 
 #endif

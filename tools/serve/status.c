@@ -3,8 +3,8 @@
 #define STATUS(code, reason, explanation)                                                          \
     { (code), #code " " reason, (explanation) }
 
-const status_words *status_describe(int status) {
-    static const status_words all[] = {
+const status_text *status_describe(int status) {
+    static const status_text all[] = {
         STATUS(200, "OK", ""),
         STATUS(206, "Partial Content", ""),
         STATUS(304, "Not Modified", ""),
@@ -22,7 +22,7 @@ const status_words *status_describe(int status) {
         STATUS(503, "Service Unavailable", "too many connections or open files; try again soon"),
         STATUS(505, "HTTP Version Not Supported", "only HTTP/1.0 and HTTP/1.1 are supported"),
         STATUS(500, "Internal Server Error", "the file could not be read")};
-    const status_words *words = all;
+    const status_text *words = all;
     while (words->status != status && words->status != 500)
         words++;
     return words;

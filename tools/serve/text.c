@@ -82,7 +82,7 @@ static size_t decode_utf8(const unsigned char *bytes, uint32_t *character) {
     return *character < least[size] || *character > 0x10FFFF || is_surrogate ? 0 : size;
 }
 
-/* What stands for `character` in a page, or NULL if it stands for itself. */
+/* The HTML replacement for `character`, or NULL if it needs none. */
 static const char *html_escape(uint32_t character) {
     switch (character) {
     case '&':

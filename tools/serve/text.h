@@ -1,4 +1,4 @@
-/* A string that grows, and the escapes that keep foreign bytes from being read as syntax. */
+/* A growable byte buffer, with functions that escape untrusted bytes for URLs, HTML and logs. */
 #ifndef SERVE_TEXT_H
 #define SERVE_TEXT_H
 
@@ -13,7 +13,7 @@ typedef struct text {
     size_t size;
     size_t capacity;
     bool on_heap;
-    bool failed; /* memory ran out, and something is missing; look once, at the end */
+    bool failed; /* an append failed for lack of memory; check once, at the end */
 } text;
 
 /* An empty text that uses `array` for as long as it fits there. */

@@ -2,9 +2,9 @@
 # What the targets that boot a kernel in QEMU share. Each defines download_kernel, which leaves a
 # kernel's package in the current folder.
 packages=(qemu-system-x86 busybox-static cpio e2fsprogs)
-suites='[a-z-]+' # those that run without --thorough
+suites='[a-z-]+' # the suites that run without --thorough
 
-# In the order in which they load. Not every kernel has all of them.
+# Kernel modules, in load order. Not every kernel has all of them.
 modules=(virtio_ring virtio virtio_pci_legacy_dev virtio_pci_modern_dev virtio_pci virtio_blk
     netfs fscache 9pnet 9pnet_virtio 9p crc16 crc32c_generic mbcache jbd2 ext4)
 

@@ -3,11 +3,11 @@
 # shellcheck source=tools/targets/guest.bash
 source "$root/tools/targets/guest.bash"
 
-# Those that depend most on the kernel.
+# The suites that depend most on the kernel.
 # shellcheck disable=SC2034 # for guest.bash
 suites='core|embed|layer|model|proxy|storage|system'
 
-# From this machine's Debian mirror, with package lists of its own, so that apt's stay as they are.
+# Downloads from this machine's Debian mirror. It uses separate package lists, so apt's are unchanged.
 download_kernel() {
     local mirror keys=/usr/share/keyrings/debian-archive
     # shellcheck disable=SC2016 # apt expands it

@@ -1,7 +1,7 @@
 # shellcheck shell=bash disable=SC2034,SC2154 # tools/cross uses and sets these
 packages=(musl-tools)
 
-# musl-gcc sees only musl's headers, so it is lent the kernel's.
+# musl-gcc sees only musl's headers, so the kernel's headers are added.
 check_target() {
     mkdir -p "$folder/kernel"
     ln -sf /usr/include/{linux,asm-generic} "/usr/include/$(gcc -print-multiarch)/asm" \

@@ -21,10 +21,10 @@ check_target() {
 
     export WINEPREFIX=$folder/wine WINEDEBUG=-all WINEDLLOVERRIDES=mscoree,mshtml=
     make_wine_prefix
-    # One server for all the tests. It belongs to this prefix, and takes its processes with it.
+    # One server for all the tests. Stopping it ends only the processes of this prefix.
     wineserver --persistent
     trap 'wineserver --kill' EXIT
-    wine cmd /c exit &>/dev/null # or what starts with the first program would hold its output open
+    wine cmd /c exit &>/dev/null # start Wine's services now, or they would hold a test's output open
     run_tests
     echo "$(count_tests "$folder/tests.log") under Wine"
 }

@@ -1,6 +1,6 @@
-/* What both ends of a connection share. */
-#ifndef RPC_WIRE_H
-#define RPC_WIRE_H
+/* Sends and receives frames, for both the client and the server. */
+#ifndef RPC_TRANSPORT_H
+#define RPC_TRANSPORT_H
 
 #include "frame.h"
 
@@ -10,7 +10,8 @@ enum {
     RPC_CALLS_MAX = 256 /* at once on one connection */
 };
 
-/* Beside the library's errors, which mean the same on every platform and so can be sent too. */
+/* The protocol's own errors. A reply can also carry a PRO_E*, since those are the same on every
+ * platform. */
 enum {
     RPC_EMETHOD = -1000,
     RPC_EOVERLOAD = -1001,
@@ -23,20 +24,20 @@ const char *rpc_strerror(int error);
 /* A result whose `pointer` owns a copy of `bytes` bytes and a NUL, or PRO_ENOMEM. Any thread. */
 pro_result rpc_body(const void *data, size_t size);
 
-typedef struct rpc_wire {
+typedef struct rpc_transport {
     pro_reader *reader;
     pro_writer *writer; /* takes a frame whole or not at all, so a deadline never cuts one */
-} rpc_wire;
+} rpc_transport;
 
 /* Close it even if opening failed. */
-int rpc_wire_open(rpc_wire *wire, pro_handle *socket);
-void rpc_wire_close(rpc_wire *wire);
+int rpc_transport_open(rpc_transport *transport, pro_handle *socket);
+void rpc_transport_close(rpc_transport *transport);
 
 /* In a fiber, waits for the next frame, which must be of `kind`. It points into `*storage`, which
  * has a NUL after the body and which the caller frees, whatever the outcome. */
-int rpc_receive(rpc_wire *wire, rpc_kind kind, rpc_frame *frame, uint8_t **storage);
+int rpc_receive(rpc_transport *transport, rpc_kind kind, rpc_frame *frame, uint8_t **storage);
 
 /* In a fiber, waits until the writer has accepted the frame. */
-int rpc_send(rpc_wire *wire, const rpc_frame *frame);
+int rpc_send(rpc_transport *transport, const rpc_frame *frame);
 
 #endif

@@ -1,9 +1,9 @@
-#include "wire.h"
+#include "transport.h"
 
 #include <stdlib.h>
 #include <string.h>
 
-#define BODY_TIME (30 * PRO_SECOND) /* a peer that stalls after a header holds memory */
+#define BODY_TIMEOUT (30 * PRO_SECOND) /* a peer that stalls after a header holds memory */
 
 const char *rpc_strerror(int error) {
     switch (error) {
@@ -31,28 +31,28 @@ pro_result rpc_body(const void *data, size_t size) {
     return result;
 }
 
-int rpc_wire_open(rpc_wire *wire, pro_handle *socket) {
-    *wire = (rpc_wire){0};
-    int error = pro_reader_create(socket, &wire->reader);
-    return error ? error : pro_writer_create(socket, RPC_FRAME_MAX, &wire->writer);
+int rpc_transport_open(rpc_transport *transport, pro_handle *socket) {
+    *transport = (rpc_transport){0};
+    int error = pro_reader_create(socket, &transport->reader);
+    return error ? error : pro_writer_create(socket, RPC_FRAME_MAX, &transport->writer);
 }
 
-void rpc_wire_close(rpc_wire *wire) {
-    pro_reader_destroy(wire->reader);
-    pro_writer_destroy(wire->writer);
-    *wire = (rpc_wire){0};
+void rpc_transport_close(rpc_transport *transport) {
+    pro_reader_destroy(transport->reader);
+    pro_writer_destroy(transport->writer);
+    *transport = (rpc_transport){0};
 }
 
-int rpc_receive(rpc_wire *wire, rpc_kind kind, rpc_frame *frame, uint8_t **storage) {
+int rpc_receive(rpc_transport *transport, rpc_kind kind, rpc_frame *frame, uint8_t **storage) {
     *storage = NULL;
     uint8_t header[RPC_HEADER_SIZE];
-    int error = pro_await(pro_reader_read_exactly(wire->reader, header, sizeof header)).error;
+    int error = pro_await(pro_reader_read_exactly(transport->reader, header, sizeof header)).error;
     if (error)
         return error;
-    rpc_verdict verdict = rpc_parse_frame(header, sizeof header, frame);
-    if (verdict == RPC_TOO_LONG)
+    rpc_parse_status status = rpc_parse_frame(header, sizeof header, frame);
+    if (status == RPC_TOO_LONG)
         return PRO_ETOOLONG;
-    if (verdict == RPC_MALFORMED || frame->kind != kind)
+    if (status == RPC_MALFORMED || frame->kind != kind)
         return RPC_EPROTOCOL;
 
     size_t size = rpc_frame_size(frame);
@@ -62,19 +62,19 @@ int rpc_receive(rpc_wire *wire, rpc_kind kind, rpc_frame *frame, uint8_t **stora
     memcpy(bytes, header, sizeof header);
     bytes[size] = '\0';
     pro_request rest =
-        pro_reader_read_exactly(wire->reader, bytes + sizeof header, size - sizeof header);
-    if (verdict == RPC_NEEDS_MORE)
-        error = pro_await(pro_timeout(rest, BODY_TIME)).error;
+        pro_reader_read_exactly(transport->reader, bytes + sizeof header, size - sizeof header);
+    if (status == RPC_NEEDS_MORE)
+        error = pro_await(pro_timeout(rest, BODY_TIMEOUT)).error;
     rpc_parse_frame(bytes, size, frame);
     return error;
 }
 
-int rpc_send(rpc_wire *wire, const rpc_frame *frame) {
+int rpc_send(rpc_transport *transport, const rpc_frame *frame) {
     uint8_t *bytes = malloc(rpc_frame_size(frame));
     if (!bytes)
         return PRO_ENOMEM;
     rpc_encode_frame(bytes, frame);
-    int error = pro_await(pro_writer_write(wire->writer, bytes, rpc_frame_size(frame))).error;
+    int error = pro_await(pro_writer_write(transport->writer, bytes, rpc_frame_size(frame))).error;
     free(bytes);
     return error;
 }

@@ -1,4 +1,4 @@
-#include "host.h"
+#include "system.h"
 
 #include <proactor/signal.h>
 
@@ -11,18 +11,18 @@
 #include <sys/resource.h>
 #include <unistd.h>
 
-bool host_prepare(void) {
+bool system_prepare(void) {
     setlocale(LC_CTYPE, "");
     setvbuf(stderr, NULL, _IOLBF, BUFSIZ);
-    /* Both become errors, after which a partial file is still cleaned up. */
+    /* Ignored, these signals become write errors, so a partial file is still removed. */
     signal(SIGXFSZ, SIG_IGN);
     signal(SIGPIPE, SIG_IGN);
-    /* A copy must not get the number of a closed standard error, and with it our messages. */
+    /* If standard error is closed, a copy could get its descriptor and receive error messages. */
     return fcntl(STDERR_FILENO, F_GETFD) >= 0 ||
            dup2(open("/dev/null", O_RDONLY), STDERR_FILENO) == STDERR_FILENO;
 }
 
-unsigned host_reserve_descriptors(unsigned wanted) {
+unsigned system_reserve_descriptors(unsigned wanted) {
     struct rlimit limit;
     if (getrlimit(RLIMIT_NOFILE, &limit) != 0)
         return wanted;
@@ -32,18 +32,19 @@ unsigned host_reserve_descriptors(unsigned wanted) {
     int fd = STDERR_FILENO + 1; /* the library takes none below */
     for (; found < wanted && (rlim_t)fd < limit.rlim_cur; fd++)
         found += fcntl(fd, F_GETFD) < 0;
-    /* Once there are threads, Linux stalls for milliseconds each time that the table grows. */
+    /* Grow the descriptor table now. Once there are threads, Linux stalls for milliseconds each
+     * time it grows. */
     int highest = fcntl(STDERR_FILENO, F_DUPFD, fd - 1);
     if (highest >= 0)
         close(highest);
     return found;
 }
 
-bool host_has_terminal(void) {
+bool system_has_terminal(void) {
     return isatty(STDERR_FILENO);
 }
 
-unsigned host_terminal_width(void) {
+unsigned system_terminal_width(void) {
     struct winsize size;
     if (ioctl(STDERR_FILENO, TIOCGWINSZ, &size) != 0)
         return 0;
@@ -53,7 +54,7 @@ unsigned host_terminal_width(void) {
     return size.ws_col ? size.ws_col : 80;
 }
 
-unsigned host_heeded_signals(unsigned signals) {
+unsigned system_unignored_signals(unsigned signals) {
     for (unsigned one = 1; one <= signals; one <<= 1) {
         struct sigaction action;
         if (signals & one && sigaction(pro_signal_to_native(one), NULL, &action) == 0 &&
@@ -63,7 +64,7 @@ unsigned host_heeded_signals(unsigned signals) {
     return signals;
 }
 
-_Noreturn void host_die_by(unsigned signal) {
+_Noreturn void system_exit_by_signal(unsigned signal) {
     int native = pro_signal_to_native(signal);
     raise(native);
     exit(128 + native);

@@ -1,24 +1,25 @@
-/* It runs beside the copy and never holds it up. What it cannot read is left out: the total is only
- * an estimate, and the copy reports its own errors. */
-#include "survey.h"
+/* Counts files and bytes concurrently with the copy, which never waits for it. Errors are ignored:
+ * the total is only an estimate, and the copy reports its own. */
+#include "totals.h"
 
 #include "copier.h"
 
 #include <stdio.h>
 #include <stdlib.h>
 
-typedef struct unlisted {
-    struct unlisted *next;
+typedef struct pending_folder {
+    struct pending_folder *next;
     char *path;
-} unlisted;
+} pending_folder;
 
-typedef struct survey {
+typedef struct totals_walk {
     copier *copier;
-    unlisted *folders;
+    pending_folder *folders;
     bool has_stream;
-} survey;
+} totals_walk;
 
-static void count(survey *self, const char *parent, const char *name, const pro_file_info *info) {
+static void count(totals_walk *self, const char *parent, const char *name,
+                  const pro_file_info *info) {
     progress *totals = &self->copier->progress;
     bool recursive = self->copier->options.recursive;
     if (info->type != PRO_FILE_DIRECTORY) {
@@ -27,16 +28,16 @@ static void count(survey *self, const char *parent, const char *name, const pro_
         self->has_stream |= info->type != PRO_FILE_REGULAR && !recursive;
         return;
     }
-    unlisted *later = recursive ? malloc(sizeof *later) : NULL;
-    if (!later || asprintf(&later->path, "%s%s/", parent, name) < 0) {
-        free(later);
+    pending_folder *pending = recursive ? malloc(sizeof *pending) : NULL;
+    if (!pending || asprintf(&pending->path, "%s%s/", parent, name) < 0) {
+        free(pending);
         return;
     }
-    later->next = self->folders;
-    self->folders = later;
+    pending->next = self->folders;
+    self->folders = pending;
 }
 
-static void list(survey *self, const char *path) {
+static void list(totals_walk *self, const char *path) {
     pro_stream *entries;
     if (pro_stream_create(self->copier->loop, pro_list(NULL, path, PRO_LIST_INFO), 256, &entries))
         return;
@@ -48,8 +49,8 @@ static void list(survey *self, const char *path) {
     pro_await(pro_stream_finish(entries));
 }
 
-pro_result survey_sources(void *arg) {
-    survey self = {.copier = arg};
+pro_result totals_count(void *arg) {
+    totals_walk self = {.copier = arg};
     const cp_options *options = &self.copier->options;
     unsigned flags = options->recursive ? PRO_OPEN_NO_FOLLOW : 0;
     for (size_t i = 0; i < options->source_count; i++) {
@@ -57,7 +58,7 @@ pro_result survey_sources(void *arg) {
         if (!pro_await(pro_stat_at(NULL, options->sources[i], flags, &info)).error)
             count(&self, "", options->sources[i], &info);
     }
-    for (unlisted *next; (next = self.folders); free(next)) {
+    for (pending_folder *next; (next = self.folders); free(next)) {
         self.folders = next->next;
         if (!pro_fiber_cancelled())
             list(&self, next->path);

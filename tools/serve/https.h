@@ -1,0 +1,18 @@
+/* HTTPS. The build picks one of the files in https/. */
+#ifndef SERVE_HTTPS_H
+#define SERVE_HTTPS_H
+
+#include <proactor/proactor.h>
+
+struct pro_tls_config;
+
+/* Exits with a message if the files cannot be used. */
+struct pro_tls_config *https_load(const char *certificate_file, const char *key_file);
+
+/* NULL is ignored. */
+void https_release(struct pro_tls_config *config);
+
+/* Replaces `*socket` with a TLS handle over it, unless it returns an error. */
+int https_wrap(struct pro_tls_config *config, pro_handle **socket);
+
+#endif
