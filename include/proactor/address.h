@@ -28,8 +28,8 @@ typedef struct pro_address {
  * PRO_ENAMETOOLONG for a path that does not fit. */
 PRO_API int pro_address_parse(pro_address *address, const char *text);
 
-/* Writes the form that pro_address_parse reads, and returns `text`. A Unix socket with no name is
- * "unix:", and a zeroed address is "". */
+/* Formats the address as pro_address_parse reads it, and returns `text`. A Unix socket with no name
+ * is "unix:", and a zeroed address is "". */
 PRO_API const char *pro_address_format(const pro_address *address,
                                        char text[PRO_ADDRESS_TEXT_SIZE]);
 

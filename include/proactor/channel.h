@@ -23,8 +23,9 @@ typedef enum pro_channel_policy {
 typedef struct pro_channel_options {
     pro_channel_policy when_full;
     uint32_t reserved_flags;
-    /* Frees what an item owns, if it is dropped for room or still queued when the channel is
-     * destroyed. It runs inside the call that drops the item and must not use the channel. */
+    /* Frees what an item owns, if the item is dropped to make room or is still queued when the
+     * channel is destroyed. It runs inside the call that drops the item and must not use the
+     * channel. */
     void (*drop)(void *item, void *arg);
     void *drop_arg;
     uint64_t reserved[5];
@@ -39,8 +40,8 @@ PRO_API int pro_channel_create(pro_loop *loop, size_t item_size, size_t capacity
  * It is idempotent. */
 PRO_API void pro_channel_close(pro_channel *channel);
 
-/* Drops the queued items, closes the channel and gives it up, before or after the loop is
- * destroyed. Requests that were already submitted end safely. NULL is ignored. */
+/* Drops the queued items, and closes and frees the channel, before or after the loop is destroyed.
+ * Requests that were already submitted end safely. NULL is ignored. */
 PRO_API void pro_channel_destroy(pro_channel *channel);
 
 /* Completes once `*item`, which is borrowed until then, is queued or received. */
@@ -49,17 +50,19 @@ PRO_API pro_request pro_channel_send(pro_channel *channel, const void *item);
 /* Completes with the oldest item in `*item`, or with PRO_EOF. */
 PRO_API pro_request pro_channel_recv(pro_channel *channel, void *item);
 
-/* The same at once. Where the request would wait, they give PRO_EFULL and PRO_EAGAIN. */
+/* Sends or receives without waiting. Where the request would wait, a send gives PRO_EFULL and a
+ * receive PRO_EAGAIN. */
 PRO_API int pro_channel_try_send(pro_channel *channel, const void *item);
 PRO_API int pro_channel_try_recv(pro_channel *channel, void *item);
 
-/* Performs exactly one of `cases`, which are sends and receives without modifiers: the first in the
- * array that is ready, or else the first to become so. It completes with that case's error and its
- * index as `number`. The other cases move nothing. Put a timeout on the select itself; when it is
- * cancelled or times out, `number` is -1. The array is copied on submission. */
+/* Performs exactly one of `cases`, which are channel sends and receives with no timeout or other
+ * modifier. It picks the first in the array that is ready, or else the first to become ready. It
+ * completes with that case's error and its index as `number`. The other cases move nothing. Put a
+ * timeout on the select itself; when it is cancelled or times out, `number` is -1. The array is
+ * copied on submission. */
 PRO_API pro_request pro_select(const pro_request *cases, size_t count);
 
-/* How many items are queued, and how many have been dropped for room. */
+/* How many items are queued, and how many have been dropped to make room. */
 PRO_API size_t pro_channel_depth(const pro_channel *channel);
 PRO_API uint64_t pro_channel_dropped(const pro_channel *channel);
 

@@ -76,7 +76,7 @@ PRO_BEGIN_DECLS
     X(PRO_ECERTIFICATE, -101, "certificate not accepted")                                          \
     X(PRO_ETRUNCATED, -102, "the stream ended without a TLS shutdown")
 
-/* Values down to -999 are reserved. Programs may use any others for their own errors. */
+/* -1 to -999 are reserved. Programs may use any other value for their own errors. */
 enum pro_error {
 #define PRO_ERROR_ENUMERATOR(name, value, message) name = (value),
     PRO_ERRORS(PRO_ERROR_ENUMERATOR)
@@ -89,7 +89,7 @@ PRO_API const char *pro_strerror(int error);
 /* The static name of `error`, such as "PRO_ECONNREFUSED". Any thread. */
 PRO_API const char *pro_error_name(int error);
 
-/* The code for an errno value: 0 for 0, PRO_ESYSTEM where there is none. Any thread. */
+/* Converts an errno value: 0 for 0, and PRO_ESYSTEM if no code matches. Any thread. */
 PRO_API int pro_error_from_native(int native);
 
 PRO_END_DECLS

@@ -1,8 +1,8 @@
 /* Opening files, and working with open ones. path.h has the requests on names and directories.
  *
  * Paths are UTF-8, or on POSIX systems any bytes. A call that has reached the file system cannot be
- * taken back: cancelled then, it reports its real result. docs/storage.md says what is durable
- * when.
+ * interrupted, so an op that is cancelled then reports its real result. docs/storage.md says which
+ * requests make data durable.
  */
 #ifndef PROACTOR_FILE_H
 #define PROACTOR_FILE_H
@@ -23,12 +23,12 @@ enum pro_open_flags {
     /* Fail with PRO_EOUTSIDE if the path leaves the directory at any step, through "..", an
      * absolute path or a symlink. */
     PRO_OPEN_BENEATH = 1 << 8,
-    /* Bypass the page cache, or fail with PRO_ENOTSUP where the file cannot. Transfers that break
-     * pro_file_alignment give PRO_EALIGN. It makes nothing durable. */
+    /* Bypass the page cache, or fail with PRO_ENOTSUP where the file cannot. Transfers that are not
+     * aligned to pro_file_alignment give PRO_EALIGN. It makes nothing durable. */
     PRO_OPEN_DIRECT = 1 << 9,
-    /* Each write is durable when it completes, as if pro_sync_data had followed it. Writes that
-     * overlap in time fail together. After a failure such as PRO_ENOSPC, later syncs give
-     * PRO_EUNSYNCED; after PRO_EIO, later writes do too. */
+    /* Each write is durable when it completes, as if pro_sync_data had followed it. If a write
+     * fails, the writes that were in flight at the same time fail too. After a failure such as
+     * PRO_ENOSPC, later syncs give PRO_EUNSYNCED; after PRO_EIO, later writes do too. */
     PRO_OPEN_DATA_SYNC = 1 << 10
 };
 
@@ -49,7 +49,7 @@ typedef struct pro_timestamp {
     int64_t nanoseconds;
 } pro_timestamp;
 
-/* As the `nanoseconds` of a time to be set, it means the present. */
+/* In the `nanoseconds` of a time to be set, this means the current time. */
 #define PRO_TIMESTAMP_NOW INT64_C(-1)
 
 typedef struct pro_file_info {
@@ -65,7 +65,7 @@ typedef struct pro_file_info {
     pro_timestamp accessed;
     pro_timestamp modified;
     pro_timestamp changed;
-    uint64_t represented_device; /* the one that a device file stands for */
+    uint64_t represented_device; /* for a device file, its device number (st_rdev) */
     uint64_t reserved[6];
 } pro_file_info;
 
@@ -74,30 +74,30 @@ typedef struct pro_file_info {
  * without a reader gets PRO_ENODEV. */
 PRO_API pro_request pro_open(const char *path, unsigned flags, unsigned permissions);
 
-/* pro_open relative to `directory`, or to the working directory if that is NULL. Unless `info` is
- * NULL it describes the opened file, at no extra cost. */
+/* Like pro_open, relative to `directory`, or to the working directory if that is NULL. `info`,
+ * unless NULL, receives the opened file's metadata, at no extra cost. */
 PRO_API pro_request pro_open_at(pro_handle *directory, const char *path, unsigned flags,
                                 unsigned permissions, pro_file_info *info);
 
-/* Describes the file at `path`, following symlinks. */
+/* Stores the metadata of the file at `path`, following symlinks. */
 PRO_API pro_request pro_stat(const char *path, pro_file_info *info);
 
-/* pro_stat relative to `directory`, which may be NULL. With PRO_OPEN_NO_FOLLOW, the only flag that
- * it takes, it describes a symlink itself. */
+/* Like pro_stat, relative to `directory`, which may be NULL. The only flag is PRO_OPEN_NO_FOLLOW,
+ * which reports on a symlink itself, as lstat does. */
 PRO_API pro_request pro_stat_at(pro_handle *directory, const char *path, unsigned flags,
                                 pro_file_info *info);
 
-/* Describes an open file. */
+/* Stores the metadata of an open file. */
 PRO_API pro_request pro_stat_handle(pro_handle *file, pro_file_info *info);
 
-/* Reads `size` bytes at `offset`. It stops short, with success, only at the end of the file, and
- * gives PRO_EOF if there is not one byte. Positioned ops on a file run concurrently. */
+/* Reads `size` bytes at `offset`. A short read succeeds, and happens only at the end of the file.
+ * If no byte can be read there, it gives PRO_EOF. Positioned ops on a file run concurrently. */
 PRO_API pro_request pro_read_at(pro_handle *file, void *data, size_t size, uint64_t offset);
 
 /* Writes all `size` bytes at `offset`, or completes with an error and the count so far. */
 PRO_API pro_request pro_write_at(pro_handle *file, const void *data, size_t size, uint64_t offset);
 
-/* pro_read_at into, and pro_write_at from, several pieces in order. */
+/* Like pro_read_at and pro_write_at, with several iovecs in order. */
 PRO_API pro_request pro_readv_at(pro_handle *file, const pro_iovec *pieces, size_t count,
                                  uint64_t offset);
 PRO_API pro_request pro_writev_at(pro_handle *file, const pro_iovec *pieces, size_t count,
@@ -111,9 +111,9 @@ PRO_API pro_request pro_copy_range(pro_handle *from, uint64_t from_offset, pro_h
                                    uint64_t to_offset, uint64_t size);
 
 /* Writes `size` bytes of `file`, from `offset`, to `to`, in order with its other writes and under
- * the rules of pro_write. A socket that the library made gets them without a copy through user
- * space; a cold disk never blocks the loop. A file that ends early gives PRO_EOF and the count so
- * far. Closing either handle cancels it. */
+ * the rules of pro_write. If `to` is a socket that the library created, the data is not copied
+ * through user space. Reading an uncached file never blocks the loop. A file that ends early gives
+ * PRO_EOF and the count so far. Closing either handle cancels it. */
 PRO_API pro_request pro_send_file(pro_handle *to, pro_handle *file, uint64_t offset, uint64_t size);
 
 /* ---- Durability ---- */
@@ -121,11 +121,11 @@ PRO_API pro_request pro_send_file(pro_handle *to, pro_handle *file, uint64_t off
 /* Makes durable the writes that completed before it was submitted, and the file's metadata; for a
  * directory, its entries. Syncs that are submitted while one runs share the next system call.
  *
- * A failure may mean that the system has dropped the data, so it sticks: every later sync of this
- * handle gives PRO_EUNSYNCED. What cannot be synced at all, such as a pipe, gives PRO_EINVAL. */
+ * After a failure the system may have dropped the data, so every later sync of this handle gives
+ * PRO_EUNSYNCED. A handle that cannot be synced, such as a pipe, gives PRO_EINVAL. */
 PRO_API pro_request pro_sync(pro_handle *file);
 
-/* pro_sync of the data, and of only that metadata which is needed to read it, such as the size. */
+/* Like pro_sync, but covers only the data and the metadata needed to read it, as fdatasync does. */
 PRO_API pro_request pro_sync_data(pro_handle *file);
 
 /* ---- Direct I/O ---- */
@@ -136,15 +136,18 @@ typedef struct pro_alignment {
     uint32_t offset; /* of the offset in the file, and the size of each piece */
 } pro_alignment;
 
-/* What transfers on `file` must be multiples of: 1 and 1 unless it is open for direct I/O. */
+/* The alignment that transfers on `file` need. Both values are 1 unless it is open for direct
+ * I/O. */
 PRO_API pro_alignment pro_file_alignment(const pro_handle *file);
 
 /* Zeroed memory that is aligned for direct I/O on any file, or NULL. It takes whole pages from the
- * system, so allocate once and carve it up. Where the backend and the limit on locked memory allow,
- * it is registered with the kernel, which makes reads and writes of one piece inside it cheaper. */
+ * system, so allocate one large block and divide it. Where the backend and the limit on locked
+ * memory allow, it is registered with the kernel, which makes non-vectored reads and writes in it
+ * cheaper. */
 PRO_API void *pro_aligned_allocate(pro_loop *loop, size_t size);
 
-/* Frees it, with the same size, before or after the loop is destroyed. NULL is ignored. */
+/* Frees memory from pro_aligned_allocate, given the same size. It works before or after the loop is
+ * destroyed. NULL is ignored. */
 PRO_API void pro_aligned_free(pro_loop *loop, void *memory, size_t size);
 
 /* Whether all `size` bytes at `memory` are registered. Only speed depends on it. */
@@ -170,7 +173,7 @@ PRO_API pro_request pro_truncate(pro_handle *file, uint64_t size);
 
 /* Finds the first run of data at or after `offset`, and completes with its start as `number` and
  * its length as `bytes`. PRO_EOF means that the rest, if any, is a hole. A file system that cannot
- * tell reports it all as data. It borrows the file's position, so it takes its turn among the
+ * tell reports it all as data. It moves the file's position temporarily, so it is queued with the
  * handle's stream reads and must not overlap a stream write; positioned ops are not affected. */
 PRO_API pro_request pro_find_data(pro_handle *file, uint64_t offset);
 
@@ -194,7 +197,7 @@ PRO_API pro_request pro_set_permissions(pro_handle *file, unsigned permissions);
 PRO_API pro_request pro_set_times(pro_handle *file, const pro_timestamp *accessed,
                                   const pro_timestamp *modified);
 
-/* An owner or group that stays as it is. */
+/* Leaves the owner or group unchanged. */
 #define PRO_SAME_ID UINT32_MAX
 
 /* Sets the numeric owner and group. Either may be PRO_SAME_ID. */
@@ -204,17 +207,19 @@ PRO_API pro_request pro_set_owner(pro_handle *file, uint32_t owner, uint32_t gro
 
 enum pro_lock_flags {
     PRO_LOCK_SHARED = 1 << 0, /* others may hold shared locks too */
-    PRO_LOCK_WAIT = 1 << 1    /* wait for it, holding no thread, until cancelled */
+    PRO_LOCK_WAIT = 1 << 1 /* wait until the lock is free or the op is cancelled; uses no thread */
 };
 
 /* Takes an advisory lock on a whole file or directory, or gives PRO_ELOCKED. The lock belongs to
- * this opening of the file, so it keeps out other handles of this process too, and ends with
- * pro_unlock_file, the close or the process. A waiter notices a free lock within 50 ms, and waiters
- * are not served in order. Changing the kind of a held lock lets go of it first. */
+ * the open file, as with flock, so it excludes other handles in this process too. It ends with
+ * pro_unlock_file, the close, or the process's exit. A waiter notices a free lock within 50 ms, and
+ * waiters are not served in order. Changing between shared and exclusive releases the held lock
+ * first. */
 PRO_API pro_request pro_lock_file(pro_handle *file, unsigned flags);
 
-/* Succeeds also if no lock is held. Like pro_close it ignores cancels and deadlines, so it works in
- * a cancelled fiber, and as the last member of a pro_sequence that fails or is cancelled. */
+/* Releases the lock, and succeeds even if none is held. Like pro_close it ignores cancels and
+ * deadlines, so it works in a cancelled fiber, and as the last member of a pro_sequence that fails
+ * or is cancelled. */
 PRO_API pro_request pro_unlock_file(pro_handle *file);
 
 PRO_END_DECLS

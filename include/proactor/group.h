@@ -20,7 +20,7 @@ typedef struct pro_group pro_group;
 /* The most loops in a group. More give PRO_EINVAL. */
 #define PRO_GROUP_MAX 1024
 
-/* In place of an index: the running loop with the lowest pro_group_load. Equals take turns. */
+/* In place of an index: the running loop with the lowest pro_group_load. Ties go round-robin. */
 #define PRO_LEAST_LOADED SIZE_MAX
 
 /* How many CPUs the caller may keep busy: those of its affinity mask, or its cgroup's quota rounded
@@ -29,8 +29,8 @@ PRO_API size_t pro_cpu_count(void);
 
 /* Zero means the default in every field. The hooks run on the thread of the loop in question. */
 typedef struct pro_group_options {
-    size_t size;                  /* how many loops; pro_cpu_count() */
-    const pro_loop_options *loop; /* for each of them; its allocator serves the group too */
+    size_t size;                  /* the number of loops; default: pro_cpu_count() */
+    const pro_loop_options *loop; /* Options for each loop. The group uses their allocator too. */
 
     /* Prepares one loop. Loops start one at a time, in order. It is not a handler, so it may use
      * pro_block_on, but not to wait for a later loop. An error fails pro_group_create, whose reason
@@ -43,7 +43,8 @@ typedef struct pro_group_options {
     void (*on_end)(size_t index, int error, void *arg);
     void *arg;
 
-    /* By default the allowed CPUs are dealt out among the loops, and each stays on its own. */
+    /* By default the allowed CPUs are divided among the loops, and each loop is pinned to its
+     * share. This turns pinning off. */
     bool unpinned;
     uint8_t reserved_flags[7];
     uint64_t reserved[8];
@@ -53,14 +54,16 @@ typedef struct pro_group_options {
  * the loops that had started have ended, `*group` is NULL and `why` says more. */
 PRO_API int pro_group_create(pro_group **group, const pro_group_options *options, pro_reason *why);
 
-/* How many loops it began with. */
+/* The number of loops that the group was created with. */
 PRO_API size_t pro_group_size(const pro_group *group);
 
-/* The group of `loop` and its index there; NULL and SIZE_MAX if it has none. On its thread. */
+/* The group of `loop` and its index there; NULL and SIZE_MAX if it has none. Call them on the
+ * loop's thread. */
 PRO_API pro_group *pro_group_of(pro_loop *loop);
 PRO_API size_t pro_group_index(pro_loop *loop);
 
-/* A loop's foreground ops as of its last turn, plus what the group has sent it since. */
+/* A loop's load: its foreground ops as of its last turn, plus the calls and connections that the
+ * group has sent it since. */
 PRO_API size_t pro_group_load(const pro_group *group, size_t index);
 
 /* ---- Running things on a loop. `index` may be PRO_LEAST_LOADED. One that is out of range gives
@@ -71,7 +74,7 @@ PRO_API int pro_group_post(pro_group *group, size_t index, pro_post_fn *function
 
 typedef pro_result pro_group_call_fn(pro_loop *loop, void *arg);
 
-/* Has a loop of the group call `function`, and completes with what that returns. Submit it on any
+/* Calls `function` on a loop of the group, and completes with what that returns. Submit it on any
  * loop, in the group or not; pro_async makes it a future. It completes only once `function` has
  * returned, or was cancelled before its turn and will never run, so `arg` may be on a stack.
  *
@@ -80,8 +83,8 @@ typedef pro_result pro_group_call_fn(pro_loop *loop, void *arg);
 PRO_API pro_request pro_group_call(pro_group *group, size_t index, pro_group_call_fn *function,
                                    void *arg);
 
-/* pro_group_call for pro_fiber_run. A cancel or deadline reaches the fiber, and the request
- * completes when that has ended. `options` may be NULL. */
+/* Like pro_group_call, but runs `function` in a fiber. A cancel or deadline cancels the fiber, and
+ * the request completes once the fiber has ended. `options` may be NULL. */
 PRO_API pro_request pro_group_fiber(pro_group *group, size_t index, pro_fiber_fn *function,
                                     void *arg, const pro_fiber_options *options);
 
@@ -95,8 +98,8 @@ typedef enum pro_spread {
 
 /* Zero means the default in every field. */
 typedef struct pro_group_listen_options {
-    /* An address that is in use gives PRO_EADDRINUSE however connections are spread. Set
-     * `reuse_port` here only to share it with other processes on purpose. */
+    /* An address that is in use gives PRO_EADDRINUSE with every `spread`. Set `reuse_port` here
+     * only to share the port with other processes. */
     pro_socket_options socket;
     pro_spread spread;
     uint32_t reserved_flags;
@@ -108,33 +111,33 @@ typedef struct pro_group_listen_options {
     uint64_t reserved[8];
 } pro_group_listen_options;
 
-/* Gets a new connection, which it owns, on the thread of loop `index`. */
+/* Receives a new connection on the thread of loop `index`, and owns the socket. */
 typedef void pro_connection_fn(pro_handle *socket, size_t index, void *arg);
 
 /* Listens on `address` until the group is drained or stopped, and gives each connection to
  * `function` on one of the loops. Clients can connect as soon as it returns. `bound`, unless NULL,
- * gets the address with the port that was picked. `options` may be NULL. The listener of a loop
- * that ends early moves to another. Should accepting fail on every listener, the group drains for 5
- * s and ends with that error. Gives PRO_ECLOSED once a drain or stop has begun. */
+ * gets the address with the port that was picked. `options` may be NULL. If a loop ends early, its
+ * listener moves to another loop. If accepting fails on every listener, the group drains for 5 s
+ * and ends with that error. Gives PRO_ECLOSED once a drain or stop has begun. */
 PRO_API int pro_group_listen(pro_group *group, const pro_address *address,
                              pro_connection_fn *function, void *arg,
                              const pro_group_listen_options *options, pro_address *bound);
 
-/* pro_group_listen with a fiber for each connection, as in pro_serve. */
+/* Like pro_group_listen, with a fiber for each connection, as in pro_serve. */
 PRO_API int pro_group_serve(pro_group *group, const pro_address *address, pro_serve_fn *function,
                             void *arg, const pro_group_listen_options *options, pro_address *bound);
 
 /* ---- Ending. A loop ends by being destroyed, on its own thread, which cancels its ops. ---- */
 
-/* Begins a graceful end, and returns at once. The group's listeners close and `on_drain` is called.
- * All loops run on, and can call each other, until none has a foreground op left or `grace` has
- * passed; that may be PRO_FOREVER. Only the first drain counts. */
+/* Begins a graceful shutdown, and returns at once. The group's listeners close and `on_drain` is
+ * called. All loops keep running, and can call each other, until none has a foreground op left or
+ * `grace`, which may be PRO_FOREVER, has passed. Later calls do nothing. */
 PRO_API void pro_group_drain(pro_group *group, pro_time grace);
 
-/* Has every loop end after its current turn, even during a drain. Returns at once. */
+/* Ends every loop after its current turn, even during a drain. Returns at once. */
 PRO_API void pro_group_stop(pro_group *group);
 
-/* Ends `loop` alone after its current turn, with `error`. pro_loop_stop does so without an error.
+/* Ends only `loop`, after its current turn, with `error`. pro_loop_stop does so without an error.
  * On the loop's thread. Does nothing to a loop that is in no group. */
 PRO_API void pro_group_fail(pro_loop *loop, int error);
 

@@ -31,22 +31,24 @@ PRO_API void pro_handle_close(pro_handle *handle);
  * that close if there was one. Cancels and deadlines do not affect it. */
 PRO_API pro_request pro_close(pro_handle *handle);
 
-/* Ends the handle's ops with PRO_ETIMEDOUT whenever they have all been waiting for `timeout`
- * without a byte moved or a result delivered. The handle stays open. 0 turns it off. */
+/* Sets an idle timeout: if all of the handle's ops have waited for `timeout` with no byte
+ * transferred and no result delivered, they end with PRO_ETIMEDOUT. The handle stays open. 0 turns
+ * it off. */
 PRO_API int pro_handle_set_idle_timeout(pro_handle *handle, pro_time timeout);
 
-/* The loop that the handle belongs to, and what it is a handle of. */
+/* The handle's loop, and its type. */
 PRO_API pro_loop *pro_handle_loop(const pro_handle *handle);
 PRO_API pro_handle_type pro_handle_type_of(const pro_handle *handle);
 
-/* The descriptor, which stays the handle's; -1 once it is closed. */
+/* The descriptor, which the handle still owns; -1 once it is closed. */
 PRO_API pro_fd pro_handle_fd(const pro_handle *handle);
 
 enum pro_adopt_flags {
     /* The handle closes the descriptor. Without this flag it is borrowed and stays open. */
     PRO_ADOPT_OWN = 1 << 0,
-    /* The library may make it non-blocking, which is faster, until the handle lets go of it. All
-     * who share the open file see that, so leave this off for standard streams. */
+    /* The library may make the descriptor non-blocking, which is faster, until the handle is closed
+     * or detached. That affects every process that shares the open file, so leave this off for
+     * standard streams. */
     PRO_ADOPT_NONBLOCK = 1 << 1
 };
 
@@ -62,19 +64,20 @@ PRO_API int pro_handle_detach(pro_handle *handle);
 /* Makes a pipe. The caller owns both handles. */
 PRO_API int pro_pipe(pro_loop *loop, pro_handle **reader, pro_handle **writer);
 
-/* A handle on its way between loops: a plain value that any thread may carry. */
+/* A handle in transit between loops. It is a plain value, and may be passed to any thread. */
 typedef struct pro_parcel {
     uint64_t opaque[8];
 } pro_parcel;
 
-/* Moves the descriptor and settings of an idle handle into `parcel`, leaving the handle closed and
- * still to be released. Errors are those of pro_handle_detach. */
+/* Moves the descriptor and settings of an idle handle into `parcel`. The handle is then closed, and
+ * the caller must still release it. Errors are those of pro_handle_detach. */
 PRO_API int pro_handle_pack(pro_handle *handle, pro_parcel *parcel);
 
-/* Makes a handle on `loop` from a parcel, once. On an error an owned descriptor is closed. */
+/* Makes a handle on `loop` from a parcel. A parcel can be unpacked only once. On an error, an owned
+ * descriptor is closed. */
 PRO_API int pro_handle_unpack(pro_loop *loop, const pro_parcel *parcel, pro_handle **handle);
 
-/* Gives up a parcel that will not be unpacked, closing an owned descriptor. Any thread. */
+/* Discards a parcel that will not be unpacked, and closes an owned descriptor. Any thread. */
 PRO_API void pro_parcel_discard(const pro_parcel *parcel);
 
 PRO_END_DECLS

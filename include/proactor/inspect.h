@@ -1,4 +1,4 @@
-/* What a loop runs on, and what it is doing. */
+/* Inspecting a loop: its backend, settings, counters, stalls and pending ops. */
 #ifndef PROACTOR_INSPECT_H
 #define PROACTOR_INSPECT_H
 
@@ -25,7 +25,7 @@ typedef struct pro_loop_info {
     uint32_t work_threads;
     uint32_t io_share;
     bool embedded;
-    pro_time spin; /* 0 if it never does */
+    pro_time spin; /* 0 if the loop never spins */
     uint64_t reserved[10];
 } pro_loop_info;
 
@@ -47,11 +47,11 @@ typedef struct pro_loop_stats {
     uint64_t ready_depth; /* handlers and tasks that wait for their turn */
 
     /* The rest are totals or maxima so far. */
-    uint64_t tasks_run;       /* handlers and tasks, not posts; divide by `turns` for a batch */
+    uint64_t tasks_run;       /* handlers and tasks, but not posts */
     uint64_t largest_batch;   /* the most of those in one turn */
-    uint64_t turns_cut_short; /* turns that left some for the next */
-    /* The loop's own calls to wait, submit, watch and transfer. Not those that set up or close a
-     * descriptor, nor those of workers. */
+    uint64_t turns_cut_short; /* turns that left handlers or tasks for the next turn */
+    /* System calls that the loop's thread made to wait, submit, watch descriptors and transfer
+     * data. Calls that set up or close a descriptor, and those of workers, are not counted. */
     uint64_t system_calls;
     uint64_t submissions;        /* entries given to io_uring; 0 on a reactor */
     uint64_t submission_batches; /* the system calls that carried them */
@@ -59,14 +59,14 @@ typedef struct pro_loop_stats {
     uint64_t stalls; /* reports to the stall hook */
 
     /* These advance only while pro_loop_measure is on. */
-    pro_time time_in_kernel;   /* asking for completions or events, asleep or not */
-    pro_time time_in_handlers; /* and in tasks, posts and fibers */
-    uint64_t ready_waits;      /* samples of the wait for a turn, each of the last in the queue */
+    pro_time time_in_kernel;   /* polling for completions or events, sleep included */
+    pro_time time_in_handlers; /* tasks, posts and fibers included */
+    /* The number of samples. Each times how long the last entry of the ready queue waits to run. */
+    uint64_t ready_waits;
     pro_time ready_wait_total;
     pro_time ready_wait_longest;
 
-    /* What counts against `buffer_pool_bytes` now: buffers that are lent, and those kept for reuse.
-     */
+    /* The bytes that count against `buffer_pool_bytes` now: lent, and kept for reuse. */
     uint64_t buffer_bytes_lent;
     uint64_t buffer_bytes_idle;
     uint64_t reserved[5];
@@ -77,7 +77,8 @@ PRO_API pro_loop_stats pro_loop_get_stats(const pro_loop *loop);
 
 /* ---- Times, and counts by kind ---- */
 
-/* Room for the name of a kind or a fiber, and for that of a function. Longer ones are cut. */
+/* Buffer sizes for the name of a request kind or fiber, and of a function. Longer names are
+ * truncated. */
 #define PRO_NAME_SIZE 32
 #define PRO_FUNCTION_NAME_SIZE 64
 
@@ -86,7 +87,8 @@ PRO_API pro_loop_stats pro_loop_get_stats(const pro_loop *loop);
  * PRO_ENOMEM. */
 PRO_API int pro_loop_measure(pro_loop *loop, bool on);
 
-/* The most kinds that are told apart. The last entry, "other", then counts all the rest. */
+/* The most kinds that are counted separately. Beyond that, the last entry, "other", counts the
+ * rest. */
 #define PRO_KINDS_MAX 128
 
 typedef struct pro_kind_stats {
@@ -108,29 +110,30 @@ PRO_API size_t pro_loop_get_kind_stats(const pro_loop *loop, pro_kind_stats *kin
 
 /* ---- Stalls ---- */
 
-/* Any function, cast. */
+/* A generic function type. Cast any function to it. */
 typedef void pro_code(void);
 
-/* The strings live until the hook returns. Only the library makes one, so it may grow. */
+/* A stall report. The strings are valid until the hook returns. Later versions may add fields. */
 typedef struct pro_stall {
     pro_time duration;
-    const char *kind;  /* of the request whose result it was given, or "task" or "post" */
-    const char *fiber; /* the fiber's name; NULL if it was none */
+    const char *kind;  /* the kind of request that completed, or "task" or "post" */
+    const char *fiber; /* the fiber's name; NULL if it was not a fiber */
     pro_code *function;
     const char *function_name; /* as pro_function_name gives it */
-    void *arg;                 /* the function's, which it may have freed */
-    const char *text;          /* all that as one line for a log, with names escaped */
+    void *arg;                 /* the function's argument; may have been freed */
+    const char *text;          /* the report as one line for a log, with names escaped */
 } pro_stall;
 
 typedef void pro_stall_fn(pro_loop *loop, const pro_stall *stall, void *arg);
 
-/* Calls `hook` whenever a handler, task, post or fiber has held the loop for `threshold` or longer,
- * once it has let go. The hook may do what a handler may. NULL removes it. Inside a handler, it
- * takes effect with the next turn. Gives PRO_EINVAL, PRO_ECLOSED or PRO_ENOMEM. */
+/* Calls `hook` after a handler, task, post or fiber has blocked the loop for `threshold` or longer.
+ * The hook may do what a handler may. NULL removes it. Inside a handler, it takes effect with the
+ * next turn. Gives PRO_EINVAL, PRO_ECLOSED or PRO_ENOMEM. */
 PRO_API int pro_loop_on_stall(pro_loop *loop, pro_time threshold, pro_stall_fn *hook, void *arg);
 
-/* For a layer whose handler is about to call code of the program's: until that handler returns or
- * calls this again, stalls and traces name `function` and `fiber`, which may be NULL, instead. */
+/* For a wrapper whose handler is about to call application code. Until that handler returns or
+ * calls this again, stall reports and traces name `function` and `fiber` instead of the handler.
+ * `fiber` may be NULL. */
 PRO_API void pro_loop_attribute(pro_loop *loop, pro_code *function, void *arg, const char *fiber);
 
 /* Stores and returns the name of `function`, static or not. From a stripped program it is
@@ -168,7 +171,7 @@ typedef void pro_op_visitor(pro_op *op, void *arg);
 /* Visits every op in flight, the library's own included. */
 PRO_API void pro_loop_each_op(const pro_loop *loop, pro_op_visitor *visit, void *arg);
 
-/* The strings live until the visitor returns. Only the library makes one, so it may grow. */
+/* The strings are valid until the visitor returns. Later versions may add fields. */
 typedef struct pro_fiber_info {
     const char *name;
     const char *state;  /* "starting", "running", "waiting", "draining" (for children) or "ended" */
@@ -184,14 +187,15 @@ typedef void pro_fiber_visitor(const pro_fiber_info *fiber, void *arg);
 /* Visits every fiber whose end has not been delivered, under the rules of pro_loop_each_op. */
 PRO_API void pro_loop_each_fiber(const pro_loop *loop, pro_fiber_visitor *visit, void *arg);
 
-/* Takes the next piece of a text, and returns 0, or an error that ends the writing. */
+/* Receives the next piece of output. Returns 0, or an error that stops the output. */
 typedef int pro_text_fn(const char *text, size_t size, void *arg);
 
 /* A pro_text_fn whose `arg` is a FILE *. */
 PRO_API int pro_text_to_file(const char *text, size_t size, void *file);
 
-/* Writes a line for every op and fiber, with its age. It allocates nothing from the loop. The sink
- * is bound as a visitor is. Gives PRO_EINVAL, PRO_ECLOSED or the first error of `sink`. */
+/* Writes a line for every op and fiber, with its age. It allocates nothing from the loop. Like a
+ * visitor, `sink` must not submit, cancel, close or release anything. Gives PRO_EINVAL, PRO_ECLOSED
+ * or the first error of `sink`. */
 PRO_API int pro_loop_dump(const pro_loop *loop, pro_text_fn *sink, void *arg);
 
 /* ---- The build ---- */

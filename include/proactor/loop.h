@@ -15,13 +15,14 @@ typedef struct pro_allocator {
     void *state;
 } pro_allocator;
 
-/* What the io_uring backend uses where the kernel has it. Without one, it uses the plain form. */
+/* Optional io_uring features. The backend uses each one that the kernel supports, and works without
+ * the others. */
 enum pro_feature {
     PRO_FEATURE_SINGLE_ISSUER = 1 << 0,
     PRO_FEATURE_DEFER_TASKRUN = 1 << 1,
     PRO_FEATURE_SUBMIT_ALL = 1 << 2,
     PRO_FEATURE_REGISTERED_RING = 1 << 3,
-    /* These three are never used, since they take input before the program has asked for it. */
+    /* These three are never used, because they take input before the program has asked for it. */
     PRO_FEATURE_MULTISHOT_ACCEPT = 1 << 4,
     PRO_FEATURE_BUFFER_RING = 1 << 5,
     PRO_FEATURE_MULTISHOT_RECV = 1 << 6,
@@ -30,9 +31,9 @@ enum pro_feature {
     PRO_FEATURE_PIPE_NOSIGNAL = 1 << 9,
     PRO_FEATURE_SQPOLL = 1 << 10,            /* opt-in */
     PRO_FEATURE_REGISTERED_FILES = 1 << 11,  /* for busy handles */
-    PRO_FEATURE_REGISTERED_MEMORY = 1 << 12, /* that of pro_aligned_allocate */
+    PRO_FEATURE_REGISTERED_MEMORY = 1 << 12, /* for memory from pro_aligned_allocate */
     PRO_FEATURE_MULTISHOT_POLL = 1 << 13,    /* one for each busy stream socket */
-    /* Those that this header knows. To disable later ones too, use UINT32_MAX. */
+    /* All features that this header knows. To disable future ones too, use UINT32_MAX. */
     PRO_FEATURE_ALL = (1 << 14) - 1
 };
 
@@ -43,32 +44,39 @@ typedef struct pro_loop_options {
     const char *backend;
     const pro_allocator *allocator;
     /* The capacity of a pool buffer, 64 bytes to 16 MiB. If this is set, every receive may fill a
-     * whole buffer, and each counts in full against the pool. Default: 128 KiB, halved as far as
-     * 16 KiB while the pool has room for fewer than 2,048; see buffer.h for how those count. */
+     * whole buffer, and each buffer counts in full against the pool's limit. Default: 128 KiB,
+     * halved until the pool holds 2,048 buffers or the size is 16 KiB; buffer.h says how those are
+     * counted. */
     size_t buffer_size;
-    size_t buffer_pool_bytes; /* the pool's limit, from 2 to 65,536 times `buffer_size`; 256 MiB */
-    /* How many buffers one handle's receives may have out. Default: as many as make 1/64 of the
-     * pool, and at least 2; fewer when the pool runs low. */
+    /* The buffer pool's limit, from 2 to 65,536 times `buffer_size`. Default: 256 MiB. */
+    size_t buffer_pool_bytes;
+    /* How many buffers received from one handle the program may hold. Default: 1/64 of the pool and
+     * at least 2, but fewer when the pool runs low. */
     uint32_t buffers_per_handle;
-    uint32_t ring_entries;       /* io_uring's submission queue, at most 32,768; 1,024 */
-    uint32_t completion_entries; /* its completion queue, at least as long; 4 x ring_entries */
+    /* The size of io_uring's submission queue, at most 32,768. Default: 1,024. */
+    uint32_t ring_entries;
+    /* The size of its completion queue, at least `ring_entries`. Default: 4 times that. */
+    uint32_t completion_entries;
     /* The most handlers that a turn runs beyond those ready when it began. Default: 256, or fewer
      * once the turn has taken 500 microseconds. */
     uint32_t turn_budget;
-    uint32_t inbox_limit;      /* posts that may wait, up to 4,194,304; 16,384 */
-    uint32_t file_threads;     /* the most threads for file calls, and the kernel's cap too; 32 */
-    uint32_t work_threads;     /* the most threads for pro_work; the CPU count, and at least 4 */
+    uint32_t inbox_limit; /* the most posts that may wait, up to 4,194,304; default: 16,384 */
+    /* The most threads for file calls. It also caps io_uring's kernel workers. Default: 32. */
+    uint32_t file_threads;
+    /* The most threads for pro_work. Default: the CPU count, and at least 4. */
+    uint32_t work_threads;
     uint32_t enable_features;  /* opt-in pro_feature bits */
     uint32_t disable_features; /* pro_feature bits to leave off */
-    /* 1 to 99: a turn first calls the handlers of the I/O and timers that it finds, and then runs
-     * queued tasks only for as long as leaves I/O this percentage of the turn. It replaces
-     * `turn_budget`. Default: one queue, first come, first served. */
+    /* The percentage of each turn, 1 to 99, that is reserved for I/O. A turn first calls the
+     * handlers of completed I/O and timers, and then runs queued tasks for no more than the
+     * remaining share. It replaces `turn_budget`. Default: handlers and tasks share one FIFO
+     * queue. */
     uint8_t io_share;
     bool embedded; /* another loop will drive this one; see embed.h */
     uint8_t reserved_flags[2];
-    /* How long to keep looking for I/O and posts before sleeping, at most a second. This cuts
-     * latency, and keeps a core busy for as long as traffic comes at shorter intervals. Negative:
-     * never. Default: $PROACTOR_SPIN_US microseconds, else never. */
+    /* How long to busy-poll for I/O and posts before sleeping, at most a second. This cuts latency,
+     * but keeps a core busy while events arrive more often than this. Negative: never spin.
+     * Default: $PROACTOR_SPIN_US microseconds, else never. */
     pro_time spin;
     uint64_t reserved[11];
 } pro_loop_options;
@@ -79,17 +87,17 @@ typedef struct pro_reason {
 } pro_reason;
 
 /* Creates a loop, on any thread. It belongs to the thread that first runs it. `options` and `why`
- * may be NULL. A backend that was asked for and is unknown or cannot start gives PRO_EBACKEND,
- * never another backend. On any error `*loop` is NULL and `why` says more. */
+ * may be NULL. If a backend was requested by name and is unknown or cannot start, this gives
+ * PRO_EBACKEND instead of falling back. On any error `*loop` is NULL and `why` says more. */
 PRO_API int pro_loop_create(pro_loop **loop, const pro_loop_options *options, pro_reason *why);
 
 /* Cancels every op, runs their handlers and any accepted posts, closes every handle and frees the
  * loop. Ops submitted meanwhile complete with PRO_ECLOSED. Handles and buffers that the program
  * still holds must be released, before or afterwards; nothing else can be done with them.
  *
- * Inside a handler, this only begins; the call that is running the loop finishes it. From a thread
- * other than the loop's it works only with no op in flight, and otherwise gives PRO_ETHREAD. In a
- * forked child it touches nothing and gives PRO_EFORKED. NULL is ignored. */
+ * Inside a handler, this only starts the destruction, and the call that is running the loop
+ * finishes it. From another thread it works only if no op is in flight, and otherwise gives
+ * PRO_ETHREAD. In a forked child it touches nothing and gives PRO_EFORKED. NULL is ignored. */
 PRO_API int pro_loop_destroy(pro_loop *loop);
 
 /* Runs until no foreground op remains or pro_loop_stop is called. Returns 0, PRO_ENESTED inside a
@@ -97,11 +105,13 @@ PRO_API int pro_loop_destroy(pro_loop *loop);
  * other error means that the backend has failed, and ops in flight may never complete. */
 PRO_API int pro_loop_run(pro_loop *loop);
 
-/* Runs one turn: waits at most `timeout` for something to happen, then calls the handlers that are
- * ready. With 0 it never blocks. Errors are those of pro_loop_run. */
+/* Runs one turn, which is one iteration of the loop: waits at most `timeout` for something to
+ * happen, then calls the handlers that are ready. With 0 it never blocks. Errors are those of
+ * pro_loop_run. */
 PRO_API int pro_loop_run_once(pro_loop *loop, pro_time timeout);
 
-/* Makes the current pro_loop_run, or else the next, return after its turn. Ops stay in flight. */
+/* Makes pro_loop_run return after the current turn. If it is not running, this applies to the next
+ * call. Ops stay in flight. */
 PRO_API void pro_loop_stop(pro_loop *loop);
 
 PRO_END_DECLS

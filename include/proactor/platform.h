@@ -20,8 +20,8 @@ enum pro_capability {
     PRO_HAS_EXCHANGE = 1 << 10        /* PRO_RENAME_EXCHANGE */
 };
 
-/* The pro_capability bits of this system. A request that needs another completes with PRO_ENOTSUP.
- * One file system may still refuse what the system has. Any thread. */
+/* The pro_capability bits of this system. A request that needs a missing capability completes with
+ * PRO_ENOTSUP. A particular file system may still lack one that is listed. Any thread. */
 PRO_API unsigned pro_capabilities(void);
 
 PRO_END_DECLS

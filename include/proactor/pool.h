@@ -1,4 +1,5 @@
-/* Thread pools as bulkheads: work that gets stuck in one pool cannot stall another.
+/* Thread pools. Each has its own threads and queue, so work that is stuck in one cannot stall
+ * another.
  *
  * A pool belongs to no loop. Any number of loops may submit to it, and each job completes on the
  * loop that submitted it. Threads start when they are needed and stay until the pool is freed.
@@ -18,8 +19,8 @@ typedef struct pro_pool pro_pool;
 typedef enum pro_pool_policy {
     PRO_POOL_WAIT,   /* it waits for room, holding only its op; give it a deadline */
     PRO_POOL_REFUSE, /* it completes with PRO_EFULL */
-    /* The oldest queued job of the lowest priority completes with PRO_EDROPPED. If all of them
-     * outrank the new job, that one does. */
+    /* The oldest queued job of the lowest priority completes with PRO_EDROPPED. If every queued job
+     * has a higher priority than the new one, the new job is dropped instead. */
     PRO_POOL_DROP_OLDEST
 } pro_pool_policy;
 
@@ -35,10 +36,11 @@ typedef enum pro_priority {
 
 /* Zero means the default in every field. */
 typedef struct pro_pool_options {
-    const char *name; /* copied, and cut to 31 bytes; its threads bear the first 15; "pool" */
-    const pro_allocator *allocator; /* copied; malloc and free */
-    uint32_t threads;               /* the most it starts, up to 4,096; the CPU count */
-    uint32_t queue_limit;           /* jobs that may wait for a thread; 1,024 */
+    /* Copied, and cut to 31 bytes. Threads are named with the first 15. Default: "pool". */
+    const char *name;
+    const pro_allocator *allocator; /* copied; default: malloc and free */
+    uint32_t threads;               /* the most threads, up to 4,096; default: the CPU count */
+    uint32_t queue_limit;           /* jobs that may wait for a thread; default: 1,024 */
     pro_pool_policy when_full;
     uint32_t reserved_flags;
     uint64_t reserved[8];
@@ -48,8 +50,9 @@ typedef struct pro_pool_options {
  * `*pool` is NULL and `why` says more. Any thread. */
 PRO_API int pro_pool_create(pro_pool **pool, const pro_pool_options *options, pro_reason *why);
 
-/* Any thread; both take NULL. Releasing cancels nothing and never waits for a job: the threads are
- * joined when the last reference goes, and by then they are idle. */
+/* Adds or drops a reference. Any thread; both accept NULL. Releasing cancels nothing and never
+ * waits for a job: the threads are joined when the last reference goes, and by then they are
+ * idle. */
 PRO_API pro_pool *pro_pool_retain(pro_pool *pool);
 PRO_API void pro_pool_release(pro_pool *pool);
 
@@ -58,9 +61,9 @@ PRO_API void pro_pool_release(pro_pool *pool);
  * thread. */
 PRO_API void pro_pool_close(pro_pool *pool);
 
-/* pro_work on one of the pool's threads. A job that completes with PRO_EFULL, PRO_EDROPPED or
- * PRO_ECLOSED from the pool has not run. A pool made before a fork gives the child PRO_EFORKED. The
- * caller may drop its reference once the request is submitted. */
+/* Like pro_work, on one of the pool's threads. A job that completes with PRO_EFULL, PRO_EDROPPED or
+ * PRO_ECLOSED from the pool has not run. In a forked child, the parent's pools give PRO_EFORKED.
+ * The caller may drop its reference once the request is submitted. */
 PRO_API pro_request pro_pool_run(pro_pool *pool, pro_work_fn *work, void *arg);
 PRO_API pro_request pro_pool_run_with_priority(pro_pool *pool, pro_priority priority,
                                                pro_work_fn *work, void *arg);
@@ -68,17 +71,17 @@ PRO_API pro_request pro_pool_run_with_priority(pro_pool *pool, pro_priority prio
 /* The pool's name, which lives as long as it does. Any thread. */
 PRO_API const char *pro_pool_name(const pro_pool *pool);
 
-/* One consistent view of a pool. `submitted` is the sum of `running`, `queued`, `waiting`,
- * `completed`, `refused`, `dropped` and `cancelled`. */
+/* A consistent snapshot of a pool's counters. `submitted` is the sum of `running`, `queued`,
+ * `waiting`, `completed`, `refused`, `dropped` and `cancelled`. */
 typedef struct pro_pool_stats {
-    /* Now. */
+    /* Current values. */
     uint64_t thread_limit;
     uint64_t threads;
     uint64_t running; /* jobs that have a thread */
     uint64_t queued;  /* jobs that wait for one, up to the queue's limit */
     uint64_t waiting; /* jobs beyond that limit, under PRO_POOL_WAIT */
 
-    /* So far. */
+    /* Totals and maxima since the pool was created. */
     uint64_t submitted;
     uint64_t completed;    /* ran, whatever their result */
     uint64_t refused;      /* the queue was full, the pool closed, or no thread could start */
@@ -91,10 +94,10 @@ typedef struct pro_pool_stats {
     uint64_t reserved[10];
 } pro_pool_stats;
 
-/* Any thread. */
+/* Reads the pool's counters. Any thread. */
 PRO_API pro_pool_stats pro_pool_get_stats(const pro_pool *pool);
 
-/* The pools that every loop has to itself. */
+/* The thread pools that each loop owns. */
 typedef enum pro_loop_pool {
     PRO_LOOP_POOL_FILES, /* file calls that the backend cannot make without blocking */
     PRO_LOOP_POOL_WORK,  /* pro_work */

@@ -1,10 +1,10 @@
 /* Child processes.
  *
  * A child starts with no signal blocked or ignored, and with no descriptor but its three standard
- * streams. Its loop reaps it when it ends, whether or not anyone waits or still holds it, and
- * without SIGCHLD. One that outlives its loop is reaped by a thread that does nothing else. The
- * thread that started it stays as long as it runs, so a signal on its parent's death means this
- * process's.
+ * streams. Its loop reaps it when it ends, without using SIGCHLD, even if the program never waits
+ * for it or has released it. A child that outlives its loop is reaped by a dedicated thread. The
+ * thread that started a child stays alive until the child ends, so PR_SET_PDEATHSIG fires only when
+ * this process ends.
  */
 #ifndef PROACTOR_PROCESS_H
 #define PROACTOR_PROCESS_H
@@ -20,15 +20,15 @@ typedef struct pro_process pro_process;
 typedef enum pro_stdio_mode {
     PRO_STDIO_INHERIT, /* the same as this process has */
     PRO_STDIO_NULL,    /* the null device */
-    PRO_STDIO_PIPE,    /* a new pipe; pro_process_input and its kin give the other end */
-    PRO_STDIO_HANDLE,  /* `handle` */
-    PRO_STDIO_OUTPUT   /* for `errors` only: wherever `output` goes */
+    PRO_STDIO_PIPE,   /* a new pipe; get the other end from pro_process_input, _output or _errors */
+    PRO_STDIO_HANDLE, /* `handle` */
+    PRO_STDIO_OUTPUT  /* for `errors` only: wherever `output` goes */
 } pro_stdio_mode;
 
-/* Where one of a child's standard streams leads. A `handle` is handed over: it must be idle (else
- * PRO_EBUSY) and no layer (PRO_ENOTSUP), a valid request closes it here on submission, and the
- * child gets it in blocking mode unless it was borrowed. The caller keeps its reference. Several
- * streams may name the same one. */
+/* The target of one of a child's standard streams. A `handle` is handed over to the child. It must
+ * be idle (else PRO_EBUSY) and not layered (else PRO_ENOTSUP). Submitting a valid request closes it
+ * in this process, and the child gets it in blocking mode unless its descriptor was borrowed. The
+ * caller keeps its reference. Several streams may use the same handle. */
 typedef struct pro_stdio {
     pro_stdio_mode mode;
     pro_handle *handle;
@@ -36,18 +36,19 @@ typedef struct pro_stdio {
 
 /* Zero means the default in every field. */
 typedef struct pro_process_options {
-    const char *directory; /* where it starts; this process's own */
+    const char *directory; /* the child's working directory; default: this process's */
     /* Changes to this process's environment, ending with NULL. "NAME=value" sets a variable and
-     * "NAME" removes one. Of several for one name, the last counts. */
+     * "NAME" removes one. If a name appears more than once, the last entry wins. */
     const char *const *environment;
     pro_stdio input;
     pro_stdio output;
     pro_stdio errors;
-    bool empty_environment; /* `environment` changes an empty one instead */
-    /* It leads a new process group, all of which pro_process_kill and `kill_on_release` reach, even
-     * after its own end. For that, systems other than Linux 6.9 and later reap it only when it is
-     * released. Like a shell's background job, it misses the terminal's Ctrl-C and is stopped if it
-     * reads from there. */
+    bool empty_environment; /* start from an empty environment instead of this process's */
+    /* The child leads a new process group. pro_process_kill and `kill_on_release` signal the whole
+     * group, even after the child has ended. To keep the group's id reserved, systems other than
+     * Linux 6.9 and later reap the child only when it is released. Like a shell's background job,
+     * the child does not get the terminal's Ctrl-C, and is stopped if it reads from the
+     * terminal. */
     bool own_process_group;
     bool kill_on_release; /* it gets PRO_SIGKILL when it is released or its loop destroyed */
     uint8_t reserved_flags[5];
@@ -57,25 +58,25 @@ typedef struct pro_process_options {
 /* Starts a program, and completes with a `pointer` to its pro_process once that runs. `arguments`
  * ends with NULL, and no shell reads it. The first names the program: without a slash it is looked
  * up in the child's PATH, and a relative path starts at the child's directory. `options` may be
- * NULL. The loop does not wait for the system meanwhile.
+ * NULL. Starting does not block the loop.
  *
  * A program that cannot be run is this request's error, such as PRO_ENOENT, PRO_EACCES, PRO_ENOEXEC
- * or PRO_E2BIG. A `directory` that is missing, or is none, gives PRO_ENOTDIR. */
+ * or PRO_E2BIG. A `directory` that is missing or is not a directory gives PRO_ENOTDIR. */
 PRO_API pro_request pro_process_start(const char *const *arguments,
                                       const pro_process_options *options);
 
-/* This process's end of a PRO_STDIO_PIPE, borrowed; NULL for any other mode. Close the input to let
- * the child read its end. A pro_reader (buffered.h) reads the other two line by line. */
+/* This process's end of a PRO_STDIO_PIPE, borrowed; NULL for any other mode. Close the input to
+ * give the child end of file. A pro_reader (buffered.h) reads the other two line by line. */
 PRO_API pro_handle *pro_process_input(const pro_process *process);
 PRO_API pro_handle *pro_process_output(const pro_process *process);
 PRO_API pro_handle *pro_process_errors(const pro_process *process);
 
-/* The system's number for it, which may be another process's once it has ended. */
+/* The child's process id. Once the child has ended, the system may reuse it. */
 PRO_API int64_t pro_process_id(const pro_process *process);
 
-/* Sends one of the pro_signals, and never to a process or group that got the child's number. Gives
- * PRO_ESRCH once the child has ended, though what is left of its `own_process_group` still gets the
- * signal. Gives PRO_ECLOSED if it has outlived its loop. */
+/* Sends one of the pro_signals to the child, and never to a process or group that has reused its
+ * id. Gives PRO_ESRCH once the child has ended, but with `own_process_group` the group's remaining
+ * members still get the signal. Gives PRO_ECLOSED if the child has outlived its loop. */
 PRO_API int pro_process_kill(pro_process *process, unsigned signal);
 
 typedef struct pro_exit_status {
@@ -93,9 +94,9 @@ typedef struct pro_exit_status {
  * A child that fills a pipe waits for it to be read, so read its output first or meanwhile. */
 PRO_API pro_request pro_process_wait(pro_process *process, pro_exit_status *status);
 
-/* Gives up the process and its references to the pipes, as pro_result_release does. The child runs
- * on, and waits for it continue. Call it once, before or after the loop is destroyed. NULL is
- * ignored. */
+/* Releases the process object and its references to the pipes, as pro_result_release does. The
+ * child keeps running unless `kill_on_release` is set, and pending waits continue. Call it once,
+ * before or after the loop is destroyed. NULL is ignored. */
 PRO_API void pro_process_release(pro_process *process);
 
 PRO_END_DECLS

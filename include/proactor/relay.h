@@ -1,10 +1,9 @@
 /* Moving a stream from one handle to another, as a proxy does.
  *
- * Each direction holds one read's worth of data at most, and reads no more until that is written,
- * so a slow reader slows the writer at the far end. It uses a pool buffer while the pool is less
- * than half full, and otherwise 4 KiB of its own, so relays cannot fill the pool. On Linux, bulk
- * data between plain sockets is spliced through a pipe, 256 KiB at a time; a loop has at most 32 of
- * those.
+ * Each direction holds at most one read's worth of data, and reads no more until that is written,
+ * so a slow reader slows the sender. It uses a pool buffer while the pool is less than half full,
+ * and otherwise a private 4 KiB buffer, so relays cannot fill the pool. On Linux, bulk data between
+ * plain sockets is spliced through a pipe, 256 KiB at a time; a loop has at most 32 such pipes.
  *
  * The handles may be of any stream type, layered ones included. The caller keeps its references,
  * and both stay open.
@@ -26,16 +25,18 @@ typedef struct pro_relay_totals {
     uint64_t reserved[5];
 } pro_relay_totals;
 
-/* Writes to each handle what is read from the other. The end of one's stream is passed on as a
- * half-close, and the other direction goes on. It succeeds once both have ended, and `bytes` is
- * what was written to both. `totals`, unless NULL, is zeroed on submission and kept up to date.
+/* Writes to each handle what is read from the other. When one handle reaches the end of its stream,
+ * the relay half-closes the other, and the opposite direction continues. It succeeds once both have
+ * ended, and `bytes` is what was written to both. `totals`, unless NULL, is zeroed on submission
+ * and kept up to date.
  *
- * The first error is the result, and ends both directions with no half-close, so that a broken
- * stream does not pass for a whole one. But if a peer merely stopped reading (PRO_EPIPE,
+ * The first error is the result, and ends both directions with no half-close, so that a peer cannot
+ * mistake a broken stream for a complete one. But if a peer merely stopped reading (PRO_EPIPE,
  * PRO_ECONNRESET or PRO_ENOTCONN from a write), what it had sent is passed on first. */
 PRO_API pro_request pro_relay(pro_handle *first, pro_handle *second, pro_relay_totals *totals);
 
-/* One direction of pro_relay. The half-close is left out if `to` has none, like a file or pipe. */
+/* One direction of pro_relay. It skips the half-close if `to` does not support one, as with a file
+ * or pipe. */
 PRO_API pro_request pro_forward(pro_handle *from, pro_handle *to);
 
 PRO_END_DECLS

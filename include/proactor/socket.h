@@ -21,9 +21,9 @@ typedef struct pro_socket_options {
     uint64_t reserved[5];
 } pro_socket_options;
 
-/* Completes with a `handle` that listens on `address` (see pro_address_parse), or with `datagram`
- * set, is bound to it. Port 0 picks a free one. `options` may be NULL. The file of a Unix socket is
- * never removed: one that exists gives PRO_EADDRINUSE. */
+/* Completes with a `handle` that listens on `address` (see pro_address_parse). With the option
+ * `datagram`, the handle is only bound. Port 0 picks a free port. `options` may be NULL. The
+ * library never removes a Unix socket's file, so an existing one gives PRO_EADDRINUSE. */
 PRO_API pro_request pro_listen(const char *address, const pro_socket_options *options);
 PRO_API pro_request pro_listen_on(const pro_address *address, const pro_socket_options *options);
 
@@ -32,16 +32,16 @@ PRO_API pro_request pro_connect(const char *address, const pro_socket_options *o
 PRO_API pro_request pro_connect_to(const pro_address *address, const pro_socket_options *options);
 
 /* Completes with the `handle` of the next connection. While the process is out of descriptors, it
- * waits and tries again instead of failing. PRO_ENOMEM means that a client may have been turned
- * away; pro_accept_each waits and goes on then too. */
+ * waits and tries again instead of failing. PRO_ENOMEM means that a client may have been dropped.
+ * pro_accept_each does not fail in that case either: it waits and tries again. */
 PRO_API pro_request pro_accept(pro_handle *listener);
 
 /* Repeating pro_accept. Connections that were accepted but not delivered when it is cancelled go to
  * the listener's next accept, or are closed with the listener. */
 PRO_API pro_request pro_accept_each(pro_handle *listener);
 
-/* Sends one datagram to `address`. On Linux, a Unix socket that is full is tried again every
- * millisecond; a socket that is connected to it would learn of room at once. */
+/* Sends one datagram to `address`. On Linux, if the receiver is a Unix socket with a full queue,
+ * the send is retried every millisecond. Connect the socket to avoid that polling. */
 PRO_API pro_request pro_send_to(pro_handle *socket, const void *data, size_t size,
                                 const pro_address *address);
 
@@ -51,13 +51,13 @@ PRO_API pro_request pro_recv_from(pro_handle *socket, void *data, size_t size, p
 /* Half-close: once the writes before it have finished, the peer reads end of stream. */
 PRO_API pro_request pro_shutdown(pro_handle *socket);
 
-/* pro_handle_close, but unsent data is dropped and a TCP peer sees a reset. */
+/* Like pro_handle_close, but unsent data is dropped and a TCP peer sees a reset. */
 PRO_API int pro_socket_reset(pro_handle *socket);
 
 /* Makes two connected Unix stream sockets. The caller owns both handles. */
 PRO_API int pro_socket_pair(pro_loop *loop, pro_handle **first, pro_handle **second);
 
-/* Stores the address of this end, with the port that was picked, or that of the other end. */
+/* Stores the socket's local address, with the port that was picked, or its peer's address. */
 PRO_API int pro_socket_local_address(const pro_handle *socket, pro_address *address);
 PRO_API int pro_socket_peer_address(const pro_handle *socket, pro_address *address);
 
@@ -70,8 +70,8 @@ typedef enum pro_socket_option {
     PRO_SOCKET_HOP_LIMIT  /* the time to live of unicast packets */
 } pro_socket_option;
 
-/* An option applies to both the IPv4 and the IPv6 traffic of a dual-stack socket. For any other
- * option, use setsockopt on pro_handle_fd. */
+/* Sets or reads an option. It applies to both the IPv4 and the IPv6 traffic of a dual-stack socket.
+ * For any other option, use setsockopt on pro_handle_fd. */
 PRO_API int pro_socket_set(pro_handle *socket, pro_socket_option option, int value);
 PRO_API int pro_socket_get(const pro_handle *socket, pro_socket_option option, int *value);
 

@@ -1,5 +1,5 @@
-/* A repeating request as a bounded queue, so that fibers and futures can ask for one result at a
- * time. */
+/* Streams. A stream queues the results of a repeating request, up to a limit, so that fibers and
+ * futures can take them one at a time. */
 #ifndef PROACTOR_STREAM_H
 #define PROACTOR_STREAM_H
 
@@ -16,22 +16,23 @@ PRO_API int pro_stream_create(pro_loop *loop, pro_request source, size_t capacit
                               pro_stream **stream);
 
 /* Completes with the oldest result, with `more` unset. After the last, it always gives the error
- * that the source ended with, or PRO_EOF if that was a success. Several wait in order. A cancel or
- * deadline ends only this request and loses no result. */
+ * that the source ended with, or PRO_EOF if that was a success. Concurrent calls are served in
+ * order. A cancel or deadline ends only this request and loses no result. */
 PRO_API pro_request pro_next(pro_stream *stream);
 
 /* How many results are queued. */
 PRO_API size_t pro_stream_depth(const pro_stream *stream);
 
-/* Cancels the source. pro_next still gives the queued results, and then the source's end. */
+/* Cancels the source. pro_next still gives the queued results, and then the source's final
+ * result. */
 PRO_API void pro_stream_cancel(pro_stream *stream);
 
 /* Cancels the source, releases the queued results, fails pending pro_next with PRO_ECLOSED and
- * gives up the stream. Call it once, before or after the loop is destroyed. NULL is ignored. */
+ * frees the stream. Call it once, before or after the loop is destroyed. NULL is ignored. */
 PRO_API void pro_stream_destroy(pro_stream *stream);
 
-/* pro_stream_destroy as a request, to use in its place. It succeeds once the source has ended, and
- * so no longer uses what it borrowed. Cancels and deadlines do not affect it. */
+/* pro_stream_destroy as a request; use one or the other. It succeeds once the source has ended, so
+ * memory that the source borrowed can then be freed. Cancels and deadlines do not affect it. */
 PRO_API pro_request pro_stream_finish(pro_stream *stream);
 
 PRO_END_DECLS

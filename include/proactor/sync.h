@@ -16,18 +16,20 @@ typedef struct pro_semaphore pro_semaphore;
 /* Makes a semaphore with `permits` free permits. */
 PRO_API int pro_semaphore_create(pro_loop *loop, size_t permits, pro_semaphore **semaphore);
 
-/* Permits that are held must still be released or forgotten; the memory goes with the last. */
+/* Destroys the semaphore. Held permits must still be released or forgotten, and the memory is freed
+ * with the last of them. */
 PRO_API void pro_semaphore_destroy(pro_semaphore *semaphore);
 
 /* Completes holding one permit, which is the result's value: give it back with either
- * pro_semaphore_release or pro_result_release. So a permit that nobody claims, in a dropped future
- * or the loser of a race, returns by itself. */
+ * pro_semaphore_release or pro_result_release. An unclaimed permit, as in a dropped future or the
+ * loser of a race, is therefore returned automatically. */
 PRO_API pro_request pro_semaphore_acquire(pro_semaphore *semaphore);
 
 /* Takes a permit if one is free. */
 PRO_API bool pro_semaphore_try_acquire(pro_semaphore *semaphore);
 
-/* Gives back a permit, or uses it up for good. Both give PRO_EINVAL if none is held. */
+/* Release returns a held permit, and forget removes one permanently. Both give PRO_EINVAL if none
+ * is held. */
 PRO_API int pro_semaphore_release(pro_semaphore *semaphore);
 PRO_API int pro_semaphore_forget(pro_semaphore *semaphore);
 
@@ -44,27 +46,28 @@ typedef struct pro_mutex pro_mutex;
 /* Makes a mutex that is unlocked. */
 PRO_API int pro_mutex_create(pro_loop *loop, pro_mutex **mutex);
 
-/* A mutex that is locked must still be unlocked. */
+/* Destroys the mutex. If it is locked, it must still be unlocked. */
 PRO_API void pro_mutex_destroy(pro_mutex *mutex);
 
 /* Completes holding the lock. Give it back with either pro_mutex_unlock or pro_result_release. */
 PRO_API pro_request pro_mutex_lock(pro_mutex *mutex);
 PRO_API bool pro_mutex_try_lock(pro_mutex *mutex);
 
-/* Gives PRO_EINVAL if it is not locked. */
+/* Unlocks the mutex. Gives PRO_EINVAL if it is not locked. */
 PRO_API int pro_mutex_unlock(pro_mutex *mutex);
 
 /* A flag that can be waited for. It starts unset. */
 typedef struct pro_event pro_event;
 
-/* Makes an event, and gives it up. */
+/* Creates or destroys an event. */
 PRO_API int pro_event_create(pro_loop *loop, pro_event **event);
 PRO_API void pro_event_destroy(pro_event *event);
 
 /* Completes once the event is set. */
 PRO_API pro_request pro_event_wait(pro_event *event);
 
-/* Setting it completes every wait, even if it is reset straight afterwards. */
+/* Sets, clears or tests the flag. Setting it completes every pending wait, even if it is reset
+ * straight afterwards. */
 PRO_API void pro_event_set(pro_event *event);
 PRO_API void pro_event_reset(pro_event *event);
 PRO_API bool pro_event_is_set(const pro_event *event);

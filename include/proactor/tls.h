@@ -6,7 +6,7 @@
  *
  *   PRO_ECERTIFICATE  the peer's certificate is missing, untrusted, expired or for another name
  *   PRO_ETLS          the peer broke the protocol or refused the connection
- *   PRO_ETRUNCATED    a read met the end of the transport where PRO_EOF needs a TLS shutdown
+ *   PRO_ETRUNCATED    the transport ended without a TLS shutdown, so a read cannot give PRO_EOF
  */
 #ifndef PROACTOR_TLS_H
 #define PROACTOR_TLS_H
@@ -19,7 +19,7 @@ PRO_BEGIN_DECLS
 /* The certificates and settings of a server or a client. Any number of threads may share one. */
 typedef struct pro_tls_config pro_tls_config;
 
-/* Who one side says it is. Both files are PEM, and may be the same file. */
+/* A certificate and its private key. Both files are PEM, and may be the same file. */
 typedef struct pro_tls_identity {
     const char *certificate_file; /* the certificate, followed by its intermediates */
     const char *key_file;
@@ -27,19 +27,19 @@ typedef struct pro_tls_identity {
     const void *reserved[5];
 } pro_tls_identity;
 
-/* Zero means the default in every field. Nothing here is needed once the config is made. */
+/* Zero means the default in every field. The options may be freed once the config is made. */
 typedef struct pro_tls_options {
-    /* A server needs one. A client shows its own to a server that asks. */
+    /* Required for a server. A client presents its identity if the server asks for one. */
     pro_tls_identity identity;
-    /* A server's further identities. It shows the first whose certificate covers the name that the
-     * client asks for (SNI), beginning with `identity`, which is also the fallback. */
+    /* A server's further identities. It presents the first whose certificate covers the name that
+     * the client asks for (SNI), beginning with `identity`, which is also the fallback. */
     const pro_tls_identity *more_identities;
     size_t more_identity_count;
-    /* The PEM certificates to trust, self-signed or not. A client's default is the system's. A
-     * server that has some demands a certificate of every client. */
+    /* The PEM certificates to trust, self-signed or not. A client defaults to the system's trust
+     * store. If a server sets this, every client must present a certificate. */
     const char *trust_file;
-    /* The application protocols (ALPN), best first, such as "h2,http/1.1". A server that has some
-     * refuses a client that offers only others. */
+    /* The application protocols (ALPN), best first, such as "h2,http/1.1". If a server sets this,
+     * it refuses a client that offers only others. */
     const char *protocols;
     bool require_tls13;
     /* A client accepts any certificate, so anyone on the path can read and change the stream. */
@@ -56,26 +56,26 @@ PRO_API int pro_tls_server_config(pro_tls_config **config, const pro_tls_options
 PRO_API int pro_tls_client_config(pro_tls_config **config, const pro_tls_options *options,
                                   pro_reason *why);
 
-/* Gives up the config; handles that use it keep it alive. Any thread. NULL is ignored. */
+/* Releases the config; handles that use it keep it alive. Any thread. NULL is ignored. */
 PRO_API void pro_tls_config_release(pro_tls_config *config);
 
 /* Makes a TLS handle over `transport`, a connected stream with no op in flight. A client gives the
  * `host` that it means to reach, an ASCII name or an IP address, which the certificate must cover;
  * a server gives NULL. Nothing is sent yet: the handshake is part of the first request.
  *
- * The caller keeps its reference to `transport`, to release whenever it likes, and makes no more
- * requests on it. Its idle timeout moves to the new handle. Closing that handle sends the TLS
- * shutdown, unless the last write was cut off, and then closes the transport. On an error `*handle`
- * is NULL and the transport is untouched. */
+ * The caller may release its reference to `transport` at any time, and must make no more requests
+ * on it. Its idle timeout moves to the new handle. Closing that handle sends the TLS shutdown,
+ * unless the last write was cut off, and then closes the transport. On an error `*handle` is NULL
+ * and the transport is untouched. */
 PRO_API int pro_tls_wrap(pro_tls_config *config, pro_handle *transport, const char *host,
                          pro_handle **handle);
 
-/* Completes once the handshake has, for a program that wants its outcome or a deadline for it
- * alone. It is ordered like a write. A cancel ends only the wait. */
+/* Completes when the handshake has finished. It is optional: use it to get the handshake's outcome,
+ * or to give it a deadline of its own. It is ordered like a write. A cancel ends only the wait. */
 PRO_API pro_request pro_tls_handshake(pro_handle *handle);
 
-/* Each is NULL until the handshake has ended or if it does not apply, and is valid until the handle
- * is closed. Of a connection that has failed, only `server_name` and `failure` are given. */
+/* Each field is NULL until the handshake has ended or if it does not apply, and is valid until the
+ * handle is closed. If the connection has failed, only `server_name` and `failure` are set. */
 typedef struct pro_tls_info {
     const char *version;     /* such as "TLSv1.3" */
     const char *cipher;      /* such as "TLS_AES_128_GCM_SHA256" */
@@ -86,7 +86,7 @@ typedef struct pro_tls_info {
     const void *reserved[6];
 } pro_tls_info;
 
-/* All NULL for a handle that is closed or is not a TLS handle. */
+/* Describes the connection. All fields are NULL if the handle is closed or is not a TLS handle. */
 PRO_API pro_tls_info pro_tls_describe(pro_handle *handle);
 
 PRO_END_DECLS

@@ -14,15 +14,15 @@ typedef struct pro_trace pro_trace;
 
 /* Zero means the default in every field. */
 typedef struct pro_trace_options {
-    const char *name; /* of the loop's track; copied, and cut to 31 bytes; "loop" */
-    size_t events;    /* how many to keep, at 80 bytes each; older ones make way; 65,536 */
+    const char *name; /* of the loop's track; copied, and cut to 31 bytes; default: "loop" */
+    size_t events; /* How many of the latest events to keep, at 80 bytes each. Default: 65,536. */
     uint64_t reserved[6];
 } pro_trace_options;
 
 /* Starts to record every wait for the kernel, every run of a handler, task, post or fiber, the life
- * of every op, and the depth of the loop's queues. It takes all its memory now. Inside a handler,
- * runs are recorded from the next turn on. `options` may be NULL. Gives PRO_EBUSY if the loop is
- * being traced already, PRO_EINVAL, PRO_ECLOSED or PRO_ENOMEM. */
+ * of every op, and the depth of the loop's queues. It allocates all its memory in this call. Inside
+ * a handler, runs are recorded from the next turn on. `options` may be NULL. Gives PRO_EBUSY if the
+ * loop is being traced already, PRO_EINVAL, PRO_ECLOSED or PRO_ENOMEM. */
 PRO_API int pro_trace_start(pro_loop *loop, const pro_trace_options *options);
 
 /* Adds an instant, or a span from `began` (by pro_now) until now. `name` is copied, and cut to 31
@@ -34,14 +34,14 @@ PRO_API void pro_trace_span(pro_loop *loop, const char *name, pro_time began);
  * unfinished. Destroying a loop discards a recording that was not stopped. */
 PRO_API pro_trace *pro_trace_stop(pro_loop *loop);
 
-/* Writes `count` traces as one JSON document, with a track for each. It takes time, so keep it off
- * a loop that is serving. Gives PRO_EINVAL, PRO_ENOMEM or the first error of `sink`. */
+/* Writes `count` traces as one JSON document, with a track for each. It is slow, so do not call it
+ * on a loop that is serving. Gives PRO_EINVAL, PRO_ENOMEM or the first error of `sink`. */
 PRO_API int pro_trace_write(pro_trace *const *traces, size_t count, pro_text_fn *sink, void *arg);
 
-/* The same into the file at `path`, which it creates or replaces. It blocks. */
+/* Like pro_trace_write, into the file at `path`, which it creates or replaces. It blocks. */
 PRO_API int pro_trace_save(pro_trace *const *traces, size_t count, const char *path);
 
-/* NULL is ignored. */
+/* Frees the trace. NULL is ignored. */
 PRO_API void pro_trace_destroy(pro_trace *trace);
 
 PRO_END_DECLS

@@ -1,4 +1,4 @@
-/* The vocabulary that every other header shares. */
+/* Types and macros that all the other headers use. */
 #ifndef PROACTOR_TYPES_H
 #define PROACTOR_TYPES_H
 
@@ -26,9 +26,9 @@
 typedef struct pro_loop pro_loop;
 /* A socket, file, pipe or terminal that belongs to one loop. See handle.h. */
 typedef struct pro_handle pro_handle;
-/* Bytes lent from a loop's pool. See buffer.h. */
+/* A buffer borrowed from a loop's buffer pool. See buffer.h. */
 typedef struct pro_buffer pro_buffer;
-/* What a kind of request does. See extend.h. */
+/* The implementation of one kind of request. See extend.h. */
 typedef struct pro_class pro_class;
 
 /* A native descriptor. Pointer-sized, because a Windows socket is. */
@@ -39,7 +39,7 @@ typedef int64_t pro_time;
 #define PRO_MICROSECOND INT64_C(1000)
 #define PRO_MILLISECOND INT64_C(1000000)
 #define PRO_SECOND INT64_C(1000000000)
-/* The duration that never ends and the instant that never comes. */
+/* An infinite timeout, or no deadline. */
 #define PRO_FOREVER INT64_MAX
 
 /* One piece of a vectored read or write. */

@@ -13,9 +13,10 @@ typedef struct pro_job pro_job;
 /* Runs on a worker thread, with all signals blocked. It must not touch the loop or its handles. */
 typedef pro_result pro_work_fn(pro_job *job, void *arg);
 
-/* Completes with what `work` returns. Cancelled while it waits for a thread, it never runs.
- * Cancelled later, it sees pro_job_stopping and its real result is reported; a PRO_ECANCELED from
- * it becomes PRO_ETIMEDOUT if the cause was a deadline. It shares no thread with file calls. */
+/* Runs `work` on a worker thread, and completes with what it returns. A job that is cancelled while
+ * it waits for a thread never runs. If it is already running, pro_job_stopping becomes true and the
+ * job's own result is reported; PRO_ECANCELED becomes PRO_ETIMEDOUT if the cause was a deadline.
+ * File calls use separate threads. */
 PRO_API pro_request pro_work(pro_work_fn *work, void *arg);
 
 /* Whether the job was cancelled or its deadline has passed. On the job's thread. */
