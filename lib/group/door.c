@@ -1,6 +1,5 @@
 /* Accepting on a group's listeners, and taking each connection to the loop that serves it. */
 #include "group/door.h"
-#include "core/handle.h"
 #include "io/serve.h"
 
 #include <proactor/future.h>
@@ -139,7 +138,7 @@ static void admit(door *self, const member *host, pro_handle *socket) {
 
 static void fail(door *self, pro_loop *loop, int error) {
     pro_group *group = self->service->group;
-    pro__os_let_go(&self->socket);
+    pro__listener_close(&self->socket);
     pro_loop_report_unseen_error(loop, (pro_result){.error = error}, "listener");
     if (--self->service->doors_working == 0) {
         pro__group_note_error(group, error);
@@ -154,7 +153,7 @@ static void move_on(door *self) {
     if (self->service->group->phase == GROUP_RUNNING)
         pro__door_send(self, PRO_LEAST_LOADED);
     else
-        pro__os_let_go(&self->socket);
+        pro__listener_close(&self->socket);
 }
 
 static pro_handler on_accepted;
@@ -195,9 +194,7 @@ static void on_moved_in(errand *arrived) {
         move_on(self);
         return;
     }
-    os_descriptor borrowed = self->socket;
-    borrowed.traits &= ~TRAIT_OWNED;
-    int error = pro__handle_own(host->loop, &borrowed, &self->listener);
+    int error = pro__listener_borrow(&self->socket, host->loop, &self->listener);
     if (error) {
         fail(self, host->loop, error);
         return;
@@ -214,7 +211,7 @@ void pro__door_send(door *self, size_t index) {
         return;
     self->hands_off = true;
     if (pro__member_send(group, PRO_LEAST_LOADED, &self->move))
-        pro__os_let_go(&self->socket);
+        pro__listener_close(&self->socket);
 }
 
 void pro__doors_close(member *self) {

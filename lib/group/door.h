@@ -3,7 +3,7 @@
 #define PROACTOR_GROUP_DOOR_H
 
 #include "group/group.h"
-#include "os/descriptor.h"
+#include "requests/net/listener.h"
 
 /* It is with one member at a time, or on its way to one. */
 typedef struct door {

@@ -1,7 +1,5 @@
 /* Opening a service's sockets. That happens on the caller's thread, so that it sees any error. */
 #include "group/door.h"
-#include "os/cpus.h"
-#include "os/socket.h"
 
 #include <string.h>
 
@@ -9,34 +7,24 @@ static size_t bytes_for(size_t doors) {
     return sizeof(service) + doors * sizeof(door);
 }
 
-static int open_socket(os_descriptor *socket, const pro_address *address,
-                       const pro_socket_options *options) {
-    int error = pro__os_socket(socket, address, options);
-    if (!error && (error = pro__os_listen(socket, address, options)))
-        pro__os_let_go(socket);
-    return pro_error_from_native(-error);
-}
-
 /* The first socket shares its port only once it is bound. Otherwise a second copy of the server
  * would start without a word, and take half the clients. */
 static int open_doors(service *self, pro_address *address) {
     pro_socket_options options = self->options.socket;
     pro_spread spread = self->options.spread;
-    int error = open_socket(&self->doors[0].socket, address, &options);
+    int error = pro__listener_open(&self->doors[0].socket, address, &options);
     if (error)
         return error;
     self->doors_working = 1;
-    pro_fd first = self->doors[0].socket.fd;
-    error = pro_error_from_native(-pro__os_local_address(first, address));
-    if (error || self->door_room == 1)
-        return error;
+    if (self->door_room == 1)
+        return 0;
 
-    error = pro_error_from_native(-pro__os_share_port(first));
+    error = pro__listener_share_port(&self->doors[0].socket);
     if (error)
         return spread == PRO_SPREAD_DEFAULT ? 0 : error;
     options.reuse_port = true;
     while (!error && self->doors_working < self->door_room) {
-        error = open_socket(&self->doors[self->doors_working].socket, address, &options);
+        error = pro__listener_open(&self->doors[self->doors_working].socket, address, &options);
         self->doors_working += !error;
     }
     return error;
@@ -103,7 +91,7 @@ static int open_service(pro_group *group, const pro_address *address, pro_connec
         error = send_doors(self);
     if (error) {
         for (size_t i = 0; i < self->doors_working; i++)
-            pro__os_let_go(&self->doors[i].socket);
+            pro__listener_close(&self->doors[i].socket);
         allocator_give(&group->allocator, self, bytes_for(room));
     } else if (bound) {
         *bound = actual;

@@ -1,5 +1,5 @@
 /* The life of one loop of a group, and the way to it from other threads. */
-#include "core/loop.h"
+#include "async/loop_load.h"
 #include "group/group.h"
 #include "os/cpus.h"
 
@@ -111,16 +111,14 @@ int pro__member_create(member *self, const pro_loop_options *options, pro_reason
 
 /* What to add to the member's load, modulo SIZE_MAX + 1, to bring it up to date. */
 static size_t load_change(member *self) {
-    const pro_loop *loop = self->loop;
-    bool has_tasks = loop->ready.count > loop->ready_deliveries;
     size_t before = self->counted;
-    self->counted = loop->foreground_ops + has_tasks;
+    self->counted = pro__loop_load(self->loop);
     return self->counted - before;
 }
 
 /* How long the next turn may wait. With 0 or less there is none. */
 static pro_time between_turns(member *self) {
-    if (!self->open || self->loop->stop_wanted || self->group->phase >= GROUP_STOPPING)
+    if (!self->open || pro__loop_stop_wanted(self->loop) || self->group->phase >= GROUP_STOPPING)
         return 0;
     if (self->draining && !list_is_empty(&self->doors))
         return PRO_FOREVER; /* an accept that beats its cancel still brings a client */
