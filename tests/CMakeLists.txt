@@ -21,16 +21,18 @@ endif()
 
 # proactor_add_suite(NAME [ONCE] SOURCE...) builds test-NAME, and registers it as NAME.VARIANT for
 # every variant. With ONCE it is registered as NAME alone, and runs on the default backend.
+# NAME is the folder's path with - for /. A source named *_posix.c or *_linux.c is left out on
+# other systems.
 function(proactor_add_suite name)
   cmake_parse_arguments(PARSE_ARGV 1 suite ONCE "" "")
-  if(WIN32) # mingw-w64 does have the threads that common_posix.c needs
-    set(threads ${suite_UNPARSED_ARGUMENTS})
-    list(FILTER threads INCLUDE REGEX "common_posix\\.c$")
-    list(FILTER suite_UNPARSED_ARGUMENTS EXCLUDE REGEX "_(posix|linux)\\.c$")
-    list(APPEND suite_UNPARSED_ARGUMENTS ${threads})
+  if(WIN32)
+    list(FILTER suite_UNPARSED_ARGUMENTS EXCLUDE REGEX "_posix\\.c$")
+  endif()
+  if(NOT CMAKE_SYSTEM_NAME STREQUAL Linux)
+    list(FILTER suite_UNPARSED_ARGUMENTS EXCLUDE REGEX "_linux\\.c$")
   endif()
   add_executable(test-${name} ${suite_UNPARSED_ARGUMENTS})
-  target_link_libraries(test-${name} PRIVATE proactor_test_support)
+  target_link_libraries(test-${name} PRIVATE proactor_test_helpers proactor_test_support)
   set(properties LABELS suite SKIP_RETURN_CODE 77 TIMEOUT 900 FAIL_REGULAR_EXPRESSION "Tested: 0 ")
   if(suite_ONCE)
     add_test(NAME ${name} COMMAND test-${name})
@@ -82,7 +84,7 @@ function(proactor_add_fuzzer)
   cmake_parse_arguments(PARSE_ARGV 0 fuzzer "" "" "SOURCES;INCLUDES;LIBRARIES")
   cmake_path(GET CMAKE_CURRENT_SOURCE_DIR FILENAME name)
   add_executable(fuzz-${name} EXCLUDE_FROM_ALL fuzz.c ${fuzzer_SOURCES})
-  target_include_directories(fuzz-${name} PRIVATE .. ${fuzzer_INCLUDES})
+  target_include_directories(fuzz-${name} PRIVATE ${PROJECT_SOURCE_DIR}/tests ${fuzzer_INCLUDES})
   target_compile_options(fuzz-${name} PRIVATE -fsanitize=fuzzer)
   target_link_libraries(fuzz-${name} PRIVATE ${fuzzer_LIBRARIES} -fsanitize=fuzzer)
   add_dependencies(fuzzers fuzz-${name})

@@ -1,2 +1,4 @@
-proactor_add_suite(async buffered.c chain.c channel.c combine.c future.c promise_posix.c
-                         shortage.c stream.c sync.c whole_file_posix.c)
+proactor_add_suite(async
+  chain.c channel.c combine.c future.c promise_posix.c shortage.c stream.c sync.c)
+
+proactor_add_subdirectories()

@@ -1,4 +1,4 @@
-#include "async.h"
+#include "support/async.h"
 
 #define MILLION 1000000
 

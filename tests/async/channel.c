@@ -1,4 +1,4 @@
-#include "async.h"
+#include "support/async.h"
 
 static void destroy_channel(void *channel) {
     pro_channel_destroy(channel);

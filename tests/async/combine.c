@@ -1,4 +1,4 @@
-#include "async.h"
+#include "support/async.h"
 
 TEST(combine, all_fills_every_slot) {
     test_pair pair = tcp_pair(loop);

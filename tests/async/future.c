@@ -1,4 +1,4 @@
-#include "async.h"
+#include "support/async.h"
 
 TEST(future, an_owned_value_is_taken_once) {
     int releases = 0;

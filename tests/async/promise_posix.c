@@ -1,4 +1,4 @@
-#include "async.h"
+#include "support/async.h"
 
 #include <pthread.h>
 

@@ -1,5 +1,5 @@
 /* Everything at once, when memory runs out and when the loop goes. */
-#include "async.h"
+#include "support/async.h"
 
 typedef struct workload {
     pro_stream *stream;

@@ -1,4 +1,4 @@
-#include "async.h"
+#include "support/async.h"
 
 TEST(stream, a_slow_consumer_gets_every_byte_within_the_bound) {
     enum {

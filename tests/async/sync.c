@@ -1,4 +1,4 @@
-#include "async.h"
+#include "support/async.h"
 
 TEST(sync, a_mutex_passes_in_order_and_skips_the_cancelled) {
     pro_mutex *mutex;

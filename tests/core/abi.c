@@ -1,5 +1,5 @@
 /* What compiled programs depend on: sizes, offsets and the values of errors. */
-#include "common.h"
+#include "support/common.h"
 
 #include <proactor/tls.h>
 

@@ -1,5 +1,5 @@
 /* Rule 11: arguments are copied by the time submit returns. */
-#include "common.h"
+#include "support/common.h"
 
 #define SPOIL(variable) memset(&(variable), 0xAA, sizeof(variable))
 

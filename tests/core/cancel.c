@@ -1,5 +1,5 @@
 /* Rule 3: cancelling loses nothing. */
-#include "common.h"
+#include "support/common.h"
 
 static void check_cancels(pro_loop *loop, pro_request request) {
     for (int reached_kernel = 0; reached_kernel < 2; reached_kernel++) {

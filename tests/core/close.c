@@ -1,5 +1,5 @@
 /* Rule 6 for handles: close means cancel, drain, close. */
-#include "common.h"
+#include "support/common.h"
 
 TEST(close, cancels_a_receive_once_and_the_peer_sees_the_end) {
     for (int repeating = 0; repeating < 2; repeating++) {

@@ -1,5 +1,5 @@
 /* Rules 1 and 2: one final completion for every op, and never inside the call that caused it. */
-#include "common.h"
+#include "support/common.h"
 
 #include <stdlib.h>
 

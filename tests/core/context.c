@@ -1,5 +1,5 @@
 /* Values that follow work from one request to the next. */
-#include "common.h"
+#include "support/common.h"
 
 static const char first_key;
 static const char second_key;

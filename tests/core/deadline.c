@@ -1,5 +1,5 @@
 /* Rule 4: any request takes a deadline, and a handle an idle timeout. */
-#include "common.h"
+#include "support/common.h"
 
 TEST(deadline, ends_any_wait_and_never_early) {
     char byte;

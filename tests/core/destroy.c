@@ -1,5 +1,5 @@
 /* Rule 6 for loops. Most tests here make their own, so that a sanitizer sees it freed. */
-#include "common.h"
+#include "support/common.h"
 
 static pro_loop *unretained_loop(void) {
     pro_loop_options options = test_options(NULL);

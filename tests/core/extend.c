@@ -1,5 +1,5 @@
 /* The interface for new kinds of request, seen through a class that logs its hooks. */
-#include "common.h"
+#include "support/common.h"
 
 typedef struct journal {
     char hooks[32]; /* one letter for each call */

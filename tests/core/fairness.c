@@ -1,5 +1,5 @@
 /* Rule 9: nothing that is always ready starves the rest. */
-#include "common.h"
+#include "support/common.h"
 
 static void check_others_proceed(test_pair pair) {
     for (int round = 0; round < 20; round++) {

@@ -1,5 +1,5 @@
 /* Rule 10: a polite guest in its process, whatever that process does. */
-#include "common.h"
+#include "support/common.h"
 #include "support/posix.h"
 
 #include <pthread.h>

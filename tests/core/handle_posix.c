@@ -1,5 +1,5 @@
 /* Adopting descriptors, giving them back, and moving handles between loops. */
-#include "common.h"
+#include "support/common.h"
 #include "support/posix.h"
 
 #include <stdlib.h>

@@ -1,5 +1,5 @@
 /* Creating, running, stopping and describing a loop. */
-#include "common.h"
+#include "support/common.h"
 
 static void check_refused(pro_loop_options options, int error, const char *cause) {
     pro_loop *loop = (pro_loop *)&options;

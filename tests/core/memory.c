@@ -1,5 +1,5 @@
 /* Allocation: none once warm, and every failure is survived. */
-#include "common.h"
+#include "support/common.h"
 
 static void exchange(pro_loop *loop, test_pair pair, probe *reading) {
     char text[4];

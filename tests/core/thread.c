@@ -1,5 +1,5 @@
 /* Rule 12: a loop belongs to one thread, and the others reach it through its inbox. */
-#include "common.h"
+#include "support/common.h"
 
 #include <stdatomic.h>
 #include <stdlib.h>

@@ -1,7 +1,7 @@
 #!/usr/bin/env bash
 # The manual's code compiles, its links lead somewhere, and the reference is complete.
-# shellcheck source=tests/programs/harness.sh
-source "$(dirname "$0")/../programs/harness.sh"
+# shellcheck source=tests/support/harness.sh
+source "$(dirname "$0")/../support/harness.sh"
 shopt -s globstar nullglob
 
 pages=("$source_dir"/README.m[d] "$source_dir"/docs/**/*.md)

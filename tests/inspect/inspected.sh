@@ -1,8 +1,8 @@
 #!/usr/bin/env bash
 # Traces as a JSON parser sees them, and names in a stripped program.
 # shellcheck disable=SC2016 # the dollars are jq's
-# shellcheck source=tests/programs/harness.sh
-source "$(dirname "$0")/../programs/harness.sh"
+# shellcheck source=tests/support/harness.sh
+source "$(dirname "$0")/../support/harness.sh"
 
 expect_events() { jq -e ".traceEvents | $1" "${@:2}" trace.json >/dev/null || fail "not true: $1"; }
 

@@ -1,4 +1,21 @@
-if(NOT PROACTOR_SYSTEM STREQUAL linux OR PROACTOR_SANITIZE OR CMAKE_CROSSCOMPILING)
+# The programs that these build could not load a sanitized library.
+if(PROACTOR_SANITIZE)
+  return()
+endif()
+
+if(PROACTOR_INSTALL AND NOT WIN32)
+  proactor_add_script(install)
+endif()
+
+if(PROACTOR_BUILD_PROGRAMS AND CMAKE_SYSTEM_NAME STREQUAL "Linux" AND NOT CMAKE_CROSSCOMPILING)
+  add_executable(plugin-host plugin_host.c)
+  target_include_directories(plugin-host PRIVATE ${PROJECT_SOURCE_DIR}/include)
+  target_link_libraries(plugin-host PRIVATE ${CMAKE_DL_LIBS})
+  add_dependencies(plugin-host proactor)
+  proactor_add_script(loading EACH_BACKEND)
+endif()
+
+if(NOT PROACTOR_SYSTEM STREQUAL linux OR CMAKE_CROSSCOMPILING)
   return()
 endif()
 if(PROACTOR_INSTALL AND PROACTOR_BUILD_PROGRAMS)

@@ -1,7 +1,7 @@
 #!/usr/bin/env bash
 # The libraries keep the ABI of the baseline, and tools/abi would notice if they did not.
-# shellcheck source=tests/programs/harness.sh
-source "$(dirname "$0")/../programs/harness.sh"
+# shellcheck source=tests/support/harness.sh
+source "$(dirname "$0")/../support/harness.sh"
 
 test_matches_the_baseline() {
     needs abidiff abidw

@@ -1,7 +1,7 @@
 #!/usr/bin/env bash
 # The Debian packages hold what they should and name what they need. Nothing is installed.
-# shellcheck source=tests/programs/harness.sh
-source "$(dirname "$0")/../programs/harness.sh"
+# shellcheck source=tests/support/harness.sh
+source "$(dirname "$0")/../support/harness.sh"
 
 # Unpacks a package into `root`, and leaves its fields in `control` and its paths in `contents`.
 unpack() {
@@ -56,7 +56,7 @@ test_holds_and_needs_the_right_things() {
     local libdir flags
     libdir=$(dirname "$(find "$scratch/root" -name libproactor.so)")
     read -ra flags <<<"$(PKG_CONFIG_PATH=$libdir/pkgconfig pkg-config --cflags --libs proactor)"
-    "$CC" -o consumer "$source_dir/tests/programs/consumer/main.c" "${flags[@]}"
+    "$CC" -o consumer "$source_dir/tests/release/consumer/main.c" "${flags[@]}"
     expect_equal "$(LD_LIBRARY_PATH=$libdir ./consumer)" "through a pipe"
 }
 

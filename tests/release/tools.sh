@@ -1,7 +1,7 @@
 #!/usr/bin/env bash
 # Every installed tool has --help, --version and a man page that agrees with them.
-# shellcheck source=tests/programs/harness.sh
-source "$(dirname "$0")/../programs/harness.sh"
+# shellcheck source=tests/support/harness.sh
+source "$(dirname "$0")/../support/harness.sh"
 
 # Each has -h too. The server's help mentions another program's option.
 options_in() {

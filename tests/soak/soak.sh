@@ -1,7 +1,7 @@
 #!/usr/bin/env bash
 # proactor-serve, with and without TLS, and the proxy, side by side for SOAK_SECONDS.
-# shellcheck source=tests/programs/harness.sh
-source "$(dirname "$0")/../programs/harness.sh"
+# shellcheck source=tests/support/harness.sh
+source "$(dirname "$0")/../support/harness.sh"
 
 seconds=${SOAK_SECONDS:-2}
 timeout_ms=$((seconds < 20 ? seconds * 150 : 4000))

@@ -20,3 +20,36 @@ endif()
 if(PROACTOR_KQUEUE_PREFIX)
   target_compile_definitions(proactor_test_support PUBLIC TEST_WITH_LIBKQUEUE)
 endif()
+
+# An archive, so that a suite gets only the helpers that it calls.
+add_library(proactor_test_helpers STATIC common.c threads.c)
+if(UNIX)
+  target_sources(proactor_test_helpers PRIVATE beneath_posix.c pressure_posix.c)
+endif()
+target_include_directories(proactor_test_helpers PRIVATE
+  $<TARGET_PROPERTY:proactor_test_support,INTERFACE_INCLUDE_DIRECTORIES>)
+target_compile_definitions(proactor_test_helpers PRIVATE
+  $<TARGET_PROPERTY:proactor_test_support,INTERFACE_COMPILE_DEFINITIONS>)
+
+if(TARGET proactor_tls)
+  find_package(OpenSSL 3 REQUIRED)
+  add_library(proactor_test_certificates STATIC certificates.c)
+  target_include_directories(proactor_test_certificates PRIVATE
+    $<TARGET_PROPERTY:proactor_test_support,INTERFACE_INCLUDE_DIRECTORIES>)
+  target_compile_definitions(proactor_test_certificates PRIVATE
+    $<TARGET_PROPERTY:proactor_test_support,INTERFACE_COMPILE_DEFINITIONS>)
+  target_link_libraries(proactor_test_certificates PUBLIC proactor::tls OpenSSL::SSL)
+endif()
+
+# Programs that the scripts run.
+if(PROACTOR_BUILD_PROGRAMS AND CMAKE_SYSTEM_NAME STREQUAL Linux)
+  add_executable(uring-gate uring_gate.c)
+endif()
+if(PROACTOR_SYSTEM STREQUAL linux)
+  foreach(program IN ITEMS proactor-cp proactor-serve random-reads)
+    if(TARGET ${program})
+      add_executable(${program}-on-odd-volume $<TARGET_OBJECTS:${program}> odd_volume_linux.c)
+      target_link_libraries(${program}-on-odd-volume PRIVATE $<TARGET_PROPERTY:${program},LINK_LIBRARIES>)
+    endif()
+  endforeach()
+endif()

@@ -6,6 +6,6 @@ check_target() {
     CC=aarch64-linux-gnu-gcc configure_foreign Linux aarch64 \
         -DCMAKE_C_FLAGS_DEBUG=-Og -DPROACTOR_BUILD_PROGRAMS=OFF -DPROACTOR_WITH_TLS=OFF \
         -DCMAKE_CROSSCOMPILING_EMULATOR="qemu-aarch64;-L;/usr/aarch64-linux-gnu"
-    check_suites poll core fiber
+    check_suites poll "${contract_suites[@]}" async-fiber
     echo "$(count_tests "$folder/tests.log") on poll under qemu-user"
 }

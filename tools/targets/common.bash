@@ -1,6 +1,10 @@
 # shellcheck shell=bash disable=SC2154 # tools/cross sets root, builds and folder
 # What the targets of tools/cross share.
 
+# The suites that check docs/contract.md, for targets that do not run every suite.
+# shellcheck disable=SC2034 # for the targets
+contract_suites=(core backend threads buffers requests-{stream,net,file,time})
+
 # Unoptimized and without debug information, which compiles in a third of the time.
 configure_target() {
     configure "$folder" -DPROACTOR_WERROR=ON -DPROACTOR_BUILD_BENCH=OFF -DPROACTOR_INSTALL=OFF \

@@ -1,0 +1,6 @@
+if(PROACTOR_SYSTEM STREQUAL linux AND NOT PROACTOR_KQUEUE_PREFIX)
+  proactor_add_suite(buffers-crowd ONCE crowd_linux.c)
+  if(PROACTOR_SANITIZE OR CMAKE_CROSSCOMPILING)
+    target_compile_definitions(test-buffers-crowd PRIVATE TEST_INFLATES_MEMORY)
+  endif()
+endif()

@@ -1,8 +1,0 @@
-if(CMAKE_SYSTEM_NAME STREQUAL "Linux")
-  proactor_add_suite(embed host_posix.c asleep_linux.c)
-elseif(UNIX)
-  proactor_add_suite(embed host_posix.c)
-endif()
-if(PROACTOR_BUILD_PROGRAMS AND CMAKE_SYSTEM_NAME STREQUAL "Linux")
-  proactor_add_script(embedded_samples EACH_BACKEND)
-endif()

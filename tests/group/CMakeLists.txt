@@ -1,0 +1,1 @@
+proactor_add_suite(group group.c spread.c)

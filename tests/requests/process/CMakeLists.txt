@@ -1,0 +1,6 @@
+if(UNIX)
+  proactor_add_suite(requests-process process_posix.c signal_posix.c)
+endif()
+if(PROACTOR_SYSTEM STREQUAL linux)
+  target_sources(test-requests-process PRIVATE process_linux.c)
+endif()

@@ -1,0 +1,1 @@
+proactor_add_suite(requests-time timer.c)

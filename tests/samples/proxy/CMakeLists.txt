@@ -1,0 +1,5 @@
+if(PROACTOR_BUILD_PROGRAMS AND CMAKE_SYSTEM_NAME STREQUAL "Linux")
+  proactor_add_suite(samples-proxy proxy_posix.c)
+  target_compile_definitions(test-samples-proxy PRIVATE PROXY_PROGRAM="$<TARGET_FILE:proxy>")
+  add_dependencies(test-samples-proxy proxy)
+endif()

@@ -1,0 +1,11 @@
+if(NOT TARGET rpc)
+  return()
+endif()
+
+proactor_add_suite(samples-rpc calls.c frame.c fuzz.c)
+target_link_libraries(test-samples-rpc PRIVATE rpc_calls)
+set(samples ${PROJECT_SOURCE_DIR}/samples)
+proactor_add_fuzzer(SOURCES ${samples}/rpc/frame.c INCLUDES ${samples})
+if(UNIX)
+  proactor_add_script(rpc_program)
+endif()

@@ -1,0 +1,17 @@
+if(NOT TARGET wal)
+  return()
+endif()
+
+proactor_add_suite(samples-wal ONCE format.c fuzz.c log_posix.c)
+target_link_libraries(test-samples-wal PRIVATE wal_log)
+set(samples ${PROJECT_SOURCE_DIR}/samples)
+proactor_add_fuzzer(SOURCES ${samples}/wal/format.c INCLUDES ${samples} LIBRARIES z)
+
+if(CMAKE_SYSTEM_NAME STREQUAL "Linux")
+  get_target_property(sources wal SOURCES)
+  list(TRANSFORM sources PREPEND ${samples}/wal/)
+  add_executable(wal-observed ${sources} observed_posix.c)
+  target_link_libraries(wal-observed PRIVATE wal_log -Wl,--wrap=pro_sync_data)
+  proactor_add_script(wal_text)
+  proactor_add_script(wal_durability EACH_BACKEND)
+endif()

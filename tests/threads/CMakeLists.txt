@@ -1,0 +1,1 @@
+proactor_add_suite(threads thread_pool.c work.c)

@@ -1,0 +1,154 @@
+/* What a server checks before it resumes a session. */
+#include "openssl_peer.h"
+#include "support/layers.h"
+
+#include <time.h>
+
+enum {
+    MINUTE = 60 /* a ticket lasts 120 of them, so it outlives every certificate here */
+};
+
+static time_t clock_shift;
+
+/* Takes the place of the C library's, for OpenSSL too. */
+__attribute__((visibility("default"))) time_t time(time_t *timer) {
+    struct timespec now;
+    clock_gettime(CLOCK_REALTIME, &now);
+    now.tv_sec += clock_shift;
+    if (timer)
+        *timer = now.tv_sec;
+    return now.tv_sec;
+}
+
+typedef struct parties {
+    pro_loop *loop;
+    pro_tls_config *server;
+    SSL_CTX *client;
+    pro_tls_identity issuer;
+} parties;
+
+enum {
+    ROOT,
+    INTERMEDIATE,
+    LEAF,
+    CHAIN_LENGTH
+};
+
+/* The certificate at `short_lived` has 10 minutes left, and the others an hour. */
+static parties with_chain(pro_loop *loop, int version, int short_lived) {
+    static const char *const names[] = {"root", "intermediate", "member"};
+    clock_shift = 0;
+    pro_tls_identity chain[CHAIN_LENGTH];
+    for (int i = 0; i < CHAIN_LENGTH; i++)
+        chain[i] =
+            make_identity((certificate_plan){.name = names[i],
+                                             .hosts = i == LEAF ? "DNS:c.test" : NULL,
+                                             .issuer = i ? &chain[i - 1] : NULL,
+                                             .seconds_left = i == short_lived ? 10 * MINUTE : 0});
+    pro_tls_options options = {
+        .identity = make_identity((certificate_plan){.name = "own", .hosts = "DNS:a.test"}),
+        .trust_file = chain[ROOT].certificate_file};
+    parties both = {loop, server_config(options), context_for(TLS_client_method(), &chain[LEAF]),
+                    chain[INTERMEDIATE]};
+    SSL_CTX_set_max_proto_version(both.client, version);
+    return both;
+}
+
+/* It offers the latest session of `earlier`, unless that is NULL. */
+static peer visitor(parties both, const peer *earlier, const char *name) {
+    peer self = face(both.loop, both.client, both.server, NULL);
+    CHECK(!earlier || SSL_set_session(self.ssl, SSL_get_session(earlier->ssl)));
+    CHECK(!name || SSL_set_tlsext_host_name(self.ssl, name));
+    return self;
+}
+
+static peer visit(parties both, const peer *earlier, const char *name, bool resumes) {
+    peer self = visitor(both, earlier, name);
+    converse(self);
+    CHECK_EQ(SSL_session_reused(self.ssl), resumes);
+    return self;
+}
+
+static void expect_refusal(parties both, const peer *earlier, const char *cause) {
+    peer self = visitor(both, earlier, NULL);
+    if (shake(self) == SSL_ERROR_NONE) /* in TLS 1.3 the client finishes first */
+        CHECK_EQ(SSL_write(self.ssl, "x", 1), 1);
+    send_all_but(self, 0);
+    CHECK_ERROR(read_a_byte(self.ours), PRO_ECERTIFICATE);
+    CHECK(strstr(pro_tls_describe(self.ours).failure, cause));
+}
+
+TEST(resumption, ends_when_any_certificate_of_the_chain_expires) {
+    for (int version = TLS1_2_VERSION; version <= TLS1_3_VERSION; version++) {
+        for (int short_lived = ROOT; short_lived <= LEAF; short_lived++) {
+            parties both = with_chain(loop, version, short_lived);
+            peer first = visit(both, NULL, NULL, false);
+            clock_shift = 11 * MINUTE;
+            expect_refusal(both, &first, "expired");
+        }
+    }
+}
+
+TEST(resumption, is_not_prolonged_by_renewed_tickets) {
+    for (int version = TLS1_2_VERSION; version <= TLS1_3_VERSION; version++) {
+        parties both = with_chain(loop, version, INTERMEDIATE);
+        peer latest = visit(both, NULL, NULL, false);
+        for (clock_shift = 3 * MINUTE; clock_shift < 10 * MINUTE; clock_shift += 3 * MINUTE) {
+            latest = visit(both, &latest, NULL, true);
+            CHECK_TEXT(pro_tls_describe(latest.ours).peer, "CN=member");
+        }
+        expect_refusal(both, &latest, "expired");
+    }
+}
+
+TEST(resumption, gives_way_to_a_full_handshake_with_a_renewed_certificate) {
+    for (int version = TLS1_2_VERSION; version <= TLS1_3_VERSION; version++) {
+        parties both = with_chain(loop, version, LEAF);
+        peer first = visit(both, NULL, NULL, false);
+        clock_shift = 11 * MINUTE;
+        pro_tls_identity renewed = make_identity(
+            (certificate_plan){.name = "renewed", .hosts = "DNS:c.test", .issuer = &both.issuer});
+        both.client = context_for(TLS_client_method(), &renewed);
+        SSL_CTX_set_max_proto_version(both.client, version);
+        peer second = visit(both, &first, NULL, false);
+        CHECK_TEXT(pro_tls_describe(visit(both, &second, NULL, true).ours).peer, "CN=renewed");
+    }
+}
+
+TEST(resumption, ends_when_the_clock_goes_back_before_the_certificates) {
+    parties both = with_chain(loop, TLS1_2_VERSION, LEAF);
+    peer first = visit(both, NULL, NULL, false);
+    clock_shift = -180 * MINUTE;
+    expect_refusal(both, &first, "not yet valid");
+}
+
+TEST(resumption, is_never_by_session_id) {
+    for (int version = TLS1_2_VERSION; version <= TLS1_3_VERSION; version++) {
+        parties both = with_chain(loop, version, LEAF);
+        SSL_CTX_set_options(both.client, SSL_OP_NO_TICKET); /* which a TLS 1.3 client ignores */
+        peer first = visit(both, NULL, NULL, false);
+        peer second = visit(both, &first, NULL, version == TLS1_3_VERSION);
+        clock_shift = 11 * MINUTE;
+        expect_refusal(both, &second, "expired");
+    }
+}
+
+TEST(resumption, needs_the_same_name_and_config) {
+    for (int version = TLS1_2_VERSION; version <= TLS1_3_VERSION; version++) {
+        pro_tls_options options = {
+            .identity = make_identity((certificate_plan){.name = "own", .hosts = "DNS:a.test"})};
+        parties both = {.loop = loop,
+                        .server = server_config(options),
+                        .client = context_for(TLS_client_method(), NULL)};
+        SSL_CTX_set_max_proto_version(both.client, version);
+        peer latest = visit(both, NULL, "a.test", false);
+        latest = visit(both, &latest, "a.test", true);
+        latest = visit(both, &latest, "b.test", false);
+        CHECK_TEXT(pro_tls_describe(latest.ours).server_name, "b.test");
+        latest = visit(both, &latest, NULL, false);
+        CHECK(!pro_tls_describe(latest.ours).server_name);
+        latest = visit(both, &latest, NULL, true);
+        both.server = server_config(options);
+        visit(both, &latest, NULL, false);
+    }
+}

@@ -1,0 +1,30 @@
+# shellcheck shell=bash
+# What the tests of proactor-serve share.
+# shellcheck source=tests/support/harness.sh
+source "$(dirname "${BASH_SOURCE[0]}")/../../support/harness.sh"
+
+header_value() { sed -n "s/^$1: \(.*\)\r$/\1/p" headers; }
+
+# serves TARGET FILE [CURL_ARG...] is expect_file as a condition.
+serves() { fetch "${@:3}" "$scheme://127.0.0.1:$port$1" 2>/dev/null | cmp -s - "$2"; }
+
+refuses_connections() { ! (connect) 2>/dev/null; }
+
+# Reads the head of a 200 from descriptor 3, and not a byte more.
+read_head() {
+    local line
+    read -r -t "$patience" line <&3
+    expect_equal "$line" $'HTTP/1.1 200 OK\r'
+    while [[ $line != $'\r' ]]; do
+        read -r -t "$patience" line <&3
+    done
+}
+
+# begin_download [TARGET] starts one that is too long for the socket's buffers.
+# shellcheck disable=SC2120
+begin_download() {
+    (($#)) || truncate -s 1G site/huge
+    connect
+    printf 'GET %s HTTP/1.1\r\nHost: a\r\n\r\n' "${1:-/huge}" >&3
+    read_head
+}
