@@ -1,141 +1,15 @@
-/* Building a group and taking it apart. */
+/* What every part of a group uses: references, argument checks, and messages to its members. */
 #include "group/group.h"
-#include "os/cpus.h"
 
-#include <stdio.h>
-#include <string.h>
-
-size_t pro_cpu_count(void) {
-    pro__os_pin_suspend();
-    size_t allowed = pro__os_cpu_count();
-    pro__os_pin_resume();
-    size_t quota = pro__os_cpu_quota("");
-    return quota < allowed ? quota : allowed;
-}
-
-static size_t bytes_for(size_t size) {
-    return sizeof(pro_group) + size * sizeof(member);
-}
-
-static pro_group *allocate(const pro_group_options *options) {
-    pro_allocator allocator =
-        pro__allocator_or_default(options->loop ? options->loop->allocator : NULL);
-    pro_group *group = allocator_take(&allocator, bytes_for(options->size));
-    if (!group)
-        return NULL;
-    memset(group, 0, bytes_for(options->size));
-    group->references = 1;
-    group->allocator = allocator;
-    group->options = *options;
-    group->options.loop = NULL;
-    group->size = group->remaining = options->size;
-    pro__os_fork_guard_open(&group->fork_guard);
-    pro__os_mutex_init(&group->mutex);
-    pro__os_condition_init(&group->changed);
-    for (size_t i = 0; i < group->size; i++) {
-        group->members[i].group = group;
-        group->members[i].index = i;
-    }
-    return group;
-}
-
-static void release(pro_group *group) {
+void pro__group_release(pro_group *group) {
     if (!group || --group->references)
         return;
-    pro__services_free(group);
     for (size_t i = 0; i < group->size; i++)
         pro_inbox_release(group->members[i].inbox);
     pro__os_condition_destroy(&group->changed);
     pro__os_mutex_destroy(&group->mutex);
     pro__os_fork_guard_close(&group->fork_guard);
-    allocator_give(&group->allocator, group, bytes_for(group->size));
-}
-
-/* Returns once the member has said how its start went. */
-static int start_member(pro_group *group, member *starting) {
-    char name[32];
-    snprintf(name, sizeof name, "proactor-%zu", starting->index);
-    pro__os_pin_suspend();
-    int error = pro__os_thread_start(&starting->thread, name, pro__member_run, starting);
-    pro__os_pin_resume();
-    if (error)
-        return pro_error_from_native(-error);
-    pro__os_lock(&group->mutex);
-    group->threads++;
-    while (group->reported < group->threads)
-        pro__os_condition_wait(&group->changed, &group->mutex);
-    pro__os_unlock(&group->mutex);
-    return group->start_error;
-}
-
-/* Every loop exists before any runs, so that the first can send to the last. */
-static int start_members(pro_group *group, const pro_loop_options *options, pro_reason *why) {
-    for (size_t i = 0; i < group->size; i++) {
-        int error = pro__member_create(&group->members[i], options, why);
-        if (error)
-            return error;
-    }
-    group->why = why;
-    for (size_t i = 0; i < group->size; i++) {
-        why->text[0] = '\0';
-        int error = start_member(group, &group->members[i]);
-        if (error && !why->text[0])
-            snprintf(why->text, sizeof why->text, "cannot start loop %zu of the group: %s", i,
-                     pro_strerror(error));
-        if (error)
-            return error;
-    }
-    return 0;
-}
-
-static int create(pro_group **created, pro_group_options options, pro_reason *why) {
-    if (options.size > PRO_GROUP_MAX) {
-        snprintf(why->text, sizeof why->text, "a group has at most %d loops, not %zu",
-                 PRO_GROUP_MAX, options.size);
-        return PRO_EINVAL;
-    }
-    if (!options.size) {
-        size_t cpus = pro_cpu_count();
-        options.size = cpus < PRO_GROUP_MAX ? cpus : PRO_GROUP_MAX;
-    }
-    pro_group *group = allocate(&options);
-    if (!group)
-        return PRO_ENOMEM;
-    int error = start_members(group, options.loop, why);
-    if (error)
-        pro_group_destroy(group);
-    else
-        *created = group;
-    return error;
-}
-
-int pro_group_create(pro_group **group, const pro_group_options *options, pro_reason *why) {
-    pro_reason unwanted;
-    why = why ? why : &unwanted;
-    why->text[0] = '\0';
-    int error = PRO_EINVAL;
-    if (group) {
-        *group = NULL;
-        error = create(group, options ? *options : (pro_group_options){0}, why);
-    }
-    if (error && !why->text[0])
-        snprintf(why->text, sizeof why->text, "cannot create a group: %s", pro_strerror(error));
-    return error;
-}
-
-int pro_group_destroy(pro_group *group) {
-    if (!group)
-        return 0;
-    int error = pro__group_check_outside(group);
-    if (error)
-        return error;
-    pro_group_stop(group);
-    for (size_t i = group->threads; i < group->size; i++)
-        pro__member_abandon(&group->members[i]);
-    for (size_t i = 0; i < group->threads; i++)
-        pro__os_thread_join(group->members[i].thread);
-    release(group);
-    return 0;
+    allocator_give(&group->allocator, group, group_bytes(group->size));
 }
 
 size_t pro_group_size(const pro_group *group) {
@@ -164,5 +38,59 @@ int pro__group_op_prepare(pro_op *op) {
 }
 
 void pro__group_op_dispose(pro_op *op) {
-    release(group_of_op(op));
+    pro__group_release(group_of_op(op));
+}
+
+/* Sending to a member */
+
+size_t pro_group_load(const pro_group *group, size_t index) {
+    bool open = group && index < group->size && group->members[index].open;
+    return open ? group->members[index].load : 0;
+}
+
+static member *least_loaded(pro_group *group) {
+    size_t first = atomic_fetch_add_explicit(&group->next_choice, 1, memory_order_relaxed);
+    member *best = NULL;
+    size_t least = SIZE_MAX;
+    for (size_t i = 0; i < group->size && least; i++) {
+        member *each = &group->members[(first + i) % group->size];
+        size_t load = each->load;
+        if (each->open && load < least) {
+            best = each;
+            least = load;
+        }
+    }
+    return best;
+}
+
+int pro__member_choose(pro_group *group, size_t index, member **chosen) {
+    if (index == PRO_LEAST_LOADED)
+        *chosen = least_loaded(group);
+    else if (index < group->size)
+        *chosen = group->members[index].open ? &group->members[index] : NULL;
+    else
+        return PRO_EINVAL;
+    return *chosen ? 0 : PRO_ECLOSED;
+}
+
+static void run_message(pro_task *task) {
+    loop_message *message = CONTAINER_OF(task, loop_message, task);
+    message->member->counted_load++;
+    if (message->run)
+        message->run(message);
+}
+
+/* An inbox refuses a task only after its member has closed, so no member is tried twice. */
+int pro__member_send(pro_group *group, size_t index, loop_message *message) {
+    for (;;) {
+        member *chosen;
+        int error = pro__member_choose(group, index, &chosen);
+        if (error)
+            return error;
+        message->task.run = run_message;
+        message->member = chosen;
+        chosen->load++;
+        if (!pro_post_task(chosen->inbox, &message->task))
+            return 0;
+    }
 }

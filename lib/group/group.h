@@ -20,12 +20,13 @@ typedef enum group_phase {
     GROUP_ENDED
 } group_phase;
 
-/* A task that counts towards a member's load until the end of the turn in which it runs. */
-typedef struct errand {
+/* A task for a member. It counts towards that member's load until the end of the turn it runs in.
+ */
+typedef struct loop_message {
     pro_task task;
     struct member *member;
-    void (*run)(struct errand *errand);
-} errand;
+    void (*run)(struct loop_message *message); /* NULL if it only has to wake the member */
+} loop_message;
 
 typedef struct member {
     pro_group *group;
@@ -35,17 +36,17 @@ typedef struct member {
     _Atomic uint64_t thread_id;
     atomic_bool open; /* until its loop begins to be destroyed */
     atomic_size_t load;
-    errand drain;
-    errand stop;
+    loop_message drain;
+    loop_message stop;
 
     /* The rest is its thread's alone. */
     pro_loop *loop;
-    size_t counted; /* the part of `load` that the end of this turn replaces */
-    list doors;     /* the listeners that it accepts on */
+    size_t counted_load; /* the part of `load` that is recomputed after this turn */
+    list listeners;      /* the listeners that it accepts on */
     bool draining;
     int error;
     os_pin pin;
-    char apart[64]; /* keeps the next member off the cache line that every turn writes */
+    char padding[64]; /* keeps the next member off the cache line that every turn writes */
 } member;
 
 struct pro_group {
@@ -56,10 +57,10 @@ struct pro_group {
     atomic_size_t next_choice;
     _Atomic(group_phase) phase; /* changes under the lock */
 
-    os_mutex mutex; /* guards the rest, but for the members */
+    os_mutex mutex; /* guards the rest, except `members` */
     os_condition changed;
     pro_reason *why;  /* pro_group_create's, for the member that is starting */
-    int start_error;  /* that member's */
+    int start_error;  /* the result of that start */
     size_t threads;   /* members that were given one */
     size_t reported;  /* those whose start has succeeded or failed */
     size_t remaining; /* members that have not ended */
@@ -67,13 +68,19 @@ struct pro_group {
     bool drain_cut_short;
     int error;
     list waiters;
-    list services;
+    list listen_addresses;
 
     size_t size;
     member members[];
 };
 
+static inline size_t group_bytes(size_t size) {
+    return sizeof(pro_group) + size * sizeof(member);
+}
+
 /* group.c */
+
+void pro__group_release(pro_group *group);
 
 /* 0 if the group can be used. */
 int pro__group_check(const pro_group *group);
@@ -89,28 +96,15 @@ static inline pro_group *group_of_op(pro_op *op) {
     return pro_op_request(op)->args[0].pointer;
 }
 
-/* member.c */
-
-/* Makes the member's loop and inbox. */
-int pro__member_create(member *self, const pro_loop_options *options, pro_reason *why);
-
-/* The body of a member's thread; `arg` is the member. */
-void *pro__member_run(void *arg);
-
-/* Ends the loop of a member that never got a thread. */
-void pro__member_abandon(member *self);
-
 /* The open member that `index` stands for. Gives PRO_EINVAL or PRO_ECLOSED if there is none. */
 int pro__member_choose(pro_group *group, size_t index, member **chosen);
 
-/* Sends `task`, whose `run` is set, to the member that `index` stands for. It then runs exactly
- * once, though that member may no longer be open by then. Errors are those of choosing. */
-int pro__member_send(pro_group *group, size_t index, errand *task);
+/* Sends `message` to the member that `index` stands for. It then runs exactly
+ * once, though that member may no longer be open by then. Errors are those of pro__member_choose.
+ */
+int pro__member_send(pro_group *group, size_t index, loop_message *message);
 
-/* ending.c. Calls `on_drain` if the member is draining and its last listener has closed. */
-void pro__member_announce_drain(member *self);
-
-/* ending.c. All take the lock. */
+/* phase.c. All of these take the lock. */
 
 /* Keeps `error` if it is the first. */
 void pro__group_note_error(pro_group *group, int error);
@@ -124,10 +118,15 @@ void pro__group_withdraw_load(member *self);
 
 void pro__group_member_ended(pro_group *group);
 
-/* door.c */
-void pro__doors_close(member *self);
+/* member.c */
 
-/* listen.c */
-void pro__services_free(pro_group *group);
+/* Makes the member's loop and inbox. */
+int pro__member_create(member *self, const pro_loop_options *options, pro_reason *why);
+
+/* The body of a member's thread; `arg` is the member. */
+void *pro__member_run(void *arg);
+
+/* Destroys the member's loop, if it still has one, and counts the member as ended. */
+void pro__member_end(member *self);
 
 #endif

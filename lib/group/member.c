@@ -1,25 +1,19 @@
-/* The life of one loop of a group, and the way to it from other threads. */
+/* One loop of a group, and the thread that runs it. */
 #include "async/loop_load.h"
-#include "group/group.h"
-#include "os/cpus.h"
-
-typedef struct membership {
-    member *member;
-} membership;
+#include "group/group_listener.h"
 
 static void on_closing(pro_loop *loop, void *state) {
     (void)loop;
-    member *self = ((membership *)state)->member;
+    member *self = *(member **)state;
     if (self)
         self->open = false;
 }
 
-static const pro_extension membership_extension = {.size = sizeof(membership),
-                                                   .closing = on_closing};
+static const pro_extension member_extension = {.size = sizeof(member *), .closing = on_closing};
 
 static member *member_of(pro_loop *loop) {
-    const membership *found = loop ? pro_loop_extension(loop, &membership_extension) : NULL;
-    return found ? found->member : NULL;
+    member **stored = loop ? pro_loop_extension(loop, &member_extension) : NULL;
+    return stored ? *stored : NULL;
 }
 
 pro_group *pro_group_of(pro_loop *loop) {
@@ -40,60 +34,10 @@ void pro_group_fail(pro_loop *loop, int error) {
     self->open = false;
 }
 
-/* Sending */
-
-size_t pro_group_load(const pro_group *group, size_t index) {
-    bool open = group && index < group->size && group->members[index].open;
-    return open ? group->members[index].load : 0;
+static void on_drain(loop_message *message) {
+    message->member->draining = true;
+    pro__group_listeners_close(message->member);
 }
-
-static member *least_loaded(pro_group *group) {
-    size_t first = atomic_fetch_add_explicit(&group->next_choice, 1, memory_order_relaxed);
-    member *best = NULL;
-    size_t least = SIZE_MAX;
-    for (size_t i = 0; i < group->size && least; i++) {
-        member *each = &group->members[(first + i) % group->size];
-        size_t load = each->load;
-        if (each->open && load < least) {
-            best = each;
-            least = load;
-        }
-    }
-    return best;
-}
-
-int pro__member_choose(pro_group *group, size_t index, member **chosen) {
-    if (index == PRO_LEAST_LOADED)
-        *chosen = least_loaded(group);
-    else if (index < group->size)
-        *chosen = group->members[index].open ? &group->members[index] : NULL;
-    else
-        return PRO_EINVAL;
-    return *chosen ? 0 : PRO_ECLOSED;
-}
-
-static void run_errand(pro_task *task) {
-    errand *arrived = CONTAINER_OF(task, errand, task);
-    arrived->member->counted++;
-    arrived->run(arrived);
-}
-
-/* An inbox refuses a task only after its member has ceased to be open, so choosing again ends. */
-int pro__member_send(pro_group *group, size_t index, errand *task) {
-    for (;;) {
-        member *chosen;
-        int error = pro__member_choose(group, index, &chosen);
-        if (error)
-            return error;
-        task->task.run = run_errand;
-        task->member = chosen;
-        chosen->load++;
-        if (!pro_post_task(chosen->inbox, &task->task))
-            return 0;
-    }
-}
-
-/* Running */
 
 int pro__member_create(member *self, const pro_loop_options *options, pro_reason *why) {
     int error = pro_loop_create(&self->loop, options, why);
@@ -101,27 +45,28 @@ int pro__member_create(member *self, const pro_loop_options *options, pro_reason
         return error;
     pro_loop_retain(self->loop); /* a handler may destroy it */
     self->inbox = pro_loop_inbox(self->loop);
-    membership *mark = pro_loop_extension(self->loop, &membership_extension);
-    if (!mark)
+    member **stored = pro_loop_extension(self->loop, &member_extension);
+    if (!stored)
         return PRO_ENOMEM;
-    mark->member = self;
+    *stored = self;
+    self->drain.run = on_drain;
     self->open = true;
     return 0;
 }
 
 /* What to add to the member's load, modulo SIZE_MAX + 1, to bring it up to date. */
 static size_t load_change(member *self) {
-    size_t before = self->counted;
-    self->counted = pro__loop_load(self->loop);
-    return self->counted - before;
+    size_t before = self->counted_load;
+    self->counted_load = pro__loop_load(self->loop);
+    return self->counted_load - before;
 }
 
-/* How long the next turn may wait. With 0 or less there is none. */
-static pro_time between_turns(member *self) {
+/* How long the next turn may wait. The member ends if that is 0 or less. */
+static pro_time next_turn_timeout(member *self) {
     if (!self->open || pro__loop_stop_wanted(self->loop) || self->group->phase >= GROUP_STOPPING)
         return 0;
-    if (self->draining && !list_is_empty(&self->doors))
-        return PRO_FOREVER; /* an accept that beats its cancel still brings a client */
+    if (self->draining && !list_is_empty(&self->listeners))
+        return PRO_FOREVER; /* a cancelled accept may still complete with a client */
     size_t change = load_change(self);
     if (self->draining)
         return pro__group_drain_step(self, change);
@@ -169,11 +114,11 @@ void *pro__member_run(void *arg) {
     member *self = arg;
     pro_group *group = self->group;
     if (!start(self)) {
-        pro__member_abandon(self);
+        pro__member_end(self);
         return NULL;
     }
-    for (pro_time limit; (limit = between_turns(self)) > 0;) {
-        int error = pro_loop_run_once(self->loop, limit);
+    for (pro_time timeout; (timeout = next_turn_timeout(self)) > 0;) {
+        int error = pro_loop_run_once(self->loop, timeout);
         if (error)
             pro_group_fail(self->loop, error);
     }
@@ -182,13 +127,12 @@ void *pro__member_run(void *arg) {
     pro__group_note_error(group, error);
     if (group->options.on_end)
         group->options.on_end(self->index, error, group->options.arg);
-    self->thread_id = 0; /* the system will give it to another thread */
-    pro__group_member_ended(group);
+    pro__member_end(self);
     return NULL;
 }
 
-void pro__member_abandon(member *self) {
+void pro__member_end(member *self) {
     destroy_loop(self);
-    self->thread_id = 0;
+    self->thread_id = 0; /* the system will give it to another thread */
     pro__group_member_ended(self->group);
 }

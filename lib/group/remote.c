@@ -1,8 +1,8 @@
 /* Running a function or a fiber on a loop of the group.
  *
- * Each errand that an op sends is answered with a task, and the op finishes after the last answer.
- * Its state therefore outlives every use on the other thread. An answer cannot be refused, since a
- * loop takes tasks for as long as it has an op.
+ * Each message that an op sends gets a reply, and the op finishes after the last reply. Its state
+ * therefore outlives every use on the other thread. Posting a reply cannot fail, since a loop
+ * accepts tasks for as long as it has an op.
  */
 #include "async/deadline.h"
 #include "group/group.h"
@@ -19,65 +19,64 @@ enum {
     ARG_OPTIONS
 };
 
-typedef struct round_trip {
-    errand out;
-    pro_task back;
-    struct remote *remote;
-} round_trip;
+typedef struct exchange {
+    loop_message message;
+    pro_task reply;
+    struct remote_call *call;
+} exchange;
 
-typedef struct remote {
+typedef struct remote_call {
     deadline_node deadline;
     pro_op *op;
-    unsigned answers_due;
-    round_trip work;
-    round_trip cancel;
+    unsigned replies_due;
+    exchange work;
+    exchange cancel;
     atomic_int cancel_reason;
 
-    /* The deadline is kept on the submitter's loop. The member is only told, for the fiber to see.
-     */
-    round_trip update;
+    /* The submitter's loop enforces the deadline. The member gets a copy for pro_fiber_deadline. */
+    exchange update;
     bool updating;
-    _Atomic pro_time shown_deadline;
+    _Atomic pro_time deadline_copy;
 
     /* Set before `work` is sent. */
-    pro_inbox *home;
+    pro_inbox *reply_inbox;
     pro_context *context;
     void (*function)(void);
     void *arg;
     pro_fiber_options options;
     char name[32];
 
-    /* The member's until it answers. */
+    /* Only the member uses these, until it replies. */
     pro_op fiber;
     pro_result result;
     pro_parcel parcel; /* in place of the result's handle */
-} remote;
+} remote_call;
 
 /* On the member's thread */
 
-static remote *remote_of(errand *arrived) {
-    return CONTAINER_OF(arrived, round_trip, out)->remote;
+static remote_call *call_of(loop_message *arrived) {
+    return CONTAINER_OF(arrived, exchange, message)->call;
 }
 
 /* The op, and its reference to the inbox, may be gone before the post has returned. */
-static void answer(round_trip *trip) {
-    pro_inbox *home = pro_inbox_retain(trip->remote->home);
-    pro_post_task(home, &trip->back);
-    pro_inbox_release(home);
+static void send_reply(exchange *sent) {
+    pro_inbox *reply_inbox = pro_inbox_retain(sent->call->reply_inbox);
+    pro_post_task(reply_inbox, &sent->reply);
+    pro_inbox_release(reply_inbox);
 }
 
-static void answer_with(remote *self, pro_result result) {
+static void reply_with(remote_call *self, pro_result result) {
     int error = result.type == PRO_VALUE_BUFFER ? PRO_EINVAL : 0;
     if (result.type == PRO_VALUE_HANDLE)
         error = pro_handle_pack(result.handle, &self->parcel);
     self->result = error ? (pro_result){.error = error} : result;
     if (error || result.type == PRO_VALUE_HANDLE)
         pro_result_release(&result);
-    answer(&self->work);
+    send_reply(&self->work);
 }
 
-static void call_function(errand *arrived) {
-    remote *self = remote_of(arrived);
+static void call_function(loop_message *arrived) {
+    remote_call *self = call_of(arrived);
     pro_loop *loop = arrived->member->loop;
     pro_result result = {.error = arrived->member->open ? self->cancel_reason : PRO_ECLOSED};
     if (!result.error) {
@@ -85,18 +84,18 @@ static void call_function(errand *arrived) {
         result = ((pro_group_call_fn *)self->function)(loop, self->arg);
         pro_context_release(pro_context_swap(loop, NULL));
     }
-    answer_with(self, result);
+    reply_with(self, result);
 }
 
 static void on_fiber_ended(pro_op *op, pro_result result, void *self) {
     (void)op;
-    answer_with(self, result);
+    reply_with(self, result);
 }
 
-static void start_fiber(errand *arrived) {
-    remote *self = remote_of(arrived);
+static void start_fiber(loop_message *arrived) {
+    remote_call *self = call_of(arrived);
     if (!arrived->member->open) {
-        answer_with(self, (pro_result){.error = PRO_ECLOSED});
+        reply_with(self, (pro_result){.error = PRO_ECLOSED});
         return;
     }
     pro_loop *loop = arrived->member->loop;
@@ -104,25 +103,25 @@ static void start_fiber(errand *arrived) {
     pro_submit(loop, &self->fiber,
                pro_fiber_run((pro_fiber_fn *)self->function, self->arg, &self->options),
                on_fiber_ended, self);
-    pro__deadline_impose(&self->fiber, self->shown_deadline);
+    pro__deadline_impose(&self->fiber, self->deadline_copy);
 }
 
-static void show_deadline(errand *arrived) {
-    remote *self = remote_of(arrived);
-    pro__deadline_impose(&self->fiber, self->shown_deadline);
-    answer(&self->update);
+static void copy_deadline(loop_message *arrived) {
+    remote_call *self = call_of(arrived);
+    pro__deadline_impose(&self->fiber, self->deadline_copy);
+    send_reply(&self->update);
 }
 
-static void cancel_fiber(errand *arrived) {
-    remote *self = remote_of(arrived);
+static void cancel_fiber(loop_message *arrived) {
+    remote_call *self = call_of(arrived);
     pro_cancel_with(&self->fiber, self->cancel_reason);
-    answer(&self->cancel);
+    send_reply(&self->cancel);
 }
 
 /* On the submitter's thread */
 
-static void count_answer(remote *self) {
-    if (--self->answers_due)
+static void count_reply(remote_call *self) {
+    if (--self->replies_due)
         return;
     pro__deadline_leave(&self->deadline);
     pro_result result = self->result;
@@ -134,44 +133,44 @@ static void count_answer(remote *self) {
     pro_op_finish(self->op, result);
 }
 
-static void on_answer(pro_task *task) {
-    count_answer(CONTAINER_OF(task, round_trip, back)->remote);
+static void on_reply(pro_task *task) {
+    count_reply(CONTAINER_OF(task, exchange, reply)->call);
 }
 
-static int send_out(remote *self, round_trip *trip, size_t index, void (*run)(errand *),
-                    void (*on_back)(pro_task *)) {
-    *trip = (round_trip){.out.run = run, .back.run = on_back, .remote = self};
-    int error = pro__member_send(group_of_op(self->op), index, &trip->out);
-    self->answers_due += !error;
+static int send_message(remote_call *self, exchange *sent, size_t index,
+                        void (*run)(loop_message *), void (*handler)(pro_task *)) {
+    *sent = (exchange){.message.run = run, .reply.run = handler, .call = self};
+    int error = pro__member_send(group_of_op(self->op), index, &sent->message);
+    self->replies_due += !error;
     return error;
 }
 
-/* One update is under way at a time. When it is back, the next carries all moves since. */
+/* One update is in transit at a time. After its reply, the next one carries the latest deadline. */
 static void update_deadline(pro_task *task) {
-    remote *self = CONTAINER_OF(task, round_trip, back)->remote;
+    remote_call *self = CONTAINER_OF(task, exchange, reply)->call;
     pro_time deadline = pro__deadline_earliest(&self->deadline);
-    bool moved = atomic_exchange(&self->shown_deadline, deadline) != deadline;
-    bool wanted = moved && self->answers_due > 1;
-    self->updating = wanted && !send_out(self, &self->update, self->work.out.member->index,
-                                         show_deadline, update_deadline);
-    count_answer(self);
+    bool moved = atomic_exchange(&self->deadline_copy, deadline) != deadline;
+    bool wanted = moved && self->replies_due > 1;
+    self->updating = wanted && !send_message(self, &self->update, self->work.message.member->index,
+                                             copy_deadline, update_deadline);
+    count_reply(self);
 }
 
 static void on_deadline_changed(deadline_node *node) {
-    remote *self = CONTAINER_OF(node, remote, deadline);
+    remote_call *self = CONTAINER_OF(node, remote_call, deadline);
     if (self->updating)
         return;
     self->updating = true;
-    self->answers_due++;
-    self->update = (round_trip){.back.run = update_deadline, .remote = self};
-    pro_defer(pro_op_loop(self->op), &self->update.back);
+    self->replies_due++;
+    self->update = (exchange){.reply.run = update_deadline, .call = self};
+    pro_defer(pro_op_loop(self->op), &self->update.reply);
 }
 
 static int prepare(pro_op *op) {
     const pro_arg *args = pro_op_request(op)->args;
-    remote *self = pro_op_state(op);
+    remote_call *self = pro_op_state(op);
     self->op = op;
-    self->home = pro_loop_inbox(pro_op_loop(op));
+    self->reply_inbox = pro_loop_inbox(pro_op_loop(op));
     self->context = pro_context_retain(pro_context_current(pro_op_loop(op)));
     self->function = args[ARG_FUNCTION].function;
     self->arg = args[ARG_ARG].pointer;
@@ -185,10 +184,10 @@ static int prepare(pro_op *op) {
     return self->function ? error : PRO_EINVAL;
 }
 
-static void send_work(pro_op *op, void (*run)(errand *)) {
-    remote *self = pro_op_state(op);
+static void send_work(pro_op *op, void (*run)(loop_message *)) {
+    remote_call *self = pro_op_state(op);
     size_t index = (size_t)pro_op_request(op)->args[ARG_INDEX].size;
-    int error = send_out(self, &self->work, index, run, on_answer);
+    int error = send_message(self, &self->work, index, run, on_reply);
     if (error) {
         pro__deadline_leave(&self->deadline);
         pro_op_finish(op, (pro_result){.error = error});
@@ -200,28 +199,28 @@ static void send_call(pro_op *op) {
 }
 
 static void send_fiber(pro_op *op) {
-    remote *self = pro_op_state(op);
+    remote_call *self = pro_op_state(op);
     self->deadline.op = op;
     self->deadline.changed = on_deadline_changed;
-    self->shown_deadline = pro__deadline_earliest(&self->deadline);
+    self->deadline_copy = pro__deadline_earliest(&self->deadline);
     send_work(op, start_fiber);
 }
 
 static void note_cancel(pro_op *op) {
-    ((remote *)pro_op_state(op))->cancel_reason = pro_op_cancelled(op);
+    ((remote_call *)pro_op_state(op))->cancel_reason = pro_op_cancelled(op);
 }
 
 /* A member that is no longer open is about to cancel the fiber itself. */
 static void send_cancel(pro_op *op) {
-    remote *self = pro_op_state(op);
+    remote_call *self = pro_op_state(op);
     note_cancel(op);
-    send_out(self, &self->cancel, self->work.out.member->index, cancel_fiber, on_answer);
+    send_message(self, &self->cancel, self->work.message.member->index, cancel_fiber, on_reply);
 }
 
 static void dispose(pro_op *op) {
-    remote *self = pro_op_state(op);
+    remote_call *self = pro_op_state(op);
     pro_context_release(self->context);
-    pro_inbox_release(self->home);
+    pro_inbox_release(self->reply_inbox);
     pro__group_op_dispose(op);
 }
 
@@ -234,7 +233,7 @@ static pro_request request_of(const pro_class *kind, pro_group *group, size_t in
 
 pro_request pro_group_call(pro_group *group, size_t index, pro_group_call_fn *function, void *arg) {
     static const pro_class kind = {.name = "group_call",
-                                   .state_size = sizeof(remote),
+                                   .state_size = sizeof(remote_call),
                                    .prepare = prepare,
                                    .start = send_call,
                                    .cancel = note_cancel,
@@ -245,7 +244,7 @@ pro_request pro_group_call(pro_group *group, size_t index, pro_group_call_fn *fu
 pro_request pro_group_fiber(pro_group *group, size_t index, pro_fiber_fn *function, void *arg,
                             const pro_fiber_options *options) {
     static const pro_class kind = {.name = "group_fiber",
-                                   .state_size = sizeof(remote),
+                                   .state_size = sizeof(remote_call),
                                    .flags = PRO_CLASS_ALWAYS_STARTS | CLASS_HAS_DEADLINE_NODE,
                                    .prepare = prepare,
                                    .start = send_fiber,
@@ -256,7 +255,7 @@ pro_request pro_group_fiber(pro_group *group, size_t index, pro_fiber_fn *functi
     return request;
 }
 
-/* Posts. They go through pro_post, and so under the inbox's limit, rather than as errands. */
+/* Posts. They use pro_post and not a loop_message, so that the inbox's limit applies. */
 
 typedef struct post {
     member *member;
@@ -267,7 +266,7 @@ typedef struct post {
 static void run_post(pro_loop *loop, void *arg) {
     post arrived = *(post *)arg;
     allocator_give(&arrived.member->group->allocator, arg, sizeof arrived);
-    arrived.member->counted++;
+    arrived.member->counted_load++;
     arrived.function(loop, arrived.arg);
 }
 

@@ -1,4 +1,4 @@
-/* Draining and stopping a group, and waiting for either. */
+/* The phases of a group: draining it, stopping it, and waiting for either. */
 #include "base/instant.h"
 #include "group/group.h"
 
@@ -20,23 +20,6 @@ static int outcome_of(const pro_group *group, group_phase awaited) {
     return group->error || !group->drain_cut_short ? group->error : PRO_ETIMEDOUT;
 }
 
-void pro__member_announce_drain(member *self) {
-    const pro_group_options *options = &self->group->options;
-    if (self->draining && list_is_empty(&self->doors) && self->open && options->on_drain)
-        options->on_drain(self->loop, self->index, options->arg);
-}
-
-static void on_drain(errand *order) {
-    order->member->draining = true;
-    pro__doors_close(order->member);
-    pro__member_announce_drain(order->member);
-}
-
-/* It only has to end the member's wait. */
-static void on_stop(errand *order) {
-    (void)order;
-}
-
 /* The one place where the phase changes. The caller holds the lock. */
 static void advance(pro_group *group, group_phase phase) {
     if (group->phase >= phase)
@@ -53,10 +36,8 @@ static void advance(pro_group *group, group_phase phase) {
         pro_inbox_release(inbox);
     }
     for (size_t i = 0; i < group->size && phase != GROUP_ENDED; i++) {
-        errand *order =
-            phase == GROUP_DRAINING ? &group->members[i].drain : &group->members[i].stop;
-        order->run = phase == GROUP_DRAINING ? on_drain : on_stop;
-        pro__member_send(group, i, order);
+        member *each = &group->members[i];
+        pro__member_send(group, i, phase == GROUP_DRAINING ? &each->drain : &each->stop);
     }
     pro__os_condition_broadcast(&group->changed);
 }
@@ -81,7 +62,7 @@ void pro_group_stop(pro_group *group) {
 }
 
 /* During a drain loads fall only under the lock, and a member raises another's before it lowers its
- * own. So work that is on its way between two cannot hide from this count. */
+ * own. So this check cannot miss a message that is in transit between two members. */
 static void stop_if_drained(pro_group *group) {
     if (group->phase != GROUP_DRAINING)
         return;

@@ -1,51 +1,53 @@
-/* Opening a service's sockets. That happens on the caller's thread, so that it sees any error. */
-#include "group/door.h"
+/* Opening the sockets for an address. This runs on the caller's thread, so that it sees any error.
+ */
+#include "group/group_listener.h"
 
 #include <string.h>
 
-static size_t bytes_for(size_t doors) {
-    return sizeof(service) + doors * sizeof(door);
+static size_t bytes_for(size_t listeners) {
+    return sizeof(listen_address) + listeners * sizeof(group_listener);
 }
 
 /* The first socket shares its port only once it is bound. Otherwise a second copy of the server
- * would start without a word, and take half the clients. */
-static int open_doors(service *self, pro_address *address) {
+ * would start without an error, and take half the clients. */
+static int open_sockets(listen_address *self, pro_address *address) {
     pro_socket_options options = self->options.socket;
     pro_spread spread = self->options.spread;
-    int error = pro__listener_open(&self->doors[0].socket, address, &options);
+    int error = pro__listener_open(&self->listeners[0].socket, address, &options);
     if (error)
         return error;
-    self->doors_working = 1;
-    if (self->door_room == 1)
+    self->open_listeners = 1;
+    if (self->capacity == 1)
         return 0;
 
-    error = pro__listener_share_port(&self->doors[0].socket);
+    error = pro__listener_share_port(&self->listeners[0].socket);
     if (error)
         return spread == PRO_SPREAD_DEFAULT ? 0 : error;
     options.reuse_port = true;
-    while (!error && self->doors_working < self->door_room) {
-        error = pro__listener_open(&self->doors[self->doors_working].socket, address, &options);
-        self->doors_working += !error;
+    while (!error && self->open_listeners < self->capacity) {
+        error =
+            pro__listener_open(&self->listeners[self->open_listeners].socket, address, &options);
+        self->open_listeners += !error;
     }
     return error;
 }
 
-/* Under the lock, so that the doors reach their members ahead of any drain. */
-static int send_doors(service *self) {
+/* Under the lock, so that the listeners reach their members ahead of any drain. */
+static int send_listeners(listen_address *self) {
     pro_group *group = self->group;
-    size_t count = self->doors_working;
+    size_t count = self->open_listeners;
     size_t limit = self->fiber ? self->options.connection_limit : 0;
     pro__os_lock(&group->mutex);
     bool running = group->phase == GROUP_RUNNING;
     if (running)
-        list_append(&group->services, &self->link);
+        list_append(&group->listen_addresses, &self->link);
     for (size_t i = 0; running && i < count; i++) {
-        door *each = &self->doors[i];
-        each->service = self;
+        group_listener *each = &self->listeners[i];
+        each->address = self;
         each->limit = limit ? (limit - 1) / count + 1 : SIZE_MAX;
-        each->host = SIZE_MAX;
-        each->hands_off = count < group->size;
-        pro__door_send(each, i);
+        each->owner = SIZE_MAX;
+        each->distributes = count < group->size;
+        pro__group_listener_send(each, i);
     }
     pro__os_unlock(&group->mutex);
     return running ? 0 : PRO_ECLOSED;
@@ -59,9 +61,9 @@ static int check_arguments(const pro_address *address, const pro_group_listen_op
     return local && options->spread == PRO_SPREAD_REUSE_PORT ? PRO_ENOTSUP : 0;
 }
 
-static int open_service(pro_group *group, const pro_address *address, pro_connection_fn *handler,
-                        pro_serve_fn *fiber, void *arg, const pro_group_listen_options *given,
-                        pro_address *bound) {
+static int listen_on(pro_group *group, const pro_address *address, pro_connection_fn *handler,
+                     pro_serve_fn *fiber, void *arg, const pro_group_listen_options *given,
+                     pro_address *bound) {
     pro_group_listen_options options = given ? *given : (pro_group_listen_options){0};
     int error = handler || fiber ? pro__group_check(group) : PRO_EINVAL;
     if (!error)
@@ -71,28 +73,28 @@ static int open_service(pro_group *group, const pro_address *address, pro_connec
     if (error)
         return error;
 
-    bool one_door =
+    bool one_listener =
         options.spread == PRO_SPREAD_HAND_OFF || pro_address_family(address) == PRO_FAMILY_UNIX;
-    size_t room = one_door ? 1 : group->size;
-    service *self = allocator_take(&group->allocator, bytes_for(room));
+    size_t capacity = one_listener ? 1 : group->size;
+    listen_address *self = allocator_take(&group->allocator, bytes_for(capacity));
     if (!self)
         return PRO_ENOMEM;
-    memset(self, 0, bytes_for(room));
+    memset(self, 0, bytes_for(capacity));
     self->group = group;
     self->handler = handler;
     self->fiber = fiber;
     self->arg = arg;
     self->options = options;
-    self->door_room = room;
+    self->capacity = capacity;
 
     pro_address actual = *address;
-    error = open_doors(self, &actual);
+    error = open_sockets(self, &actual);
     if (!error)
-        error = send_doors(self);
+        error = send_listeners(self);
     if (error) {
-        for (size_t i = 0; i < self->doors_working; i++)
-            pro__listener_close(&self->doors[i].socket);
-        allocator_give(&group->allocator, self, bytes_for(room));
+        for (size_t i = 0; i < self->open_listeners; i++)
+            pro__listener_close(&self->listeners[i].socket);
+        allocator_give(&group->allocator, self, bytes_for(capacity));
     } else if (bound) {
         *bound = actual;
     }
@@ -101,17 +103,17 @@ static int open_service(pro_group *group, const pro_address *address, pro_connec
 
 int pro_group_listen(pro_group *group, const pro_address *address, pro_connection_fn *function,
                      void *arg, const pro_group_listen_options *options, pro_address *bound) {
-    return open_service(group, address, function, NULL, arg, options, bound);
+    return listen_on(group, address, function, NULL, arg, options, bound);
 }
 
 int pro_group_serve(pro_group *group, const pro_address *address, pro_serve_fn *function, void *arg,
                     const pro_group_listen_options *options, pro_address *bound) {
-    return open_service(group, address, NULL, function, arg, options, bound);
+    return listen_on(group, address, NULL, function, arg, options, bound);
 }
 
-void pro__services_free(pro_group *group) {
-    for (list_link *link; (link = list_pop(&group->services));) {
-        service *each = CONTAINER_OF(link, service, link);
-        allocator_give(&group->allocator, each, bytes_for(each->door_room));
+void pro__listen_addresses_free(pro_group *group) {
+    for (list_link *link; (link = list_pop(&group->listen_addresses));) {
+        listen_address *each = CONTAINER_OF(link, listen_address, link);
+        allocator_give(&group->allocator, each, bytes_for(each->capacity));
     }
 }
