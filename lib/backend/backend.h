@@ -16,7 +16,7 @@
 typedef struct uring_io {
     uint32_t poll_number; /* of its multishot poll, or 0 */
     uint8_t waits;        /* for input, and */
-    uint8_t transfers;    /* both counted only until they have earned it something */
+    uint8_t transfers;    /* both stop counting at their thresholds */
     bool drained;         /* it had no more input, and its poll, if any, has reported none since */
     bool hung_up : 1;     /* so a short read no longer proves that it is drained */
     bool filled_last_read : 1;
@@ -33,7 +33,10 @@ typedef struct backend_io {
     union {
         uring_io ring;
         struct {
-            uint32_t slot;    /* the demultiplexer's own */
+            union {
+                uint32_t index;     /* in a table for poll or select, or 0 */
+                uint32_t duplicate; /* the descriptor that is watched in its place, plus 1 */
+            };
             uint8_t interest; /* the pro_events that its calls wait for, or more */
             uint8_t watched;  /* those that the demultiplexer reports */
             uint8_t drained;  /* those that are known not to hold until it next does */
@@ -42,7 +45,7 @@ typedef struct backend_io {
     };
 } backend_io;
 
-/* A call on the descriptor of a io. Zero everything but `os` before its first use. */
+/* A call on the descriptor of a backend_io. Zero everything but `os` before its first use. */
 typedef struct backend_call {
     os_call os;
     list_link link;

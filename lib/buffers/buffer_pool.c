@@ -9,9 +9,9 @@ enum {
      * not all compete for the same few sets of the CPU's cache. */
     STAGGER_STEP = 192,
     STAGGER_STEPS = 8,
-    /* The pool is ample until it is 2/16 full. Each further sixteenth halves the ration. */
-    RATION_STEPS = 16,
-    AMPLE_STEPS = 2
+    /* The pool is plentiful until it is 2/16 full. Each further sixteenth halves the read limit. */
+    PRESSURE_STEPS = 16,
+    STEPS_WITHOUT_PRESSURE = 2
 };
 
 void pro__buffer_pool_init(buffer_pool *pool, const pro_loop_options *options,
@@ -20,24 +20,26 @@ void pro__buffer_pool_init(buffer_pool *pool, const pro_loop_options *options,
     bool maps = !options->allocator && options->buffer_size >= CAPACITY_LEAST &&
                 options->buffer_size >= page_size;
     size_t limit = options->buffer_pool_bytes;
-    *pool = (buffer_pool){.limit = limit,
-                          .ample = fixed_size ? SIZE_MAX : limit / RATION_STEPS * AMPLE_STEPS,
-                          .buffer_size = options->buffer_size,
-                          .page_size = page_size,
-                          .maps = maps,
-                          .charges_pages = maps && !fixed_size,
-                          .allocator = allocator};
+    *pool = (buffer_pool){
+        .limit = limit,
+        .pressure_begins = fixed_size ? SIZE_MAX : limit / PRESSURE_STEPS * STEPS_WITHOUT_PRESSURE,
+        .buffer_size = options->buffer_size,
+        .page_size = page_size,
+        .maps = maps,
+        .charges_pages = maps && !fixed_size,
+        .allocator = allocator};
 }
 
-size_t pro__buffer_pool_ration(const buffer_pool *pool) {
-    size_t ration = pool->buffer_size;
-    if (pool->lent_bytes < pool->ample)
-        return ration;
+size_t pro__buffer_pool_read_limit(const buffer_pool *pool) {
+    size_t read_limit = pool->buffer_size;
+    if (pool->lent_bytes < pool->pressure_begins)
+        return read_limit;
     size_t least = pool->charges_pages ? pool->page_size : CAPACITY_LEAST;
-    size_t halvings = pool->lent_bytes / (pool->limit / RATION_STEPS) - (AMPLE_STEPS - 1);
-    for (; halvings && ration > least; halvings--)
-        ration /= 2;
-    return ration;
+    size_t halvings =
+        pool->lent_bytes / (pool->limit / PRESSURE_STEPS) - (STEPS_WITHOUT_PRESSURE - 1);
+    for (; halvings && read_limit > least; halvings--)
+        read_limit /= 2;
+    return read_limit;
 }
 
 static size_t mapping_size(const buffer_pool *pool) {
@@ -107,7 +109,8 @@ bool pro__buffer_pool_prepare(buffer_pool *pool, size_t charge) {
     return true;
 }
 
-/* Pages within a ration stay, or messages of mixed sizes would free and fault them by turns. */
+/* Pages within the read limit stay, or messages of mixed sizes would free and fault them by turns.
+ */
 void pro__buffer_pool_fit(buffer_pool *pool, pool_buffer *buffer, size_t size) {
     if (!pool->charges_pages)
         return;
@@ -116,7 +119,7 @@ void pro__buffer_pool_fit(buffer_pool *pool, pool_buffer *buffer, size_t size) {
         (size_t)(buffer->bytes - mapping) + (size < buffer->capacity ? size : buffer->capacity);
     size_t pages = used ? (used + pool->page_size - 1) & -pool->page_size : pool->page_size;
     if (pages < buffer->resident) {
-        if (buffer->resident <= pro__buffer_pool_ration(pool))
+        if (buffer->resident <= pro__buffer_pool_read_limit(pool))
             return;
         pro__os_discard(mapping + pages, mapping_size(pool) - pages);
     }

@@ -1,5 +1,5 @@
 /* The memory of a loop's buffer pool, and what each buffer is charged against its limit. Who may
- * have a buffer, and when, is decided in core/buffer.c.
+ * have a buffer, and when, is decided in lending.c.
  *
  * By default a buffer is a mapping of its own. It always has its full capacity, and is charged for
  * the pages that have been touched. A buffer from the program's allocator is charged its capacity.
@@ -7,20 +7,16 @@
 #ifndef PROACTOR_BUFFERS_BUFFER_POOL_H
 #define PROACTOR_BUFFERS_BUFFER_POOL_H
 
-#include "base/hints.h"
-#include "base/list.h"
 #include "base/poison.h"
-
-#include <proactor/buffer.h>
-#include <proactor/loop.h>
+#include "core/loop.h"
 
 /* A mapped buffer's record is not in the mapping, so that passing it on touches none of its pages.
  */
 typedef struct pool_buffer {
     _Alignas(16) pro_buffer lent;
+    pro_loop *loop;
     char *bytes;
     struct pool_buffer *next_idle;
-    pro_loop *loop;
     pro_handle *receiver; /* the handle whose share it counts against, or NULL */
     uint32_t capacity;    /* the holder could overwrite the one in `lent` */
     uint32_t resident;    /* how much of it may be in memory */
@@ -30,12 +26,14 @@ typedef struct pool_buffer {
     bool in_send;
 } pool_buffer;
 
+_Static_assert(offsetof(pool_buffer, loop) == offsetof(loop_buffer, loop), "the core finds it");
+
 typedef struct buffer_pool {
     pool_buffer *idle; /* a stack, so that the warmest is used next */
     size_t lent_bytes;
     size_t idle_bytes;
     size_t limit;
-    size_t ample; /* until `lent_bytes` reaches this, nothing is rationed */
+    size_t pressure_begins; /* until `lent_bytes` reaches this, reads have their full size */
     size_t buffer_size;
     size_t page_size;
     uint32_t count;
@@ -58,7 +56,7 @@ void pro__buffer_pool_destroy(buffer_pool *pool);
 void pro__buffer_pool_trim(buffer_pool *pool);
 
 /* The charge that a read of a stream may add now. It shrinks as the pool fills. */
-size_t pro__buffer_pool_ration(const buffer_pool *pool);
+size_t pro__buffer_pool_read_limit(const buffer_pool *pool);
 
 /* Whether a buffer that is charged `charge` can be had. */
 static inline bool buffer_pool_can_lend(const buffer_pool *pool, size_t charge) {
@@ -77,7 +75,8 @@ static inline pool_buffer *buffer_pool_remove_idle(buffer_pool *pool, pool_buffe
     return buffer;
 }
 
-/* An empty buffer, charged `charge` or more: a ration, or `buffer_size`. NULL if there is none. */
+/* An empty buffer, charged `charge` or more: the read limit, or `buffer_size`. NULL if there is
+ * none. */
 static inline pool_buffer *buffer_pool_take(buffer_pool *pool, size_t charge) {
     bool is_ready = pool->idle && pool->idle->capacity == charge &&
                     pool->lent_bytes + pool->idle_bytes + charge <= pool->limit;
@@ -104,7 +103,7 @@ void pro__buffer_pool_fit(buffer_pool *pool, pool_buffer *buffer, size_t size);
 
 /* Charges a lent buffer anew, once only its first `size` bytes are known to matter. */
 static inline void buffer_pool_recharge(buffer_pool *pool, pool_buffer *buffer, size_t size) {
-    if (UNLIKELY(size > buffer->room || pool->lent_bytes > pool->ample))
+    if (UNLIKELY(size > buffer->room || pool->lent_bytes > pool->pressure_begins))
         pro__buffer_pool_fit(pool, buffer, size);
     pool->lent_bytes = pool->lent_bytes - buffer->charge + buffer->resident;
     buffer->charge = buffer->resident;

@@ -18,59 +18,61 @@ enum {
 /* Returning memory */
 
 OUT_OF_LINE static void schedule_trim(pro_loop *loop) {
-    if (wheel_is_armed(&loop->lending.trim) || loop->state != PRO_LOOP_OPEN)
+    if (wheel_is_armed(&loop->buffers->trim) || loop->state != PRO_LOOP_OPEN)
         return;
-    pro__wheel_arm(&loop->timers, &loop->lending.trim, backend_now() + TRIM_PERIOD);
+    pro__wheel_arm(&loop->timers, &loop->buffers->trim, backend_now() + TRIM_PERIOD);
     loop_wake_host(loop);
 }
 
 static void trim(wheel_timer *timer) {
-    pro_loop *loop = CONTAINER_OF(timer, pro_loop, lending.trim);
-    pro__buffer_pool_trim(&loop->pool);
-    loop->pool.out_of_memory = false; /* so that waiting receives try again */
-    if (loop->pool.idle_bytes > IDLE_BYTES_KEPT)
+    pro_loop *loop = CONTAINER_OF(timer, loop_buffers, trim)->loop;
+    pro__buffer_pool_trim(&loop->buffers->pool);
+    loop->buffers->pool.out_of_memory = false; /* so that waiting receives try again */
+    if (loop->buffers->pool.idle_bytes > IDLE_BYTES_KEPT)
         schedule_trim(loop);
 }
 
 static inline void give_back(pro_loop *loop, pool_buffer *buffer) {
-    buffer_pool_give(&loop->pool, buffer);
-    if (loop->pool.idle_bytes > IDLE_BYTES_KEPT)
+    buffer_pool_give(&loop->buffers->pool, buffer);
+    if (loop->buffers->pool.idle_bytes > IDLE_BYTES_KEPT)
         schedule_trim(loop);
-    if (loop->lending.waiting_count)
+    if (loop->receives_waiting)
         loop_wake_host(loop);
 }
 
 void pro__buffers_init(pro_loop *loop, const pro_loop_options *given) {
     const pro_loop_options *options = &loop->options;
-    pro__buffer_pool_init(&loop->pool, options, &loop->memory.allocator, given->buffer_size);
     bool counts_buffers = given->buffer_size || given->buffers_per_handle;
-    size_t units_per_buffer = counts_buffers ? 1 : options->buffer_size / SHARE_UNIT;
-    size_t share = options->buffers_per_handle * units_per_buffer;
-    loop->lending = (buffer_lending){.share = share < UINT16_MAX ? share : UINT16_MAX,
-                                     .counts_buffers = counts_buffers,
-                                     .trim.fire = trim};
+    size_t share =
+        options->buffers_per_handle * (counts_buffers ? 1 : options->buffer_size / SHARE_UNIT);
+    *loop->buffers = (loop_buffers){.share = share < UINT16_MAX ? share : UINT16_MAX,
+                                    .counts_buffers = counts_buffers,
+                                    .trim.fire = trim,
+                                    .loop = loop};
+    pro__buffer_pool_init(&loop->buffers->pool, options, &loop->memory.allocator,
+                          given->buffer_size);
 }
 
 /* Who may have a buffer */
 
 /* What does not fit the read of a datagram or a record is lost, and a device may refuse it. */
 static size_t charge_for_read(const op *self) {
-    const buffer_pool *pool = &self->loop->pool;
+    const buffer_pool *pool = &self->loop->buffers->pool;
     const os_descriptor *source = self->call.os.descriptor;
-    if (pool->lent_bytes < pool->ample)
+    if (pool->lent_bytes < pool->pressure_begins)
         return pool->buffer_size;
     bool is_stream = source->type == PRO_HANDLE_STREAM_SOCKET && !(source->traits & TRAIT_RECORDS);
-    return is_stream ? pro__buffer_pool_ration(pool) : pool->buffer_size;
+    return is_stream ? pro__buffer_pool_read_limit(pool) : pool->buffer_size;
 }
 
 static buffer_wait reason_to_wait(const op *self, size_t charge) {
     const pro_handle *handle = self->request.handle;
-    const buffer_lending *lending = &self->loop->lending;
-    const buffer_pool *pool = &self->loop->pool;
-    if (handle->share_used >= lending->share)
+    const loop_buffers *buffers = self->loop->buffers;
+    const buffer_pool *pool = &self->loop->buffers->pool;
+    if (handle->share_used >= buffers->share)
         return WAIT_FOR_SHARE;
-    if (handle->share_used && !lending->counts_buffers) {
-        if (handle->buffers_in_send && pool->lent_bytes >= pool->ample)
+    if (handle->share_used && !buffers->counts_buffers) {
+        if (handle->buffers_in_send && pool->lent_bytes >= pool->pressure_begins)
             return WAIT_WHILE_SENDING;
         if (pool->lent_bytes >= pool->limit - pool->limit / 4)
             return WAIT_WHILE_HOLDING;
@@ -79,11 +81,11 @@ static buffer_wait reason_to_wait(const op *self, size_t charge) {
 }
 
 static inline int attach(op *self, size_t charge) {
-    buffer_pool *pool = &self->loop->pool;
+    buffer_pool *pool = &self->loop->buffers->pool;
     pool_buffer *buffer = buffer_pool_take(pool, charge);
     if (!buffer)
         return -ENOBUFS;
-    self->result.buffer = &buffer->lent;
+    self->buffer = &buffer->lent;
     self->call.os.data = buffer->bytes;
     self->call.os.size = buffer_pool_room_within(pool, buffer, charge);
     return 0;
@@ -92,7 +94,7 @@ static inline int attach(op *self, size_t charge) {
 OUT_OF_LINE static int attach_within_limits(op *self) {
     if (self->paused)
         return -ECANCELED;
-    const buffer_pool *pool = &self->loop->pool;
+    const buffer_pool *pool = &self->loop->buffers->pool;
     size_t charge = charge_for_read(self);
     bool needs_plenty = self->call.os.flags & CALL_POOLED_IF_PLENTY;
     if (reason_to_wait(self, charge) ||
@@ -103,56 +105,57 @@ OUT_OF_LINE static int attach_within_limits(op *self) {
 
 int pro__buffer_attach(backend_call *call) {
     op *self = CONTAINER_OF(call, op, call);
-    const buffer_pool *pool = &self->loop->pool;
+    const buffer_pool *pool = &self->loop->buffers->pool;
     if (UNLIKELY(self->paused || self->request.handle->share_used ||
-                 pool->lent_bytes >= pool->ample || call->os.flags & CALL_POOLED_IF_PLENTY))
+                 pool->lent_bytes >= pool->pressure_begins ||
+                 call->os.flags & CALL_POOLED_IF_PLENTY))
         return attach_within_limits(self);
     return attach(self, pool->buffer_size);
 }
 
 void pro__buffer_detach(backend_call *call) {
     op *self = CONTAINER_OF(call, op, call);
-    if (self->result.buffer)
-        give_back(self->loop, buffer_of(self->result.buffer));
-    self->result.buffer = NULL;
+    if (self->buffer)
+        give_back(self->loop, buffer_of(self->buffer));
+    self->buffer = NULL;
 }
 
 /* Waiting receives */
 
-static list *line_for(pro_loop *loop, buffer_wait reason) {
-    return reason < WAIT_FOR_SHARE ? &loop->lending.waiting[reason - 1] : NULL;
+static list *list_for(pro_loop *loop, buffer_wait reason) {
+    return reason < WAIT_FOR_SHARE ? &loop->buffers->waiting[reason - 1] : NULL;
 }
 
-void pro__receiver_wait(op *self) {
+void pro__receive_wait(op *self) {
     buffer_wait reason = reason_to_wait(self, charge_for_read(self));
     self->buffer_wait = reason ? reason : WAIT_FOR_POOL;
-    list *line = line_for(self->loop, self->buffer_wait);
-    if (line) {
-        list_append(line, &self->call.link);
-        self->loop->lending.waiting_count++;
+    list *waiting = list_for(self->loop, self->buffer_wait);
+    if (waiting) {
+        list_append(waiting, &self->call.link);
+        self->loop->receives_waiting++;
     }
-    if (self->loop->pool.out_of_memory)
+    if (self->loop->buffers->pool.out_of_memory)
         schedule_trim(self->loop);
 }
 
-void pro__receiver_stop_waiting(op *self) {
-    list *line = self->buffer_wait ? line_for(self->loop, self->buffer_wait) : NULL;
-    if (line) {
-        list_remove(line, &self->call.link);
-        self->loop->lending.waiting_count--;
+void pro__receive_stop_waiting(op *self) {
+    list *waiting = self->buffer_wait ? list_for(self->loop, self->buffer_wait) : NULL;
+    if (waiting) {
+        list_remove(waiting, &self->call.link);
+        self->loop->receives_waiting--;
     }
     self->buffer_wait = WAIT_NONE;
 }
 
 static void resume(op *self) {
-    pro__receiver_stop_waiting(self);
+    pro__receive_stop_waiting(self);
     pro__call_issue(self);
 }
 
-/* One whose reason has changed is resumed too, and then joins the line for its new reason. */
+/* One whose reason has changed is resumed too, and then joins the list for its new reason. */
 static op *next_to_resume(const pro_loop *loop) {
-    for (size_t line = 0; line < WAIT_LINES; line++) {
-        list_link *first = loop->lending.waiting[line].first;
+    for (size_t i = 0; i < WAIT_LISTS; i++) {
+        list_link *first = loop->buffers->waiting[i].first;
         op *waiting = first ? CONTAINER_OF(first, op, call.link) : NULL;
         if (waiting && reason_to_wait(waiting, charge_for_read(waiting)) != waiting->buffer_wait)
             return waiting;
@@ -160,11 +163,11 @@ static op *next_to_resume(const pro_loop *loop) {
     return NULL;
 }
 
-bool pro__receivers_can_resume(const pro_loop *loop) {
+bool pro__receives_can_resume(const pro_loop *loop) {
     return next_to_resume(loop);
 }
 
-void pro__receivers_resume(pro_loop *loop) {
+void pro__receives_resume(pro_loop *loop) {
     op *next;
     for (int left = RESUMED_PER_TURN; left && (next = next_to_resume(loop)); left--)
         resume(next);
@@ -180,10 +183,11 @@ OUT_OF_LINE static void resume_own_receive(pro_handle *handle) {
 /* The program's side */
 
 pro_buffer *pro_buffer_take(pro_loop *loop) {
-    pool_buffer *buffer = loop ? buffer_pool_take(&loop->pool, loop->pool.buffer_size) : NULL;
+    pool_buffer *buffer =
+        loop ? buffer_pool_take(&loop->buffers->pool, loop->buffers->pool.buffer_size) : NULL;
     if (!buffer)
         return NULL;
-    buffer_pool_recharge(&loop->pool, buffer,
+    buffer_pool_recharge(&loop->buffers->pool, buffer,
                          buffer->capacity); /* the program may touch any of it */
     buffer->loop = loop;
     buffer->receiver = NULL;
@@ -207,7 +211,7 @@ void pro_buffer_release(pro_buffer *lent) {
     if (was_sent)
         receiver->buffers_in_send--;
     else /* the program may have added to it */
-        buffer_pool_recharge(&loop->pool, buffer,
+        buffer_pool_recharge(&loop->buffers->pool, buffer,
                              (size_t)(lent->data - buffer->bytes) + lent->size);
     receiver->share_used -= buffer->share_cost;
     give_back(loop, buffer);

@@ -1,45 +1,5 @@
 #include "core/call.h"
-#include "buffers/lending.h"
 #include "core/layer.h"
-#include "requests/stream/gather.h"
-
-typedef struct call_job {
-    pro_job job;
-    op *op;
-    int64_t outcome;
-} call_job;
-
-static void handle_outcome(op *self, int64_t outcome);
-
-static void perform(pro_job *job) {
-    call_job *offloaded = CONTAINER_OF(job, call_job, job);
-    offloaded->outcome = backend_perform(offloaded->op->loop->backend, &offloaded->op->call.os);
-}
-
-static int64_t retire(op *self) {
-    call_job *offloaded = CONTAINER_OF(self->job, call_job, job);
-    int64_t outcome = offloaded->outcome;
-    self->job = NULL;
-    pro_loop_free(self->loop, offloaded, sizeof *offloaded);
-    return outcome;
-}
-
-static void performed(pro_task *task) {
-    op *self = CONTAINER_OF(task, call_job, job.done)->op;
-    handle_outcome(self, retire(self));
-}
-
-static int64_t offload(op *self) {
-    call_job *offloaded = pro_loop_allocate(self->loop, sizeof *offloaded);
-    if (!offloaded)
-        return -ENOMEM;
-    *offloaded = (call_job){{.run = perform, .done.run = performed}, self, -ECANCELED};
-    self->job = &offloaded->job;
-    int error = pro__workers_submit(&self->loop->file_workers, self->job);
-    if (error)
-        retire(self);
-    return error ? error : CALL_PENDING;
-}
 
 /* EAGAIN gets here from a worker, whose descriptor is full or empty again. It is also the error of
  * a thread that cannot start, and trying again for that would spin. */
@@ -53,8 +13,8 @@ static inline int64_t begin(op *self) {
     if (call_is_layered(self))
         return pro__layer_start(self);
     if (queue_is_ordered(self->queue) && self->link.next) {
-        self->call.os.flags |= CALL_HOLDS_UP;
-        pro__gather(self);
+        self->call.os.flags |= CALL_BLOCKS_OTHERS;
+        self->loop->hooks->gather(self);
     }
     backend *chosen = self->loop->backend;
     return chosen->methods.start(chosen, &self->call);
@@ -64,7 +24,7 @@ static inline int64_t begin(op *self) {
 static bool step(op *self, int64_t outcome) {
     bool interrupted = was_interrupted(self, outcome);
     if (self->gathers)
-        return pro__gather_step(self, outcome, interrupted);
+        return self->loop->hooks->gather_step(self, outcome, interrupted);
     return interrupted || op_class(self)->step(self, outcome);
 }
 
@@ -72,7 +32,7 @@ OUT_OF_LINE static void handle_outcome(op *self, int64_t outcome) {
     for (;;) {
         bool needs_worker = outcome == CALL_OFFLOAD;
         if (needs_worker)
-            outcome = self->cancel_reason ? -ECANCELED : offload(self);
+            outcome = self->cancel_reason ? -ECANCELED : self->loop->hooks->offload(self);
         self->calling = outcome == CALL_PENDING;
         if (self->calling)
             return;
@@ -80,8 +40,7 @@ OUT_OF_LINE static void handle_outcome(op *self, int64_t outcome) {
             if (outcome == CALL_ENDED)
                 return;
             self->no_worker = needs_worker;
-            if (self->call.os.flags & CALL_POOLED)
-                pro__buffer_detach(&self->call);
+            backend_detach_buffer(self->loop->backend, &self->call);
         }
         if (!step(self, outcome))
             return;
@@ -114,8 +73,8 @@ void pro__call_issue(op *self) {
 void pro__call_stop(op *self) {
     backend *chosen = self->loop->backend;
     if (self->job) {
-        if (pro__workers_withdraw(&self->loop->file_workers, self->job))
-            handle_outcome(self, retire(self));
+        if (self->loop->hooks->withdraw(self))
+            handle_outcome(self, -ECANCELED);
     } else if (self->calling && call_is_layered(self)) {
         pro__layer_withdraw(self);
         handle_outcome(self, -ECANCELED);

@@ -2,13 +2,11 @@
 #include "core/call.h"
 #include "core/layer.h"
 
-#include <proactor/buffer.h>
-
 static void drop_kept_input(pro_handle *handle) {
     if (handle_type(handle) == PRO_HANDLE_LISTENER)
         pro_handle_release(handle->kept.accepted);
     else
-        pro_buffer_release(handle->kept.unread);
+        handle->loop->hooks->release_buffer(handle->kept.unread);
     handle->kept.unread = NULL;
 }
 
@@ -81,7 +79,7 @@ static void close_descriptor(pro_handle *handle) {
         pro__handle_mark_closed(handle, pro__os_let_go(descriptor));
 }
 
-void pro__handle_settle(pro_handle *handle) {
+void pro__handle_continue_close(pro_handle *handle) {
     if (handle->state == HANDLE_DRAINING && !handle_has_ops(handle))
         close_descriptor(handle);
     if (handle->state == HANDLE_CLOSED && !handle->references && !handle->library_refs) {
@@ -110,7 +108,7 @@ void pro_handle_release(pro_handle *handle) {
     if (handle->state == HANDLE_OPEN)
         pro_handle_close(handle);
     else
-        pro__handle_settle(handle);
+        pro__handle_continue_close(handle);
 }
 
 /* The handle is an argument here: as the request's own, its close would wait for this op. */

@@ -41,28 +41,6 @@ static int finish_destruction(pro_loop *loop) {
     return error;
 }
 
-static int check_usable(const pro_loop *loop) {
-    if (!loop)
-        return PRO_EINVAL;
-    if (loop_has_forked(loop))
-        return PRO_EFORKED;
-    if (loop->owner && loop->owner != pro__os_thread_id())
-        return PRO_ETHREAD;
-    if (loop->state == PRO_LOOP_CLOSED)
-        return PRO_ECLOSED;
-    return loop->running ? PRO_ENESTED : 0;
-}
-
-int pro__loop_bind_thread(pro_loop *loop) {
-    int error = check_usable(loop);
-    if (error || loop->owner)
-        return error;
-    error = loop->backend->methods.bind(loop->backend);
-    if (!error)
-        loop->owner = pro__os_thread_id();
-    return pro_error_from_native(-error);
-}
-
 /* Returns the caller's context, which handlers do not see. */
 static pro_context *enter(pro_loop *loop) {
     loop->running = true;
@@ -80,7 +58,7 @@ static int leave(pro_loop *loop, pro_context *outer, int error) {
     } else {
         loop->context = outer;
         loop->running = false;
-        int hosting_error = loop->options.embedded ? pro__embed_hand_back(loop) : 0;
+        int hosting_error = loop->options.embedded ? pro__embed_return_to_host(loop) : 0;
         error = error ? error : hosting_error;
     }
     pro__current_backend = outer_backend;
@@ -166,7 +144,7 @@ pro_result pro_block_on(pro_loop *loop, pro_request request) {
 int pro_loop_destroy(pro_loop *loop) {
     if (!loop)
         return 0;
-    int error = loop->ops_in_flight ? pro__loop_bind_thread(loop) : check_usable(loop);
+    int error = loop->ops_in_flight ? pro__loop_bind_thread(loop) : pro__loop_check_runnable(loop);
     if (error == PRO_ETHREAD && !loop->ops_in_flight && !loop->running)
         error = 0;
     if (error && error != PRO_ENESTED)

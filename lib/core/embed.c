@@ -2,17 +2,10 @@
  *
  * A run ends by deciding whether the host may sleep. If so, the first thing to give the loop work
  * signals the inbox's waker, which every backend watches; if not, the run signals it itself. */
-#include "buffers/lending.h"
 #include "core/inbox.h"
 #include "core/turn.h"
 
 #include <limits.h>
-
-void pro__embed_wake_host(pro_loop *loop) {
-    loop->host_asleep = false;
-    if (!loop_has_forked(loop))
-        pro__os_waker_signal(pro__inbox_waker(loop->inbox));
-}
 
 static pro_loop *loop_of(const backend *chosen) {
     return CONTAINER_OF(chosen->config.options, pro_loop, options);
@@ -20,12 +13,12 @@ static pro_loop *loop_of(const backend *chosen) {
 
 static int64_t start_and_wake(backend *chosen, backend_call *call) {
     loop_wake_host(loop_of(chosen));
-    return loop_of(chosen)->unhooked.start(chosen, call);
+    return loop_of(chosen)->plain_methods.start(chosen, call);
 }
 
 static bool cancel_and_wake(backend *chosen, backend_call *call) {
     loop_wake_host(loop_of(chosen));
-    return loop_of(chosen)->unhooked.cancel(chosen, call);
+    return loop_of(chosen)->plain_methods.cancel(chosen, call);
 }
 
 /* A call or a cancel needs the host if it has yet to be sent, or changes what the host watches.
@@ -34,7 +27,7 @@ void pro__embed_open(pro_loop *loop) {
     backend *chosen = loop->backend;
     if (chosen->hosting->one_descriptor && !chosen->hosting->has_unsent)
         return;
-    loop->unhooked = chosen->methods;
+    loop->plain_methods = chosen->methods;
     chosen->methods.start = start_and_wake;
     chosen->methods.cancel = cancel_and_wake;
 }
@@ -46,17 +39,17 @@ bool pro__embed_has_unsent(const pro_loop *loop) {
 
 static bool needs_a_run(const pro_loop *loop) {
     return loop->ready.count || pro__embed_has_unsent(loop) ||
-           (loop->lending.waiting_count && pro__receivers_can_resume(loop));
+           (loop->receives_waiting && loop->hooks->can_resume_receives(loop));
 }
 
-int pro__embed_hand_back(pro_loop *loop) {
+int pro__embed_return_to_host(pro_loop *loop) {
     backend *chosen = loop->backend;
     int error = 0;
     while (!error && chosen->hosting->needs_submit_before_sleep &&
            chosen->hosting->needs_submit_before_sleep(chosen))
         error = chosen->methods.wait(chosen, 0);
     if (needs_a_run(loop) || !pro__inbox_may_sleep(loop->inbox))
-        pro__embed_wake_host(loop);
+        pro__loop_wake_host(loop);
     else
         loop->host_asleep = true;
     return pro_error_from_native(-error);
@@ -70,7 +63,7 @@ static int prepare_for_host(pro_loop *loop) {
     int error = pro__loop_bind_thread(loop);
     if (error || had_owner)
         return error == PRO_ENESTED ? 0 : error;
-    return pro__embed_hand_back(loop);
+    return pro__embed_return_to_host(loop);
 }
 
 int pro_loop_watches(pro_loop *loop, pro_watch *watches, size_t capacity, size_t *count) {

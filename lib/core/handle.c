@@ -1,6 +1,5 @@
-/* Making handles, and giving their descriptors away. requests/close.c ends them. */
+/* Making handles, and giving their descriptors away. close.c ends them. */
 #include "core/layer.h"
-#include "requests/stream/stream.h"
 
 #include <string.h>
 
@@ -24,6 +23,12 @@ int pro__handle_own(pro_loop *loop, const os_descriptor *descriptor, pro_handle 
     if (error)
         pro__os_let_go(descriptor);
     return error;
+}
+
+void pro__op_end_with_handle(op *self, const os_descriptor *descriptor) {
+    int error = pro__handle_own(self->loop, descriptor, &self->result.handle);
+    self->result.type = error ? PRO_VALUE_NONE : PRO_VALUE_HANDLE;
+    pro__op_end(self, error);
 }
 
 static int check_new_handle(const pro_loop *loop, pro_handle **handle) {
@@ -98,7 +103,7 @@ pro_fd pro_handle_fd(const pro_handle *handle) {
 
 static bool is_busy(const pro_handle *handle) {
     LIST_FOR_EACH (link, &handle->queues[QUEUE_UNORDERED])
-        if (!pro__is_readiness(CONTAINER_OF(link, op, link)))
+        if (!(CONTAINER_OF(link, op, link)->request.kind->flags & CLASS_READINESS))
             return true;
     return handle->queues[QUEUE_READS].first || handle->queues[QUEUE_WRITES].first ||
            handle->kept.unread;

@@ -35,14 +35,14 @@ struct pro_handle {
     bool kept_eof : 1;
     bool layered : 1; /* it begins a larger struct, and has no descriptor: see layer.c */
     uint8_t state;
-    uint16_t share_used;      /* by the buffers that it has filled; see buffer_lending */
+    uint16_t share_used;      /* by the buffers that it has filled; see loop_buffers */
     uint16_t buffers_in_send; /* of those */
     uint32_t references;      /* the program's */
-    uint32_t library_refs;    /* the library's: ops and lent buffers */
+    uint32_t library_refs;    /* from ops and lent buffers */
     struct idle_timer *idle;
     list close_waiters;
     union {
-        struct overlap_set *overlaps; /* while it has ops: see requests/overlap.h */
+        struct overlap_set *overlaps; /* while it has ops: see requests/stream/overlap.h */
         int close_outcome;            /* once it is closed */
     };
     list_link link; /* in the loop's `handles` or `draining` */
@@ -91,16 +91,17 @@ int pro__handle_own(pro_loop *loop, const os_descriptor *descriptor, pro_handle 
 int pro__handle_pair(pro_loop *loop, int (*make)(os_descriptor[2]), pro_handle **first,
                      pro_handle **second);
 
-/* requests/close.c. Takes a handle that is not open as far towards being freed as it can go. */
-void pro__handle_settle(pro_handle *handle);
+/* close.c. Closes the descriptor once the ops have ended, and frees the handle once it has no
+ * references. */
+void pro__handle_continue_close(pro_handle *handle);
 
-/* requests/close.c. Ends a close, and the ops that wait for it, with 0 or a negated errno. */
+/* close.c. Ends a close, and the ops that wait for it, with 0 or a negated errno. */
 void pro__handle_mark_closed(pro_handle *handle, int outcome);
 
 static inline void handle_unref(pro_handle *handle) {
     handle->library_refs--;
     if (handle->state != HANDLE_OPEN)
-        pro__handle_settle(handle);
+        pro__handle_continue_close(handle);
 }
 
 /* idle.c */

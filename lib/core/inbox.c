@@ -217,10 +217,10 @@ static void defer_tasks(pro_inbox *inbox, pro_loop *loop) {
     atomic_store_explicit(&inbox->has_tasks, false, memory_order_relaxed);
     pro__os_unlock(&inbox->mutex);
     while (tasks.count)
-        pro_defer(loop, task_queue_pop(&tasks));
+        loop_make_ready(loop, task_queue_pop(&tasks));
 }
 
-/* A slot that is claimed but not yet filled stays mail, so the loop comes back for it without
+/* A slot that is claimed but not yet filled stays messages, so the loop comes back for it without
  * sleeping. If it is the first, its sender may have been preempted, perhaps by this thread. */
 static void run_posts(pro_inbox *inbox, pro_loop *loop, size_t count) {
     post *ring = atomic_load_explicit(&inbox->ring, memory_order_acquire);

@@ -10,7 +10,8 @@ const os_waker *pro__inbox_waker(const pro_inbox *inbox);
 bool pro__inbox_has_messages(const pro_inbox *inbox);
 size_t pro__inbox_depth(pro_inbox *inbox);
 
-/* False if there is mail. Otherwise, mail that comes before the next delivery signals the waker. */
+/* False if there is messages. Otherwise, messages that comes before the next delivery signals the
+ * waker. */
 bool pro__inbox_may_sleep(pro_inbox *inbox);
 
 /* Runs the posts that have come, and makes the tasks that have come ready. */
@@ -18,7 +19,7 @@ void pro__inbox_deliver(pro_inbox *inbox, pro_loop *loop);
 
 void pro__inbox_refuse_posts(pro_inbox *inbox);
 
-/* Refuses tasks too, unless there is mail: then it gives false. */
+/* Refuses tasks too, unless there is messages: then it gives false. */
 bool pro__inbox_close(pro_inbox *inbox);
 
 #endif

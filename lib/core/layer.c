@@ -1,13 +1,12 @@
 /* Turning an op's system call into calls of a layer's functions. */
 #include "core/layer.h"
-#include "buffers/lending.h"
 #include "core/call.h"
 
 #include <proactor/layer.h>
 #include <proactor/time.h>
 
-/* How long a close waits for a layer's last words. */
-#define PARTING_LIMIT (5 * PRO_SECOND)
+/* How long a close waits for a layer's final output. */
+#define LAYER_CLOSE_LIMIT (5 * PRO_SECOND)
 
 /* The queues start one op each, so at most one call waits in either direction. */
 typedef struct layered_handle {
@@ -17,10 +16,10 @@ typedef struct layered_handle {
     pro_handle *below; /* NULL once the layer is destroyed */
     op *reader;
     op *writer;
-    uint64_t taken; /* from the writer's call, which now waits for the flush */
-    bool shutting;  /* the writer's call is a half-close */
-    bool parting;   /* the close waits for the layer */
-    pro_op closing; /* first bounds that wait, then closes `below` */
+    uint64_t taken;     /* from the writer's call, which now waits for the flush */
+    bool is_shutdown;   /* the writer's call is a half-close */
+    bool close_pending; /* the close waits for the layer */
+    pro_op closing;     /* first bounds that wait, then closes `below` */
 } layered_handle;
 
 static layered_handle *layered_of(const pro_handle *handle) {
@@ -48,13 +47,12 @@ static pro_result transfer(pro_result (*function)(void *, const pro_iovec *, siz
 }
 
 static int64_t try_read(layered_handle *stream, op *self) {
-    bool pooled = self->call.os.flags & CALL_POOLED;
-    int refusal = pooled ? pro__buffer_attach(&self->call) : 0;
+    int refusal = backend_attach_buffer(self->loop->backend, &self->call);
     if (refusal)
         return refusal;
     pro_result result = transfer(stream->layer->read, stream->state, &self->call.os);
-    if (result.error && pooled)
-        pro__buffer_detach(&self->call);
+    if (result.error)
+        backend_detach_buffer(self->loop->backend, &self->call);
     if (result.error == PRO_EAGAIN) {
         stream->reader = self;
         return CALL_PENDING;
@@ -66,7 +64,7 @@ static int64_t try_read(layered_handle *stream, op *self) {
 
 static pro_result write_and_flush(layered_handle *stream, const op *self) {
     const pro_layer *layer = stream->layer;
-    if (stream->shutting)
+    if (stream->is_shutdown)
         return layer->shutdown ? layer->shutdown(stream->state)
                                : (pro_result){.error = PRO_ENOTSUP};
     if (!stream->taken) {
@@ -79,11 +77,11 @@ static pro_result write_and_flush(layered_handle *stream, const op *self) {
 }
 
 /* Forgets the writer's call, and returns how much of it the layer took. */
-static uint64_t retire_writer(layered_handle *stream) {
+static uint64_t end_write(layered_handle *stream) {
     uint64_t taken = stream->taken;
     stream->writer = NULL;
     stream->taken = 0;
-    stream->shutting = false;
+    stream->is_shutdown = false;
     return taken;
 }
 
@@ -93,7 +91,7 @@ static int64_t try_write(layered_handle *stream, op *self) {
         stream->writer = self;
         return CALL_PENDING;
     }
-    uint64_t taken = retire_writer(stream);
+    uint64_t taken = end_write(stream);
     if (!result.error)
         return (int64_t)taken;
     self->result.bytes += taken; /* some of it may have reached the peer */
@@ -121,11 +119,11 @@ void pro__layer_withdraw(op *self) {
     if (stream->reader == self)
         stream->reader = NULL;
     else
-        self->result.bytes += retire_writer(stream);
+        self->result.bytes += end_write(stream);
 }
 
 void pro__layer_shut_down(op *self) {
-    layered_of(self->request.handle)->shutting = true;
+    layered_of(self->request.handle)->is_shutdown = true;
     call_describe(self, CALL_WRITE);
     pro__call_issue(self);
 }
@@ -145,30 +143,30 @@ static void below_closed(pro_op *finished, pro_result result, void *arg) {
 }
 
 static void close_below(layered_handle *stream) {
-    stream->parting = false;
+    stream->close_pending = false;
     pro_submit(stream->handle.loop, &stream->closing, pro_close(stream->below), below_closed,
                stream);
 }
 
-static void parted(pro_op *finished, pro_result result, void *stream) {
+static void layer_closed(pro_op *finished, pro_result result, void *stream) {
     (void)finished;
     (void)result;
     close_below(stream);
 }
 
-static bool has_more_to_say(const layered_handle *stream) {
+static bool close_must_wait(const layered_handle *stream) {
     return stream->layer->close && stream->layer->close(stream->state).error == PRO_EAGAIN;
 }
 
 void pro__layer_close(pro_handle *handle) {
     layered_handle *stream = layered_of(handle);
     handle->library_refs++;
-    stream->parting = has_more_to_say(stream);
-    if (stream->parting)
-        pro_submit(handle->loop, &stream->closing, pro_timeout(pro_never(), PARTING_LIMIT), parted,
-                   stream);
+    stream->close_pending = close_must_wait(stream);
+    if (stream->close_pending)
+        pro_submit(handle->loop, &stream->closing, pro_timeout(pro_never(), LAYER_CLOSE_LIMIT),
+                   layer_closed, stream);
     else if (stream->below->layered) /* from the loop, so that many layers take no stack */
-        pro_submit(handle->loop, &stream->closing, pro_nop(), parted, stream);
+        pro_submit(handle->loop, &stream->closing, pro_nop(), layer_closed, stream);
     else
         close_below(stream);
 }
@@ -191,8 +189,8 @@ void pro_layer_wake(pro_handle *handle) {
         retry(reader);
     if (stream->writer)
         retry(stream->writer);
-    if (stream->parting && !has_more_to_say(stream)) {
-        stream->parting = false;
+    if (stream->close_pending && !close_must_wait(stream)) {
+        stream->close_pending = false;
         pro_cancel(&stream->closing);
     }
 }

@@ -5,10 +5,9 @@
 #include "backend/backend.h"
 #include "base/memory.h"
 #include "base/wheel.h"
-#include "buffers/buffer_pool.h"
 #include "os/inspect.h"
-#include "threads/workers.h"
 
+#include <proactor/buffer.h>
 #include <proactor/context.h>
 #include <proactor/extend.h>
 
@@ -18,36 +17,50 @@ typedef struct task_queue {
     size_t count;
 } task_queue;
 
-/* Why a receive may not have a buffer. Each reason but the last has a line of those that wait. */
-typedef enum buffer_wait {
-    WAIT_NONE,
-    WAIT_FOR_POOL,      /* there is no room for one */
-    WAIT_WHILE_HOLDING, /* its handle holds some, and what is left is kept for others */
-    WAIT_WHILE_SENDING, /* some of its handle's are in sends, and the pool is filling */
-    WAIT_FOR_SHARE,     /* its handle holds its whole share */
-    WAIT_LINES = WAIT_FOR_SHARE - 1
-} buffer_wait;
+struct op;
 
-typedef struct buffer_lending {
-    size_t share; /* of one handle: in buffers if `counts_buffers`, and otherwise in 4 KiB */
-    bool counts_buffers;
-    size_t waiting_count;
-    list waiting[WAIT_LINES];
-    wheel_timer trim;
-} buffer_lending;
+/* What the core needs from the layers above it. setup/ fills it in. */
+typedef struct loop_hooks {
+    /* Has a worker make the op's call, and gives CALL_PENDING or a negated errno. */
+    int64_t (*offload)(struct op *self);
+    bool (*withdraw)(struct op *self); /* true if the worker had not begun */
+    void (*release_buffer)(pro_buffer *buffer);
+    bool (*can_resume_receives)(const pro_loop *loop); /* of those that wait for a buffer */
+    void (*resume_receives)(pro_loop *loop);
+    /* Adds the writes queued behind an op to its call, and shares the outcome out among them. */
+    void (*gather)(struct op *first);
+    bool (*gather_step)(struct op *first, int64_t outcome, bool interrupted);
+    void (*stop)(pro_loop *loop); /* after the last op has ended */
+    void (*free)(pro_loop *loop); /* after the last reference has gone */
+} loop_hooks;
+
+/* What inspect/ does in the core's place while a loop is measured, traced or has a stall hook. */
+typedef struct monitor_hooks {
+    int (*wait)(pro_loop *loop, pro_time timeout);
+    pro_time (*launch)(const struct op *self); /* gives the time */
+    void (*run_task)(pro_loop *loop);          /* these two end the context too */
+    void (*run_post)(pro_loop *loop, pro_post_fn *function, void *arg);
+} monitor_hooks;
+
+/* How every pool buffer begins. */
+typedef struct loop_buffer {
+    pro_buffer lent;
+    pro_loop *loop;
+} loop_buffer;
 
 struct pro_loop {
     task_queue ready; /* completions and deferred tasks, in the order in which they will run */
     backend *backend;
     pro_context *context;
     void *spare_future; /* one whose op has just been delivered, for the next pro_async */
+    struct loop_buffers *buffers;
+    const monitor_hooks *monitoring; /* or NULL */
     os_fork_guard fork_guard;
     pro_loop_state state;
     bool running;
     bool stop_wanted;
-    bool monitored;        /* `watch` has something to do */
     bool host_asleep;      /* embedded, between runs, and nothing has asked for the next one yet */
-    bool has_traffic;      /* the last wait was ended by I/O or mail, so the next may spin */
+    bool has_traffic;      /* the last wait was ended by I/O or a message, so the next may spin */
     bool turns_are_timed;  /* the program has left `turn_budget` to us */
     bool clock_is_precise; /* the coarse one is cheaper, and will do without timers or a backlog */
     pro_time clock;        /* read once a turn: the ages of ops count from it */
@@ -62,6 +75,7 @@ struct pro_loop {
     uint64_t turns_cut_short;
     size_t references; /* what needs this struct: the program, handles, lent buffers */
     size_t handles_open;
+    size_t receives_waiting; /* for a buffer */
 
     list ops;      /* launched ops that are in no handle's queue */
     list held;     /* ops that wait for pro_launch */
@@ -73,15 +87,13 @@ struct pro_loop {
     pro_inbox *inbox;
     struct extension_entry *extensions;
     void (*on_deadline_moved)(pro_op *moved); /* set by whoever sets an op's `reports_deadline` */
-    buffer_pool pool;
-    buffer_lending lending;
+    const loop_hooks *hooks;
+    struct loop_threads *threads;
     memory_cache memory;
-    worker_set file_workers;
-    worker_set work_workers;
 
-    pro_loop_options options; /* with the defaults filled in */
-    struct monitor *monitor;  /* NULL until something is measured, traced or hooked */
-    backend_methods unhooked; /* the backend's own, where embed.c has put its in their place */
+    pro_loop_options options;      /* with the defaults filled in */
+    struct monitor *monitor;       /* NULL until something is measured, traced or hooked */
+    backend_methods plain_methods; /* the backend's own, if embed.c has wrapped them */
     const char *chosen_by;
     backend_failure fallback;
     timer_wheel timers;
@@ -105,18 +117,19 @@ static inline pro_task *task_queue_pop(task_queue *queue) {
 
 /* embed.c */
 void pro__embed_open(pro_loop *loop);
-void pro__embed_wake_host(pro_loop *loop);
 bool pro__embed_has_unsent(const pro_loop *loop);
 /* Ends a run: from now on the descriptor is readable whenever the loop needs another. */
-int pro__embed_hand_back(pro_loop *loop);
+int pro__embed_return_to_host(pro_loop *loop);
+
+void pro__loop_wake_host(pro_loop *loop);
 
 /* Call it after anything that may give a loop work, or an earlier timer, from outside a run. */
 static inline void loop_wake_host(pro_loop *loop) {
     if (loop->host_asleep)
-        pro__embed_wake_host(loop);
+        pro__loop_wake_host(loop);
 }
 
-/* The host never sleeps over a queue that is not empty. */
+/* A host only sleeps while the queue is empty, so only the first task has to wake it. */
 static inline void loop_make_ready(pro_loop *loop, pro_task *task) {
     bool first = !loop->ready.count;
     task_queue_push(&loop->ready, task);
@@ -146,29 +159,25 @@ static inline void loop_clear_context(pro_loop *loop) {
 #endif
 
 static inline bool loop_is_monitored(const pro_loop *loop) {
-    return PROACTOR_MONITORABLE && loop->monitored;
+    return PROACTOR_MONITORABLE && loop->monitoring;
 }
-
-/* watch.c. Both end the context too. */
-void pro__monitor_run_task(pro_loop *loop);
-void pro__monitor_run_post(pro_loop *loop, pro_post_fn *function, void *arg);
 
 static inline void loop_run_post(pro_loop *loop, pro_post_fn *function, void *arg) {
     if (loop_is_monitored(loop)) {
-        pro__monitor_run_post(loop, function, arg);
+        loop->monitoring->run_post(loop, function, arg);
         return;
     }
     function(loop, arg);
     loop_clear_context(loop);
 }
 
-/* dispatch.c. Makes the calling thread the loop's, or says why it may not run it now. */
+/* 0, or why the calling thread may not run the loop now. */
+int pro__loop_check_runnable(const pro_loop *loop);
+
+/* The same, and it makes that thread the loop's. */
 int pro__loop_bind_thread(pro_loop *loop);
 
-/* options.c. Fills in the defaults, or explains in `why` what is wrong. */
-int pro__options_resolve(pro_loop_options *options, pro_reason *why);
-
-/* loop.c. Frees all but the struct, once everything has ended. */
+/* Frees all but the struct, once everything has ended. */
 void pro__loop_tear_down(pro_loop *loop);
 
 /* extension.c */

@@ -1,6 +1,5 @@
 /* The life of an op, from pro_submit to its handler. */
 #include "core/op.h"
-#include "inspect/monitor.h"
 
 #include <string.h>
 
@@ -41,12 +40,6 @@ void pro__op_end(op *self, int error) {
 void pro__op_end_native(op *self, int64_t outcome) {
     self->result.native = outcome < 0 ? (int)-outcome : 0;
     pro__op_end(self, outcome < 0 ? pro_error_from_native((int)-outcome) : 0);
-}
-
-void pro__op_end_with_handle(op *self, const os_descriptor *descriptor) {
-    int error = pro__handle_own(self->loop, descriptor, &self->result.handle);
-    self->result.type = error ? PRO_VALUE_NONE : PRO_VALUE_HANDLE;
-    pro__op_end(self, error);
 }
 
 void pro_op_finish(pro_op *finished, pro_result result) {
@@ -109,6 +102,7 @@ static bool start_clock(op *self) {
     pro_time by_timeout = request->timeout ? time_after(now, request->timeout) : PRO_FOREVER;
     if (!request->deadline || by_timeout < request->deadline)
         request->deadline = by_timeout;
+    request->timeout = 0;
     if (request->deadline <= now)
         return false;
     arm_timer(self);
@@ -151,9 +145,9 @@ static handle_queue queue_for(const op *self) {
 }
 
 /* A write that its backend has kept back can then take the ops behind it along. */
-static void note_held_up(op *first) {
+static void mark_as_blocking_others(op *first) {
     if (first->calling && !first->job)
-        first->call.os.flags |= CALL_HOLDS_UP;
+        first->call.os.flags |= CALL_BLOCKS_OTHERS;
 }
 
 static void launch(op *self) {
@@ -166,8 +160,8 @@ static void launch(op *self) {
     self->phase = OP_QUEUED;
 
     bool in_time = start_clock(self);
-    op_set_birth(self, loop_is_monitored(self->loop) ? pro__monitor_launch(self)
-                                                     : loop_clock(self->loop));
+    self->started_at = loop_is_monitored(self->loop) ? self->loop->monitoring->launch(self)
+                                                     : loop_clock(self->loop);
     bool closed = self->loop->state != PRO_LOOP_OPEN || (handle && self->queue == QUEUE_NONE);
     if ((closed || !in_time) && !self->cancel_reason && !self->shielded)
         self->cancel_reason = closed ? PRO_ECLOSED : PRO_ETIMEDOUT;
@@ -177,7 +171,7 @@ static void launch(op *self) {
     else if (self->cancel_reason || !queue_is_ordered(self->queue) || ops->first == &self->link)
         start(self);
     else
-        note_held_up(CONTAINER_OF(ops->first, op, link));
+        mark_as_blocking_others(CONTAINER_OF(ops->first, op, link));
 }
 
 void pro_launch(pro_op *held) {
@@ -337,7 +331,7 @@ int pro_submit(pro_loop *loop, pro_op *submitted, pro_request request, pro_handl
     self->queue = queue;
     self->shielded = false;
     self->request.deadline = PRO_FOREVER;
-    op_set_birth(self, loop->clock);
+    self->started_at = loop->clock;
     if (self->context)
         pro_context_retain(self->context);
     op_class(self)->start_common(self);
@@ -349,7 +343,7 @@ int pro_hold(pro_loop *loop, pro_op *held, pro_request request, pro_handler *han
     if (error)
         return error;
     list_append(&loop->held, &op_of(held)->link);
-    op_set_birth(op_of(held), loop_clock(loop));
+    op_of(held)->started_at = loop_clock(loop);
     return 0;
 }
 

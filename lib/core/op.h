@@ -10,9 +10,11 @@ enum {
     REQUEST_BACKGROUND = 1 << 0
 };
 
-/* A private bit of pro_class.flags: it is a core_class that has a `start_common`. */
+/* Private bits of pro_class.flags. async/deadline.h has 16 and 17. */
 enum {
-    CLASS_HAS_COMMON_START = 1 << 18
+    CLASS_HAS_COMMON_START = 1 << 18, /* it is a core_class that has `start_common` */
+    CLASS_CAN_GATHER = 1 << 19,       /* it is one that has `unwritten` */
+    CLASS_READINESS = 1 << 20         /* it moves no data, so a detach may cancel it */
 };
 
 /* An op goes through these in order, and may skip any but the last. */
@@ -48,11 +50,13 @@ typedef struct op {
     void *arg;
     pro_context *context;
     void *state;
+    pro_time started_at;
+    pro_buffer *buffer; /* that `call` is reading into, if it is CALL_POOLED */
     backend_call call;
-    pro_job *job;
+    struct pro_job *job; /* while `call` is with a worker */
 } op;
 
-/* A class of the core's own, which may also make system calls and set an alarm. */
+/* The class of a primitive request, which may also make system calls and set an alarm. */
 typedef struct core_class {
     pro_class request;
     /* Takes the outcome of the op's call. True asks for the call, as it now stands, again. */
@@ -91,20 +95,6 @@ static inline bool op_may_start(const op *self) {
 
 static inline bool op_repeats(const op *self) {
     return self->request.kind->take;
-}
-
-/* To keep an op small, its age borrows a field which is idle at the time. A held op has
- * no timer. A launched one has no more use for its timeout, and what goes there instead still reads
- * as a timeout that never ends. */
-static inline void op_set_birth(op *self, pro_time instant) {
-    if (self->phase == OP_HELD)
-        self->timer.due = instant;
-    else
-        self->request.timeout = PRO_FOREVER - instant;
-}
-
-static inline pro_time op_birth(const op *self) {
-    return self->phase == OP_HELD ? self->timer.due : PRO_FOREVER - self->request.timeout;
 }
 
 /* The `run` of every op's `delivery`. */

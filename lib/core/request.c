@@ -1,8 +1,6 @@
 /* Requests and results as values, and the requests that do nothing. */
 #include "core/op.h"
 
-#include <proactor/buffer.h>
-
 /* In a request 0 means "no limit", so a limit of 0 is stored as one that has passed. */
 static pro_time earlier_limit(pro_time current, pro_time limit) {
     if (limit == PRO_FOREVER)
@@ -56,8 +54,8 @@ void pro_result_release(pro_result *result) {
     result->destroy = NULL;
     if (held.type == PRO_VALUE_HANDLE)
         pro_handle_release(held.handle);
-    else if (held.type == PRO_VALUE_BUFFER)
-        pro_buffer_release(held.buffer);
+    else if (held.type == PRO_VALUE_BUFFER && held.buffer)
+        CONTAINER_OF(held.buffer, loop_buffer, lent)->loop->hooks->release_buffer(held.buffer);
     else if (held.type == PRO_VALUE_POINTER && held.destroy)
         held.destroy(held.pointer);
 }

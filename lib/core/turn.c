@@ -1,8 +1,6 @@
-/* One turn of a loop: ask the kernel, fire the timers, take the mail, run what is ready. */
+/* One turn of a loop: ask the kernel, fire the timers, take the messages, run what is ready. */
 #include "core/turn.h"
-#include "buffers/lending.h"
 #include "core/inbox.h"
-#include "inspect/monitor.h"
 
 /* Less would spend a turn that found little I/O mostly on asking for more. */
 #define LEAST_TASK_TIME (50 * PRO_MICROSECOND)
@@ -16,16 +14,13 @@ enum {
     EXTRA_BATCHES_MAX = 16
 };
 
-void pro_defer(pro_loop *loop, pro_task *task) {
-    loop_make_ready(loop, task);
-}
-
 /* Runs at most `most` tasks, and says how many. */
 static size_t run_tasks(pro_loop *loop, size_t most) {
     size_t left = most;
     if (loop_is_monitored(loop)) {
+        const monitor_hooks *monitoring = loop->monitoring; /* a task may turn it off */
         for (; left && loop->ready.count; left--)
-            pro__monitor_run_task(loop);
+            monitoring->run_task(loop);
         return most - left;
     }
     for (; left && loop->ready.count; left--) {
@@ -65,21 +60,21 @@ void pro__turn_run_ready(pro_loop *loop) {
 }
 
 /* Moves the tasks that have joined the queue since it was `before` to its front. */
-static size_t put_newcomers_first(task_queue *queue, const task_queue *before) {
-    size_t newcomers = queue->count - before->count;
-    if (newcomers && before->count) {
+static size_t put_new_tasks_first(task_queue *queue, const task_queue *before) {
+    size_t new_tasks = queue->count - before->count;
+    if (new_tasks && before->count) {
         queue->last->next = queue->first;
         queue->first = before->last->next;
         queue->last = before->last;
         queue->last->next = NULL;
     }
-    return newcomers;
+    return new_tasks;
 }
 
 static void run_io_then_tasks(pro_loop *loop, const task_queue *before_wait) {
-    size_t newcomers = put_newcomers_first(&loop->ready, before_wait);
+    size_t new_tasks = put_new_tasks_first(&loop->ready, before_wait);
     pro_time began = backend_now();
-    size_t tasks = run_tasks(loop, newcomers);
+    size_t tasks = run_tasks(loop, new_tasks);
     pro_time io_ended = backend_now();
 
     unsigned share = loop->options.io_share;
@@ -105,7 +100,7 @@ pro_time pro__turn_time_to_wait(const pro_loop *loop, pro_time limit) {
 }
 
 static int wait_for_io(pro_loop *loop, pro_time timeout) {
-    return loop_is_monitored(loop) ? pro__monitor_wait(loop, timeout)
+    return loop_is_monitored(loop) ? loop->monitoring->wait(loop, timeout)
                                    : loop->backend->methods.wait(loop->backend, timeout);
 }
 
@@ -160,10 +155,10 @@ static int spin_then_sleep(pro_loop *loop, pro_time limit) {
     return error;
 }
 
-static int gather(pro_loop *loop, pro_time limit) {
-    if (loop->lending.waiting_count) {
-        pro__receivers_resume(loop);
-        limit = pro__receivers_can_resume(loop) ? 0 : limit;
+static int collect_events(pro_loop *loop, pro_time limit) {
+    if (loop->receives_waiting) {
+        loop->hooks->resume_receives(loop);
+        limit = loop->hooks->can_resume_receives(loop) ? 0 : limit;
     }
     int error = loop->backend->has_more ? catch_up(loop) : 0;
     if (!error)
@@ -178,7 +173,7 @@ static int gather(pro_loop *loop, pro_time limit) {
 int pro__turn(pro_loop *loop, pro_time limit) {
     loop->turns++;
     task_queue before_wait = loop->ready;
-    int error = gather(loop, limit);
+    int error = collect_events(loop, limit);
     if (loop->options.io_share) {
         run_io_then_tasks(loop, &before_wait);
     } else {

@@ -1,6 +1,9 @@
 /* Describing a loop. */
+#include "buffers/lending.h"
 #include "core/inbox.h"
 #include "inspect/monitor.h"
+#include "requests/net/resolver.h"
+#include "threads/loop_threads.h"
 
 #include <proactor/inspect.h>
 
@@ -31,38 +34,49 @@ pro_loop_stats pro_loop_get_stats(const pro_loop *counted) {
     if (!counted || counted->state == PRO_LOOP_CLOSED)
         return (pro_loop_stats){0};
     pro_loop *loop = (pro_loop *)counted; /* only to take its locks */
-    const buffer_pool *pool = &loop->pool;
+    const buffer_pool *pool = &loop->buffers->pool;
     const backend_counts *calls = &loop->backend->counts;
     monitor_totals totals = loop->monitor ? loop->monitor->totals : (monitor_totals){0};
-    return (pro_loop_stats){
-        .turns = loop->turns,
-        .ops_submitted = loop->ops_submitted,
-        .ops_in_flight = loop->ops_in_flight,
-        .handles_open = loop->handles_open,
-        .buffers_allocated = pool->count,
-        .buffers_lent = pool->count - pool->idle_count,
-        .receivers_starved = loop->lending.waiting_count,
-        .inbox_depth = pro__inbox_depth(loop->inbox),
-        .jobs_queued =
-            pro__workers_queued(&loop->file_workers) + pro__workers_queued(&loop->work_workers),
-        .worker_threads = loop->file_workers.thread_count + loop->work_workers.thread_count,
-        .timers_armed = loop->timers.armed - wheel_is_armed(&loop->lending.trim),
-        .ready_depth = loop->ready.count,
-        .tasks_run = loop->tasks_run,
-        .largest_batch = loop->largest_batch,
-        .turns_cut_short = loop->turns_cut_short,
-        .system_calls = calls->system_calls,
-        .submissions = calls->submissions,
-        .submission_batches = calls->submission_batches,
-        .largest_submission = calls->largest_submission,
-        .stalls = totals.stalls,
-        .time_in_kernel = totals.in_kernel,
-        .time_in_handlers = totals.in_handlers,
-        .ready_waits = totals.ready_waits,
-        .ready_wait_total = totals.ready_wait_total,
-        .ready_wait_longest = totals.ready_wait_longest,
-        .buffer_bytes_lent = pool->lent_bytes,
-        .buffer_bytes_idle = pool->idle_bytes};
+    return (pro_loop_stats){.turns = loop->turns,
+                            .ops_submitted = loop->ops_submitted,
+                            .ops_in_flight = loop->ops_in_flight,
+                            .handles_open = loop->handles_open,
+                            .buffers_allocated = pool->count,
+                            .buffers_lent = pool->count - pool->idle_count,
+                            .receivers_starved = loop->receives_waiting,
+                            .inbox_depth = pro__inbox_depth(loop->inbox),
+                            .jobs_queued = pro__workers_count(&loop->threads->for_calls).queued +
+                                           pro__workers_count(&loop->threads->for_work).queued,
+                            .worker_threads = loop->threads->for_calls.thread_count +
+                                              loop->threads->for_work.thread_count,
+                            .timers_armed =
+                                loop->timers.armed - wheel_is_armed(&loop->buffers->trim),
+                            .ready_depth = loop->ready.count,
+                            .tasks_run = loop->tasks_run,
+                            .largest_batch = loop->largest_batch,
+                            .turns_cut_short = loop->turns_cut_short,
+                            .system_calls = calls->system_calls,
+                            .submissions = calls->submissions,
+                            .submission_batches = calls->submission_batches,
+                            .largest_submission = calls->largest_submission,
+                            .stalls = totals.stalls,
+                            .time_in_kernel = totals.in_kernel,
+                            .time_in_handlers = totals.in_handlers,
+                            .ready_waits = totals.ready_waits,
+                            .ready_wait_total = totals.ready_wait_total,
+                            .ready_wait_longest = totals.ready_wait_longest,
+                            .buffer_bytes_lent = pool->lent_bytes,
+                            .buffer_bytes_idle = pool->idle_bytes};
+}
+
+pro_pool_stats pro_loop_get_pool_stats(const pro_loop *loop, pro_loop_pool which) {
+    if (!loop || loop->state == PRO_LOOP_CLOSED || loop_has_forked(loop))
+        return (pro_pool_stats){0};
+    worker_set *workers = which == PRO_LOOP_POOL_FILES   ? &loop->threads->for_calls
+                          : which == PRO_LOOP_POOL_WORK  ? &loop->threads->for_work
+                          : which == PRO_LOOP_POOL_NAMES ? pro__resolver_workers((pro_loop *)loop)
+                                                         : NULL;
+    return workers ? pro__workers_count(workers) : (pro_pool_stats){0};
 }
 
 const char *pro_feature_name(uint32_t feature) {

@@ -1,6 +1,6 @@
 /* The slow path of a turn: timing what runs, for the counters, the stall hook and the trace. */
 #include "inspect/monitor.h"
-#include "base/text.h"
+#include "inspect/text.h"
 #include "inspect/trace.h"
 
 #include <string.h>
@@ -21,17 +21,10 @@ int pro__monitor_open(pro_loop *loop) {
     return 0;
 }
 
-void pro__monitor_update(pro_loop *loop) {
-    monitor *self = loop->monitor;
-    loop->monitored = self->measuring || self->trace || self->on_stall;
-    self->sample = NULL;
-}
-
 void pro__monitor_destroy(pro_loop *loop) {
-    pro_trace_destroy(pro_trace_stop(loop));
     allocator_give(&loop->memory.allocator, loop->monitor, sizeof *loop->monitor);
     loop->monitor = NULL;
-    loop->monitored = false;
+    loop->monitoring = NULL;
 }
 
 int pro_loop_measure(pro_loop *loop, bool on) {
@@ -75,7 +68,7 @@ static void end_sample(monitor *self, pro_time now) {
     raise_to(&self->totals.ready_wait_longest, now - self->sampled_at);
 }
 
-int pro__monitor_wait(pro_loop *loop, pro_time timeout) {
+static int timed_wait(pro_loop *loop, pro_time timeout) {
     monitor *self = loop->monitor;
     pro_time began = backend_now();
     int error = loop->backend->methods.wait(loop->backend, timeout);
@@ -87,7 +80,7 @@ int pro__monitor_wait(pro_loop *loop, pro_time timeout) {
     return error;
 }
 
-pro_time pro__monitor_launch(const op *self) {
+static pro_time launch(const op *self) {
     monitor *state = self->loop->monitor;
     if (state->measuring)
         pro__kind_entry(&state->kinds, pro__op_kind(self))->submitted++;
@@ -101,8 +94,8 @@ static void note_completion(monitor *self, const op *finished, pro_kind_stats *k
         return;
     kind->completed++;
     kind->failed += finished->result.error && finished->result.error != PRO_EOF;
-    kind->time_in_flight += now - op_birth(finished);
-    raise_to(&kind->longest_in_flight, now - op_birth(finished));
+    kind->time_in_flight += now - finished->started_at;
+    raise_to(&kind->longest_in_flight, now - finished->started_at);
 }
 
 /* Runs */
@@ -188,7 +181,7 @@ static pro_time end_task(pro_loop *loop, pro_time began) {
     return now - began;
 }
 
-void pro__monitor_run_task(pro_loop *loop) {
+static void run_task(pro_loop *loop) {
     monitor *self = loop->monitor;
     pro_time now = backend_now();
     take_sample(loop, now);
@@ -214,10 +207,17 @@ void pro__monitor_run_task(pro_loop *loop) {
         kind->time_in_handlers += taken;
 }
 
-void pro__monitor_run_post(pro_loop *loop, pro_post_fn *function, void *arg) {
+static void run_post(pro_loop *loop, pro_post_fn *function, void *arg) {
     pro_time now = backend_now();
     take_sample(loop, now);
     begin_task(loop->monitor, now, "post", (pro_code *)function, arg);
     function(loop, arg);
     end_task(loop, now);
+}
+
+void pro__monitor_update(pro_loop *loop) {
+    static const monitor_hooks hooks = {timed_wait, launch, run_task, run_post};
+    monitor *self = loop->monitor;
+    loop->monitoring = self->measuring || self->trace || self->on_stall ? &hooks : NULL;
+    self->sample = NULL;
 }

@@ -62,12 +62,6 @@ int pro__monitor_open(pro_loop *loop);
 void pro__monitor_update(pro_loop *loop);
 void pro__monitor_destroy(pro_loop *loop);
 
-/* The backend's wait. */
-int pro__monitor_wait(pro_loop *loop, pro_time timeout);
-
-/* Counts an op that is being launched, and gives the time. */
-pro_time pro__monitor_launch(const op *self);
-
 /* pending.c */
 
 const char *pro__op_kind(const op *self);

@@ -1,6 +1,6 @@
 /* Finding and describing the ops that are in flight. */
-#include "base/text.h"
 #include "inspect/monitor.h"
+#include "inspect/text.h"
 
 #include <string.h>
 
@@ -30,7 +30,7 @@ pro_op_info pro_op_describe(const pro_op *described) {
     const op *self = (const op *)described;
     return (pro_op_info){.kind = pro__op_kind(self),
                          .state = state_of(self),
-                         .age = backend_now() - op_birth(self),
+                         .age = backend_now() - self->started_at,
                          .deadline = pro_op_deadline(described),
                          .bytes = self->result.bytes,
                          .handle = self->request.handle,

@@ -1,6 +1,6 @@
 /* Recording a trace. trace_json.c writes it. */
 #include "inspect/trace.h"
-#include "base/text.h"
+#include "inspect/text.h"
 
 enum {
     DEFAULT_EVENTS = 65536
@@ -13,7 +13,7 @@ static size_t size_for(size_t capacity) {
 }
 
 static pro_trace *trace_of(const pro_loop *loop) {
-    return loop && loop->monitored ? loop->monitor->trace : NULL;
+    return loop && loop->monitoring ? loop->monitor->trace : NULL;
 }
 
 int pro_trace_start(pro_loop *loop, const pro_trace_options *options) {
@@ -55,7 +55,7 @@ void pro__trace_run(pro_trace *trace, const monitor_run *run, pro_time now) {
 }
 
 static void record_op(pro_trace *trace, trace_type type, const op *self, pro_time now) {
-    trace_event *event = record(trace, type, pro__op_kind(self), op_birth(self), now);
+    trace_event *event = record(trace, type, pro__op_kind(self), self->started_at, now);
     event->op.bytes = self->result.bytes;
     event->op.fd = self->request.handle ? pro_handle_fd(self->request.handle) : -1;
     event->op.error = self->result.error;

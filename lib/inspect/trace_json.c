@@ -1,6 +1,6 @@
 /* Writing traces in Chrome's trace event format. */
-#include "base/text.h"
 #include "inspect/function_names.h"
+#include "inspect/text.h"
 #include "inspect/trace.h"
 
 #include <errno.h>

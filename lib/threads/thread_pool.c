@@ -1,12 +1,11 @@
-/* Pools that the program makes, and the counters of those that a loop has. */
+/* Thread pools that the program makes. */
 #include "threads/thread_pool.h"
 
 #include "core/loop.h"
-#include "requests/net/resolver.h"
 
 #include <stdio.h>
 
-static const char *fault_in(const pro_pool_options *options) {
+static const char *what_is_wrong_with(const pro_pool_options *options) {
     if (options->allocator && (!options->allocator->allocate || !options->allocator->release))
         return "the allocator lacks a function";
     if (options->threads > WORKERS_MAX)
@@ -25,7 +24,7 @@ static pro_pool *create(pro_pool_options options) {
     options.name = pool->name;
     options.threads = options.threads ? options.threads : pro__os_cpu_count();
     options.queue_limit = options.queue_limit ? options.queue_limit : 1024;
-    pro__workers_init_shared(&pool->workers, &options);
+    pro__workers_init(&pool->workers, &options);
     atomic_init(&pool->references, 1);
     pro__os_fork_guard_open(&pool->fork_guard);
     return pool;
@@ -33,7 +32,7 @@ static pro_pool *create(pro_pool_options options) {
 
 int pro_pool_create(pro_pool **pool, const pro_pool_options *options, pro_reason *why) {
     pro_pool_options chosen = options ? *options : (pro_pool_options){0};
-    const char *fault = pool ? fault_in(&chosen) : "there is nowhere to store it";
+    const char *fault = pool ? what_is_wrong_with(&chosen) : "there is nowhere to store it";
     pro_pool *created = fault ? NULL : create(chosen);
     if (pool)
         *pool = created;
@@ -76,24 +75,6 @@ const char *pro_pool_name(const pro_pool *pool) {
 }
 
 /* Counting changes nothing, but takes the lock. */
-static pro_pool_stats count(const worker_set *workers) {
-    return workers ? pro__workers_count((worker_set *)workers) : (pro_pool_stats){0};
-}
-
 pro_pool_stats pro_pool_get_stats(const pro_pool *pool) {
-    return count(is_usable(pool) ? &pool->workers : NULL);
-}
-
-pro_pool_stats pro_loop_get_pool_stats(const pro_loop *loop, pro_loop_pool which) {
-    if (!loop || loop->state == PRO_LOOP_CLOSED || loop_has_forked(loop))
-        return count(NULL);
-    switch (which) {
-    case PRO_LOOP_POOL_FILES:
-        return count(&loop->file_workers);
-    case PRO_LOOP_POOL_WORK:
-        return count(&loop->work_workers);
-    case PRO_LOOP_POOL_NAMES:
-        return count(pro__resolver_workers((pro_loop *)loop));
-    }
-    return count(NULL);
+    return is_usable(pool) ? pro__workers_count((worker_set *)&pool->workers) : (pro_pool_stats){0};
 }

@@ -1,5 +1,5 @@
 /* The program's own functions, run on the loop's workers or on a pool's. */
-#include "core/op.h"
+#include "threads/loop_threads.h"
 #include "threads/thread_pool.h"
 
 enum {
@@ -34,7 +34,7 @@ static int prepare_work(pro_op *prepared) {
     op *self = op_of(prepared);
     work_job *work = self->state;
     work->op = self;
-    work->workers = &self->loop->work_workers;
+    work->workers = &self->loop->threads->for_work;
     return self->request.args[ARG_FUNCTION].function ? 0 : PRO_EINVAL;
 }
 

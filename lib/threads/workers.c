@@ -1,22 +1,23 @@
 /* The threads of a set, and the queue in front of them. */
+#include "threads/workers.h"
 #include "core/loop.h"
 #include "os/parent.h"
 
 #include <errno.h>
 
-#define LINGER (50 * PRO_MICROSECOND)
+#define SPIN_TIME (50 * PRO_MICROSECOND)
 
 typedef struct worker {
     struct worker *next;
     worker_set *set;
     os_thread thread;
     pro_job *job;
-    bool straggler; /* nobody will join it */
-    bool has_left;  /* it no longer uses the set or this struct */
-    bool is_parent; /* it then stays until its child processes have ended */
+    bool detached;   /* nobody will join it */
+    bool has_exited; /* it no longer uses the set or this struct */
+    bool is_parent;  /* it then stays until its child processes have ended */
 } worker;
 
-void pro__workers_init_shared(worker_set *workers, const pro_pool_options *options) {
+void pro__workers_init(worker_set *workers, const pro_pool_options *options) {
     *workers = (worker_set){
         .name = options->name,
         .allocator = pro__allocator_or_default(options->allocator),
@@ -25,14 +26,6 @@ void pro__workers_init_shared(worker_set *workers, const pro_pool_options *optio
         .when_full = options->when_full};
     pro__os_mutex_init(&workers->mutex);
     pro__os_condition_init(&workers->has_work);
-}
-
-void pro__workers_init(worker_set *workers, pro_loop *loop, const char *name, uint32_t limit) {
-    pro_pool_options options = {
-        .name = name, .allocator = pro_loop_allocator(loop), .threads = limit};
-    pro__workers_init_shared(workers, &options);
-    workers->loop = loop;
-    workers->queue_limit = SIZE_MAX;
 }
 
 /* The queue. These need the lock. */
@@ -65,12 +58,12 @@ static pro_job *dequeue_most_urgent(worker_set *workers) {
 }
 
 /* The oldest job of the lowest priority in the backlog, which must not be empty. */
-static pro_job *least_wanted(const worker_set *workers) {
+static pro_job *job_to_drop(const worker_set *workers) {
     list_link *chosen = NULL;
-    uint32_t spoken_for = workers->idle;
+    uint32_t about_to_start = workers->idle;
     for (size_t i = 0; i < PRIORITY_COUNT; i++) {
         list_link *link = workers->queues[i].first;
-        for (; link && spoken_for; spoken_for--)
+        for (; link && about_to_start; about_to_start--)
             link = link->next;
         chosen = link ? link : chosen;
     }
@@ -78,11 +71,11 @@ static pro_job *least_wanted(const worker_set *workers) {
 }
 
 /* Brings the backlog back within its limit. Returns the job that had to go, if one did. */
-static pro_job *shed(worker_set *workers, pro_job *newest) {
+static pro_job *enforce_queue_limit(worker_set *workers, pro_job *newest) {
     if (backlog(workers) <= workers->queue_limit || workers->when_full == PRO_POOL_WAIT)
         return NULL;
     bool refuse = workers->when_full == PRO_POOL_REFUSE;
-    pro_job *job = dequeue(workers, refuse ? newest : least_wanted(workers));
+    pro_job *job = dequeue(workers, refuse ? newest : job_to_drop(workers));
     job->refusal = refuse ? PRO_EFULL : PRO_EDROPPED;
     workers->totals.refused += refuse;
     workers->totals.dropped += !refuse;
@@ -91,7 +84,7 @@ static pro_job *shed(worker_set *workers, pro_job *newest) {
 
 /* The threads */
 
-static void announce(pro_job *job) {
+static void report_done(pro_job *job) {
     if (job->inbox)
         pro_post_task(job->inbox, &job->done);
     else
@@ -122,7 +115,7 @@ static void end_current(worker *self, pro_time duration) {
 }
 
 /* Runs jobs until none is queued, taking the lock once for each. A thread is idle before it
- * announces its last job, so a handler that submits the next does not start another thread. */
+ * reports its last job, so a handler that submits the next does not start another thread. */
 static void drain_queue(worker *self) {
     os_mutex *mutex = &self->set->mutex;
     pro_time began = backend_now();
@@ -135,42 +128,42 @@ static void drain_queue(worker *self) {
         end_current(self, ended - began);
         pro_job *next = begin_next(self, ended);
         pro__os_unlock(mutex);
-        announce(job);
+        report_done(job);
         job = next;
         began = ended;
     }
     pro__os_lock(mutex);
 }
 
-/* Waking a thread takes longer than many jobs do, so one idle thread watches for the next job for a
- * moment before it sleeps. Each watch in vain doubles the number of chances that are passed over.
- * False means that there is still nothing to do. */
-static bool linger(worker_set *workers) {
-    if (workers->lingering || workers->chances_passed++ < workers->chances_to_pass)
+/* Waking a thread takes longer than many jobs do, so one idle thread spins for a moment before it
+ * sleeps. Each spin that finds no job doubles the number of spins that are skipped. False means
+ * that there is still nothing to do. */
+static bool spin_for_job(worker_set *workers) {
+    if (workers->spinning || workers->spins_skipped++ < workers->spins_to_skip)
         return false;
-    workers->lingering = true;
-    atomic_store_explicit(&workers->nudged, false, memory_order_relaxed);
+    workers->spinning = true;
+    atomic_store_explicit(&workers->has_new_job, false, memory_order_relaxed);
     pro__os_unlock(&workers->mutex);
-    bool nudged = false;
-    for (pro_time end = backend_now() + LINGER; !nudged && backend_now() < end; os_pause())
-        nudged = atomic_load_explicit(&workers->nudged, memory_order_relaxed);
+    bool has_new_job = false;
+    for (pro_time end = backend_now() + SPIN_TIME; !has_new_job && backend_now() < end; os_pause())
+        has_new_job = atomic_load_explicit(&workers->has_new_job, memory_order_relaxed);
     pro__os_lock(&workers->mutex);
-    workers->lingering = false;
-    workers->chances_passed = 0;
-    workers->chances_to_pass = nudged ? 0 : (workers->chances_to_pass * 2 + 1) % 256;
+    workers->spinning = false;
+    workers->spins_skipped = 0;
+    workers->spins_to_skip = has_new_job ? 0 : (workers->spins_to_skip * 2 + 1) % 256;
     return workers->queued || workers->closed;
 }
 
 static void stop_using(worker_set *workers) {
     pro__os_lock(&workers->mutex);
-    bool last = !--workers->stragglers;
+    bool last = !--workers->remaining_users;
     pro__os_unlock(&workers->mutex);
     if (!last)
         return;
     pro__os_condition_destroy(&workers->has_work);
     pro__os_mutex_destroy(&workers->mutex);
-    if (workers->vacated)
-        workers->vacated(workers);
+    if (workers->on_unused)
+        workers->on_unused(workers);
 }
 
 static void *work(void *arg) {
@@ -182,15 +175,15 @@ static void *work(void *arg) {
     while (!workers->closed) {
         if (workers->queued)
             drain_queue(self);
-        else if (!linger(workers))
+        else if (!spin_for_job(workers))
             pro__os_condition_wait(&workers->has_work, &workers->mutex);
     }
-    bool straggler = self->straggler;
-    self->has_left = true;
+    bool detached = self->detached;
+    self->has_exited = true;
     self->is_parent = pro__os_parent_has_children(&parent);
     pro__os_condition_broadcast(&workers->has_work);
     pro__os_unlock(&workers->mutex);
-    if (straggler) {
+    if (detached) {
         allocator_give(&workers->allocator, self, sizeof *self);
         stop_using(workers);
     }
@@ -224,36 +217,34 @@ static int ensure_thread(worker_set *workers) {
 }
 
 int pro__workers_submit(worker_set *workers, pro_job *job) {
-    if (workers->loop)
-        job->inbox = workers->loop->inbox;
     job->submitted_at = backend_now();
-    pro_job *turned_away = NULL;
+    pro_job *refused = NULL;
 
     pro__os_lock(&workers->mutex);
     workers->totals.submitted++;
     int error = workers->closed ? 0 : ensure_thread(workers);
     if (workers->closed) {
         job->refusal = PRO_ECLOSED;
-        turned_away = job;
+        refused = job;
     }
-    if (error || turned_away) {
+    if (error || refused) {
         workers->totals.refused++;
     } else {
         enqueue(workers, job);
-        turned_away = shed(workers, job);
+        refused = enforce_queue_limit(workers, job);
     }
     if (backlog(workers) > workers->totals.queued_peak)
         workers->totals.queued_peak = backlog(workers);
-    bool nudge = workers->lingering && workers->queued == 1;
-    bool wake = !nudge && !backlog(workers);
+    bool tell_spinner = workers->spinning && workers->queued == 1;
+    bool wake = !tell_spinner && !backlog(workers);
     pro__os_unlock(&workers->mutex);
 
-    if (nudge)
-        atomic_store_explicit(&workers->nudged, true, memory_order_relaxed);
+    if (tell_spinner)
+        atomic_store_explicit(&workers->has_new_job, true, memory_order_relaxed);
     if (wake)
         pro__os_condition_signal(&workers->has_work);
-    if (turned_away)
-        announce(turned_away);
+    if (refused)
+        report_done(refused);
     return error;
 }
 
@@ -290,10 +281,6 @@ pro_pool_stats pro__workers_count(worker_set *workers) {
     return stats;
 }
 
-size_t pro__workers_queued(worker_set *workers) {
-    return (size_t)pro__workers_count(workers).queued;
-}
-
 /* The end */
 
 void pro__workers_close(worker_set *workers) {
@@ -302,7 +289,7 @@ void pro__workers_close(worker_set *workers) {
     for (pro_job *job; (job = dequeue_most_urgent(workers));) {
         workers->totals.cancelled++;
         job->refusal = PRO_ECLOSED;
-        announce(job);
+        report_done(job);
     }
     for (const worker *each = workers->threads; each; each = each->next)
         if (each->job)
@@ -311,9 +298,9 @@ void pro__workers_close(worker_set *workers) {
     pro__os_unlock(&workers->mutex);
 }
 
-static void dismiss(worker_set *workers, worker *idle) {
+static void join_idle_thread(worker_set *workers, worker *idle) {
     pro__os_lock(&workers->mutex);
-    while (!idle->has_left)
+    while (!idle->has_exited)
         pro__os_condition_wait(&workers->has_work, &workers->mutex);
     pro__os_unlock(&workers->mutex);
     if (idle->is_parent)
@@ -323,17 +310,17 @@ static void dismiss(worker_set *workers, worker *idle) {
     allocator_give(&workers->allocator, idle, sizeof *idle);
 }
 
-void pro__workers_leave(worker_set *workers, void (*vacated)(worker_set *workers)) {
+void pro__workers_leave(worker_set *workers, void (*on_unused)(worker_set *workers)) {
     pro__os_lock(&workers->mutex);
     workers->closed = true;
-    workers->vacated = vacated;
-    workers->stragglers = 1;
+    workers->on_unused = on_unused;
+    workers->remaining_users = 1;
     worker *idle = NULL;
     for (worker *each; (each = workers->threads);) {
         workers->threads = each->next;
         if (each->job) {
-            each->straggler = true;
-            workers->stragglers++;
+            each->detached = true;
+            workers->remaining_users++;
             pro__os_thread_detach(each->thread);
         } else {
             each->next = idle;
@@ -345,7 +332,7 @@ void pro__workers_leave(worker_set *workers, void (*vacated)(worker_set *workers
     pro__os_condition_broadcast(&workers->has_work);
     for (worker *each; (each = idle);) {
         idle = each->next;
-        dismiss(workers, each);
+        join_idle_thread(workers, each);
     }
     stop_using(workers);
 }

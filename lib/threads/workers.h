@@ -19,7 +19,7 @@ enum {
 struct pro_job {
     void (*run)(pro_job *job); /* on a worker */
     pro_task done;             /* afterwards, on the loop */
-    pro_inbox *inbox;          /* that loop's; a set that belongs to a loop fills it in */
+    pro_inbox *inbox;          /* that loop's */
     pro_priority priority;
 
     int refusal; /* for `done`: the error with which the set ended it unrun, or 0 */
@@ -30,14 +30,13 @@ struct pro_job {
 };
 
 typedef struct worker_set {
-    pro_loop *loop; /* NULL unless it belongs to one */
     const char *name;
     pro_allocator allocator;
     uint32_t thread_limit;
     size_t queue_limit;
     pro_pool_policy when_full;
 
-    atomic_bool nudged; /* tells the lingering thread to look at the queue */
+    atomic_bool has_new_job; /* tells the spinning thread to look at the queue */
 
     os_mutex mutex; /* guards the rest */
     os_condition has_work;
@@ -47,29 +46,26 @@ typedef struct worker_set {
     list queues[PRIORITY_COUNT]; /* the most urgent first */
     size_t queued;
     bool closed;
-    bool lingering; /* an idle thread is awake, and will look at the queue unsignalled */
-    uint32_t chances_passed;
-    uint32_t chances_to_pass;
-    uint32_t stragglers; /* after pro__workers_leave: threads that still use the set */
-    void (*vacated)(struct worker_set *workers);
+    bool spinning; /* an idle thread is awake, and will look at the queue unsignalled */
+    uint32_t spins_skipped;
+    uint32_t spins_to_skip;
+    uint32_t remaining_users; /* after pro__workers_leave: threads that still use the set */
+    void (*on_unused)(struct worker_set *workers);
     pro_pool_stats totals;
 } worker_set;
 
-/* A set that belongs to `loop`. Its queue has no limit but the loop's ops. */
-void pro__workers_init(worker_set *workers, pro_loop *loop, const char *name, uint32_t limit);
-
-/* A set that belongs to none. `options` has its defaults filled in, and its name is borrowed. */
-void pro__workers_init_shared(worker_set *workers, const pro_pool_options *options);
+/* `options` has its defaults filled in, and its name is borrowed. */
+void pro__workers_init(worker_set *workers, const pro_pool_options *options);
 
 /* Joins the threads, except those that have to outlive child processes. No job may be left. */
 void pro__workers_destroy(worker_set *workers);
 
-/* The same where abandoned jobs may be left, without waiting for them. `vacated` is called once the
- * set's memory can go: inside this call, or on the last of their threads. */
-void pro__workers_leave(worker_set *workers, void (*vacated)(worker_set *workers));
+/* The same where abandoned jobs may be left, without waiting for them. `on_unused` is called once
+ * the set's memory can go: inside this call, or on the last of their threads. */
+void pro__workers_leave(worker_set *workers, void (*on_unused)(worker_set *workers));
 
 /* Gives a negated errno only if there is no thread and none can be started. Otherwise `done` will
- * be called; a set that belongs to a loop never sets `refusal`. */
+ * be called. */
 int pro__workers_submit(worker_set *workers, pro_job *job);
 
 /* True if the job had not begun. Neither of its functions will then be called. */
@@ -82,6 +78,5 @@ bool pro__workers_abandon(worker_set *workers, pro_job *job);
 void pro__workers_close(worker_set *workers);
 
 pro_pool_stats pro__workers_count(worker_set *workers);
-size_t pro__workers_queued(worker_set *workers);
 
 #endif

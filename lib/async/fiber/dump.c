@@ -1,8 +1,8 @@
 /* Listing a loop's fibers, and writing out all that it waits for. An op stands for every fiber, so
  * fibers need no list of their own. */
 #include "async/fiber/fiber.h"
-#include "base/text.h"
 #include "inspect/function_names.h"
+#include "inspect/text.h"
 
 #include <proactor/handle.h>
 #include <proactor/time.h>

@@ -1,6 +1,6 @@
 /* A fiber's life: its first run, its children and its end. */
 #include "async/fiber/fiber.h"
-#include "base/text.h"
+#include "inspect/text.h"
 #include "os/fiber/stack.h"
 
 #include <string.h>

@@ -36,17 +36,18 @@ static epoll_reactor *from_backend(backend *base) {
     return CONTAINER_OF(base, epoll_reactor, reactor.backend);
 }
 
-/* A second handle on one descriptor is registered by a duplicate, which `slot` holds, plus 1. */
+/* A second handle on one descriptor is registered by a duplicate, which `duplicate` holds, plus 1.
+ */
 static int registered_fd(const backend_io *io) {
-    return io->slot ? (int)io->slot - 1 : (int)io->descriptor.fd;
+    return io->duplicate ? (int)io->duplicate - 1 : (int)io->descriptor.fd;
 }
 
 static int add_io(int epoll_fd, backend_io *io, struct epoll_event *event) {
     int outcome = epoll_ctl(epoll_fd, EPOLL_CTL_ADD, registered_fd(io), event);
     if (outcome == 0 || errno != EEXIST)
         return outcome;
-    io->slot = (uint32_t)(fcntl(registered_fd(io), F_DUPFD_CLOEXEC, STDERR_FILENO + 1) + 1);
-    return io->slot ? epoll_ctl(epoll_fd, EPOLL_CTL_ADD, registered_fd(io), event) : -1;
+    io->duplicate = (uint32_t)(fcntl(registered_fd(io), F_DUPFD_CLOEXEC, STDERR_FILENO + 1) + 1);
+    return io->duplicate ? epoll_ctl(epoll_fd, EPOLL_CTL_ADD, registered_fd(io), event) : -1;
 }
 
 static void drop_undispatched_event(epoll_reactor *self, const backend_io *io) {
@@ -77,9 +78,9 @@ static void epoll_forget(backend *base, backend_io *io) {
     if (io->watched)
         epoll_ctl(from_backend(base)->fd, EPOLL_CTL_DEL, registered_fd(io), NULL);
     drop_undispatched_event(from_backend(base), io);
-    if (io->slot)
+    if (io->duplicate)
         close(registered_fd(io));
-    io->slot = 0;
+    io->duplicate = 0;
     io->watched = 0;
 }
 

@@ -13,7 +13,9 @@
 
 enum {
     EVENTS_PER_WAIT = 256,
-    SELECTED = 1 << 2,  /* in `watched`: the io has the entry `slot` in `selected`, and no filter */
+    SELECTED =
+        1
+        << 2, /* in `watched`: the descriptor has the entry `index` in `selected`, and no filter */
     GATHERED_SHIFT = 4, /* in `watched`, above the armed filters, are the events of this wait */
     HOST_TICK_MS = 20
 };
@@ -41,10 +43,10 @@ static kqueue_reactor *from_backend(backend *base) {
 }
 
 /* A kqueue has one filter of a kind per descriptor number, and a borrowed descriptor may have
- * another handle. So that is registered by a duplicate, which `slot` holds, plus 1. */
+ * another handle. So that is registered by a duplicate, which `duplicate` holds, plus 1. */
 static struct kevent change_for(backend_io *io, unsigned event, unsigned short action) {
     struct kevent change;
-    EV_SET(&change, io->slot ? io->slot - 1 : (uintptr_t)io->descriptor.fd,
+    EV_SET(&change, io->duplicate ? io->duplicate - 1 : (uintptr_t)io->descriptor.fd,
            event == PRO_READABLE ? EVFILT_READ : EVFILT_WRITE, action, 0, 0, io);
     return change;
 }
@@ -87,10 +89,10 @@ static int set_ticking(kqueue_reactor *self, bool ticks) {
 
 static void deselect(kqueue_reactor *self, backend_io *io) {
     selection *set = &self->selected;
-    set->entries[io->slot] = set->entries[set->last];
-    set->ios[io->slot] = set->ios[set->last];
-    set->ios[set->last--]->slot = io->slot;
-    io->slot = 0;
+    set->entries[io->index] = set->entries[set->last];
+    set->ios[io->index] = set->ios[set->last];
+    set->ios[set->last--]->index = io->index;
+    io->index = 0;
     io->watched = 0;
     set_ticking(self, set->last);
 }
@@ -108,11 +110,11 @@ static int watch_with_select(kqueue_reactor *self, backend_io *io, unsigned inte
         if (error)
             return error;
         io->watched = SELECTED;
-        io->slot = ++set->last;
-        set->ios[io->slot] = io;
-        set->entries[io->slot] = (struct pollfd){.fd = (int)io->descriptor.fd};
+        io->index = ++set->last;
+        set->ios[io->index] = io;
+        set->entries[io->index] = (struct pollfd){.fd = (int)io->descriptor.fd};
     }
-    set->entries[io->slot].events = (short)(os_events_to_poll(interest) | POLL_BY_SELECT);
+    set->entries[io->index].events = (short)(os_events_to_poll(interest) | POLL_BY_SELECT);
     return 0;
 }
 
@@ -131,13 +133,13 @@ static int arm(kqueue_reactor *self, backend_io *io, unsigned event) {
 
 static int kqueue_watch(reactor *base, backend_io *io, unsigned interest, bool recheck) {
     (void)recheck;
-    bool is_new = interest && !io->watched && !io->slot;
+    bool is_new = interest && !io->watched && !io->duplicate;
     if (io->watched == SELECTED || (is_new && pro__os_needs_select(&io->descriptor)))
         return watch_with_select(from_backend(&base->backend), io, interest);
-    if (interest && !io->slot && !(io->descriptor.traits & TRAIT_OWNED)) {
-        io->slot =
+    if (interest && !io->duplicate && !(io->descriptor.traits & TRAIT_OWNED)) {
+        io->duplicate =
             (uint32_t)(fcntl((int)io->descriptor.fd, F_DUPFD_CLOEXEC, STDERR_FILENO + 1) + 1);
-        if (!io->slot)
+        if (!io->duplicate)
             return -errno;
     }
     for (unsigned event = PRO_READABLE; event <= PRO_WRITABLE; event <<= 1) {
@@ -161,9 +163,9 @@ static void kqueue_forget(backend *base, backend_io *io) {
     for (unsigned event = PRO_READABLE; event <= PRO_WRITABLE; event <<= 1)
         if (io->watched & event)
             apply_now(self, change_for(io, event, EV_DELETE));
-    if (io->slot)
-        close((int)io->slot - 1);
-    io->slot = 0;
+    if (io->duplicate)
+        close((int)io->duplicate - 1);
+    io->duplicate = 0;
     io->watched = 0;
 }
 
@@ -180,7 +182,7 @@ static unsigned events_in(const struct kevent *event, const backend_io *io) {
     return event->filter == EVFILT_READ ? events : events | PRO_HANGUP;
 }
 
-/* A io's two filters are reported apart, and a readiness op wants to hear of both. */
+/* A descriptor's two filters are reported apart, and a readiness op wants to hear of both. */
 static void gather(kqueue_reactor *self, int count) {
     for (const struct kevent *event = self->events; event < self->events + count; event++) {
         backend_io *io = (backend_io *)event->udata;
@@ -232,13 +234,13 @@ static int wait_for_selected(kqueue_reactor *self, pro_time timeout) {
     int error = pro__os_poll(set->entries, set->last + 1, timeout);
     if (error)
         return error == -EINTR ? 0 : error;
-    /* Backwards, because a dispatch may fill any entry's slot with the last one. */
-    for (uint32_t slot = set->last; slot > 0; slot--) {
-        if (slot > set->last || !set->entries[slot].revents)
+    /* Backwards, because a dispatch may fill any entry's index with the last one. */
+    for (uint32_t index = set->last; index > 0; index--) {
+        if (index > set->last || !set->entries[index].revents)
             continue;
-        unsigned events = os_events_from_poll((unsigned short)set->entries[slot].revents);
-        set->entries[slot].revents = 0;
-        pro__reactor_dispatch(&self->reactor, set->ios[slot], events);
+        unsigned events = os_events_from_poll((unsigned short)set->entries[index].revents);
+        set->entries[index].revents = 0;
+        pro__reactor_dispatch(&self->reactor, set->ios[index], events);
     }
     return 0;
 }

@@ -1,5 +1,5 @@
-/* The poll demultiplexer. A io has an entry only while a call waits on it, since poll reports a
- * hang-up whether asked to or not. */
+/* The poll demultiplexer. A descriptor has an entry only while a call waits on it, since poll
+ * reports a hang-up whether asked to or not. */
 #include "backend/reactor/reactor.h"
 #include "base/memory.h"
 #include "os/polling.h"
@@ -7,14 +7,14 @@
 #include <string.h>
 
 enum {
-    WAKER_SLOT = 0,
+    WAKER_INDEX = 0,
     FIRST_CAPACITY = 16
 };
 
 typedef struct poll_reactor {
     reactor reactor;
     struct pollfd *entries;
-    backend_io **ios; /* by slot, in the same block as `entries` */
+    backend_io **ios; /* by index, in the same block as `entries` */
     uint32_t count;
     uint32_t capacity;
 } poll_reactor;
@@ -43,13 +43,13 @@ static bool grow(poll_reactor *self) {
 
 static void poll_forget(backend *base, backend_io *io) {
     poll_reactor *self = from_backend(base);
-    if (!io->slot)
+    if (!io->index)
         return;
     uint32_t last = --self->count;
-    self->entries[io->slot] = self->entries[last];
-    self->ios[io->slot] = self->ios[last];
-    self->ios[last]->slot = io->slot;
-    io->slot = 0;
+    self->entries[io->index] = self->entries[last];
+    self->ios[io->index] = self->ios[last];
+    self->ios[last]->index = io->index;
+    io->index = 0;
 }
 
 static int poll_watch(reactor *base, backend_io *io, unsigned interest, bool recheck) {
@@ -59,14 +59,14 @@ static int poll_watch(reactor *base, backend_io *io, unsigned interest, bool rec
         poll_forget(&base->backend, io);
         return 0;
     }
-    if (!io->slot) {
+    if (!io->index) {
         if (self->count == self->capacity && !grow(self))
             return -ENOMEM;
-        io->slot = self->count++;
-        self->ios[io->slot] = io;
-        self->entries[io->slot] = (struct pollfd){.fd = (os_socket)io->descriptor.fd};
+        io->index = self->count++;
+        self->ios[io->index] = io;
+        self->entries[io->index] = (struct pollfd){.fd = (os_socket)io->descriptor.fd};
     }
-    self->entries[io->slot].events =
+    self->entries[io->index].events =
         (short)(os_events_to_poll(interest) |
                 (pro__os_needs_select(&io->descriptor) ? POLL_BY_SELECT : 0));
     return 0;
@@ -78,17 +78,17 @@ static int poll_wait_and_dispatch(backend *base, pro_time timeout) {
     int error = pro__os_poll(self->entries, self->count, timeout);
     if (error)
         return error == -EINTR ? 0 : error;
-    if (self->entries[WAKER_SLOT].revents) {
+    if (self->entries[WAKER_INDEX].revents) {
         base->counts.system_calls++;
         pro__os_waker_drain(base->config.waker);
     }
-    /* Backwards, because a dispatch may fill any entry's slot with the last one. */
-    for (uint32_t slot = self->count - 1; slot > WAKER_SLOT; slot--) {
-        if (slot >= self->count || !self->entries[slot].revents)
+    /* Backwards, because a dispatch may fill any entry's index with the last one. */
+    for (uint32_t index = self->count - 1; index > WAKER_INDEX; index--) {
+        if (index >= self->count || !self->entries[index].revents)
             continue;
-        unsigned events = os_events_from_poll((unsigned short)self->entries[slot].revents);
-        self->entries[slot].revents = 0;
-        pro__reactor_dispatch(&self->reactor, self->ios[slot], events);
+        unsigned events = os_events_from_poll((unsigned short)self->entries[index].revents);
+        self->entries[index].revents = 0;
+        pro__reactor_dispatch(&self->reactor, self->ios[index], events);
     }
     return 0;
 }
@@ -121,10 +121,10 @@ int pro__poll_open(const backend_config *config, backend **opened, backend_failu
 
 static size_t list_watches(backend *base, pro_watch *watches, size_t capacity) {
     const poll_reactor *self = from_backend(base);
-    for (size_t slot = 0; slot < self->count && slot < capacity; slot++)
-        watches[slot] =
-            (pro_watch){(pro_fd)self->entries[slot].fd,
-                        os_events_from_poll((unsigned short)self->entries[slot].events)};
+    for (size_t index = 0; index < self->count && index < capacity; index++)
+        watches[index] =
+            (pro_watch){(pro_fd)self->entries[index].fd,
+                        os_events_from_poll((unsigned short)self->entries[index].events)};
     return self->count;
 }
 

@@ -18,8 +18,8 @@ struct reactor {
     backend backend;
     list due; /* the calls that the event being dispatched has yet to reach */
     /* Asks for reports of `interest`, which replaces the last; more may be reported. One that is
-     * edge-triggered reports what already holds only if it is new to the io, or with `recheck`.
-     * Gives a negated errno, -EPERM if the descriptor cannot be watched at all. */
+     * edge-triggered reports what already holds only if it is new to the descriptor, or with
+     * `recheck`. Gives a negated errno, -EPERM if the descriptor cannot be watched at all. */
     int (*watch)(reactor *self, backend_io *io, unsigned interest, bool recheck);
     bool edge_triggered;
     size_t bytes_moved; /* by calls that had waited, since the demultiplexer last cleared this */
@@ -28,8 +28,8 @@ struct reactor {
 /* Fills in the rest. */
 void pro__reactor_init(reactor *self, const backend_config *config);
 
-/* Called by a demultiplexer's wait, for each io that has events. A `fault` other than 0 is the
- * outcome of every call that waits. */
+/* Called by a demultiplexer's wait, for each descriptor that has events. A `fault` other than 0 is
+ * the outcome of every call that waits. */
 void pro__reactor_dispatch_fault(reactor *self, backend_io *io, unsigned events, int fault);
 
 static inline void pro__reactor_dispatch(reactor *self, backend_io *io, unsigned events) {

@@ -1,7 +1,7 @@
 /* The multishot polls of busy sockets.
  *
  * A poll's completions can still be in the ring after its socket has gone, so they name a row of
- * this table and not the io. A row is reused only after the last of them. */
+ * this table and not the backend_io. A row is reused only after the last of them. */
 #include "backend/uring/uring.h"
 #include "base/memory.h"
 

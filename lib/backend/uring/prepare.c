@@ -28,7 +28,7 @@ bool pro__uring_is_native(const uring *self, const os_call *call) {
             return false;
         /* The ring would take a turn for each datagram of the queue. */
         if (descriptor->type == PRO_HANDLE_DATAGRAM_SOCKET)
-            return !(call->flags & CALL_HOLDS_UP);
+            return !(call->flags & CALL_BLOCKS_OTHERS);
         /* The ring leaves a file's position where it was after a direct transfer, and after one
          * that met an error midway. The next would read or overwrite the same bytes. */
         if (descriptor->type == PRO_HANDLE_FILE)
@@ -68,10 +68,10 @@ static void prepare_file_transfer(const uring *self, struct io_uring_sqe *entry,
     if (call->code == CALL_READ || call->code == CALL_WRITE) {
         io_uring_prep_rw(writes ? IORING_OP_WRITE : IORING_OP_READ, entry, fd, call->data,
                          (unsigned)call->size, (uint64_t)call->offset);
-        int slot = pro__uring_slot_of(self, call->data, call->size);
-        if (slot >= 0) {
+        int index = pro__uring_buffer_index(self, call->data, call->size);
+        if (index >= 0) {
             entry->opcode = writes ? IORING_OP_WRITE_FIXED : IORING_OP_READ_FIXED;
-            entry->buf_index = (uint16_t)slot;
+            entry->buf_index = (uint16_t)index;
         }
     } else {
         const os_message *message = call->data;

@@ -140,7 +140,7 @@ static void uring_destroy(backend *base) {
     HAPPENS_BEFORE(&ring_memory);
     io_uring_queue_exit(&self->ring);
     pro__uring_polls_close(self);
-    pro__uring_registry_close(self);
+    pro__uring_fixed_buffers_close(self);
     allocator_give(base->config.allocator, self, sizeof *self);
 }
 

@@ -15,7 +15,7 @@
 
 typedef enum call_stage {
     STAGE_IDLE,
-    STAGE_PARKED, /* in its io's `waiting`, until the multishot poll reports */
+    STAGE_PARKED, /* in its backend_io's `waiting`, until the multishot poll reports */
     STAGE_BACKLOG,
     STAGE_RECEIVE_BACKLOG,
     STAGE_IN_KERNEL,
@@ -218,7 +218,7 @@ void pro__uring_forget(backend *base, backend_io *io) {
         return;
     }
     pro__uring_remove_poll(self, io);
-    pro__uring_free_slot(self, io);
+    pro__uring_unregister_file(self, io);
     if (owned)
         return; /* closed only after its calls have been reported */
     if (io->ring.counts_unread)
@@ -351,7 +351,7 @@ static inline void prepare(uring *self, backend_call *call) {
     else
         pro__uring_prepare(self, entry, call);
     if (call->os.code <= CALL_WRITE_MESSAGE)
-        uring_use_slot(self, entry, io_of(call));
+        uring_use_fixed_file(self, entry, io_of(call));
 }
 
 /* A poll, unlike a read, leaves the kernel no pointer into memory that we will free. */
@@ -401,7 +401,7 @@ static int prepare_backlog(uring *self) {
             }
             call->entry = ENTRY_POLL;
         }
-        if (call->os.flags & CALL_HOLDS_UP && call->entry == ENTRY_SEND)
+        if (call->os.flags & CALL_BLOCKS_OTHERS && call->entry == ENTRY_SEND)
             self->backend.config.before_send(call);
         move_first(self, call, STAGE_BACKLOG, STAGE_IN_KERNEL);
         prepare(self, call);
@@ -464,7 +464,7 @@ static inline backend_call *lone_transfer(uring *self) {
 }
 
 static int64_t send_directly(uring *self, backend_call *call) {
-    if (call->os.flags & CALL_HOLDS_UP)
+    if (call->os.flags & CALL_BLOCKS_OTHERS)
         self->backend.config.before_send(call);
     move_first(self, call, STAGE_BACKLOG, STAGE_IDLE);
     return attempt(self, call, false);

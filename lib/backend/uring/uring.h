@@ -50,7 +50,7 @@ typedef struct uring_polls {
     bool cancels_wanted; /* the ring had no room for one */
 } uring_polls;
 
-typedef struct uring_registry uring_registry;
+typedef struct uring_fixed_buffers uring_fixed_buffers;
 
 typedef struct uring {
     backend backend;
@@ -60,10 +60,10 @@ typedef struct uring {
     list cancels;    /* calls in the kernel whose cancel gets one then */
     list unanswered; /* and those whose cancel has had one, in order */
     uring_polls polls;
-    uring_registry *registry; /* NULL until memory is first registered */
-    uint32_t slot_count;      /* of the table of registered descriptors; 0 until it is needed */
-    uint64_t owner;           /* the thread that the ring is bound to, or 0 */
-    int enter_fd;             /* the ring's descriptor, or its registered index */
+    uring_fixed_buffers *fixed_buffers; /* NULL until memory is first registered */
+    uint32_t fixed_file_count; /* of the table of registered descriptors; 0 until it is needed */
+    uint64_t owner;            /* the thread that the ring is bound to, or 0 */
+    int enter_fd;              /* the ring's descriptor, or its registered index */
     unsigned enter_flags;
     const backend_io *direct_receiver; /* read directly by the last wait, or NULL */
     unsigned direct_replies;           /* its writes since */
@@ -160,23 +160,23 @@ static inline backend_io *uring_polled_io(const uring *self, uint64_t user_data)
     return row % (1 << ROW_STATE_BITS) ? NULL : (backend_io *)row;
 }
 
-/* slots.c: registered descriptors. */
+/* fixed_files.c: registered descriptors. */
 void pro__uring_count_transfer(uring *self, backend_io *io);
-void pro__uring_free_slot(uring *self, backend_io *io);
+void pro__uring_unregister_file(uring *self, backend_io *io);
 
-static inline void uring_use_slot(uring *self, struct io_uring_sqe *entry, backend_io *io) {
+static inline void uring_use_fixed_file(uring *self, struct io_uring_sqe *entry, backend_io *io) {
     if (!io->ring.registered)
         pro__uring_count_transfer(self, io);
     if (io->ring.registered)
         entry->flags |= IOSQE_FIXED_FILE;
 }
 
-/* registry.c: registered memory. */
+/* fixed_buffers.c: registered memory. */
 void pro__uring_register_memory(backend *base, void *memory, size_t size);
 void pro__uring_unregister_memory(backend *base, const void *memory);
 bool pro__uring_is_registered(const backend *base, const void *memory, size_t size);
 /* The index of the registered buffer that holds all of it, or -1. */
-int pro__uring_slot_of(const uring *self, const void *memory, size_t size);
-void pro__uring_registry_close(uring *self);
+int pro__uring_buffer_index(const uring *self, const void *memory, size_t size);
+void pro__uring_fixed_buffers_close(uring *self);
 
 #endif

@@ -36,7 +36,7 @@ static resolver *create(pro_resolver_options options) {
                              .threads = options.threads ? options.threads : 16,
                              .queue_limit = options.queue_limit ? options.queue_limit : 4096,
                              .when_full = PRO_POOL_REFUSE};
-    pro__workers_init_shared(&self->workers, &pool);
+    pro__workers_init(&self->workers, &pool);
     return self;
 }
 

@@ -1,5 +1,5 @@
 #include "requests/stream/gather.h"
-#include "requests/stream/stream.h"
+#include "core/call.h"
 
 enum {
     PIECES_MAX = 64,
@@ -7,9 +7,9 @@ enum {
     BYTES_WANTED = 256 << 10
 };
 
-typedef struct gathering {
+typedef struct write_batch {
     os_message message;
-    os_call own; /* the leader's */
+    os_call own; /* the first write's */
     size_t size;
     size_t count;
     struct {
@@ -17,18 +17,18 @@ typedef struct gathering {
         size_t size;
     } writes[PIECES_MAX];
     pro_iovec pieces[PIECES_MAX];
-} gathering;
+} write_batch;
 
 static bool is_plain_write(const op *self) {
-    return self->request.kind->cancel == pro__cancel_write && op_class(self)->unwritten;
+    return self->request.kind->flags & CLASS_CAN_GATHER;
 }
 
-static bool can_ride(const op *self) {
+static bool can_join(const op *self) {
     return op_may_start(self) && is_plain_write(self);
 }
 
 /* Takes all that is left of a write, or nothing. */
-static bool add(gathering *batch, op *write) {
+static bool add(write_batch *batch, op *write) {
     pro_iovec *pieces = batch->pieces + batch->message.count;
     size_t count = op_class(write)->unwritten(write, pieces, PIECES_MAX - batch->message.count);
     size_t size = 0;
@@ -49,36 +49,36 @@ static bool ignores_boundaries(const os_descriptor *descriptor) {
     return descriptor->type == PRO_HANDLE_STREAM_SOCKET && !(descriptor->traits & TRAIT_RECORDS);
 }
 
-void pro__gather(op *leader) {
-    if (!is_plain_write(leader) || !can_ride(op_behind(leader)) ||
-        !ignores_boundaries(leader->call.os.descriptor))
+void pro__gather(op *first) {
+    if (!is_plain_write(first) || !can_join(op_behind(first)) ||
+        !ignores_boundaries(first->call.os.descriptor))
         return;
-    gathering *batch = pro_loop_allocate(leader->loop, sizeof *batch);
+    write_batch *batch = pro_loop_allocate(first->loop, sizeof *batch);
     if (!batch)
         return;
     batch->message = (os_message){.pieces = batch->pieces};
     batch->size = batch->count = 0;
-    for (op *next = leader; add(batch, next);) {
+    for (op *next = first; add(batch, next);) {
         next = op_behind(next);
-        if (!can_ride(next) || batch->size >= BYTES_WANTED)
+        if (!can_join(next) || batch->size >= BYTES_WANTED)
             break;
     }
     if (batch->count < 2) {
-        pro_loop_free(leader->loop, batch, sizeof *batch);
+        pro_loop_free(first->loop, batch, sizeof *batch);
         return;
     }
-    os_call *call = &leader->call.os;
+    os_call *call = &first->call.os;
     batch->own = *call;
     call->code = CALL_WRITE_MESSAGE;
     call->data = &batch->message;
     call->size = batch->size;
-    leader->gathers = true;
+    first->gathers = true;
 }
 
-void pro__gather_late(backend_call *call) {
-    op *leader = CONTAINER_OF(call, op, call);
-    if (!leader->gathers)
-        pro__gather(leader);
+void pro__gather_pending(backend_call *call) {
+    op *first = CONTAINER_OF(call, op, call);
+    if (!first->gathers)
+        pro__gather(first);
 }
 
 static size_t take_share(size_t *written, size_t size) {
@@ -87,38 +87,38 @@ static size_t take_share(size_t *written, size_t size) {
     return share;
 }
 
-static void let_off(op *rider, size_t share) {
-    if (share && !op_class(rider)->step(rider, (int64_t)share))
+static void give_share(op *member, size_t share) {
+    if (share && !op_class(member)->step(member, (int64_t)share))
         return;
-    if (rider->cancel_reason)
-        pro__op_end(rider, PRO_ECANCELED);
+    if (member->cancel_reason)
+        pro__op_end(member, PRO_ECANCELED);
     else
-        rider->phase = OP_QUEUED;
+        member->phase = OP_QUEUED;
 }
 
-/* An error is the leader's alone: each of the others meets it in its turn, if it lasts. */
-bool pro__gather_step(op *leader, int64_t outcome, bool interrupted) {
-    gathering *batch = CONTAINER_OF(leader->call.os.data, gathering, message);
-    leader->call.os = batch->own;
-    leader->gathers = false;
+/* An error is the first write's alone: each of the others meets it in its turn, if it lasts. */
+bool pro__gather_step(op *first, int64_t outcome, bool interrupted) {
+    write_batch *batch = CONTAINER_OF(first->call.os.data, write_batch, message);
+    first->call.os = batch->own;
+    first->gathers = false;
 
     size_t written = outcome > 0 ? (size_t)outcome : 0;
-    bool stopped_for_a_rider = outcome == -ECANCELED && !leader->cancel_reason;
+    bool stopped_for_a_member = outcome == -ECANCELED && !first->cancel_reason;
     if (written)
         outcome = (int64_t)take_share(&written, batch->writes[0].size);
-    bool again = interrupted || stopped_for_a_rider || op_class(leader)->step(leader, outcome);
+    bool again = interrupted || stopped_for_a_member || op_class(first)->step(first, outcome);
     for (size_t i = 1; i < batch->count; i++)
-        let_off(batch->writes[i].op, take_share(&written, batch->writes[i].size));
-    pro_loop_free(leader->loop, batch, sizeof *batch);
+        give_share(batch->writes[i].op, take_share(&written, batch->writes[i].size));
+    pro_loop_free(first->loop, batch, sizeof *batch);
     return again;
 }
 
-/* Only the outcome of the leader's call can tell how much of a rider has gone. */
+/* Only the outcome of the first write's call can tell how much of a member has gone. */
 void pro__gather_cancel(pro_op *cancelled) {
-    op *leader =
+    op *first =
         CONTAINER_OF(op_of(cancelled)->request.handle->queues[QUEUE_WRITES].first, op, link);
-    if (leader->gathers)
-        pro__call_stop(leader);
+    if (first->gathers)
+        pro__call_stop(first);
     else
         pro__call_cancel(cancelled);
 }

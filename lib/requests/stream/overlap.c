@@ -15,7 +15,7 @@ typedef struct overlap_member {
     list_link link;
     op *op;
     pro_handle *file;
-    pro_arg *slot;
+    pro_arg *membership;
     /* While it runs, how many joined before it. While it waits, how many joined before it left. */
     uint64_t position;
     uint64_t failures_excluded; /* those from before it joined, and its own */
@@ -27,7 +27,7 @@ static overlap_member *first_of(const list *members) {
     return members->first ? CONTAINER_OF(members->first, overlap_member, link) : NULL;
 }
 
-int pro__overlap_join(op *self, pro_handle *file, pro_arg *slot) {
+int pro__overlap_join(op *self, pro_handle *file, pro_arg *membership) {
     overlap_member *member = pro_loop_allocate(self->loop, sizeof *member);
     if (member && !file->overlaps &&
         (file->overlaps = pro_loop_allocate(self->loop, sizeof(overlap_set))))
@@ -39,11 +39,11 @@ int pro__overlap_join(op *self, pro_handle *file, pro_arg *slot) {
     }
     *member = (overlap_member){.op = self,
                                .file = file,
-                               .slot = slot,
+                               .membership = membership,
                                .position = set->joined++,
                                .failures_excluded = set->failures};
     list_append(&set->running, &member->link);
-    slot->pointer = member;
+    membership->pointer = member;
     return 0;
 }
 
@@ -63,14 +63,14 @@ static bool is_refusal(int64_t outcome) {
            outcome == -EFBIG || outcome == -EPERM;
 }
 
-void pro__overlap_write_failed(pro_arg *slot, int64_t outcome) {
-    overlap_member *member = slot->pointer;
+void pro__overlap_write_failed(pro_arg *membership, int64_t outcome) {
+    overlap_member *member = membership->pointer;
     if (!is_refusal(outcome) && !member->op->no_worker)
         count_failure(member, outcome, outcome == -EIO);
 }
 
-void pro__overlap_sync_failed(pro_arg *slot, int64_t outcome) {
-    count_failure(slot->pointer, outcome, pro_error_from_native((int)-outcome) != PRO_ENOSPC);
+void pro__overlap_sync_failed(pro_arg *membership, int64_t outcome) {
+    count_failure(membership->pointer, outcome, pro_error_from_native((int)-outcome) != PRO_ENOSPC);
 }
 
 /* `end` comes last, since it may start another op on the file. */
@@ -79,7 +79,7 @@ static void release(overlap_member *member, bool acknowledges) {
     pro_loop *loop = gone.op->loop;
     overlap_set *set = gone.file->overlaps;
     int failure = acknowledges && set->failures != gone.failures_excluded ? set->latest_failure : 0;
-    gone.slot->pointer = NULL;
+    gone.membership->pointer = NULL;
     pro_loop_free(loop, member, sizeof *member);
     if (list_is_empty(&set->running) && list_is_empty(&set->waiting)) {
         gone.file->overlaps = NULL;
@@ -99,8 +99,8 @@ static overlap_member *take_settled(overlap_set *set) {
     return next;
 }
 
-void pro__overlap_leave(pro_arg *slot, int64_t outcome, bool acknowledges, overlap_end *end) {
-    overlap_member *member = slot->pointer;
+void pro__overlap_leave(pro_arg *membership, int64_t outcome, bool acknowledges, overlap_end *end) {
+    overlap_member *member = membership->pointer;
     pro_handle *file = member->file;
     list_remove(&file->overlaps->running, &member->link);
     member->position = file->overlaps->joined;
@@ -114,8 +114,8 @@ void pro__overlap_leave(pro_arg *slot, int64_t outcome, bool acknowledges, overl
         release(member, true);
 }
 
-bool pro__overlap_is_waiting(const pro_arg *slot) {
-    const overlap_member *member = slot->pointer;
+bool pro__overlap_is_waiting(const pro_arg *membership) {
+    const overlap_member *member = membership->pointer;
     return member && member->end;
 }
 

@@ -5,7 +5,7 @@
  * those that were running when its call returned, and fails if one that overlapped it did. They
  * still run side by side, and share the file system's commits.
  *
- * `slot` is a spare argument of the op. It is NULL except between joining and ending. */
+ * `membership` is a spare argument of the op. It is NULL except between joining and ending. */
 #ifndef PROACTOR_REQUESTS_STREAM_OVERLAP_H
 #define PROACTOR_REQUESTS_STREAM_OVERLAP_H
 
@@ -15,19 +15,19 @@
 typedef void overlap_end(op *self, int64_t outcome, int failure);
 
 /* Before the op's first call. Gives 0 or PRO_ENOMEM. */
-int pro__overlap_join(op *self, pro_handle *file, pro_arg *slot);
+int pro__overlap_join(op *self, pro_handle *file, pro_arg *membership);
 
 /* After a write call of the op failed. It decides what the file will refuse from now on. */
-void pro__overlap_write_failed(pro_arg *slot, int64_t outcome);
+void pro__overlap_write_failed(pro_arg *membership, int64_t outcome);
 
 /* After a sync failed. */
-void pro__overlap_sync_failed(pro_arg *slot, int64_t outcome);
+void pro__overlap_sync_failed(pro_arg *membership, int64_t outcome);
 
 /* After the op's last call. It calls `end`: at once, unless the op `acknowledges` any data. */
-void pro__overlap_leave(pro_arg *slot, int64_t outcome, bool acknowledges, overlap_end *end);
+void pro__overlap_leave(pro_arg *membership, int64_t outcome, bool acknowledges, overlap_end *end);
 
 /* Whether the op waits for others. It is then too late to cancel it. */
-bool pro__overlap_is_waiting(const pro_arg *slot);
+bool pro__overlap_is_waiting(const pro_arg *membership);
 
 /* Ends a write whose data may be lost, although its own call did not say so. */
 void pro__overlap_fail_write(op *self, int failure);

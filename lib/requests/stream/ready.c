@@ -23,7 +23,7 @@ static bool is_readable_already(const op *self) {
     return interest_of(self) & PRO_READABLE && handle_has_kept_input(self->request.handle);
 }
 
-static void look(op *self) {
+static void check_readiness(op *self) {
     if (self->calling || self->paused || !interest_of(self))
         return;
     call_describe(self, CALL_POLL)->events = (uint8_t)interest_of(self);
@@ -40,12 +40,12 @@ static void start_ready(pro_op *started) {
     if (self->request.handle->io.descriptor.traits & TRAIT_UNPOLLABLE)
         pro__op_set_alarm(self, 0);
     else
-        look(self);
+        check_readiness(self);
 }
 
 /* The interest may have changed since the call was made. */
-static bool take_events(pro_op *watching, pro_result *result) {
-    const op *self = op_of(watching);
+static bool take_events(pro_op *readiness, pro_result *result) {
+    const op *self = op_of(readiness);
     unsigned interest = interest_of(self);
     unsigned seen = (unsigned)self->request.args[ARG_SEEN].size;
     unsigned trouble = seen & ~INTERESTS;
@@ -68,35 +68,35 @@ static bool ready_step(op *self, int64_t outcome) {
     else if (op_repeats(self) && outcome > 0)
         pro_op_offer(op_public(self));
     else
-        look(self);
+        check_readiness(self);
     return false;
 }
 
 static const core_class ready_class = {.request = {.name = "ready",
-                                                   .flags = PRO_CLASS_HANDLE,
+                                                   .flags = PRO_CLASS_HANDLE | CLASS_READINESS,
                                                    .prepare = check_interest,
                                                    .start = start_ready,
                                                    .cancel = pro__call_cancel},
                                        .step = ready_step,
-                                       .alarm = look};
+                                       .alarm = check_readiness};
 
 static const core_class ready_each_class = {.request = {.name = "ready_each",
-                                                        .flags = PRO_CLASS_HANDLE,
+                                                        .flags = PRO_CLASS_HANDLE | CLASS_READINESS,
                                                         .prepare = check_interest,
                                                         .start = start_ready,
                                                         .cancel = pro__call_cancel,
                                                         .take = take_events},
                                             .step = ready_step,
-                                            .alarm = look};
+                                            .alarm = check_readiness};
 
-bool pro__is_readiness(const op *self) {
-    return op_class(self) == &ready_class || op_class(self) == &ready_each_class;
+static bool is_readiness(const op *self) {
+    return self->request.kind->flags & CLASS_READINESS;
 }
 
-void pro__readiness_look_again(pro_handle *handle) {
+void pro__readiness_check_again(pro_handle *handle) {
     LIST_FOR_EACH (link, &handle->queues[QUEUE_UNORDERED]) {
         op *each = CONTAINER_OF(link, op, link);
-        if (pro__is_readiness(each) && each->calling && is_readable_already(each))
+        if (is_readiness(each) && each->calling && is_readable_already(each))
             pro__call_stop(each);
     }
 }
@@ -111,9 +111,9 @@ pro_request pro_ready_each(pro_handle *handle, unsigned interest) {
         .kind = &ready_each_class.request, .handle = handle, .args = {{.size = interest}}};
 }
 
-int pro_set_interest(pro_op *watching, unsigned interest) {
-    op *self = op_of(watching);
-    if (!pro_in_flight(watching) || !pro__is_readiness(self) || interest & ~INTERESTS)
+int pro_set_interest(pro_op *readiness, unsigned interest) {
+    op *self = op_of(readiness);
+    if (!pro_in_flight(readiness) || !is_readiness(self) || interest & ~INTERESTS)
         return PRO_EINVAL;
     bool changed = interest != interest_of(self);
     self->request.args[ARG_INTEREST].size = interest;
@@ -122,6 +122,6 @@ int pro_set_interest(pro_op *watching, unsigned interest) {
     if (self->calling)
         pro__call_stop(self);
     else
-        start_ready(watching);
+        start_ready(readiness);
     return 0;
 }

@@ -2,8 +2,8 @@
  *
  * A repeating receive leaves its buffer with the handle until the handler is called, so that the
  * next read finds it there if a cancel comes first. It makes no other call meanwhile. */
+#include "requests/stream/receive.h"
 #include "buffers/lending.h"
-#include "requests/stream/relaying.h"
 #include "requests/stream/stream.h"
 
 #include <proactor/io.h>
@@ -13,39 +13,6 @@
 enum {
     ARG_CALL_FLAGS
 };
-
-bool pro__take_unread(op *self, const pro_iovec *pieces, size_t count) {
-    pro_handle *handle = self->request.handle;
-    pro_buffer *source = handle_unread(handle);
-    if (!source)
-        return false;
-    for (size_t i = 0; i < count && source->size; i++) {
-        size_t size = source->size < pieces[i].size ? source->size : pieces[i].size;
-        if (size)
-            memcpy(pieces[i].data, source->data, size);
-        source->data += size;
-        source->size -= size;
-        self->result.bytes += size;
-    }
-    if (moves_datagrams(self))
-        pro__op_end(self, source->size ? PRO_EMSGSIZE : 0);
-    else if (source->size)
-        return true;
-    handle->kept.unread = NULL;
-    pro_buffer_release(source);
-    return true;
-}
-
-bool pro__take_kept_end(op *self) {
-    pro_handle *handle = self->request.handle;
-    int error = handle->kept_error;
-    if (!error && !handle->kept_eof)
-        return false;
-    handle->kept_error = 0;
-    handle->kept_eof = false;
-    pro__end_empty_read(self, -error);
-    return true;
-}
 
 static void put_in_result(pro_result *result, pro_buffer *buffer) {
     result->type = PRO_VALUE_BUFFER;
@@ -84,14 +51,14 @@ static void start_receive(pro_op *started) {
         return;
     uint8_t flags = (uint8_t)self->request.args[ARG_CALL_FLAGS].size;
     call_describe(self, CALL_READ)->flags = CALL_POOLED | flags;
-    if (list_is_empty(&self->loop->lending.waiting[WAIT_FOR_POOL - 1]) || flags)
+    if (list_is_empty(&self->loop->buffers->waiting[WAIT_FOR_POOL - 1]) || flags)
         pro__call_issue(self);
     else
-        pro__receiver_wait(self);
+        pro__receive_wait(self);
 }
 
 static void start_common_receive(op *self) {
-    if (UNLIKELY(handle_has_kept_input(self->request.handle) || self->loop->lending.waiting_count))
+    if (UNLIKELY(handle_has_kept_input(self->request.handle) || self->loop->receives_waiting))
         start_receive(op_public(self));
     else
         call_issue_common(self, CALL_READ, NULL, 0,
@@ -116,7 +83,7 @@ static pro_buffer *filled_buffer(op *self, int64_t *outcome) {
 
 /* If not one buffer could be allocated, none will come back either. */
 static bool must_wait_for_buffer(const op *self, int64_t outcome) {
-    const buffer_pool *pool = &self->loop->pool;
+    const buffer_pool *pool = &self->loop->buffers->pool;
     return outcome == -ENOBUFS && (pool->lent_bytes || !pool->out_of_memory);
 }
 
@@ -131,7 +98,7 @@ OUT_OF_LINE static bool step_without_data(op *self, int64_t outcome) {
     } else if (self->cancel_reason) {
         pro__op_end(self, PRO_ECANCELED);
     } else {
-        pro__receiver_wait(self);
+        pro__receive_wait(self);
     }
     return false;
 }
@@ -158,20 +125,20 @@ static bool repeating_step(op *self, int64_t outcome) {
     if (self->cancel_reason)
         pro__op_end(self, PRO_ECANCELED);
     else if (lacks_buffer)
-        pro__receiver_wait(self);
+        pro__receive_wait(self);
     else
         start_repeating(op_public(self));
     return false;
 }
 
 static void cancel_receive(pro_op *cancelled) {
-    pro__receiver_stop_waiting(op_of(cancelled));
+    pro__receive_stop_waiting(op_of(cancelled));
     pro__call_cancel(cancelled);
 }
 
 /* A call that is pending can stay: it is refused a buffer while the op is paused. */
 static void pause_receive(pro_op *paused) {
-    pro__receiver_stop_waiting(op_of(paused));
+    pro__receive_stop_waiting(op_of(paused));
 }
 
 pro_request pro_recv(pro_handle *handle) {

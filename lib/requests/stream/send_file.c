@@ -70,7 +70,7 @@ static void dispose_send_file(pro_op *finished) {
 }
 
 /* Describes the call that takes the next bytes out of the file. */
-static void aim_at_file(op *self) {
+static void describe_file_read(op *self) {
     char *chunk = ((file_transfer *)self->state)->chunk;
     os_descriptor *file = &((pro_handle *)self->request.args[ARG_FILE].pointer)->io.descriptor;
     uint64_t left = self->request.args[ARG_SIZE].size - self->result.bytes;
@@ -91,7 +91,7 @@ static bool switch_to_copying(op *self) {
     file_transfer *state = self->state;
     state->chunk = pro_loop_allocate(self->loop, CHUNK_SIZE);
     if (state->chunk)
-        aim_at_file(self);
+        describe_file_read(self);
     else
         pro__end_write(self, -ENOMEM);
     return state->chunk;
@@ -106,7 +106,7 @@ static void start_send_file(pro_op *started) {
     }
     if (!pro__begin_write(self))
         return;
-    aim_at_file(self);
+    describe_file_read(self);
     if (pro__os_can_send_file(&self->request.handle->io.descriptor, &file->io.descriptor) ||
         switch_to_copying(self))
         pro__call_issue(self);
@@ -136,7 +136,7 @@ static bool send_file_step(op *self, int64_t outcome) {
         call->data = (char *)call->data + outcome;
         call->size -= (size_t)outcome;
     } else {
-        aim_at_file(self);
+        describe_file_read(self);
     }
     return true;
 }

@@ -1,4 +1,4 @@
-/* What the core's request classes share. */
+/* What the requests that read and write share. */
 #ifndef PROACTOR_REQUESTS_STREAM_STREAM_H
 #define PROACTOR_REQUESTS_STREAM_STREAM_H
 
@@ -19,20 +19,19 @@ static inline bool is_positioned(const op *self) {
 }
 
 /* ready.c */
-bool pro__is_readiness(const op *self);
-void pro__readiness_look_again(pro_handle *handle);
+void pro__readiness_check_again(pro_handle *handle);
 
 /* Call it after keeping input with a handle. A poll in the kernel would never hear of that. */
 static inline void handle_note_kept_input(pro_handle *handle) {
     if (!list_is_empty(&handle->queues[QUEUE_UNORDERED]))
-        pro__readiness_look_again(handle);
+        pro__readiness_check_again(handle);
 }
 
-/* receive.c. Moves the handle's unread data into `pieces`, adding to the op's `bytes`. True if
+/* transfer.c. Moves the handle's unread data into `pieces`, adding to the op's `bytes`. True if
  * there was any; a datagram also ends the op. */
 bool pro__take_unread(op *self, const pro_iovec *pieces, size_t count);
 
-/* receive.c. Ends the op with the end of stream or error that its handle has kept, if any. */
+/* transfer.c. Ends the op with the end of stream or error that its handle has kept, if any. */
 bool pro__take_kept_end(op *self);
 
 /* transfer.c. 0 if `file` has offsets, and the range is within those that can exist. */

@@ -7,6 +7,8 @@
 #include <proactor/file.h>
 #include <proactor/io.h>
 
+#include <string.h>
+
 enum {
     ARG_DATA,
     ARG_SIZE,
@@ -60,7 +62,7 @@ static void end_failed(op *self, int64_t outcome) {
 }
 
 /* Points the call at what is left. */
-static void aim(op *self) {
+static void describe_rest(op *self) {
     os_call *call = &self->call.os;
     size_t done = (size_t)self->result.bytes;
     size_t left = size_of(self) - done;
@@ -77,7 +79,7 @@ static void start_call(op *self, os_call_code code) {
         return;
     }
     call_describe(self, code);
-    aim(self);
+    describe_rest(self);
     pro__call_issue(self);
 }
 
@@ -141,8 +143,41 @@ bool pro__count_read(op *self, int64_t outcome, size_t size) {
 static bool read_all_step(op *self, int64_t outcome) {
     bool more = pro__count_read(self, outcome, size_of(self));
     if (more)
-        aim(self);
+        describe_rest(self);
     return more;
+}
+
+bool pro__take_unread(op *self, const pro_iovec *pieces, size_t count) {
+    pro_handle *handle = self->request.handle;
+    pro_buffer *source = handle_unread(handle);
+    if (!source)
+        return false;
+    for (size_t i = 0; i < count && source->size; i++) {
+        size_t size = source->size < pieces[i].size ? source->size : pieces[i].size;
+        if (size)
+            memcpy(pieces[i].data, source->data, size);
+        source->data += size;
+        source->size -= size;
+        self->result.bytes += size;
+    }
+    if (moves_datagrams(self))
+        pro__op_end(self, source->size ? PRO_EMSGSIZE : 0);
+    else if (source->size)
+        return true;
+    handle->kept.unread = NULL;
+    pro_buffer_release(source);
+    return true;
+}
+
+bool pro__take_kept_end(op *self) {
+    pro_handle *handle = self->request.handle;
+    int error = handle->kept_error;
+    if (!error && !handle->kept_eof)
+        return false;
+    handle->kept_error = 0;
+    handle->kept_eof = false;
+    pro__end_empty_read(self, -error);
+    return true;
 }
 
 static void start_read(pro_op *started) {
@@ -246,7 +281,7 @@ bool pro__count_written(op *self, int64_t outcome, uint64_t size) {
 OUT_OF_LINE static bool step_in_part(op *self, int64_t outcome) {
     bool more = pro__count_written(self, outcome, size_of(self));
     if (more)
-        aim(self);
+        describe_rest(self);
     return more;
 }
 
@@ -342,7 +377,7 @@ static const core_class write_at_class = {.request = {.name = "write_at",
                                           .step = write_step};
 static const core_class write_class = {
     .request = {.name = "write",
-                .flags = PRO_CLASS_WRITES | CLASS_HAS_COMMON_START,
+                .flags = PRO_CLASS_WRITES | CLASS_CAN_GATHER | CLASS_HAS_COMMON_START,
                 .prepare = check_memory,
                 .start = start_write,
                 .cancel = pro__cancel_write},
@@ -351,7 +386,7 @@ static const core_class write_class = {
     .start_common = start_common_write};
 static const core_class send_class = {
     .request = {.name = "send",
-                .flags = PRO_CLASS_WRITES | CLASS_HAS_COMMON_START,
+                .flags = PRO_CLASS_WRITES | CLASS_CAN_GATHER | CLASS_HAS_COMMON_START,
                 .prepare = prepare_send,
                 .start = start_write,
                 .cancel = pro__cancel_write,

@@ -235,7 +235,7 @@ static const core_class readv_class =
     VECTORED_CLASS("readv", PRO_CLASS_READS, prepare_pieces, start_read, read_step);
 static const core_class writev_class = {.request = {.name = "writev",
                                                     .state_size = sizeof(vectored),
-                                                    .flags = PRO_CLASS_WRITES,
+                                                    .flags = PRO_CLASS_WRITES | CLASS_CAN_GATHER,
                                                     .prepare = prepare_pieces,
                                                     .start = start_write,
                                                     .cancel = pro__cancel_write,

@@ -1,5 +1,6 @@
 /* The defaults and limits of a loop's options. */
-#include "core/loop.h"
+#include "setup/options.h"
+#include "backend/backend.h"
 
 #include <stdio.h>
 #include <stdlib.h>

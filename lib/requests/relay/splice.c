@@ -2,7 +2,7 @@
  *
  * An op has a pipe only while bytes are in it. A loop has few, and keeps them for reuse. */
 #include "os/splice.h"
-#include "requests/stream/relaying.h"
+#include "requests/relay/splice.h"
 #include "requests/stream/stream.h"
 
 enum {

@@ -1,12 +1,8 @@
-/* The private requests that a relay is made of. */
-#ifndef PROACTOR_REQUESTS_STREAM_RELAYING_H
-#define PROACTOR_REQUESTS_STREAM_RELAYING_H
+/* The private request with which a relay moves bulk data. */
+#ifndef PROACTOR_REQUESTS_RELAY_SPLICE_H
+#define PROACTOR_REQUESTS_RELAY_SPLICE_H
 
 #include <proactor/request.h>
-
-/* pro_recv, but it gives PRO_ENOMEM (ENOBUFS) rather than wait for a buffer or take one from a pool
- * that is half full. */
-pro_request pro__recv_if_plenty(pro_handle *handle);
 
 /* Writes to `to` what `from` has received by now. It gives PRO_EAGAIN if it can take nothing, also
  * at urgent data or the end of the stream, and PRO_ENOTSUP if a read must be used instead. What it

@@ -1,8 +1,9 @@
-/* A relay is two pumps, each of which reads, writes, and at the end half-closes.
+/* A relay is two directions, each of which reads, writes, and at the end half-closes.
  *
- * A pump's write may be waiting for the opposite pump to make progress, so no pump ever waits for
- * the buffer pool. When that runs low, it uses a small chunk of its own. */
-#include "requests/stream/relaying.h"
+ * A direction's write may be waiting for the opposite direction to make progress, so no direction
+ * ever waits for the buffer pool. When that runs low, it uses a small chunk of its own. */
+#include "requests/relay/splice.h"
+#include "requests/stream/receive.h"
 
 #include <proactor/extend.h>
 #include <proactor/handle.h>
@@ -16,7 +17,7 @@
 enum {
     ARG_SECOND,
     ARG_TOTALS,
-    ARG_PUMP_COUNT
+    ARG_DIRECTION_COUNT
 };
 
 enum {
@@ -30,17 +31,17 @@ enum {
 
 typedef struct relay relay;
 
-typedef struct pump {
+typedef struct direction {
     pro_op op;
     relay *relay;
     pro_handle *from;
     pro_handle *to;
     uint64_t *written;
-    size_t carrying;
+    size_t size_in_flight;
     char *chunk;            /* its own, while it is in use */
     unsigned splice_credit; /* how many more small reads it will splice */
     bool seen_readable;     /* since its last splice */
-} pump;
+} direction;
 
 /* The children are background ops, so that the relay alone decides whether the loop runs on. */
 struct relay {
@@ -51,17 +52,17 @@ struct relay {
     bool started;
     bool stopped;
     bool has_spliced;
-    unsigned pumps_running;
+    unsigned directions_running;
     /* The request names the first handle. This op names the second, to hear of its close. */
-    pro_op watch;
-    pump pumps[2];
+    pro_op close_notice;
+    direction directions[2];
     pro_relay_totals unwanted_totals;
 };
 
 static pro_handler received;
 static pro_handler spliced;
 
-static void submit(pump *self, pro_request request, pro_handler *handler) {
+static void submit(direction *self, pro_request request, pro_handler *handler) {
     pro_submit(self->relay->loop, &self->op, pro_background(request), handler, self);
 }
 
@@ -73,8 +74,8 @@ static void note_failure(relay *self, pro_result result) {
 static void stop(relay *self, pro_result cause) {
     note_failure(self, cause);
     self->stopped = true;
-    pro_cancel(&self->pumps[0].op);
-    pro_cancel(&self->pumps[1].op);
+    pro_cancel(&self->directions[0].op);
+    pro_cancel(&self->directions[1].op);
 }
 
 static void finish(relay *self) {
@@ -85,39 +86,39 @@ static void finish(relay *self) {
     pro_op_finish(self->op, result);
 }
 
-static void free_chunk(pump *self) {
+static void free_chunk(direction *self) {
     pro_loop_free(self->relay->loop, self->chunk, CHUNK_SIZE);
     self->chunk = NULL;
 }
 
-static void end_pump(pump *self) {
+static void end_direction(direction *self) {
     relay *owner = self->relay;
     free_chunk(self);
-    if (--owner->pumps_running)
+    if (--owner->directions_running)
         return;
-    if (pro_in_flight(&owner->watch))
-        pro_cancel(&owner->watch);
+    if (pro_in_flight(&owner->close_notice))
+        pro_cancel(&owner->close_notice);
     else
         finish(owner);
 }
 
 /* A peer that has gone may have answered first, as a server does that refuses an upload. */
-static void end_pump_after_write(pump *self, pro_result result) {
+static void end_direction_after_write(direction *self, pro_result result) {
     if (result.error == PRO_EPIPE || result.error == PRO_ECONNRESET || result.error == PRO_ENOTCONN)
         note_failure(self->relay, result);
     else if (result.error)
         stop(self->relay, result);
-    end_pump(self);
+    end_direction(self);
 }
 
 static void half_closed(pro_op *op, pro_result result, void *self) {
     (void)op;
     if (result.error == PRO_ENOTSOCK || result.error == PRO_ENOTSUP)
         result.error = 0;
-    end_pump_after_write(self, result);
+    end_direction_after_write(self, result);
 }
 
-static void read_next(pump *self) {
+static void read_next(direction *self) {
     relay *owner = self->relay;
     owner->has_spliced |= self->splice_credit != 0;
     if (self->splice_credit)
@@ -126,10 +127,10 @@ static void read_next(pump *self) {
         submit(self, pro__recv_if_plenty(self->from), received);
 }
 
-static void go_on_after_write(pump *self, pro_result result) {
+static void go_on_after_write(direction *self, pro_result result) {
     *self->written += result.bytes;
     if (result.error || self->relay->stopped)
-        end_pump_after_write(self, result);
+        end_direction_after_write(self, result);
     else
         read_next(self);
 }
@@ -138,13 +139,13 @@ static void go_on_after_write(pump *self, pro_result result) {
 
 static void sent(pro_op *op, pro_result result, void *arg) {
     (void)op;
-    pump *self = arg;
-    self->relay->totals->dropped += self->carrying - result.bytes;
+    direction *self = arg;
+    self->relay->totals->dropped += self->size_in_flight - result.bytes;
     free_chunk(self);
     go_on_after_write(self, result);
 }
 
-static bool read_into_chunk(pump *self) {
+static bool read_into_chunk(direction *self) {
     self->chunk = pro_loop_allocate(self->relay->loop, CHUNK_SIZE);
     if (self->chunk)
         submit(self, pro_read(self->from, self->chunk, CHUNK_SIZE), received);
@@ -153,16 +154,16 @@ static bool read_into_chunk(pump *self) {
 
 static void received(pro_op *op, pro_result result, void *arg) {
     (void)op;
-    pump *self = arg;
+    direction *self = arg;
     relay *owner = self->relay;
     if (result.error == PRO_ENOMEM && result.native == ENOBUFS && !self->chunk && !owner->stopped &&
         read_into_chunk(self))
         return;
     if (!result.error && !owner->stopped) {
-        self->carrying = (size_t)result.bytes;
+        self->size_in_flight = (size_t)result.bytes;
         self->splice_credit = result.bytes >= SPLICE_START_SIZE ? SPLICE_CREDIT : 0;
         submit(self,
-               self->chunk ? pro_write(self->to, self->chunk, self->carrying)
+               self->chunk ? pro_write(self->to, self->chunk, self->size_in_flight)
                            : pro_send(self->to, result.buffer),
                sent);
     } else if (result.error == PRO_EOF && !owner->failure.error) {
@@ -172,7 +173,7 @@ static void received(pro_op *op, pro_result result, void *arg) {
         pro_result_release(&result);
         if (result.error && result.error != PRO_EOF)
             stop(owner, result);
-        end_pump(self);
+        end_direction(self);
     }
 }
 
@@ -180,12 +181,12 @@ static void received(pro_op *op, pro_result result, void *arg) {
 
 static void became_readable(pro_op *op, pro_result result, void *arg) {
     (void)op;
-    pump *self = arg;
+    direction *self = arg;
     self->seen_readable = true;
     if (result.error)
         stop(self->relay, result);
     if (self->relay->stopped)
-        end_pump(self);
+        end_direction(self);
     else
         read_next(self);
 }
@@ -193,7 +194,7 @@ static void became_readable(pro_op *op, pro_result result, void *arg) {
 /* If a readable socket gives a splice nothing, only a read can tell why. */
 static void spliced(pro_op *op, pro_result result, void *arg) {
     (void)op;
-    pump *self = arg;
+    direction *self = arg;
     bool may_wait = !self->seen_readable && !self->relay->stopped;
     self->seen_readable = false;
     if (result.error == PRO_EAGAIN && may_wait) {
@@ -212,11 +213,11 @@ static void spliced(pro_op *op, pro_result result, void *arg) {
 
 /* The request */
 
-/* Once stopped, a pump submits nothing more, so none can name a handle that has gone. */
-static void watch_ended(pro_op *op, pro_result result, void *arg) {
+/* Once stopped, a direction submits nothing more, so none can name a handle that has gone. */
+static void on_second_closed(pro_op *op, pro_result result, void *arg) {
     (void)op;
     relay *self = arg;
-    if (self->pumps_running)
+    if (self->directions_running)
         stop(self, result);
     else
         finish(self);
@@ -237,28 +238,29 @@ static int prepare_relay(pro_op *op) {
     self->loop = pro_op_loop(op);
     self->totals = totals ? totals : &self->unwanted_totals;
     *self->totals = (pro_relay_totals){0};
-    self->pumps_running = (unsigned)request->args[ARG_PUMP_COUNT].number;
+    self->directions_running = (unsigned)request->args[ARG_DIRECTION_COUNT].number;
     if (pro_handle_loop(second) != self->loop || !is_stream(first) || !is_stream(second) ||
-        (first == second && self->pumps_running == 2))
+        (first == second && self->directions_running == 2))
         return PRO_EINVAL;
-    self->pumps[0] =
-        (pump){.relay = self, .from = first, .to = second, .written = &self->totals->to_second};
-    self->pumps[1] =
-        (pump){.relay = self, .from = second, .to = first, .written = &self->totals->to_first};
+    self->directions[0] = (direction){
+        .relay = self, .from = first, .to = second, .written = &self->totals->to_second};
+    self->directions[1] =
+        (direction){.relay = self, .from = second, .to = first, .written = &self->totals->to_first};
     pro_handle_retain(second); /* a held op may outlast the caller's reference */
     return 0;
 }
 
-/* From here on the watch keeps the second handle's memory, so its last release can close it. */
+/* From here on `close_notice` keeps the second handle's memory, so its last release can close it.
+ */
 static void start_relay(pro_op *op) {
     relay *self = pro_op_state(op);
-    pro_request watch = pro_background(pro_never());
-    watch.handle = self->pumps[0].to;
-    pro_submit(self->loop, &self->watch, watch, watch_ended, self);
-    for (unsigned i = 0; i < self->pumps_running; i++)
-        read_next(&self->pumps[i]);
+    pro_request close_notice = pro_background(pro_never());
+    close_notice.handle = self->directions[0].to;
+    pro_submit(self->loop, &self->close_notice, close_notice, on_second_closed, self);
+    for (unsigned i = 0; i < self->directions_running; i++)
+        read_next(&self->directions[i]);
     self->started = true;
-    pro_handle_release(watch.handle);
+    pro_handle_release(close_notice.handle);
 }
 
 static void cancel_relay(pro_op *op) {
@@ -268,11 +270,11 @@ static void cancel_relay(pro_op *op) {
 static void dispose_relay(pro_op *op) {
     relay *self = pro_op_state(op);
     if (!self->started)
-        pro_handle_release(self->pumps[0].to);
+        pro_handle_release(self->directions[0].to);
 }
 
 static pro_request between(pro_handle *first, pro_handle *second, pro_relay_totals *totals,
-                           int pump_count) {
+                           int direction_count) {
     static const pro_class kind = {.name = "relay",
                                    .state_size = sizeof(relay),
                                    .flags = PRO_CLASS_HANDLE,
@@ -283,7 +285,7 @@ static pro_request between(pro_handle *first, pro_handle *second, pro_relay_tota
     return (pro_request){
         .kind = &kind,
         .handle = first,
-        .args = {{.pointer = second}, {.pointer = totals}, {.number = pump_count}}};
+        .args = {{.pointer = second}, {.pointer = totals}, {.number = direction_count}}};
 }
 
 pro_request pro_relay(pro_handle *first, pro_handle *second, pro_relay_totals *totals) {

@@ -1,4 +1,4 @@
-#include "base/text.h"
+#include "inspect/text.h"
 
 #include <errno.h>
 #include <inttypes.h>

@@ -1,6 +1,6 @@
 /* Writing text in which names that came from outside stay text. */
-#ifndef PROACTOR_BASE_TEXT_H
-#define PROACTOR_BASE_TEXT_H
+#ifndef PROACTOR_INSPECT_TEXT_H
+#define PROACTOR_INSPECT_TEXT_H
 
 #include <proactor/inspect.h>
 

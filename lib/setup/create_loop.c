@@ -1,0 +1,120 @@
+/* Putting a loop together: the core, a backend, and the layers that the core reaches by hooks. */
+#include "buffers/lending.h"
+#include "core/call.h"
+#include "core/inbox.h"
+#include "inspect/monitor.h"
+#include "requests/stream/gather.h"
+#include "setup/options.h"
+#include "threads/loop_threads.h"
+
+#include <stdio.h>
+#include <stdlib.h>
+#include <string.h>
+
+typedef struct whole_loop {
+    pro_loop loop;
+    loop_buffers buffers;
+    loop_threads threads;
+} whole_loop;
+
+static void stop_layers(pro_loop *loop) {
+    pro_trace_destroy(pro_trace_stop(loop));
+    pro__monitor_destroy(loop);
+    pro__workers_destroy(&loop->threads->for_calls);
+    pro__workers_destroy(&loop->threads->for_work);
+}
+
+static void free_loop(pro_loop *loop) {
+    pro__buffer_pool_destroy(&loop->buffers->pool);
+    allocator_give(&loop->memory.allocator, loop, sizeof(whole_loop));
+}
+
+static const loop_hooks hooks = {.offload = pro__offload,
+                                 .withdraw = pro__offload_withdraw,
+                                 .release_buffer = pro_buffer_release,
+                                 .can_resume_receives = pro__receives_can_resume,
+                                 .resume_receives = pro__receives_resume,
+                                 .gather = pro__gather,
+                                 .gather_step = pro__gather_step,
+                                 .stop = stop_layers,
+                                 .free = free_loop};
+
+static void init_workers(pro_loop *loop, worker_set *workers, const char *name, uint32_t limit) {
+    pro__workers_init(
+        workers,
+        &(pro_pool_options){.name = name, .allocator = &loop->memory.allocator, .threads = limit});
+    workers->queue_limit = SIZE_MAX; /* each job has an op, which bounds them */
+}
+
+static int open_backend(pro_loop *loop, pro_reason *why) {
+    const char *name = loop->options.backend;
+    loop->chosen_by = "options";
+    if (!name || !*name) {
+        name = getenv("PROACTOR_BACKEND");
+        loop->chosen_by = "PROACTOR_BACKEND";
+    }
+    if (!name || !*name) {
+        name = NULL;
+        loop->chosen_by = "default";
+    }
+    backend_config config = {.options = &loop->options,
+                             .allocator = &loop->memory.allocator,
+                             .waker = pro__inbox_waker(loop->inbox),
+                             .report = pro__call_report,
+                             .before_send = pro__gather_pending,
+                             .attach_buffer = pro__buffer_attach,
+                             .detach_buffer = pro__buffer_detach};
+    int error = pro__backend_select(name, &config, &loop->backend, &loop->fallback);
+    if (!error && loop->options.embedded)
+        pro__embed_open(loop);
+    if (error && name)
+        snprintf(why->text, sizeof why->text, "cannot use backend \"%.40s\" (from %s): %s; %s",
+                 name, loop->chosen_by, loop->fallback.cause, loop->fallback.advice);
+    return error;
+}
+
+static int create(pro_loop **created, const pro_loop_options *given, pro_reason *why) {
+    pro_loop_options options = *given;
+    int error = pro__options_resolve(&options, why);
+    if (error)
+        return error;
+    pro_allocator allocator = pro__allocator_or_default(options.allocator);
+    whole_loop *whole = allocator_take(&allocator, sizeof *whole);
+    if (!whole)
+        return PRO_ENOMEM;
+    pro_loop *loop = memset(whole, 0, sizeof *whole);
+    loop->hooks = &hooks;
+    loop->buffers = &whole->buffers;
+    loop->threads = &whole->threads;
+    loop->references = 1;
+    loop->options = options;
+    loop->memory.allocator = allocator;
+    loop->turns_are_timed = !given->turn_budget;
+    pro__buffers_init(loop, given);
+    pro__os_fork_guard_open(&loop->fork_guard);
+    init_workers(loop, &whole->threads.for_calls, "proactor-file", options.file_threads);
+    init_workers(loop, &whole->threads.for_work, "proactor-work", options.work_threads);
+
+    error = pro__inbox_create(&loop->inbox, &allocator, options.inbox_limit);
+    if (!error)
+        error = open_backend(loop, why);
+    if (error)
+        pro__loop_tear_down(loop);
+    else
+        *created = loop;
+    return error;
+}
+
+int pro_loop_create(pro_loop **loop, const pro_loop_options *options, pro_reason *why) {
+    pro_reason unwanted;
+    why = why ? why : &unwanted;
+    why->text[0] = '\0';
+    int error = PRO_EINVAL;
+    if (loop) {
+        *loop = NULL;
+        error = create(loop, options ? options : &(pro_loop_options){0}, why);
+    }
+    if (error && !why->text[0])
+        snprintf(why->text, sizeof why->text, "cannot create a loop: %s", pro_strerror(error));
+    return error;
+}
