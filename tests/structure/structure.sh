@@ -3,7 +3,10 @@
 # shellcheck source=tests/programs/harness.sh
 source "$(dirname "$0")/../programs/harness.sh"
 
-layers=(os base backend core async io group) # lowest first; tls/ is a library of its own
+# Lowest first. A folder that is not listed belongs to its parent. tls/ is a library of its own.
+layers=(base os backend core threads buffers requests
+    requests/{time,stream,net,file,process,relay} inspect setup async io group)
+objects=$BUILD_DIR/lib/CMakeFiles/proactor_objects.dir
 iso_c='<(assert|ctype|errno|inttypes|limits|std(align|arg|atomic|bool|def|int|io|lib)|string)\.h>'
 public='<proactor/[a-z]+\.h>'
 sibling='"[a-z_]+\.h"'
@@ -14,42 +17,69 @@ expect_includes() {
     ! grep -vE "include ($2)" includes || fail "$1 may not include the above"
 }
 
+# Reads lines of "FROM TO WHAT", where FROM and TO are paths below lib/, and prints those that lead
+# from one layer to a higher one, or that name a folder in no layer.
+upward() {
+    awk -v order="${layers[*]}" '
+        function rank_of(path) {
+            while (sub("/[^/]*$", "", path))
+                if (path in rank)
+                    return rank[path]
+            return 0
+        }
+        BEGIN { for (i = split(order, names); i; i--) rank[names[i]] = i }
+        !rank_of($1) || !rank_of($2) || rank_of($2) > rank_of($1)'
+}
+
+# Prints "FILE HEADER" for each include of a private header from another folder.
+private_includes() {
+    (cd "$source_dir/lib" && grep -roP --exclude-dir=tls '^#include "\K[^"]*/[^"]*' -- *) | tr : ' '
+}
+
+# Prints "OBJECT OBJECT SYMBOL" for each symbol that one object takes from another. Objects that an
+# earlier build has left behind have no source, and are passed over.
+calls() {
+    (cd "$objects" && find -- * -name '*.o' | while read -r object; do
+        [[ ! -f $source_dir/lib/${object%.o} ]] || echo "$object"
+    done | xargs nm -gA) | awk '
+        { sub(/:.*/, "", $1) }
+        $(NF - 1) == "U" { used[$1 " " $NF]; next }
+        { home[$NF] = $1 }
+        END { for (use in used) { split(use, part); if (part[2] in home) print part[1], home[part[2]], part[2] } }'
+}
+
 test_layers_include_only_downward() {
-    expect_equal "$(cd "$source_dir/lib" && printf '%s\n' */ | tr -d / | sort)" \
-        "$(printf '%s\n' "${layers[@]}" tls | sort)"
-    local layer below=
-    for layer in "${layers[@]}"; do
-        below+=${below:+|}$layer
-        expect_includes "lib/$layer" "<|\"($below)/|\"[a-z0-9_]+\.(h|inc)\""
-    done
+    private_includes >includes
+    expect_text includes '^core/op.c core/op.h$'
+    expect_equal "$(upward <includes)" ""
+    expect_equal "$(upward <<<'core/op.c buffers/lending.h')" 'core/op.c buffers/lending.h'
     expect_includes lib/tls "<|$sibling"
-}
-
-test_only_os_and_backend_include_platform_headers() {
-    local layer portable='"(os|os/fiber|backend|(base|core|async|io|group)(/[a-z]+)?)/[a-z_]+\.h"'
-    for layer in core async io group; do
-        expect_includes "lib/$layer" "$iso_c|$public|$sibling|$portable"
-    done
-    expect_includes lib/base "$iso_c|$public|$sibling|$portable|<sanitizer/"
-    expect_includes lib/tls "$iso_c|$public|$sibling|<openssl/"
-    expect_includes include "<std(bool|def|int)\.h>|$public"
-}
-
-# symbols_of LAYER NM_OPTION
-symbols_of() {
-    find "$BUILD_DIR/lib/CMakeFiles/proactor_objects.dir/$1" -name '*.o' -exec nm -g "$2" {} + |
-        grep -o ' pro_.*' | sort -u
 }
 
 # Includes do not show a call upward through a public header.
 test_layers_call_only_downward() {
     needs nm
-    local layer
-    for layer in "${layers[@]}"; do
-        symbols_of "$layer" --defined-only >>defined
-        symbols_of "$layer" --undefined-only >needed
-        ! grep -vxFf defined needed || fail "lib/$layer calls the above, which are over it"
+    calls >calls
+    expect_text calls '^io/serve.c.o core/op.c.o pro_submit$'
+    expect_equal "$(upward <calls)" ""
+}
+
+# They are written as a program's own requests would be.
+test_io_and_group_see_no_private_header_of_the_core() {
+    (cd "$source_dir/lib" && "$CC" -MM -MG -I. -I../include io/*.c group/*.c) >headers
+    expect_text headers 'proactor/extend.h'
+    ! grep -E '\bcore/' headers || fail "io/ or group/ includes the above"
+}
+
+test_only_os_and_backend_include_platform_headers() {
+    local layer portable='"(os|os/fiber|backend|(base|core|threads|buffers|requests|inspect|setup'
+    portable+='|async|io|group)(/[a-z]+)?)/[a-z_]+\.h"'
+    for layer in core threads buffers requests inspect setup async io group; do
+        expect_includes "lib/$layer" "$iso_c|$public|$sibling|$portable"
     done
+    expect_includes lib/base "$iso_c|$public|$sibling|$portable|<sanitizer/"
+    expect_includes lib/tls "$iso_c|$public|$sibling|<openssl/"
+    expect_includes include "<std(bool|def|int)\.h>|$public"
 }
 
 test_exactly_the_declared_functions_are_exported() {
