@@ -28,7 +28,7 @@ void pro_future_cancel(pro_future *future) {
 }
 
 /* Frees `link`, and has its sole dependant wait for `upstream` with the reference that it had. */
-static inline void hand_over(link_future *link, link_future *dependant, pro_future *upstream) {
+static inline void skip_link(link_future *link, link_future *dependant, pro_future *upstream) {
     dependant->upstream = upstream;
     future_add_waiter(upstream, &dependant->waiter);
     future_free(&link->future, sizeof *link);
@@ -44,7 +44,7 @@ void pro__future_bypass(pro_future *future) {
     if (future->flags.indexed)
         pro__chain_index_remove(link);
     list_remove(&link->upstream->waiters, &link->waiter.link);
-    hand_over(link, dependant, link->upstream);
+    skip_link(link, dependant, link->upstream);
 }
 
 static bool waits_for(pro_future *future, const pro_future *other) {
@@ -104,7 +104,7 @@ __attribute__((noinline)) static void forward(link_future *link, pro_future *nex
         reason = PRO_ECANCELED; /* or a retry would never end */
     link_future *dependant = sole_dependant(future);
     if (dependant) {
-        hand_over(link, dependant, next);
+        skip_link(link, dependant, next);
     } else {
         future->stage = FUTURE_FORWARD;
         link->upstream = next;
@@ -163,12 +163,11 @@ void pro__link_notify(future_waiter *waiter, pro_future *upstream) {
     pro__link_run(CONTAINER_OF(waiter, link_future, waiter), &result);
 }
 
-/* What becomes of a chain that cannot grow. It must not settle before its source has ended, since
- * the program would then free memory that an op still uses. So the old end stands in for the new.
- */
-__attribute__((cold)) static pro_future *starve(pro_future *future) {
+/* Fails a chain for which no link could be allocated. It must not settle before its source has
+ * ended, or the program would free memory that an op still uses. So its last future is returned. */
+__attribute__((cold)) static pro_future *fail_without_memory(pro_future *future) {
     if (future->stage != FUTURE_SETTLED) {
-        future->flags.starved = true;
+        future->flags.out_of_memory = true;
         pro__future_cancel(future, PRO_ENOMEM, CANCEL_STEPS);
         return future;
     }
@@ -207,7 +206,7 @@ static inline pro_future *extend(pro_future *future, future_stage stage, void (*
         return future;
     link_future *link = step ? add_link(future, stage, step, arg)
                              : add_link(future, FUTURE_MAP, (void (*)(void))refuse_step, NULL);
-    return link ? &link->future : starve(future);
+    return link ? &link->future : fail_without_memory(future);
 }
 
 pro_future *pro_then(pro_future *future, pro_then_fn *step, void *arg) {
@@ -233,12 +232,12 @@ pro_future *pro_finally(pro_future *future, pro_finally_fn *action, void *arg) {
     if (future->stage == FUTURE_SETTLED)
         action(arg);
     else if (pro__future_add_listener(future, NULL, action, arg))
-        return starve(future);
+        return fail_without_memory(future);
     return future;
 }
 
-/* Watches a future from the side. It needs no reference: a pending future stays, and tells its
- * waiters before it goes. */
+/* A timeout on a future. It needs no reference: a pending future is never freed, and a settled one
+ * notifies its waiters first. */
 typedef struct future_timer {
     pro_op sleep;
     future_waiter waiter;
@@ -270,7 +269,7 @@ pro_future *pro_future_timeout(pro_future *future, pro_time timeout) {
     pro_loop *loop = future->loop;
     future_timer *timer = pro_loop_allocate(loop, sizeof *timer);
     if (!timer)
-        return starve(future);
+        return fail_without_memory(future);
     *timer = (future_timer){.waiter.notify = on_settled_in_time, .loop = loop, .future = future};
     future_add_waiter(future, &timer->waiter);
     int error =

@@ -1,5 +1,5 @@
-/* Channels. A send or receive is a select with one case. An item moves and its select is decided
- * in the same step, which withdraws the other cases, so no item is ever in between. */
+/* Channels. A send or receive is a select with one case. An item moves and its select completes
+ * in the same step, which withdraws the other cases, so a cancel cannot lose an item. */
 #include <proactor/channel.h>
 
 #include "waitable.h"
@@ -37,12 +37,12 @@ struct selection {
     select_case only;
 };
 
-static list *queue_of(const select_case *option) {
-    return option->sends ? &option->channel->senders : &option->channel->receivers;
+static list *queue_of(const select_case *each) {
+    return each->sends ? &each->channel->senders : &each->channel->receivers;
 }
 
 /* `chosen` is NULL for a cancel. */
-static void decide(selection *select, const select_case *chosen, int error) {
+static void complete(selection *select, const select_case *chosen, int error) {
     for (size_t i = 0; i < select->count; i++)
         if (list_is_linked(&select->cases[i].link))
             list_remove(queue_of(&select->cases[i]), &select->cases[i].link);
@@ -63,7 +63,7 @@ static void copy_item(const pro_channel *channel, void *to, const void *from) {
         memmove(to, from, channel->item_size);
 }
 
-static void *slot(pro_channel *channel, size_t position) {
+static void *item_at(pro_channel *channel, size_t position) {
     size_t index = channel->head + position;
     if (index >= channel->capacity)
         index -= channel->capacity;
@@ -72,7 +72,7 @@ static void *slot(pro_channel *channel, size_t position) {
 
 /* The item stays valid until the next one is queued. */
 static void *dequeue(pro_channel *channel) {
-    void *item = slot(channel, 0);
+    void *item = item_at(channel, 0);
     channel->head = channel->head + 1 == channel->capacity ? 0 : channel->head + 1;
     channel->depth--;
     return item;
@@ -91,7 +91,7 @@ static int attempt_send(pro_channel *channel, const void *item) {
     select_case *receiver = first_case(&channel->receivers);
     if (receiver) {
         copy_item(channel, receiver->item, item);
-        decide(receiver->owner, receiver, 0);
+        complete(receiver->owner, receiver, 0);
         return 0;
     }
     if (channel->depth == channel->capacity) {
@@ -100,7 +100,7 @@ static int attempt_send(pro_channel *channel, const void *item) {
         channel->dropped++;
         drop_oldest(channel);
     }
-    copy_item(channel, slot(channel, channel->depth++), item);
+    copy_item(channel, item_at(channel, channel->depth++), item);
     return 0;
 }
 
@@ -109,14 +109,14 @@ static int attempt_receive(pro_channel *channel, void *item) {
     if (channel->depth) {
         copy_item(channel, item, dequeue(channel));
         if (sender)
-            copy_item(channel, slot(channel, channel->depth++), sender->item);
+            copy_item(channel, item_at(channel, channel->depth++), sender->item);
     } else if (sender) {
         copy_item(channel, item, sender->item);
     } else {
         return channel->base.closed ? PRO_EOF : PRO_EAGAIN;
     }
     if (sender)
-        decide(sender->owner, sender, 0);
+        complete(sender->owner, sender, 0);
     return 0;
 }
 
@@ -154,11 +154,11 @@ static int transfer_prepare(pro_op *op) {
 static void select_start(pro_op *op) {
     selection *select = pro_op_state(op);
     for (size_t i = 0; i < select->count; i++) {
-        select_case *option = &select->cases[i];
-        int error = option->sends ? attempt_send(option->channel, option->item)
-                                  : attempt_receive(option->channel, option->item);
+        select_case *each = &select->cases[i];
+        int error = each->sends ? attempt_send(each->channel, each->item)
+                                : attempt_receive(each->channel, each->item);
         if (error != PRO_EAGAIN) {
-            decide(select, option, error);
+            complete(select, each, error);
             return;
         }
     }
@@ -167,7 +167,7 @@ static void select_start(pro_op *op) {
 }
 
 static void select_cancel(pro_op *op) {
-    decide(pro_op_state(op), NULL, PRO_ECANCELED);
+    complete(pro_op_state(op), NULL, PRO_ECANCELED);
 }
 
 static void select_dispose(pro_op *op) {
@@ -243,10 +243,7 @@ int pro_channel_create(pro_loop *loop, size_t item_size, size_t capacity,
     if (!loop || !channel || (unsigned)chosen.when_full > PRO_CHANNEL_DROP_OLDEST ||
         (chosen.when_full == PRO_CHANNEL_DROP_OLDEST && !capacity))
         return PRO_EINVAL;
-    if (item_size && capacity > (SIZE_MAX - sizeof(pro_channel)) / item_size)
-        return PRO_ENOMEM;
-    pro_channel *made =
-        pro__waitable_create(loop, sizeof *made + capacity * item_size, sizeof *made);
+    pro_channel *made = pro__waitable_create(loop, sizeof *made, capacity, item_size);
     if (!made)
         return PRO_ENOMEM;
     made->options = chosen;
@@ -261,9 +258,9 @@ void pro_channel_close(pro_channel *channel) {
         return;
     channel->base.closed = true;
     for (select_case *sender; (sender = first_case(&channel->senders));)
-        decide(sender->owner, sender, PRO_ECLOSED);
+        complete(sender->owner, sender, PRO_ECLOSED);
     for (select_case *receiver; (receiver = first_case(&channel->receivers));)
-        decide(receiver->owner, receiver, PRO_EOF);
+        complete(receiver->owner, receiver, PRO_EOF);
 }
 
 void pro_channel_destroy(pro_channel *channel) {

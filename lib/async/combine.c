@@ -208,7 +208,7 @@ static bool push(discard_stack *stack, unvisited item) {
     return true;
 }
 
-static void refuse_members(unvisited top, int error) {
+static void discard_members(unvisited top, int error) {
     discard_stack stack = {.count = 1};
     stack.items = stack.first_items;
     stack.items[0] = top;
@@ -225,7 +225,7 @@ static void refuse_members(unvisited top, int error) {
             if (requests[i].kind != &combine_class)
                 pro_request_discard(requests[i]);
             else if (inner.request != outer.nesting.checkpoint && !push(&stack, inner))
-                refuse_members(inner, PRO_ECANCELED);
+                discard_members(inner, PRO_ECANCELED);
         }
     }
     if (stack.items != stack.first_items)
@@ -243,7 +243,7 @@ static int check_members(const pro_request *requests, size_t count, combine_rule
     return count > SIZE_MAX / sizeof(member) ? PRO_ENOMEM : 0;
 }
 
-static int prepare_alone(pro_op *op) {
+static int prepare_one_level(pro_op *op) {
     combination *all = pro_op_state(op);
     pro_loop *loop = pro_op_loop(op);
     const pro_arg *args = pro_op_request(op)->args;
@@ -260,7 +260,7 @@ static int prepare_alone(pro_op *op) {
         error = all->members ? 0 : PRO_ENOMEM;
     }
     if (error) {
-        refuse_members((unvisited){.request = pro_op_request(op)}, error);
+        discard_members((unvisited){.request = pro_op_request(op)}, error);
         return error;
     }
     all->count = count;
@@ -288,7 +288,7 @@ static combination *hold_next(combination *all) {
 }
 
 static int combine_prepare(pro_op *op) {
-    int error = prepare_alone(op);
+    int error = prepare_one_level(op);
     for (combination *all = pro_op_state(op); all;) {
         if (all->held == all->count) {
             all = all->outer;
@@ -325,7 +325,7 @@ static void combine_dispose(pro_op *op) {
 }
 
 static void combine_discard(const pro_request *request) {
-    refuse_members((unvisited){.request = request}, PRO_ECANCELED);
+    discard_members((unvisited){.request = request}, PRO_ECANCELED);
 }
 
 #define COMBINE_CLASS(prepare_hook)                                                                \
@@ -337,7 +337,7 @@ static void combine_discard(const pro_request *request) {
     }
 
 static const pro_class combine_class = COMBINE_CLASS(combine_prepare);
-static const pro_class nested_class = COMBINE_CLASS(prepare_alone);
+static const pro_class nested_class = COMBINE_CLASS(prepare_one_level);
 
 static pro_request combine(combine_rule rule, const pro_request *requests, pro_result *results,
                            size_t count) {

@@ -1,9 +1,9 @@
-/* A node has an answer only if its parent has. No walk here recurses. */
+/* A node has a cached deadline only if its parent has one. Nothing here recurses. */
 #include "async/deadline.h"
 
 #include "core/op.h"
 
-static void drop_answer(deadline_node *node) {
+static void drop_cached(deadline_node *node) {
     if (node->parent)
         list_remove(&node->parent->dependants, &node->link);
     if (node->op)
@@ -11,12 +11,12 @@ static void drop_answer(deadline_node *node) {
     node->earliest = 0;
 }
 
-/* Drops the answers of `top` and of all below it. */
+/* Drops the cached deadlines of `top` and of all below it. */
 static void invalidate(deadline_node *top) {
     for (deadline_node *node = top; top->earliest; node = node->parent) {
         while (!list_is_empty(&node->dependants))
             node = CONTAINER_OF(node->dependants.first, deadline_node, link);
-        drop_answer(node);
+        drop_cached(node);
         if (node->changed)
             node->changed(node);
     }
@@ -31,7 +31,7 @@ static pro_time earlier(pro_time first, pro_time second) {
     return first < second ? first : second;
 }
 
-static void answer(deadline_node *node) {
+static void compute(deadline_node *node) {
     node->earliest = node->imposed ? node->imposed : PRO_FOREVER;
     if (node->parent)
         node->earliest = earlier(node->earliest, node->parent->earliest);
@@ -42,7 +42,7 @@ static void answer(deadline_node *node) {
     }
 }
 
-/* A node without an answer has no dependants, so those added on the way up mark the way down. */
+/* A node with nothing cached has no dependants, so those added on the way up mark the way down. */
 pro_time pro__deadline_earliest(deadline_node *node) {
     if (node->earliest)
         return node->earliest;
@@ -53,8 +53,8 @@ pro_time pro__deadline_earliest(deadline_node *node) {
             break;
     }
     for (; each != node; each = CONTAINER_OF(each->dependants.first, deadline_node, link))
-        answer(each);
-    answer(node);
+        compute(each);
+    compute(node);
     return node->earliest;
 }
 

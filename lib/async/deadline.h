@@ -1,7 +1,7 @@
 /* The deadline that will end an op: the earliest of its own and those of the ops that would pass
  * their cancel on to it. Fibers, scopes and combinators each have a node in a tree for this.
  *
- * A node remembers its answer until a deadline above it moves, so asking takes constant time at any
+ * A node caches that deadline until a deadline above it moves, so asking takes constant time at any
  * depth, and an op that nobody asks about pays nothing. */
 #ifndef PROACTOR_ASYNC_DEADLINE_H
 #define PROACTOR_ASYNC_DEADLINE_H
@@ -21,11 +21,11 @@ typedef struct deadline_node deadline_node;
 struct deadline_node {
     pro_op *op; /* may be NULL. Unless its state is the node, its first argument points to it. */
     deadline_node *parent;
-    /* Optional. Says that the answer is out of date. It must not ask for the new one at once. */
+    /* Optional. Called when `earliest` is dropped. It must not ask for the new value at once. */
     void (*changed)(deadline_node *node);
     pro_time imposed;  /* a deadline on another loop, or 0 */
-    pro_time earliest; /* the answer, or 0 if there is none yet */
-    list dependants;   /* the children that have an answer */
+    pro_time earliest; /* the cached deadline, or 0 */
+    list dependants;   /* the children that have one cached */
     list_link link;
 };
 
@@ -33,10 +33,10 @@ pro_time pro__deadline_earliest(deadline_node *node);
 
 void pro__deadline_set_parent(deadline_node *node, deadline_node *parent);
 
-/* Drops the node's answer, after which no other node refers to it. */
+/* Drops the node's cached deadline, after which no other node refers to it. */
 void pro__deadline_leave(deadline_node *node);
 
-/* Shows `deadline` in the op's node, if it has one. It cancels nothing. */
+/* Sets `imposed` in the op's node, if it has one. It cancels nothing. */
 void pro__deadline_impose(pro_op *limited, pro_time deadline);
 
 /* NULL unless the op is in flight and its class has a node. */

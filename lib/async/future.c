@@ -1,6 +1,5 @@
 /* The life of a future: making it, settling it, telling its waiters and freeing it. */
 #include "futures.h"
-#include "result.h"
 
 #include <proactor/inspect.h>
 #include <proactor/time.h>
@@ -88,7 +87,7 @@ pro_future *pro__future_without_memory(pro_loop *loop) {
 static void store_result(pro_future *future, const pro_result *result) {
     future->result = *result;
     future->stage = FUTURE_SETTLED;
-    if (future->flags.starved) {
+    if (future->flags.out_of_memory) {
         pro_result_release(&future->result);
         future->result = (pro_result){.error = PRO_ENOMEM, .bytes = result->bytes};
     }
@@ -101,9 +100,9 @@ void pro__future_settle(pro_future *future, pro_result result) {
     pro_future_release(future);
 }
 
-/* A handler is at the bottom of the stack already, so it tells the waiters itself. */
-__attribute__((noinline)) static void settle_and_tell(pro_future *future,
-                                                      const pro_result *result) {
+/* A handler is called straight from the loop, so it can notify the waiters without a task. */
+__attribute__((noinline)) static void settle_and_notify(pro_future *future,
+                                                        const pro_result *result) {
     store_result(future, result);
     future->flags.dispatching = true;
     future->dispatch.run = dispatch;
@@ -116,7 +115,7 @@ static void on_op_done(pro_op *op, pro_result result, void *arg) {
     pro_future *future = arg;
     link_future *link = sole_dependant(future);
     if (!link) {
-        settle_and_tell(future, &result);
+        settle_and_notify(future, &result);
         return;
     }
     pro_loop *loop = future->loop;
@@ -127,8 +126,8 @@ static void on_op_done(pro_op *op, pro_result result, void *arg) {
     loop->spare_future = NULL;
 }
 
-/* The future for a loop that cannot have any, or NULL. */
-static pro_future *refusal(const pro_loop *loop) {
+/* A constant failed future if the loop is NULL or destroyed, and otherwise NULL. */
+static pro_future *future_if_unusable(const pro_loop *loop) {
     if (!loop)
         return (pro_future *)&no_loop;
     return loop->state == PRO_LOOP_CLOSED ? (pro_future *)&loop_gone : NULL;
@@ -136,7 +135,7 @@ static pro_future *refusal(const pro_loop *loop) {
 
 /* Returns a pending future with a zeroed op, or else one that has failed. */
 __attribute__((noinline)) static pro_future *allocate_with_op(pro_loop *loop) {
-    pro_future *future = refusal(loop);
+    pro_future *future = future_if_unusable(loop);
     if (future)
         return future;
     future = future_create(loop, sizeof(op_future), FUTURE_OP);
@@ -172,7 +171,7 @@ pro_future *pro_async(pro_loop *loop, pro_request request) {
 }
 
 pro_future *pro_future_ready(pro_loop *loop, pro_result result) {
-    pro_future *failed = refusal(loop);
+    pro_future *failed = future_if_unusable(loop);
     pro_future *future = failed ? NULL : future_create(loop, sizeof *future, FUTURE_SETTLED);
     if (!future) {
         pro_result_release(&result);
@@ -214,7 +213,7 @@ pro_future *pro_future_retain(pro_future *future) {
     return future;
 }
 
-static void retire(pro_future *future) {
+static void destroy(pro_future *future) {
     pro_loop *loop = future->loop;
     if (!future->flags.seen && is_worth_reporting(loop, future->result.error)) {
         future->flags.seen = future->flags.must_report = true;
@@ -232,7 +231,7 @@ void pro_future_release(pro_future *future) {
     if (!future || !future->loop)
         return;
     if (--future->references == 0)
-        retire(future);
+        destroy(future);
     else if (future->stage == FUTURE_FORWARD)
         pro__future_bypass(future);
 }
@@ -249,21 +248,16 @@ pro_result pro_future_peek(pro_future *future) {
     return future->result;
 }
 
-static bool has_owner(const pro_result *result) {
-    return result->type == PRO_VALUE_HANDLE || result->type == PRO_VALUE_BUFFER ||
-           (result->type == PRO_VALUE_POINTER && result->destroy);
-}
-
 pro_result pro_future_take(pro_future *future) {
     pro_result result = pro_future_peek(future);
-    if (has_owner(&result))
+    if (has_owned_value(&result))
         future->result = (pro_result){.error = PRO_ETAKEN};
     return result;
 }
 
 pro_result pro__future_share(pro_future *future) {
     pro_result result = pro_future_peek(future);
-    return has_owner(&result) ? without_value(result) : result;
+    return has_owned_value(&result) ? without_value(result) : result;
 }
 
 static void call_listener(future_waiter *waiter, pro_future *future) {

@@ -1,10 +1,9 @@
 /* A future as a request. */
 #include "futures.h"
-#include "result.h"
 
 typedef enum wait_mode {
     WAIT_TAKE,
-    WAIT_WATCH,
+    WAIT_SHARE,
     WAIT_CONSUME
 } wait_mode;
 
@@ -17,7 +16,7 @@ typedef struct future_wait {
 } future_wait;
 
 static void deliver(future_wait *wait) {
-    pro_op_finish(wait->op, wait->mode == WAIT_WATCH ? pro__future_share(wait->future)
+    pro_op_finish(wait->op, wait->mode == WAIT_SHARE ? pro__future_share(wait->future)
                                                      : pro_future_take(wait->future));
 }
 
@@ -28,7 +27,7 @@ static void on_settled(future_waiter *waiter, pro_future *settled) {
         deliver(wait);
 }
 
-static int wait_prepare(pro_op *op) {
+static int prepare_wait(pro_op *op) {
     future_wait *wait = pro_op_state(op);
     const pro_arg *args = pro_op_request(op)->args;
     pro_future *future = args[0].pointer;
@@ -39,7 +38,7 @@ static int wait_prepare(pro_op *op) {
     return future->loop && future->loop != pro_op_loop(op) ? PRO_EINVAL : 0;
 }
 
-static void wait_start(pro_op *op) {
+static void start_wait(pro_op *op) {
     future_wait *wait = pro_op_state(op);
     pro_future *future = wait->future;
     if (future->stage == FUTURE_SETTLED && list_is_empty(&future->waiters))
@@ -48,7 +47,7 @@ static void wait_start(pro_op *op) {
         future_add_waiter(future, &wait->waiter);
 }
 
-static void wait_cancel(pro_op *op) {
+static void cancel_wait(pro_op *op) {
     future_wait *wait = pro_op_state(op);
     list_remove(&wait->future->waiters, &wait->waiter.link);
     finish_with(op, PRO_ECANCELED);
@@ -64,7 +63,7 @@ static void cancel_consumed(pro_task *task) {
 }
 
 /* From a task, because futures that consume futures can nest deeper than any stack. */
-static void consume_cancel(pro_op *op) {
+static void cancel_consume(pro_op *op) {
     future_wait *wait = pro_op_state(op);
     if (!list_is_linked(&wait->waiter.link))
         return;
@@ -72,12 +71,12 @@ static void consume_cancel(pro_op *op) {
     pro_defer(pro_op_loop(op), &wait->cancelling);
 }
 
-static void wait_dispose(pro_op *op) {
+static void dispose_wait(pro_op *op) {
     future_wait *wait = pro_op_state(op);
     pro_future_release(wait->future);
 }
 
-static void consume_discard(const pro_request *request) {
+static void discard_consume(const pro_request *request) {
     pro_future *future = request->args[0].pointer;
     pro_future_cancel(future);
     pro_future_release(future);
@@ -85,19 +84,19 @@ static void consume_discard(const pro_request *request) {
 
 static const pro_class wait_class = {.name = "future_wait",
                                      .state_size = sizeof(future_wait),
-                                     .prepare = wait_prepare,
-                                     .start = wait_start,
-                                     .cancel = wait_cancel,
-                                     .dispose = wait_dispose};
+                                     .prepare = prepare_wait,
+                                     .start = start_wait,
+                                     .cancel = cancel_wait,
+                                     .dispose = dispose_wait};
 
 static const pro_class consume_class = {.name = "future_consume",
                                         .state_size = sizeof(future_wait),
                                         .flags = PRO_CLASS_ALWAYS_STARTS,
-                                        .prepare = wait_prepare,
-                                        .start = wait_start,
-                                        .cancel = consume_cancel,
-                                        .dispose = wait_dispose,
-                                        .discard = consume_discard};
+                                        .prepare = prepare_wait,
+                                        .start = start_wait,
+                                        .cancel = cancel_consume,
+                                        .dispose = dispose_wait,
+                                        .discard = discard_consume};
 
 pro_request pro_future_wait(pro_future *future) {
     return (pro_request){.kind = &wait_class, .args = {{.pointer = future}, {.number = WAIT_TAKE}}};
@@ -105,7 +104,7 @@ pro_request pro_future_wait(pro_future *future) {
 
 pro_request pro_future_watch(pro_future *future) {
     return (pro_request){.kind = &wait_class,
-                         .args = {{.pointer = future}, {.number = WAIT_WATCH}}};
+                         .args = {{.pointer = future}, {.number = WAIT_SHARE}}};
 }
 
 pro_request pro_future_consume(pro_future *future) {

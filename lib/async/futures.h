@@ -6,6 +6,7 @@
 #include <proactor/extend.h>
 #include <proactor/future.h>
 
+#include "async/result.h"
 #include "base/list.h"
 #include "core/loop.h"
 
@@ -39,7 +40,7 @@ typedef enum future_stage {
 
 typedef enum future_cancellation {
     CANCEL_NONE,
-    CANCEL_SOURCE, /* steps still get what beat the cancel */
+    CANCEL_SOURCE, /* steps still run if the source succeeds despite the cancel */
     CANCEL_STEPS   /* a cancelled step returned this chain, so it must not return another */
 } future_cancellation;
 
@@ -62,7 +63,7 @@ struct pro_future {
     struct future_flags {
         bool dispatching;
         bool seen;
-        bool starved; /* its chain could not grow, so it will fail with PRO_ENOMEM */
+        bool out_of_memory; /* its chain could not grow, so it will fail with PRO_ENOMEM */
         bool must_report;
         bool spare_in_use;
         bool indexed; /* a link whose `index` is valid */
@@ -74,6 +75,7 @@ typedef struct op_future {
     pro_op op;
 } op_future;
 
+/* A link of a chain: the future that pro_then and its like return. */
 typedef struct link_future {
     pro_future future;
     future_waiter waiter;
@@ -95,7 +97,7 @@ static inline bool future_has_upstream(const pro_future *future) {
     return future->stage >= FUTURE_THEN && future->stage <= FUTURE_FORWARD;
 }
 
-/* A future has one for itself while pending, and one for whoever waits on it. */
+/* A pending future has one reference to itself, and one from the link that waits for it. */
 #define SOLE_DEPENDANT_REFERENCES 2
 
 _Static_assert(sizeof(op_future) <= MEMORY_STEPPED_MAX, "every future is small");
@@ -122,13 +124,13 @@ static inline pro_future *future_create(pro_loop *loop, size_t size, future_stag
     return future_init(future, loop, size, stage);
 }
 
-/* Frees a future that has no result, while another keeps its loop. */
+/* Frees a future that has no result. Another future must still hold a reference to the loop. */
 static inline void future_free(pro_future *future, size_t size) {
     future->loop->references--;
     memory_give_small(&future->loop->memory, future, size);
 }
 
-/* A future that has failed with PRO_ENOMEM, and needs none. */
+/* A future that has failed with PRO_ENOMEM. It needs no allocation. */
 pro_future *pro__future_without_memory(pro_loop *loop);
 
 /* Whether the future can still call waiters. */
@@ -169,14 +171,13 @@ void pro__link_run(link_future *link, pro_result *result);
 static inline link_future *sole_dependant(const pro_future *future) {
     list_link *first = future->waiters.first;
     if (future->references != SOLE_DEPENDANT_REFERENCES || !first || first->next ||
-        future->flags.starved)
+        future->flags.out_of_memory)
         return NULL;
     future_waiter *waiter = CONTAINER_OF(first, future_waiter, link);
     return waiter->notify == pro__link_notify ? CONTAINER_OF(waiter, link_future, waiter) : NULL;
 }
 
-/* chain_index.c. The future without an upstream that `link`, which has one, waits for in the end.
- */
+/* chain_index.c. The first future of the chain that leads to `link`, which has an upstream. */
 pro_future *pro__chain_source(link_future *link);
 
 /* An indexed link must be removed before it loses its upstream or is freed. */

@@ -5,7 +5,6 @@
  * cannot fail. If cancelling wins, the settler never touches the loop.
  */
 #include "futures.h"
-#include "result.h"
 
 #include <stdatomic.h>
 
@@ -19,7 +18,7 @@ typedef enum promise_state {
 
 struct pro_promise {
     atomic_int state;
-    atomic_int sides; /* the op, and the holders together */
+    atomic_int references; /* one for the op, and one for all the holders together */
     atomic_size_t holders;
     pro_task delivery;
     pro_result result;
@@ -29,8 +28,8 @@ struct pro_promise {
     pro_promise *next_cached;
 };
 
-/* Any thread may be the one to free a promise, so the loop's own cache cannot serve. This one gets
- * those whose last user was the loop. */
+/* Any thread may be the one to free a promise, so promises cannot use pro_loop_allocate. This
+ * cache keeps those whose last reference was dropped on the loop's thread. */
 typedef struct promise_cache {
     pro_promise *first;
     size_t count;
@@ -81,7 +80,7 @@ static void promise_cancel(pro_op *op) {
 
 static void promise_dispose(pro_op *op) {
     pro_promise *promise = promise_of(op);
-    if (atomic_fetch_sub(&promise->sides, 1) != 1)
+    if (atomic_fetch_sub(&promise->references, 1) != 1)
         return;
     promise_cache *cache = pro_loop_extension(pro_op_loop(op), &cache_extension);
     if (!cache || cache->count == CACHED_PROMISES_MAX) {
@@ -97,7 +96,7 @@ static void promise_dispose(pro_op *op) {
 static void promise_discard(const pro_request *request) {
     pro_promise *promise = request->args[0].pointer;
     claim(promise, PROMISE_CANCELLED);
-    atomic_fetch_sub(&promise->sides, 1);
+    atomic_fetch_sub(&promise->references, 1);
 }
 
 static const pro_class promise_class = {.name = "promise",
@@ -134,7 +133,7 @@ pro_future *pro_promise_create(pro_loop *loop, pro_promise **promise) {
     if (!made)
         return pro__future_without_memory(loop);
     atomic_init(&made->state, PROMISE_PENDING);
-    atomic_init(&made->sides, 2);
+    atomic_init(&made->references, 2);
     atomic_init(&made->holders, 1);
     made->delivery.run = deliver;
     *promise = made;
@@ -168,6 +167,6 @@ void pro_promise_release(pro_promise *promise) {
     if (!promise || atomic_fetch_sub(&promise->holders, 1) != 1)
         return;
     pro_promise_settle(promise, pro_result_of_error(PRO_EABANDONED));
-    if (atomic_fetch_sub(&promise->sides, 1) == 1)
+    if (atomic_fetch_sub(&promise->references, 1) == 1)
         promise_free(promise);
 }

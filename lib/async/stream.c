@@ -7,9 +7,9 @@
 
 struct pro_stream {
     waitable base;
-    pro_op source; /* has a reference while in flight */
-    pro_op *finisher;
-    pro_result end; /* has an error once the source has ended */
+    pro_op source;    /* has a reference while in flight */
+    pro_op *finisher; /* the pro_stream_finish that waits for the source to end */
+    pro_result end;   /* has an error once the source has ended */
     size_t capacity;
     size_t head;
     size_t depth;
@@ -27,8 +27,7 @@ static void on_source_ended(pro_stream *stream, pro_result result) {
     pro_result_release(&result);
     stream->end =
         (pro_result){.error = result.error ? result.error : PRO_EOF, .native = result.native};
-    for (pro_op *op; (op = line_first(&stream->base));)
-        pro__line_finish(op, stream->end);
+    pro__wait_finish_all(&stream->base, stream->end);
     if (stream->finisher)
         finish_with(stream->finisher, 0);
     pro__waitable_release(&stream->base);
@@ -41,9 +40,9 @@ static void on_source_result(pro_op *op, pro_result result, void *arg) {
         return;
     }
     result.more = false;
-    pro_op *waiting = line_first(&stream->base);
+    pro_op *waiting = first_waiter(&stream->base);
     if (waiting) {
-        pro__line_finish(waiting, result);
+        pro__wait_finish(waiting, result);
     } else if (stream->base.closed) {
         pro_result_release(&result);
     } else {
@@ -53,58 +52,42 @@ static void on_source_result(pro_op *op, pro_result result, void *arg) {
     }
 }
 
-static int create(pro_loop *loop, size_t capacity, pro_stream **stream) {
-    if (capacity > (SIZE_MAX - sizeof **stream) / sizeof(pro_result))
-        return PRO_ENOMEM;
-    *stream = pro__waitable_create(loop, sizeof **stream + capacity * sizeof(pro_result),
-                                   sizeof **stream);
-    if (!*stream)
-        return PRO_ENOMEM;
-    (*stream)->capacity = capacity;
-    return 0;
-}
-
 int pro_stream_create(pro_loop *loop, pro_request source, size_t capacity, pro_stream **stream) {
+    capacity = capacity ? capacity : DEFAULT_CAPACITY;
+    bool valid = loop && stream && pro_request_repeats(source);
+    pro_stream *made =
+        valid ? pro__waitable_create(loop, sizeof *made, capacity, sizeof(pro_result)) : NULL;
     if (stream)
-        *stream = NULL;
-    int error = loop && stream && pro_request_repeats(source)
-                    ? create(loop, capacity ? capacity : DEFAULT_CAPACITY, stream)
-                    : PRO_EINVAL;
-    if (error) {
+        *stream = made;
+    if (!made) {
         pro_request_discard(source);
-        return error;
+        return valid ? PRO_ENOMEM : PRO_EINVAL;
     }
-    pro_stream *made = *stream;
+    made->capacity = capacity;
     made->base.references++;
-    error = pro_submit(loop, &made->source, pro_background(source), on_source_result, made);
+    int error = pro_submit(loop, &made->source, pro_background(source), on_source_result, made);
     if (error)
         on_source_ended(made, (pro_result){.error = error});
     return 0;
 }
 
 static void next_start(pro_op *op) {
-    pro_stream *stream = pro__line_join(op);
+    pro_stream *stream = pro__wait_enqueue(op);
     if (!stream)
         return;
     if (stream->depth) {
         bool was_full = stream->depth == stream->capacity;
-        pro__line_finish(op, dequeue(stream));
+        pro__wait_finish(op, dequeue(stream));
         if (was_full)
             pro_resume(&stream->source);
     } else if (stream->end.error) {
-        pro__line_finish(op, stream->end);
+        pro__wait_finish(op, stream->end);
     }
 }
 
-static const pro_class next_class = {.name = "next",
-                                     .state_size = sizeof(line_place),
-                                     .prepare = pro__line_prepare,
-                                     .start = next_start,
-                                     .cancel = pro__line_cancel,
-                                     .dispose = pro__line_dispose};
-
 pro_request pro_next(pro_stream *stream) {
-    return (pro_request){.kind = &next_class, .args = {{.pointer = stream}}};
+    static const pro_class kind = WAIT_CLASS("next", next_start, pro__wait_cancel);
+    return (pro_request){.kind = &kind, .args = {{.pointer = stream}}};
 }
 
 size_t pro_stream_depth(const pro_stream *stream) {
@@ -119,7 +102,8 @@ void pro_stream_cancel(pro_stream *stream) {
 void pro_stream_destroy(pro_stream *stream) {
     if (!stream)
         return;
-    pro__waitable_close(&stream->base);
+    stream->base.closed = true;
+    pro__wait_finish_all(&stream->base, (pro_result){.error = PRO_ECLOSED});
     pro_stream_cancel(stream);
     while (stream->depth) {
         pro_result result = dequeue(stream);

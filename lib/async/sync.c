@@ -20,17 +20,10 @@ struct pro_event {
     bool set;
 };
 
-static void destroy(waitable *object) {
-    if (!object)
-        return;
-    pro__waitable_close(object);
-    pro__waitable_release(object);
-}
-
 int pro_semaphore_create(pro_loop *loop, size_t permits, pro_semaphore **semaphore) {
     if (!semaphore)
         return PRO_EINVAL;
-    *semaphore = loop ? pro__waitable_create(loop, sizeof **semaphore, sizeof **semaphore) : NULL;
+    *semaphore = loop ? pro__waitable_create(loop, sizeof **semaphore, 0, 0) : NULL;
     if (!*semaphore)
         return loop ? PRO_ENOMEM : PRO_EINVAL;
     (*semaphore)->available = permits;
@@ -38,7 +31,7 @@ int pro_semaphore_create(pro_loop *loop, size_t permits, pro_semaphore **semapho
 }
 
 void pro_semaphore_destroy(pro_semaphore *semaphore) {
-    destroy((waitable *)semaphore);
+    pro__waitable_destroy((waitable *)semaphore);
 }
 
 bool pro_semaphore_try_acquire(pro_semaphore *semaphore) {
@@ -55,11 +48,11 @@ static void release_permit(void *semaphore) {
 }
 
 static void grant_permits(pro_semaphore *semaphore) {
-    for (pro_op *op; (op = line_first(&semaphore->base)) && pro_semaphore_try_acquire(semaphore);)
-        pro__line_finish(op, pro_result_of_pointer(semaphore, release_permit));
+    for (pro_op *op; (op = first_waiter(&semaphore->base)) && pro_semaphore_try_acquire(semaphore);)
+        pro__wait_finish(op, pro_result_of_pointer(semaphore, release_permit));
 }
 
-static int end_hold(pro_semaphore *semaphore, size_t returned) {
+static int end_permit(pro_semaphore *semaphore, size_t returned) {
     if (!semaphore->held)
         return PRO_EINVAL;
     semaphore->held--;
@@ -70,11 +63,11 @@ static int end_hold(pro_semaphore *semaphore, size_t returned) {
 }
 
 int pro_semaphore_release(pro_semaphore *semaphore) {
-    return end_hold(semaphore, 1);
+    return end_permit(semaphore, 1);
 }
 
 int pro_semaphore_forget(pro_semaphore *semaphore) {
-    return end_hold(semaphore, 0);
+    return end_permit(semaphore, 0);
 }
 
 int pro_semaphore_add(pro_semaphore *semaphore, size_t permits) {
@@ -90,24 +83,18 @@ size_t pro_semaphore_available(const pro_semaphore *semaphore) {
 }
 
 size_t pro_semaphore_waiting(const pro_semaphore *semaphore) {
-    return semaphore->base.line_length;
+    return semaphore->base.waiter_count;
 }
 
 static void acquire_start(pro_op *op) {
-    pro_semaphore *semaphore = pro__line_join(op);
+    pro_semaphore *semaphore = pro__wait_enqueue(op);
     if (semaphore)
         grant_permits(semaphore);
 }
 
-static const pro_class acquire_class = {.name = "acquire",
-                                        .state_size = sizeof(line_place),
-                                        .prepare = pro__line_prepare,
-                                        .start = acquire_start,
-                                        .cancel = pro__line_cancel,
-                                        .dispose = pro__line_dispose};
-
 pro_request pro_semaphore_acquire(pro_semaphore *semaphore) {
-    return (pro_request){.kind = &acquire_class, .args = {{.pointer = semaphore}}};
+    static const pro_class kind = WAIT_CLASS("acquire", acquire_start, pro__wait_cancel);
+    return (pro_request){.kind = &kind, .args = {{.pointer = semaphore}}};
 }
 
 int pro_mutex_create(pro_loop *loop, pro_mutex **mutex) {
@@ -120,7 +107,7 @@ int pro_mutex_create(pro_loop *loop, pro_mutex **mutex) {
 }
 
 void pro_mutex_destroy(pro_mutex *mutex) {
-    destroy((waitable *)mutex);
+    pro__waitable_destroy((waitable *)mutex);
 }
 
 pro_request pro_mutex_lock(pro_mutex *mutex) {
@@ -138,37 +125,30 @@ int pro_mutex_unlock(pro_mutex *mutex) {
 int pro_event_create(pro_loop *loop, pro_event **event) {
     if (!event)
         return PRO_EINVAL;
-    *event = loop ? pro__waitable_create(loop, sizeof **event, sizeof **event) : NULL;
+    *event = loop ? pro__waitable_create(loop, sizeof **event, 0, 0) : NULL;
     if (!*event)
         return loop ? PRO_ENOMEM : PRO_EINVAL;
     return 0;
 }
 
 void pro_event_destroy(pro_event *event) {
-    destroy((waitable *)event);
+    pro__waitable_destroy((waitable *)event);
 }
 
 static void event_start(pro_op *op) {
-    pro_event *event = pro__line_join(op);
+    pro_event *event = pro__wait_enqueue(op);
     if (event && event->set)
-        pro__line_finish(op, (pro_result){0});
+        pro__wait_finish(op, (pro_result){0});
 }
 
-static const pro_class event_class = {.name = "event_wait",
-                                      .state_size = sizeof(line_place),
-                                      .prepare = pro__line_prepare,
-                                      .start = event_start,
-                                      .cancel = pro__line_cancel,
-                                      .dispose = pro__line_dispose};
-
 pro_request pro_event_wait(pro_event *event) {
-    return (pro_request){.kind = &event_class, .args = {{.pointer = event}}};
+    static const pro_class kind = WAIT_CLASS("event_wait", event_start, pro__wait_cancel);
+    return (pro_request){.kind = &kind, .args = {{.pointer = event}}};
 }
 
 void pro_event_set(pro_event *event) {
     event->set = true;
-    for (pro_op *op; (op = line_first(&event->base));)
-        pro__line_finish(op, (pro_result){0});
+    pro__wait_finish_all(&event->base, (pro_result){0});
 }
 
 void pro_event_reset(pro_event *event) {

@@ -1,5 +1,5 @@
 /* What streams, channels, semaphores, events, readers and writers have in common: each belongs to
- * a loop, has a line of waiting ops, and lasts until its owner and the last such op are done. */
+ * a loop, has a queue of waiting ops, and lasts until its owner and the last such op are done. */
 #ifndef PROACTOR_ASYNC_WAITABLE_H
 #define PROACTOR_ASYNC_WAITABLE_H
 
@@ -12,40 +12,49 @@ struct waitable {
     pro_loop *loop;
     size_t size;
     size_t references;
-    list line;
-    size_t line_length;
+    list waiters;
+    size_t waiter_count;
     void (*cleanup)(waitable *object); /* optional; just before it is freed */
     bool closed;
 };
 
 /* The start of the state of an op whose first argument is a waitable. */
-typedef struct line_place {
+typedef struct wait_entry {
     list_link link;
     pro_op *op;
     waitable *object;
-} line_place;
+} wait_entry;
 
-/* An object of `size` bytes, of which the first `zeroed` are, with one reference; or NULL. */
-void *pro__waitable_create(pro_loop *loop, size_t size, size_t zeroed);
+/* A zeroed struct of `size` bytes with one reference, followed by `count` uninitialised items. NULL
+ * if there is no memory. */
+void *pro__waitable_create(pro_loop *loop, size_t size, size_t count, size_t item_size);
 void pro__waitable_release(waitable *object);
 
-/* Sets `closed` and fails the line with PRO_ECLOSED. */
-void pro__waitable_close(waitable *object);
+/* Sets `closed`, fails the waiting ops with PRO_ECLOSED and drops a reference. NULL is ignored. */
+void pro__waitable_destroy(waitable *object);
 
 /* The op that has waited longest, or NULL. */
-static inline pro_op *line_first(const waitable *object) {
-    return object->line.first ? CONTAINER_OF(object->line.first, line_place, link)->op : NULL;
+static inline pro_op *first_waiter(const waitable *object) {
+    return object->waiters.first ? CONTAINER_OF(object->waiters.first, wait_entry, link)->op : NULL;
 }
 
-/* Takes a waiting op out of its line and finishes it. */
-void pro__line_finish(pro_op *op, pro_result result);
+/* Takes one waiting op, or all, out of the queue and finishes it. */
+void pro__wait_finish(pro_op *op, pro_result result);
+void pro__wait_finish_all(waitable *object, pro_result result);
 
-/* Puts the op in line and returns its object, or if that is closed fails it and returns NULL. */
-void *pro__line_join(pro_op *op);
+/* Queues the op and returns its object. If that is closed, it fails the op and returns NULL. */
+void *pro__wait_enqueue(pro_op *op);
 
 /* Class hooks. */
-int pro__line_prepare(pro_op *op);
-void pro__line_cancel(pro_op *op);
-void pro__line_dispose(pro_op *op);
+int pro__wait_prepare(pro_op *op);
+void pro__wait_cancel(pro_op *op);
+void pro__wait_dispose(pro_op *op);
+
+/* The class of such an op. Its start hook begins with pro__wait_enqueue. */
+#define WAIT_CLASS(class_name, start_hook, cancel_hook)                                            \
+    {                                                                                              \
+        .name = (class_name), .state_size = sizeof(wait_entry), .prepare = pro__wait_prepare,      \
+        .start = (start_hook), .cancel = (cancel_hook), .dispose = pro__wait_dispose               \
+    }
 
 #endif

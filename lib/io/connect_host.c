@@ -52,7 +52,7 @@ typedef struct race {
     int failure_rank;
 } race;
 
-/* How much a failure says about the host. The first of the highest rank is reported. */
+/* Ranks failures by how informative they are. The first one of the highest rank is reported. */
 enum {
     RANK_NO_ADDRESS = 1,
     RANK_LOOKUP_FAILED,
@@ -73,7 +73,7 @@ static void note_failure(race *self, pro_result failure, int rank) {
     }
 }
 
-/* Children are in the background: whether the race keeps the loop running is its own op's say. */
+/* Children are background ops, so that only the race's own op can keep the loop running. */
 static void start_child(race *self, pro_op *child, pro_request request, pro_handler *handler) {
     pro_submit(pro_op_loop(self->op), child, pro_background(request), handler, self);
 }
@@ -143,7 +143,7 @@ static void start_attempt(race *self) {
     start_child(self, &next->op, pro_connect_to(address, &self->options.socket), on_attempt);
 }
 
-static bool is_looking(const race *self) {
+static bool is_resolving(const race *self) {
     return pro_in_flight(&self->families[IPV6].lookup) ||
            pro_in_flight(&self->families[IPV4].lookup);
 }
@@ -157,9 +157,9 @@ static void cancel_children(pro_op *op) {
         pro_cancel(&CONTAINER_OF(link, attempt, link)->op);
 }
 
-static void wind_up(race *self) {
+static void finish_when_idle(race *self) {
     cancel_children(self->op);
-    if (is_looking(self) || !list_is_empty(&self->attempts) || pro_in_flight(&self->timer))
+    if (is_resolving(self) || !list_is_empty(&self->attempts) || pro_in_flight(&self->timer))
         return;
     if (self->winner)
         pro_op_finish(self->op, (pro_result){.type = PRO_VALUE_HANDLE, .handle = self->winner});
@@ -173,8 +173,8 @@ static void advance(race *self) {
     bool decided = self->winner || pro_op_cancelled(self->op);
     while (!decided && has_address(self) && self->next_attempt_at <= pro_now())
         start_attempt(self);
-    if (decided || (!has_address(self) && !is_looking(self) && list_is_empty(&self->attempts)))
-        wind_up(self);
+    if (decided || (!has_address(self) && !is_resolving(self) && list_is_empty(&self->attempts)))
+        finish_when_idle(self);
     else if (has_address(self) && pro_in_flight(&self->timer))
         pro_set_deadline(&self->timer, self->next_attempt_at);
     else if (has_address(self))
@@ -204,7 +204,7 @@ static int prepare_race(pro_op *op) {
         memcpy(self->text, text, strlen(text) + 1);
         return 0;
     }
-    /* An address, of whatever family, is a race with one runner. */
+    /* A literal address, of whatever family, needs no lookup and is the only candidate. */
     self->families[0].addresses[0] = name.address;
     self->families[0].count = 1;
     return family_admits(options->family, &name.address) ? 0 : PRO_ENOHOST;

@@ -20,17 +20,17 @@ typedef enum read_kind {
 struct pro_reader {
     waitable base;
     pro_handle *handle;
-    pro_op fill;        /* has a reference while in flight */
-    pro_result stopped; /* why the last fill failed, until a request is told */
-    bool withdrawn;     /* the request that the fill was for has gone */
+    pro_op fill;           /* has a reference while in flight */
+    pro_result fill_error; /* why the last fill failed, until a request is told */
+    bool fill_cancelled;   /* because the request that it was for was cancelled */
     char *buffer;
     size_t capacity;
     size_t start;
     size_t depth;
 };
 
-typedef struct reading {
-    line_place place;
+typedef struct read_state {
+    wait_entry entry;
     read_kind kind;
     char *data;
     size_t size;
@@ -38,18 +38,18 @@ typedef struct reading {
     uint64_t skipped;
     size_t delimiter_size;
     char delimiter[PRO_DELIMITER_MAX];
-} reading;
+} read_state;
 
 static const pro_result need_more = {.error = PRO_EAGAIN};
 static const pro_result too_long = {.error = PRO_ETOOLONG};
 
-/* The end of the unread bytes stays where it is, since a withdrawn fill may yet add to them. */
+/* The end of the unread bytes stays where it is, since a cancelled fill may yet add to them. */
 static void consume(pro_reader *reader, size_t count) {
     reader->depth -= count;
     reader->start += count;
 }
 
-static pro_result hand_over(pro_reader *reader, reading *read, size_t length, size_t consumed) {
+static pro_result copy_out(pro_reader *reader, read_state *read, size_t length, size_t consumed) {
     if (length)
         memcpy(read->data, reader->buffer + reader->start, length);
     consume(reader, consumed);
@@ -57,7 +57,7 @@ static pro_result hand_over(pro_reader *reader, reading *read, size_t length, si
 }
 
 /* Moves `searched` to the delimiter, or as far as is known to be without one. */
-static bool find_delimiter(const pro_reader *reader, reading *read) {
+static bool find_delimiter(const pro_reader *reader, read_state *read) {
     while (read->searched < reader->depth) {
         const char *unread = reader->buffer + reader->start;
         const char *found =
@@ -72,7 +72,7 @@ static bool find_delimiter(const pro_reader *reader, reading *read) {
     return false;
 }
 
-static pro_result take_line(pro_reader *reader, reading *read, bool at_end) {
+static pro_result take_line(pro_reader *reader, read_state *read, bool at_end) {
     bool found = find_delimiter(reader, read);
     size_t length = read->searched;
     /* Before the newline has come, a last CR may yet turn out to be part of it. */
@@ -83,10 +83,10 @@ static pro_result take_line(pro_reader *reader, reading *read, bool at_end) {
     if (!found && !(at_end && length))
         return need_more;
     read->data[length] = '\0';
-    return hand_over(reader, read, length, read->searched + found);
+    return copy_out(reader, read, length, read->searched + found);
 }
 
-static pro_result skip_line(pro_reader *reader, reading *read, bool at_end) {
+static pro_result skip_line(pro_reader *reader, read_state *read, bool at_end) {
     bool found = find_delimiter(reader, read);
     read->skipped += read->searched + found;
     consume(reader, read->searched + found);
@@ -94,8 +94,8 @@ static pro_result skip_line(pro_reader *reader, reading *read, bool at_end) {
     return found || (at_end && read->skipped) ? (pro_result){.bytes = read->skipped} : need_more;
 }
 
-static pro_result attempt(pro_reader *reader, reading *read) {
-    bool at_end = reader->stopped.error == PRO_EOF;
+static pro_result try_read(pro_reader *reader, read_state *read) {
+    bool at_end = reader->fill_error.error == PRO_EOF;
     switch (read->kind) {
     case READ_LINE:
         return take_line(reader, read, at_end);
@@ -106,18 +106,18 @@ static pro_result attempt(pro_reader *reader, reading *read) {
         size_t length = read->searched;
         if (length > read->size)
             return too_long;
-        return found ? hand_over(reader, read, length, length + read->delimiter_size) : need_more;
+        return found ? copy_out(reader, read, length, length + read->delimiter_size) : need_more;
     }
     case READ_SOME:
         if (reader->depth && reader->depth < read->size)
-            return hand_over(reader, read, reader->depth, reader->depth);
+            return copy_out(reader, read, reader->depth, reader->depth);
         break;
     case READ_FILL:
         return reader->depth < read->size ? need_more : (pro_result){.bytes = reader->depth};
     case READ_COUNT:
         break;
     }
-    return reader->depth < read->size ? need_more : hand_over(reader, read, read->size, read->size);
+    return reader->depth < read->size ? need_more : copy_out(reader, read, read->size, read->size);
 }
 
 /* Leaves free room after the unread bytes, of which there are at most `limit` and a delimiter. */
@@ -153,20 +153,20 @@ static int start_fill(pro_reader *reader, size_t limit) {
     return error;
 }
 
-static void serve(pro_reader *reader) {
-    for (pro_op *op; !pro_in_flight(&reader->fill) && (op = line_first(&reader->base));) {
-        reading *read = pro_op_state(op);
-        pro_result result = attempt(reader, read);
+static void advance(pro_reader *reader) {
+    for (pro_op *op; !pro_in_flight(&reader->fill) && (op = first_waiter(&reader->base));) {
+        read_state *read = pro_op_state(op);
+        pro_result result = try_read(reader, read);
         if (result.error == PRO_EAGAIN) {
-            result = reader->stopped;
-            reader->stopped = (pro_result){0};
+            result = reader->fill_error;
+            reader->fill_error = (pro_result){0};
             if (!result.error)
                 result.error = start_fill(reader, read->size);
             if (!result.error)
                 return;
             result.bytes = read->skipped;
         }
-        pro__line_finish(op, result);
+        pro__wait_finish(op, result);
     }
 }
 
@@ -174,18 +174,18 @@ static void on_filled(pro_op *op, pro_result result, void *arg) {
     (void)op;
     pro_reader *reader = arg;
     reader->depth += (size_t)result.bytes;
-    if (result.error && !(reader->withdrawn && result.error == PRO_ECANCELED))
-        reader->stopped = without_value(result);
-    reader->withdrawn = false;
-    serve(reader);
+    if (result.error && !(reader->fill_cancelled && result.error == PRO_ECANCELED))
+        reader->fill_error = without_value(result);
+    reader->fill_cancelled = false;
+    advance(reader);
     pro__waitable_release(&reader->base);
 }
 
 static int read_prepare(pro_op *op) {
-    int error = pro__line_prepare(op);
+    int error = pro__wait_prepare(op);
     if (error)
         return error;
-    reading *read = pro_op_state(op);
+    read_state *read = pro_op_state(op);
     const pro_arg *args = pro_op_request(op)->args;
     read->kind = (read_kind)(args[1].size & UINT8_MAX);
     read->data = args[2].pointer;
@@ -199,28 +199,28 @@ static int read_prepare(pro_op *op) {
 }
 
 static void read_start(pro_op *op) {
-    pro_reader *reader = pro__line_join(op);
+    pro_reader *reader = pro__wait_enqueue(op);
     if (reader)
-        serve(reader);
+        advance(reader);
 }
 
 /* The fill reads into the reader's memory, so the request need not wait for it. */
 static void read_cancel(pro_op *op) {
-    reading *read = pro_op_state(op);
-    pro_reader *reader = (pro_reader *)read->place.object;
-    if (op == line_first(&reader->base)) {
-        reader->withdrawn = true;
+    read_state *read = pro_op_state(op);
+    pro_reader *reader = (pro_reader *)read->entry.object;
+    if (op == first_waiter(&reader->base)) {
+        reader->fill_cancelled = true;
         pro_cancel(&reader->fill);
     }
-    pro__line_finish(op, (pro_result){.error = PRO_ECANCELED, .bytes = read->skipped});
+    pro__wait_finish(op, (pro_result){.error = PRO_ECANCELED, .bytes = read->skipped});
 }
 
 static const pro_class read_class = {.name = "buffered_read",
-                                     .state_size = sizeof(reading),
+                                     .state_size = sizeof(read_state),
                                      .prepare = read_prepare,
                                      .start = read_start,
                                      .cancel = read_cancel,
-                                     .dispose = pro__line_dispose};
+                                     .dispose = pro__wait_dispose};
 
 /* The kind and the delimiter's size share an argument, since a request has only five. */
 static pro_request read_request(pro_reader *reader, read_kind kind, void *data, size_t size,
@@ -267,7 +267,7 @@ const char *pro_reader_peek(const pro_reader *reader) {
 int pro_reader_consume(pro_reader *reader, size_t size) {
     if (!reader || size > reader->depth)
         return PRO_EINVAL;
-    if (line_first(&reader->base))
+    if (first_waiter(&reader->base))
         return PRO_EBUSY;
     consume(reader, size);
     return 0;
@@ -288,7 +288,7 @@ int pro_reader_create(pro_handle *handle, pro_reader **reader) {
         *reader = NULL;
     if (!handle || !reader)
         return PRO_EINVAL;
-    pro_reader *made = pro__waitable_create(pro_handle_loop(handle), sizeof *made, sizeof *made);
+    pro_reader *made = pro__waitable_create(pro_handle_loop(handle), sizeof *made, 0, 0);
     if (!made)
         return PRO_ENOMEM;
     made->base.cleanup = reader_cleanup;
@@ -300,7 +300,6 @@ int pro_reader_create(pro_handle *handle, pro_reader **reader) {
 void pro_reader_destroy(pro_reader *reader) {
     if (!reader)
         return;
-    pro__waitable_close(&reader->base);
     pro_cancel(&reader->fill);
-    pro__waitable_release(&reader->base);
+    pro__waitable_destroy(&reader->base);
 }

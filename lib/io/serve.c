@@ -95,7 +95,7 @@ static void on_connection_ended(pro_op *op, pro_result result, void *arg) {
     finish_if_idle(self);
 }
 
-static void admit(server *self, pro_handle *socket) {
+static void start_connection(server *self, pro_handle *socket) {
     connection *client = pro_loop_allocate(self->loop, sizeof *client);
     if (!client) {
         pro_handle_release(socket);
@@ -139,13 +139,13 @@ static void accept_next(server *self, int last_error) {
                pro__serve_next(self->listener, self->at_limit, last_error), on_accepted, self);
 }
 
-/* After a cancel that was not the server's own, the next accept shows if the listener is closed. */
+/* Closing the listener cancels the accept too. The next accept then fails with PRO_ECLOSED. */
 static void on_accepted(pro_op *op, pro_result result, void *arg) {
     (void)op;
     server *self = arg;
     int error = result.error;
     if (result.type == PRO_VALUE_HANDLE)
-        admit(self, result.handle);
+        start_connection(self, result.handle);
     else if (error == PRO_ENOMEM)
         report(self, result);
     if (pro_op_cancelled(self->op))
@@ -191,8 +191,6 @@ static void cancel(pro_op *op) {
 
 static void dispose(pro_op *op) {
     server *self = pro_op_state(op);
-    if (!self)
-        return;
     pro_handle_release(self->listener);
     pro_context_release(self->context);
 }

@@ -1,4 +1,4 @@
-/* Reading and writing a whole file: open, transfer, close, with one child op in turn. */
+/* Reading and writing a whole file: open, transfer, close, one child op after another. */
 #include <proactor/buffered.h>
 #include <proactor/file.h>
 #include <proactor/io.h>
@@ -12,7 +12,7 @@
 #define FIRST_CAPACITY ((size_t)4096)
 #define NEW_FILE_PERMISSIONS 0666
 
-/* It knows its allocator, so that it can be freed anywhere and after the loop. */
+/* It stores its allocator, so that it can be freed on any thread and after the loop is gone. */
 typedef struct contents {
     pro_allocator allocator;
     size_t capacity; /* not counting the NUL */
@@ -26,7 +26,7 @@ typedef struct transfer {
     pro_file_info info;
     contents *read;
     size_t limit;
-    pro_result outcome; /* its `bytes` counts along */
+    pro_result outcome; /* its `bytes` is the count so far */
     char byte_past_limit;
     bool writes;
     bool started;
@@ -46,163 +46,165 @@ static void contents_free(void *data) {
 }
 
 /* One byte more than is expected, so that the read which finds the end has room. */
-static bool grow(transfer *job) {
-    uint64_t wanted = job->read ? (uint64_t)job->read->capacity * 2 : job->info.size;
+static bool grow(transfer *self) {
+    uint64_t wanted = self->read ? (uint64_t)self->read->capacity * 2 : self->info.size;
     if (wanted < FIRST_CAPACITY)
         wanted = FIRST_CAPACITY;
-    size_t capacity = (wanted < job->limit ? (size_t)wanted : job->limit) + 1;
-    const pro_allocator *allocator = pro_loop_allocator(pro_op_loop(job->op));
+    size_t capacity = (wanted < self->limit ? (size_t)wanted : self->limit) + 1;
+    const pro_allocator *allocator = pro_loop_allocator(pro_op_loop(self->op));
     contents *block = allocator->allocate(allocator->state, sizeof *block + capacity + 1);
     if (!block)
         return false;
     block->allocator = *allocator;
     block->capacity = capacity;
-    if (job->read) {
-        memcpy(block->data, job->read->data, (size_t)job->outcome.bytes);
-        contents_free(job->read->data);
+    if (self->read) {
+        memcpy(block->data, self->read->data, (size_t)self->outcome.bytes);
+        contents_free(self->read->data);
     }
-    job->read = block;
+    self->read = block;
     return true;
 }
 
-static void run(transfer *job, pro_request request, pro_handler *handler) {
-    pro_submit(pro_op_loop(job->op), &job->child, pro_background(request), handler, job);
+static void start_child(transfer *self, pro_request request, pro_handler *handler) {
+    pro_submit(pro_op_loop(self->op), &self->child, pro_background(request), handler, self);
 }
 
 static void on_closed(pro_op *op, pro_result result, void *arg) {
     (void)op;
-    transfer *job = arg;
-    if (job->writes && !job->outcome.error) {
-        job->outcome.error = result.error;
-        job->outcome.native = result.native;
+    transfer *self = arg;
+    if (self->writes && !self->outcome.error) {
+        self->outcome.error = result.error;
+        self->outcome.native = result.native;
     }
-    if (job->read) {
-        ((char *)job->read->data)[job->outcome.bytes] = '\0';
-        job->outcome.type = PRO_VALUE_POINTER;
-        job->outcome.pointer = job->read->data;
-        job->outcome.destroy = contents_free;
+    if (self->read) {
+        ((char *)self->read->data)[self->outcome.bytes] = '\0';
+        self->outcome.type = PRO_VALUE_POINTER;
+        self->outcome.pointer = self->read->data;
+        self->outcome.destroy = contents_free;
     }
-    pro_op_finish(job->op, job->outcome);
+    pro_op_finish(self->op, self->outcome);
 }
 
-static void end(transfer *job, int error, int native) {
-    job->outcome.error = error;
-    job->outcome.native = native;
-    if (job->file)
-        run(job, pro_close(job->file), on_closed);
+static void close_and_finish(transfer *self, int error, int native) {
+    self->outcome.error = error;
+    self->outcome.native = native;
+    if (self->file)
+        start_child(self, pro_close(self->file), on_closed);
     else
-        on_closed(&job->child, (pro_result){0}, job);
+        on_closed(&self->child, (pro_result){0}, self);
 }
 
-static pro_handler on_moved;
+static pro_handler on_transferred;
 
-static void read_on(transfer *job) {
-    size_t have = (size_t)job->outcome.bytes;
-    if (have > job->limit)
-        end(job, PRO_ETOOLONG, 0);
-    else if (pro_op_cancelled(job->op))
-        end(job, PRO_ECANCELED, 0);
-    else if ((!job->read || have == job->read->capacity) && !grow(job))
-        end(job, PRO_ENOMEM, 0);
+static void read_more(transfer *self) {
+    size_t have = (size_t)self->outcome.bytes;
+    if (have > self->limit)
+        close_and_finish(self, PRO_ETOOLONG, 0);
+    else if (pro_op_cancelled(self->op))
+        close_and_finish(self, PRO_ECANCELED, 0);
+    else if ((!self->read || have == self->read->capacity) && !grow(self))
+        close_and_finish(self, PRO_ENOMEM, 0);
     else
-        run(job,
-            pro_read(job->file ? job->file : pro_op_request(job->op)->handle,
-                     (char *)job->read->data + have, job->read->capacity - have),
-            on_moved);
+        start_child(self,
+                    pro_read(self->file ? self->file : pro_op_request(self->op)->handle,
+                             (char *)self->read->data + have, self->read->capacity - have),
+                    on_transferred);
 }
 
-static void on_moved(pro_op *op, pro_result result, void *arg) {
+static void on_transferred(pro_op *op, pro_result result, void *arg) {
     (void)op;
-    transfer *job = arg;
-    job->outcome.bytes += result.bytes;
-    if (job->writes || result.error)
-        end(job, result.error == PRO_EOF ? 0 : result.error, result.native);
+    transfer *self = arg;
+    self->outcome.bytes += result.bytes;
+    if (self->writes || result.error)
+        close_and_finish(self, result.error == PRO_EOF ? 0 : result.error, result.native);
     else
-        read_on(job);
+        read_more(self);
 }
 
 /* The size is a hint, so it takes a byte past the limit to show that a file is too long. */
 static void on_limit_probed(pro_op *op, pro_result result, void *arg) {
     (void)op;
-    transfer *job = arg;
-    job->info.size = 0;
+    transfer *self = arg;
+    self->info.size = 0;
     if (result.bytes)
-        end(job, PRO_ETOOLONG, 0);
+        close_and_finish(self, PRO_ETOOLONG, 0);
     else
-        read_on(job);
+        read_more(self);
 }
 
 static void on_opened(pro_op *op, pro_result result, void *arg) {
     (void)op;
-    transfer *job = arg;
-    const pro_arg *args = pro_op_request(job->op)->args;
-    if (!job->started) {
-        job->open_ended_early = true;
-        job->outcome = result;
+    transfer *self = arg;
+    const pro_arg *args = pro_op_request(self->op)->args;
+    if (!self->started) {
+        self->open_ended_early = true;
+        self->outcome = result;
         return;
     }
-    job->file = result.error ? NULL : result.handle;
-    if (job->info.type != PRO_FILE_REGULAR)
-        job->info.size = 0;
+    self->file = result.error ? NULL : result.handle;
+    if (self->info.type != PRO_FILE_REGULAR)
+        self->info.size = 0;
     if (result.error)
-        end(job, result.error, result.native);
-    else if (job->writes) /* even if cancelled meanwhile: the old contents are gone already */
-        run(job, pro_write(job->file, args[ARG_DATA].constant, (size_t)args[ARG_SIZE].size),
-            on_moved);
-    else if (job->info.type == PRO_FILE_DIRECTORY)
-        end(job, PRO_EISDIR, 0);
-    else if (job->info.size > job->limit)
-        run(job, pro_read_at(job->file, &job->byte_past_limit, 1, job->limit), on_limit_probed);
+        close_and_finish(self, result.error, result.native);
+    else if (self->writes) /* even if cancelled meanwhile: the old contents are gone already */
+        start_child(self,
+                    pro_write(self->file, args[ARG_DATA].constant, (size_t)args[ARG_SIZE].size),
+                    on_transferred);
+    else if (self->info.type == PRO_FILE_DIRECTORY)
+        close_and_finish(self, PRO_EISDIR, 0);
+    else if (self->info.size > self->limit)
+        start_child(self, pro_read_at(self->file, &self->byte_past_limit, 1, self->limit),
+                    on_limit_probed);
     else
-        read_on(job);
+        read_more(self);
     /* A pipe, unlike a file, may never take the data. */
-    if (job->writes && pro_op_cancelled(job->op) && job->info.type != PRO_FILE_REGULAR)
-        pro_cancel(&job->child);
+    if (self->writes && pro_op_cancelled(self->op) && self->info.type != PRO_FILE_REGULAR)
+        pro_cancel(&self->child);
 }
 
 static int transfer_prepare(pro_op *op) {
-    transfer *job = pro_op_state(op);
+    transfer *self = pro_op_state(op);
     uint64_t limit = pro_op_request(op)->args[ARG_SIZE].size;
-    job->op = op;
-    job->limit = limit > SIZE_MAX / 4 ? SIZE_MAX / 4 : (size_t)limit;
+    self->op = op;
+    self->limit = limit > SIZE_MAX / 4 ? SIZE_MAX / 4 : (size_t)limit;
     if (!limit)
-        job->limit = DEFAULT_LIMIT;
+        self->limit = DEFAULT_LIMIT;
     return 0;
 }
 
 static int path_prepare(pro_op *op) {
-    transfer *job = pro_op_state(op);
+    transfer *self = pro_op_state(op);
     const pro_arg *args = pro_op_request(op)->args;
     transfer_prepare(op);
-    job->writes = args[ARG_WRITES].number;
+    self->writes = args[ARG_WRITES].number;
     unsigned flags =
-        job->writes ? PRO_OPEN_WRITE | PRO_OPEN_CREATE | PRO_OPEN_TRUNCATE : PRO_OPEN_READ;
+        self->writes ? PRO_OPEN_WRITE | PRO_OPEN_CREATE | PRO_OPEN_TRUNCATE : PRO_OPEN_READ;
     pro_request open =
-        pro_open_at(NULL, args[ARG_PATH].constant, flags, NEW_FILE_PERMISSIONS, &job->info);
-    return pro_hold(pro_op_loop(op), &job->child, pro_background(open), on_opened, job);
+        pro_open_at(NULL, args[ARG_PATH].constant, flags, NEW_FILE_PERMISSIONS, &self->info);
+    return pro_hold(pro_op_loop(op), &self->child, pro_background(open), on_opened, self);
 }
 
 static void path_start(pro_op *op) {
-    transfer *job = pro_op_state(op);
-    job->started = true;
-    if (job->open_ended_early)
-        pro_op_finish(op, job->outcome);
+    transfer *self = pro_op_state(op);
+    self->started = true;
+    if (self->open_ended_early)
+        pro_op_finish(op, self->outcome);
     else if (!pro_op_cancelled(op))
-        pro_launch(&job->child);
+        pro_launch(&self->child);
 }
 
 static void handle_start(pro_op *op) {
-    read_on(pro_op_state(op));
+    read_more(pro_op_state(op));
 }
 
 static void transfer_cancel(pro_op *op) {
-    transfer *job = pro_op_state(op);
-    pro_cancel_with(&job->child, pro_op_cancelled(op));
+    transfer *self = pro_op_state(op);
+    pro_cancel_with(&self->child, pro_op_cancelled(op));
 }
 
 static void transfer_dispose(pro_op *op) {
-    transfer *job = pro_op_state(op);
-    pro_handle_release(job->file);
+    transfer *self = pro_op_state(op);
+    pro_handle_release(self->file);
 }
 
 static const pro_class path_class = {.name = "whole_file",

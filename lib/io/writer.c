@@ -1,4 +1,4 @@
-/* The coalescing writer. The front of its buffer may be on its way while more is added behind. */
+/* The coalescing writer. The front of its buffer may be in a send while more is added behind. */
 #include <proactor/buffered.h>
 #include <proactor/io.h>
 #include <proactor/time.h>
@@ -16,8 +16,8 @@ struct pro_writer {
     pro_handle *handle;
     pro_op send;
     pro_op next_turn;
-    pro_op *direct;     /* the request whose own data is being sent; it is first in line */
-    pro_result failure; /* sticks */
+    pro_op *direct;     /* the request whose own data is being sent; it is first in the queue */
+    pro_result failure; /* once set, every later request fails with it */
     bool due;           /* the buffer has waited for a turn */
     size_t capacity;
     size_t depth;
@@ -30,7 +30,7 @@ enum {
     ARG_FLUSHES
 };
 
-static void serve(pro_writer *writer);
+static void advance(pro_writer *writer);
 
 static void submit(pro_writer *writer, pro_op *op, pro_request request, pro_handler *handler) {
     int error = pro_submit(writer->base.loop, op, request, handler, writer);
@@ -50,13 +50,13 @@ static void on_sent(pro_op *op, pro_result result, void *arg) {
             writer->failure = (pro_result){.error = result.error, .native = result.native};
         else if (result.error && result.bytes)
             writer->failure.error = PRO_EABORTED;
-        pro__line_finish(direct, result);
+        pro__wait_finish(direct, result);
     } else {
         writer->depth -= (size_t)result.bytes;
         memmove(writer->buffer, writer->buffer + result.bytes, writer->depth);
         writer->failure = (pro_result){.error = result.error, .native = result.native};
     }
-    serve(writer);
+    advance(writer);
     pro__waitable_release(&writer->base);
 }
 
@@ -65,7 +65,7 @@ static void on_next_turn(pro_op *op, pro_result result, void *arg) {
     (void)result; /* if the loop is closing, the send will say so */
     pro_writer *writer = arg;
     writer->due = writer->depth > 0;
-    serve(writer);
+    advance(writer);
     pro__waitable_release(&writer->base);
 }
 
@@ -78,51 +78,50 @@ static bool append(pro_writer *writer, const void *data, size_t size) {
     return true;
 }
 
-/* Finishes the requests that can be, in order. */
-static void admit(pro_writer *writer) {
-    for (pro_op *op; !writer->direct && (op = line_first(&writer->base));) {
+/* Finishes waiting requests in order, up to the first that must wait for a send. */
+static void finish_waiters(pro_writer *writer) {
+    for (pro_op *op; !writer->direct && (op = first_waiter(&writer->base));) {
         const pro_arg *args = pro_op_request(op)->args;
         size_t size = (size_t)args[ARG_SIZE].size;
         if (writer->failure.error)
-            pro__line_finish(op, writer->failure);
+            pro__wait_finish(op, writer->failure);
         else if (args[ARG_FLUSHES].number ? !writer->depth
                                           : append(writer, args[ARG_DATA].constant, size))
-            pro__line_finish(op, (pro_result){.bytes = size});
+            pro__wait_finish(op, (pro_result){.bytes = size});
         else
             return;
     }
 }
 
-static void serve(pro_writer *writer) {
-    admit(writer);
-    pro_op *blocked = line_first(&writer->base);
+/* Sends the buffer or, if that is empty, the data of a request that is too large for it. */
+static void start_send(pro_writer *writer, pro_op *blocked) {
+    const pro_arg *args = writer->depth ? NULL : pro_op_request(blocked)->args;
+    const void *data = args ? args[ARG_DATA].constant : writer->buffer;
+    size_t size = args ? (size_t)args[ARG_SIZE].size : writer->depth;
+    writer->due = false;
+    submit(writer, &writer->send, pro_write(writer->handle, data, size), on_sent);
+    writer->direct = args && !writer->failure.error ? blocked : NULL;
+}
+
+static void advance(pro_writer *writer) {
+    finish_waiters(writer);
+    pro_op *blocked = first_waiter(&writer->base);
     if (writer->failure.error || writer->direct)
         return;
     if (writer->depth && !blocked && !writer->due) {
         if (!pro_in_flight(&writer->next_turn))
             submit(writer, &writer->next_turn, pro_sleep(0), on_next_turn);
-    } else if (pro_in_flight(&writer->send)) {
-        return;
-    } else if (writer->depth) {
-        writer->due = false;
-        submit(writer, &writer->send, pro_write(writer->handle, writer->buffer, writer->depth),
-               on_sent);
-    } else if (blocked) {
-        const pro_arg *args = pro_op_request(blocked)->args;
-        writer->due = false;
-        submit(writer, &writer->send,
-               pro_write(writer->handle, args[ARG_DATA].constant, (size_t)args[ARG_SIZE].size),
-               on_sent);
-        writer->direct = writer->failure.error ? NULL : blocked;
+    } else if (!pro_in_flight(&writer->send) && (writer->depth || blocked)) {
+        start_send(writer, blocked);
     }
     if (writer->failure.error)
-        admit(writer);
+        finish_waiters(writer);
 }
 
 static void write_start(pro_op *op) {
-    pro_writer *writer = pro__line_join(op);
+    pro_writer *writer = pro__wait_enqueue(op);
     if (writer)
-        serve(writer);
+        advance(writer);
 }
 
 static void write_cancel(pro_op *op) {
@@ -131,16 +130,11 @@ static void write_cancel(pro_op *op) {
         pro_cancel_with(&writer->send, pro_op_cancelled(op));
         return;
     }
-    pro__line_cancel(op);
-    serve(writer);
+    pro__wait_cancel(op);
+    advance(writer);
 }
 
-static const pro_class write_class = {.name = "buffered_write",
-                                      .state_size = sizeof(line_place),
-                                      .prepare = pro__line_prepare,
-                                      .start = write_start,
-                                      .cancel = write_cancel,
-                                      .dispose = pro__line_dispose};
+static const pro_class write_class = WAIT_CLASS("buffered_write", write_start, write_cancel);
 
 pro_request pro_writer_write(pro_writer *writer, const void *data, size_t size) {
     if (size && !data)
@@ -163,9 +157,9 @@ int pro_writer_try_write(pro_writer *writer, const void *data, size_t size) {
         return PRO_ECLOSED;
     if (writer->failure.error)
         return writer->failure.error;
-    if (line_first(&writer->base) || !append(writer, data, size))
+    if (first_waiter(&writer->base) || !append(writer, data, size))
         return PRO_EFULL;
-    serve(writer);
+    advance(writer);
     return 0;
 }
 
@@ -184,10 +178,7 @@ int pro_writer_create(pro_handle *handle, size_t capacity, pro_writer **writer) 
         return PRO_EINVAL;
     if (!capacity)
         capacity = DEFAULT_CAPACITY;
-    if (capacity > SIZE_MAX - sizeof(pro_writer))
-        return PRO_ENOMEM;
-    pro_writer *made =
-        pro__waitable_create(pro_handle_loop(handle), sizeof *made + capacity, sizeof *made);
+    pro_writer *made = pro__waitable_create(pro_handle_loop(handle), sizeof *made, capacity, 1);
     if (!made)
         return PRO_ENOMEM;
     made->base.cleanup = writer_cleanup;
@@ -201,12 +192,12 @@ void pro_writer_destroy(pro_writer *writer) {
     if (!writer)
         return;
     writer->base.closed = true;
-    LIST_FOR_EACH (link, &writer->base.line) {
-        pro_op *op = CONTAINER_OF(link, line_place, link)->op;
+    LIST_FOR_EACH (link, &writer->base.waiters) {
+        pro_op *op = CONTAINER_OF(link, wait_entry, link)->op;
         if (op == writer->direct) /* the kernel may still be reading its data */
             pro_cancel_with(op, PRO_ECLOSED);
         else
-            pro__line_finish(op, (pro_result){.error = PRO_ECLOSED});
+            pro__wait_finish(op, (pro_result){.error = PRO_ECLOSED});
     }
     pro__waitable_release(&writer->base);
 }

@@ -1,6 +1,6 @@
 /* From options to an SSL_CTX, and the choices that a server makes for each client. */
 #include "config.h"
-#include "wire.h"
+#include "transport.h"
 
 #include <openssl/err.h>
 #include <openssl/x509v3.h>
@@ -127,10 +127,10 @@ static bool require_version(SSL_CTX *context, int version) {
 }
 
 static int set_up(pro_tls_config *config, const pro_tls_options *options, pro_reason *why) {
-    config->wire_method = pro__wire_method_create();
+    config->bio_method = pro__transport_method_create();
     config->context = SSL_CTX_new(config->is_server ? TLS_server_method() : TLS_client_method());
     SSL_CTX *context = config->context;
-    if (!config->wire_method || !context ||
+    if (!config->bio_method || !context ||
         !require_version(context, options->require_tls13 ? TLS1_3_VERSION : TLS1_2_VERSION))
         return pro__tls_explain(why, PRO_ETLS, "cannot set up TLS: %s", pro__tls_openssl_reason());
     SSL_CTX_set_options(context, SSL_OP_NO_RENEGOTIATION);
@@ -213,7 +213,7 @@ void pro_tls_config_release(pro_tls_config *config) {
     if (!config || atomic_fetch_sub(&config->references, 1) > 1)
         return;
     SSL_CTX_free(config->context);
-    BIO_meth_free(config->wire_method);
+    BIO_meth_free(config->bio_method);
     for (size_t i = 0; i < config->identity_count; i++)
         pro__tls_free_identity(&config->identities[i]);
     free(config);

@@ -23,11 +23,11 @@ typedef struct tls_identity {
 struct pro_tls_config {
     atomic_size_t references;
     SSL_CTX *context;
-    BIO_METHOD *wire_method;
+    BIO_METHOD *bio_method;
     bool is_server;
     bool verifies;
     unsigned protocols_size;
-    unsigned char protocols[PROTOCOL_LIST_MAX]; /* as on the wire: a length before each name */
+    unsigned char protocols[PROTOCOL_LIST_MAX]; /* as in ALPN: a length before each name */
     size_t identity_count;
     tls_identity identities[];
 };

@@ -16,16 +16,6 @@ static session *session_of(const pro_handle *handle) {
     return pro_layer_state(handle, &pro__tls_layer);
 }
 
-void pro__tls_session_free(void *state) {
-    session *self = state;
-    SSL_free(self->ssl);
-    OPENSSL_free(self->protocol);
-    OPENSSL_free(self->peer);
-    pro_tls_config_release(self->config);
-    pro__wire_destroy(&self->wire);
-    pro_loop_free(self->wire.loop, self, sizeof *self);
-}
-
 static const char host_characters[] =
     "abcdefghijklmnopqrstuvwxyzABCDEFGHIJKLMNOPQRSTUVWXYZ0123456789-_.:";
 
@@ -61,10 +51,10 @@ static int expect_host(SSL *ssl, const char *host) {
 
 static int create_ssl(session *self, const char *host) {
     self->ssl = SSL_new(self->config->context);
-    BIO *bio = self->ssl ? BIO_new(self->config->wire_method) : NULL;
+    BIO *bio = self->ssl ? BIO_new(self->config->bio_method) : NULL;
     if (!bio)
         return PRO_ENOMEM;
-    BIO_set_data(bio, &self->wire);
+    BIO_set_data(bio, &self->transport);
     BIO_set_init(bio, 1);
     SSL_set_bio(self->ssl, bio, bio); /* which takes the one reference */
     if (self->config->is_server)
@@ -86,9 +76,9 @@ int pro_tls_wrap(pro_tls_config *config, pro_handle *transport, const char *host
     if (!self)
         return PRO_ENOMEM;
     atomic_fetch_add(&config->references, 1);
-    *self =
-        (session){.config = config,
-                  .wire = {.loop = loop, .transport = transport, .changed = pro__tls_wire_changed}};
+    *self = (session){
+        .config = config,
+        .transport = {.loop = loop, .handle = transport, .changed = pro__tls_transport_changed}};
 
     int error = create_ssl(self, host);
     if (!error)

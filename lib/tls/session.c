@@ -1,4 +1,4 @@
-/* The layer's functions: OpenSSL between the program's plaintext and the wire. */
+/* The layer's functions: OpenSSL between the program's plaintext and the transport. */
 #include "session.h"
 
 #include <proactor/extend.h>
@@ -16,11 +16,7 @@ enum {
 /* How long a close reads on, once all has been sent. */
 #define LINGER PRO_SECOND
 
-static pro_result error_result(int error) {
-    return (pro_result){.error = error};
-}
-
-static pro_result end_result(wire_end end) {
+static pro_result end_result(end_reason end) {
     return (pro_result){.error = end.error, .native = end.native};
 }
 
@@ -33,15 +29,15 @@ static void forget_errors(void) {
         ERR_clear_error();
 }
 
-static pro_result fail(session *self, wire_end failure, const char *text) {
+static pro_result fail(session *self, end_reason failure, const char *text) {
     self->phase = SESSION_FAILED;
     self->failure = failure;
     self->failure_text = text;
     return end_result(failure);
 }
 
-static pro_result fail_as_openssl_says(session *self) {
-    wire_end failure = {.error = PRO_ETLS};
+static pro_result fail_from_openssl(session *self) {
+    end_reason failure = {.error = PRO_ETLS};
     const char *text = pro__tls_openssl_reason();
     long verdict = SSL_get_verify_result(self->ssl);
     unsigned long error = ERR_peek_error();
@@ -52,7 +48,7 @@ static pro_result fail_as_openssl_says(session *self) {
     } else if (ERR_GET_LIB(error) == ERR_LIB_SSL &&
                reason == SSL_R_PEER_DID_NOT_RETURN_A_CERTIFICATE) {
         failure.error = PRO_ECERTIFICATE;
-    } else if (self->wire.refused_output || reason == ERR_R_MALLOC_FAILURE) {
+    } else if (self->transport.refused_output || reason == ERR_R_MALLOC_FAILURE) {
         failure.error = PRO_ENOMEM;
         text = NULL;
     }
@@ -61,24 +57,25 @@ static pro_result fail_as_openssl_says(session *self) {
 }
 
 static pro_result await_input(session *self) {
-    wire_end end = self->wire.input_end;
+    end_reason end = self->transport.input_end;
     if (end.error)
-        return end.error == PRO_EOF ? error_result(PRO_ETRUNCATED) : end_result(end);
-    pro__wire_receive(&self->wire);
-    return error_result(PRO_EAGAIN);
+        return end.error == PRO_EOF ? pro_result_of_error(PRO_ETRUNCATED) : end_result(end);
+    pro__transport_receive(&self->transport);
+    return pro_result_of_error(PRO_EAGAIN);
 }
 
 /* What it means that a call on the SSL gave `returned` instead of success. Once the peer has shut
  * down, OpenSSL would report a failure of the BIO as that. */
-static pro_result interpret(session *self, int returned) {
-    switch (self->wire.refused_output ? SSL_ERROR_SYSCALL : SSL_get_error(self->ssl, returned)) {
+static pro_result result_of_failure(session *self, int returned) {
+    switch (self->transport.refused_output ? SSL_ERROR_SYSCALL
+                                           : SSL_get_error(self->ssl, returned)) {
     case SSL_ERROR_WANT_READ:
         return await_input(self);
     case SSL_ERROR_ZERO_RETURN:
-        self->heard_goodbye = true;
-        return error_result(PRO_EOF);
+        self->received_close_notify = true;
+        return pro_result_of_error(PRO_EOF);
     default:
-        return fail_as_openssl_says(self);
+        return fail_from_openssl(self);
     }
 }
 
@@ -87,23 +84,23 @@ static pro_result interpret(session *self, int returned) {
 static pro_result exchange_handshake_messages(session *self) {
     forget_errors();
     int returned = SSL_do_handshake(self->ssl);
-    return returned == 1 ? (pro_result){0} : interpret(self, returned);
+    return returned == 1 ? (pro_result){0} : result_of_failure(self, returned);
 }
 
 static void continue_handshake(session *self) {
-    /* OpenSSL would allocate its buffers even for a peer that has left without a word. */
-    bool deserted = self->wire.input_end.error && !self->wire.input_size;
-    pro_result result = deserted ? await_input(self) : exchange_handshake_messages(self);
+    /* OpenSSL would allocate its buffers even for a peer that closed without sending anything. */
+    bool peer_gone = self->transport.input_end.error && !self->transport.input_size;
+    pro_result result = peer_gone ? await_input(self) : exchange_handshake_messages(self);
     /* OpenSSL verifies nothing under an anonymous cipher, which the system's settings may allow. */
     if (!result.error && self->config->verifies && !SSL_get0_peer_certificate(self->ssl))
-        fail(self, (wire_end){.error = PRO_ECERTIFICATE}, "the peer showed no certificate");
+        fail(self, (end_reason){.error = PRO_ECERTIFICATE}, "the peer showed no certificate");
     else if (!result.error)
         self->phase = SESSION_OPEN;
     else if (result.error == PRO_EOF)
-        fail(self, (wire_end){.error = PRO_ETLS}, "the peer gave up during the handshake");
+        fail(self, (end_reason){.error = PRO_ETLS}, "the peer gave up during the handshake");
     else if (result.error != PRO_EAGAIN && self->phase != SESSION_FAILED)
-        fail(self, (wire_end){result.error, result.native}, NULL);
-    pro__wire_send(&self->wire);
+        fail(self, (end_reason){result.error, result.native}, NULL);
+    pro__transport_send(&self->transport);
 }
 
 /* The handshake runs only in handlers, since a request may come from a fiber with a small stack.
@@ -112,22 +109,23 @@ static pro_result check_open(session *self) {
     if (self->phase == SESSION_NEW) {
         self->phase = SESSION_HANDSHAKING;
         if (self->config->is_server)
-            pro__wire_receive(&self->wire);
+            pro__transport_receive(&self->transport);
         else
-            pro__wire_nudge(&self->wire);
+            pro__transport_notify_soon(&self->transport);
     }
-    return self->phase == SESSION_HANDSHAKING ? error_result(PRO_EAGAIN)
+    return self->phase == SESSION_HANDSHAKING ? pro_result_of_error(PRO_EAGAIN)
                                               : end_result(self->failure);
 }
 
 /* A last flight that could not be sent is left for a write to report: there may be data to read. */
 pro_result pro__tls_handshake_outcome(session *self) {
     pro_result result = check_open(self);
-    return !result.error && wire_is_sending(&self->wire) ? error_result(PRO_EAGAIN) : result;
+    return !result.error && transport_is_sending(&self->transport) ? pro_result_of_error(PRO_EAGAIN)
+                                                                   : result;
 }
 
-void pro__tls_wire_changed(wire *changed) {
-    session *self = (session *)(void *)((char *)changed - offsetof(session, wire));
+void pro__tls_transport_changed(tls_transport *changed) {
+    session *self = (session *)(void *)((char *)changed - offsetof(session, transport));
     if (self->phase == SESSION_HANDSHAKING && !self->closing)
         continue_handshake(self);
     if (self->handshake_waiter) {
@@ -143,7 +141,7 @@ void pro__tls_wire_changed(wire *changed) {
 /* Reading */
 
 static bool has_input(const session *self) {
-    return self->wire.input_size || SSL_has_pending(self->ssl);
+    return self->transport.input_size || SSL_has_pending(self->ssl);
 }
 
 /* Stops without an error when the pieces are full or the input is used up. */
@@ -154,7 +152,7 @@ static pro_result decrypt_pieces(session *self, const pro_iovec *pieces, size_t 
         int returned =
             SSL_read_ex(self->ssl, (char *)pieces->data + filled, pieces->size - filled, &size);
         if (!returned)
-            return interpret(self, returned);
+            return result_of_failure(self, returned);
         *total += size;
         filled += size;
         if (!has_input(self))
@@ -173,16 +171,16 @@ static pro_result read_plaintext(void *state, const pro_iovec *pieces, size_t co
     pro_result result = check_open(self);
     if (result.error)
         return result;
-    if (self->heard_goodbye)
-        return error_result(PRO_EOF);
+    if (self->received_close_notify)
+        return pro_result_of_error(PRO_EOF);
     /* The first read goes to OpenSSL regardless, which then frees the handshake's buffer. */
     if (self->has_read && !has_input(self))
         return await_input(self);
     self->has_read = true;
     uint64_t total = 0;
     result = decrypt_pieces(self, pieces, count, &total);
-    if (self->wire.queued.size)
-        pro__wire_send(&self->wire);                      /* an alert */
+    if (self->transport.queued.size)
+        pro__transport_send(&self->transport);            /* an alert */
     return total ? (pro_result){.bytes = total} : result; /* the next read meets any error again */
 }
 
@@ -222,21 +220,21 @@ static pro_result encrypt_pieces(session *self, const pro_iovec *pieces, size_t 
             scratch ? gather(&from, wanted, scratch) : (const char *)pieces->data + done;
         int returned = SSL_write_ex(self->ssl, data, wanted, &size);
         if (!returned)
-            return interpret(self, returned);
+            return result_of_failure(self, returned);
     }
     return (pro_result){.bytes = total};
 }
 
 static pro_result check_sent(const session *self) {
-    return wire_is_sending(&self->wire) ? error_result(PRO_EAGAIN)
-                                        : end_result(self->wire.output_end);
+    return transport_is_sending(&self->transport) ? pro_result_of_error(PRO_EAGAIN)
+                                                  : end_result(self->transport.output_end);
 }
 
 static pro_result write_plaintext(void *state, const pro_iovec *pieces, size_t count) {
     session *self = state;
     pro_result result = check_open(self);
     if (!result.error)
-        result = self->said_goodbye ? error_result(PRO_EPIPE) : check_sent(self);
+        result = self->sent_close_notify ? pro_result_of_error(PRO_EPIPE) : check_sent(self);
     if (result.error)
         return result;
 
@@ -244,15 +242,16 @@ static pro_result write_plaintext(void *state, const pro_iovec *pieces, size_t c
     for (size_t i = 0; i < count && total < BATCH_SIZE; i++)
         total += pieces[i].size < BATCH_SIZE - total ? pieces[i].size : BATCH_SIZE - total;
     /* Memory comes first, because a failure inside OpenSSL would end the connection. */
-    pro_loop *loop = self->wire.loop;
+    pro_loop *loop = self->transport.loop;
     char *scratch = count > 1 ? pro_loop_allocate(loop, RECORD_SIZE) : NULL;
     if ((count > 1 && !scratch) ||
-        !pro__wire_reserve(&self->wire, total + (total / RECORD_SIZE + 1) * RECORD_OVERHEAD))
-        result = error_result(PRO_ENOMEM);
+        !pro__transport_reserve(&self->transport,
+                                total + (total / RECORD_SIZE + 1) * RECORD_OVERHEAD))
+        result = pro_result_of_error(PRO_ENOMEM);
     else
         result = encrypt_pieces(self, pieces, total, scratch);
     pro_loop_free(loop, scratch, RECORD_SIZE);
-    pro__wire_send(&self->wire);
+    pro__transport_send(&self->transport);
     if (!result.error)
         self->has_written = self->write_unconfirmed = true;
     return result;
@@ -268,28 +267,29 @@ static pro_result flush(void *state) {
 
 /* Ending */
 
-static pro_result say_goodbye(session *self) {
-    /* SSL_shutdown fails for good while a ticket or key update has arrived only in part. */
+static pro_result send_close_notify(session *self) {
+    /* SSL_shutdown fails for good while a ticket or key update has arrived only in close_session.
+     */
     pro_result result =
         SSL_in_init(self->ssl) ? exchange_handshake_messages(self) : (pro_result){0};
     if (result.error)
         return result;
-    if (!pro__wire_reserve(&self->wire, RECORD_OVERHEAD))
-        return error_result(PRO_ENOMEM);
+    if (!pro__transport_reserve(&self->transport, RECORD_OVERHEAD))
+        return pro_result_of_error(PRO_ENOMEM);
     forget_errors();
     int returned = SSL_shutdown(self->ssl);
     if (returned < 0)
-        return interpret(self, returned);
-    self->said_goodbye = self->wire.wants_shutdown = true;
+        return result_of_failure(self, returned);
+    self->sent_close_notify = self->transport.wants_shutdown = true;
     return result;
 }
 
 static pro_result shut_down(void *state) {
     session *self = state;
     pro_result result = check_open(self);
-    if (!result.error && !self->said_goodbye) {
-        result = say_goodbye(self);
-        pro__wire_send(&self->wire);
+    if (!result.error && !self->sent_close_notify) {
+        result = send_close_notify(self);
+        pro__transport_send(&self->transport);
     }
     return result.error ? result : flush(self);
 }
@@ -297,20 +297,20 @@ static pro_result shut_down(void *state) {
 /* Closing a TCP socket with unread input resets it, which drops what the kernel has yet to send.
  * With TLS the program cannot prevent that, for the peer's tickets and shutdown are input too. */
 static pro_result linger(session *self) {
-    wire *connection = &self->wire;
-    if (!self->has_written || self->heard_goodbye || connection->input_end.error)
+    tls_transport *connection = &self->transport;
+    if (!self->has_written || self->received_close_notify || connection->input_end.error)
         return (pro_result){0};
     if (!self->linger_until)
         self->linger_until = pro_now() + LINGER;
     else if (pro_now() >= self->linger_until)
         return (pro_result){0};
-    pro__wire_drop_input(connection);
-    pro__wire_receive(connection);
+    pro__transport_drop_input(connection);
+    pro__transport_receive(connection);
     pro_set_deadline(&connection->receive, self->linger_until);
-    return error_result(PRO_EAGAIN);
+    return pro_result_of_error(PRO_EAGAIN);
 }
 
-static pro_result part(void *state) {
+static pro_result close_session(void *state) {
     session *self = state;
     self->closing = true;
     /* After a write that was cut off, the peer must not think that it has everything. */
@@ -322,9 +322,19 @@ static pro_result part(void *state) {
     return result.error ? result : linger(self);
 }
 
+void pro__tls_session_free(void *state) {
+    session *self = state;
+    SSL_free(self->ssl);
+    OPENSSL_free(self->protocol);
+    OPENSSL_free(self->peer);
+    pro_tls_config_release(self->config);
+    pro__transport_destroy(&self->transport);
+    pro_loop_free(self->transport.loop, self, sizeof *self);
+}
+
 const pro_layer pro__tls_layer = {.read = read_plaintext,
                                   .write = write_plaintext,
                                   .flush = flush,
                                   .shutdown = shut_down,
-                                  .close = part,
+                                  .close = close_session,
                                   .destroy = pro__tls_session_free};

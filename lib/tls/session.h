@@ -3,7 +3,7 @@
 #define PROACTOR_TLS_SESSION_H
 
 #include "config.h"
-#include "wire.h"
+#include "transport.h"
 
 #include <proactor/layer.h>
 
@@ -21,28 +21,28 @@ typedef struct session {
     session_phase phase;
     bool has_read;
     bool has_written;
-    bool write_unconfirmed; /* the program has not seen its latest write through */
-    bool said_goodbye;
-    bool heard_goodbye;
+    bool write_unconfirmed; /* the latest write has not been reported as sent */
+    bool sent_close_notify;
+    bool received_close_notify;
     bool closing;
     pro_time linger_until; /* 0 until a close begins to wait for the peer */
-    wire_end failure;
+    end_reason failure;
     const char *failure_text;
     pro_op *handshake_waiter;
     char *protocol; /* these two are made when first asked for */
     char *peer;
-    wire wire;
+    tls_transport transport;
 } session;
 
 extern const pro_layer pro__tls_layer;
 
-/* The `changed` of a session's wire. */
-void pro__tls_wire_changed(wire *changed);
+/* The `changed` of a session's transport. */
+void pro__tls_transport_changed(tls_transport *changed);
 
 /* A request's wait for the handshake and its last flight. PRO_EAGAIN until they are through. */
 pro_result pro__tls_handshake_outcome(session *self);
 
-/* handle.c. The layer's `destroy`. */
+/* The layer's `destroy`. */
 void pro__tls_session_free(void *state);
 
 #endif

@@ -8,10 +8,11 @@ enum {
     DEADLOCK_SEARCH_STEPS = 64
 };
 
-/* Whether `self` must end before `fiber`, or the scope with `tie`, can. One of them is NULL. */
-static bool holds_up(const pro_fiber *self, const pro_fiber *fiber, const fiber_tie *tie) {
+/* Whether `self` must end before `fiber`, or the scope `child`, can. One of them is NULL. */
+static bool must_end_before(const pro_fiber *self, const pro_fiber *fiber,
+                            const fiber_child *child) {
     for (int step = 0; self && step < DEADLOCK_SEARCH_STEPS; step++, self = self->parent)
-        if (self == fiber || (tie && self->through == tie))
+        if (self == fiber || (child && self->membership == child))
             return true;
     return false;
 }
@@ -25,13 +26,13 @@ static pro_fiber *joined_by(pro_fiber *fiber) {
 
 static bool join_would_deadlock(const pro_fiber *self, pro_fiber *target) {
     for (int step = 0; target && step < DEADLOCK_SEARCH_STEPS; step++, target = joined_by(target))
-        if (holds_up(self, target, NULL))
+        if (must_end_before(self, target, NULL))
             return true;
     return false;
 }
 
-/* Refuses a wait that cannot work, and notes who waits for whom. */
-static int admit(pro_fiber *self, pro_request *request) {
+/* Refuses a wait that could never end, and makes `self` the parent of a fiber that it awaits. */
+static int check_wait(pro_fiber *self, pro_request *request) {
     if (!self)
         return PRO_ENOFIBER;
     void *target = request->args[JOIN_TARGET].pointer;
@@ -39,7 +40,7 @@ static int admit(pro_fiber *self, pro_request *request) {
         if (join_would_deadlock(self, target))
             return PRO_EDEADLOCK;
     } else if (request->kind == &pro__scope_join_class) {
-        if (holds_up(self, NULL, target))
+        if (must_end_before(self, NULL, target))
             return PRO_EDEADLOCK;
     } else if (pro_request_repeats(*request)) {
         return PRO_EINVAL;
@@ -68,7 +69,7 @@ void pro__fiber_on_awaited(pro_op *awaited, pro_result result, void *fiber) {
 
 /* Starts a wait that needs checks, is cancelled from the start, or can ask for the deadline. */
 __attribute__((noinline)) static int start_unusual(pro_fiber *self, pro_request *request) {
-    int error = admit(self, request);
+    int error = check_wait(self, request);
     if (error) {
         pro_request_discard(*request);
         return error;

@@ -43,11 +43,11 @@ int pro_coroutine_create(pro_loop *loop, pro_coroutine_fn *function, void *arg, 
         *coroutine = NULL;
     if (!coroutine || !function)
         return PRO_EINVAL;
-    fiber_home *home = loop ? pro__fiber_home(loop) : NULL;
-    if (loop && !home)
+    loop_fibers *shared = loop ? pro__loop_fibers(loop) : NULL;
+    if (loop && !shared)
         return PRO_ENOMEM;
     stack *memory = NULL;
-    int error = pro__stack_take(home ? &home->stacks : NULL, loop, stack_size, &memory);
+    int error = pro__stack_take(shared ? &shared->stacks : NULL, loop, stack_size, &memory);
     if (error)
         return error;
     pro_coroutine *created = stack_record(memory, sizeof *created);

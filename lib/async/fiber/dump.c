@@ -43,7 +43,7 @@ static void visit_if_fiber(pro_op *op, void *arg) {
     pro_fiber_info info = {.name = fiber->name,
                            .state = state_of(fiber),
                            .parent = fiber->parent ? fiber->parent->name : NULL,
-                           .function = fiber->shown_as,
+                           .function = fiber->user_function,
                            .age = pro_op_describe(op).age,
                            .awaited = pro_in_flight(&fiber->wait) ? &fiber->wait : NULL,
                            .cancelled = fiber->cancelled};

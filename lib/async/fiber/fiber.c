@@ -3,17 +3,20 @@
 #include "inspect/text.h"
 #include "os/fiber/stack.h"
 
+#include <proactor/future.h>
+
 #include <string.h>
 
 FAST_THREAD_LOCAL pro_fiber *pro__current_fiber;
 
-static void destroy_home(pro_loop *loop, void *state) {
+static void destroy_loop_fibers(pro_loop *loop, void *state) {
     (void)loop;
-    pro__stack_pool_destroy(&((fiber_home *)state)->stacks);
+    pro__stack_cache_destroy(&((loop_fibers *)state)->stacks);
 }
 
-fiber_home *pro__fiber_home(pro_loop *loop) {
-    static const pro_extension extension = {.size = sizeof(fiber_home), .destroy = destroy_home};
+loop_fibers *pro__loop_fibers(pro_loop *loop) {
+    static const pro_extension extension = {.size = sizeof(loop_fibers),
+                                            .destroy = destroy_loop_fibers};
     return pro_loop_extension(loop, &extension);
 }
 
@@ -21,13 +24,37 @@ void pro__fiber_copy_name(char name[FIBER_NAME_SIZE], const pro_fiber_options *o
     pro__text_copy(name, FIBER_NAME_SIZE, options && options->name ? options->name : "fiber");
 }
 
+static fiber_child *child_of(list_link *link) {
+    return CONTAINER_OF(link, fiber_child, link);
+}
+
+/* It searches from the end, so that the older children cost nothing. */
+static list_link *first_shielded(const list *children) {
+    list_link *found = NULL;
+    list_link *link = children->first ? children->first->previous : NULL;
+    for (; found != children->first && child_of(link)->shielded; link = link->previous)
+        found = link;
+    return found;
+}
+
+void pro__fiber_drop_shields(pro_fiber *self) {
+    self->shields = 0;
+    for (list_link *link = first_shielded(&self->children); link; link = link->next) {
+        fiber_child *child = child_of(link);
+        child->shielded = false;
+        pro__deadline_set_parent(&child->deadline, self->deadline);
+        if (self->cancelled)
+            child->cancel(child, self->cancelled);
+    }
+}
+
 static void wait_for_children(pro_fiber *self, int error) {
     pro__fiber_drop_shields(self);
-    LIST_FOR_EACH (link, &self->ties) {
-        fiber_tie *tie = CONTAINER_OF(link, fiber_tie, link);
-        tie->parent_returned(tie, error);
+    LIST_FOR_EACH (link, &self->children) {
+        fiber_child *child = CONTAINER_OF(link, fiber_child, link);
+        child->parent_returned(child, error);
     }
-    if (list_is_empty(&self->ties))
+    if (list_is_empty(&self->children))
         return;
     self->state = FIBER_DRAINING;
     self->wake_context = pro_context_retain(pro_context_current(self->loop));
@@ -40,9 +67,9 @@ static int fiber_main(continuation *started) {
     do { /* a destructor may make children too */
         wait_for_children(self, result.error);
         pro__fiber_destroy_locals(self);
-    } while (!list_is_empty(&self->ties));
+    } while (!list_is_empty(&self->children));
     if (!result.error)
-        result.error = self->success;
+        result.error = self->success_code;
     self->state = FIBER_ENDED;
     pro_op_finish(self->op, result);
     self->op = NULL;
@@ -63,18 +90,18 @@ _Static_assert(sizeof(stack) + sizeof(pro_fiber) <= STACK_RECORD_BYTES, "the rec
 
 int pro__fiber_create(pro_loop *loop, pro_fiber_fn *function, void *arg, size_t stack_size,
                       pro_fiber **created) {
-    fiber_home *home = pro__fiber_home(loop);
+    loop_fibers *shared = pro__loop_fibers(loop);
     stack *memory = NULL;
-    int error = home ? pro__stack_take(&home->stacks, loop, stack_size, &memory) : PRO_ENOMEM;
+    int error = shared ? pro__stack_take(&shared->stacks, loop, stack_size, &memory) : PRO_ENOMEM;
     if (error)
         return error;
     pro_fiber *fiber = stack_record(memory, sizeof *fiber);
     memset(fiber, 0, sizeof *fiber);
     fiber->loop = loop;
     fiber->function = function;
-    fiber->shown_as = (pro_code *)function;
+    fiber->user_function = (pro_code *)function;
     fiber->arg = arg;
-    fiber->home = home;
+    fiber->shared = shared;
     fiber->stack = memory;
     fiber->references = 1;
     fiber->wake.run = wake;
@@ -89,33 +116,31 @@ int pro__fiber_create(pro_loop *loop, pro_fiber_fn *function, void *arg, size_t 
 
 void pro__fiber_start(pro_fiber *fiber, pro_op *op, pro_context *context) {
     fiber->op = op;
-    if (pro_op_request(op)->kind == &pro__generator_class)
-        fiber->generator = op;
-    else if (fiber->parent)
+    if (fiber->parent)
         fiber->generator = fiber->parent->generator;
     fiber->wake_context = context;
     pro_defer(fiber->loop, &fiber->wake);
 }
 
-int pro__fiber_tie(pro_loop *loop, fiber_tie *tie) {
+int pro__fiber_add_child(pro_loop *loop, fiber_child *child) {
     pro_fiber *parent = pro__current_fiber;
     if (!parent || parent->loop != loop)
         return 0;
-    tie->parent = parent;
-    tie->sheltered = parent->shields > 0;
-    tie->deadline.parent = tie->sheltered ? NULL : parent->deadline;
-    list_append(&parent->ties, &tie->link);
+    child->parent = parent;
+    child->shielded = parent->shields > 0;
+    child->deadline.parent = child->shielded ? NULL : parent->deadline;
+    list_append(&parent->children, &child->link);
     return fiber_cancellation(parent);
 }
 
-void pro__fiber_untie(fiber_tie *tie) {
-    pro_fiber *parent = tie->parent;
-    pro__deadline_leave(&tie->deadline);
+void pro__fiber_remove_child(fiber_child *child) {
+    pro_fiber *parent = child->parent;
+    pro__deadline_leave(&child->deadline);
     if (!parent)
         return;
-    tie->parent = NULL;
-    list_remove(&parent->ties, &tie->link);
-    if (parent->state == FIBER_DRAINING && list_is_empty(&parent->ties))
+    child->parent = NULL;
+    list_remove(&parent->children, &child->link);
+    if (parent->state == FIBER_DRAINING && list_is_empty(&parent->children))
         pro_defer(parent->loop, &parent->wake);
 }
 
@@ -125,11 +150,26 @@ pro_fiber *pro_fiber_retain(pro_fiber *fiber) {
     return fiber;
 }
 
+/* Releases the result of a spawned fiber, and reports it if it is an unclaimed error. */
+static void drop_result(pro_fiber *fiber) {
+    const fiber_spawned *spawned = &fiber->spawned;
+    pro_result_release(&fiber->result);
+    int error = fiber->result.error;
+    bool closing = pro_loop_state_of(fiber->loop) != PRO_LOOP_OPEN;
+    if (!error || spawned->claimed || error == fiber->cancelled || error == PRO_ECANCELED ||
+        (closing && error == PRO_ECLOSED))
+        return;
+    if (spawned->on_error)
+        spawned->on_error(fiber->name, error, spawned->on_error_arg);
+    else
+        pro_loop_report_unseen_error(fiber->loop, fiber->result, fiber->name);
+}
+
 void pro_fiber_release(pro_fiber *fiber) {
     if (!fiber || --fiber->references)
         return;
     if (fiber->spawned.joinable)
-        pro__fiber_drop_result(fiber);
+        drop_result(fiber);
     pro__continuation_destroy(&fiber->continuation);
     pro__stack_give_back(fiber->stack);
 }

@@ -8,7 +8,7 @@
 
 #include "async/deadline.h"
 #include "async/fiber/joiners.h"
-#include "async/fiber/stack_pool.h"
+#include "async/fiber/stack_cache.h"
 #include "base/list.h"
 #include "core/loop.h"
 #include "os/fiber/continuation.h"
@@ -23,20 +23,20 @@ enum {
 };
 
 /* What the fibers of one loop share. */
-typedef struct fiber_home {
-    stack_pool stacks;
+typedef struct loop_fibers {
+    stack_cache stacks;
     unsigned cancel_depth; /* how many cancels are nested on the C stack right now */
-} fiber_home;
+} loop_fibers;
 
-/* What binds a spawned fiber or a scope to the fiber that made it. */
-typedef struct fiber_tie fiber_tie;
-struct fiber_tie {
+/* A spawned fiber or a scope, as a child of the fiber that made it. */
+typedef struct fiber_child fiber_child;
+struct fiber_child {
     list_link link;
     pro_fiber *parent; /* NULL if there is none */
-    void (*cancel)(fiber_tie *tie, int reason);
-    void (*parent_returned)(fiber_tie *tie, int error);
+    void (*cancel)(fiber_child *child, int reason);
+    void (*parent_returned)(fiber_child *child, int error);
     deadline_node deadline; /* the spawned fiber's or the scope's */
-    bool sheltered; /* made behind a shield that is still up, and so among the parent's latest */
+    bool shielded; /* made inside a shield that has not ended; these are last in the list */
 };
 
 typedef enum fiber_state {
@@ -48,13 +48,13 @@ typedef enum fiber_state {
 
 /* What only a spawned fiber has. */
 typedef struct fiber_spawned {
-    fiber_tie tie;
+    fiber_child as_child;
     joiners joiners;
     pro_fiber_error_fn *on_error;
     void *on_error_arg;
     bool background;
-    bool joinable; /* the result is in */
-    bool claimed;
+    bool joinable; /* it has ended, and `result` is set */
+    bool claimed;  /* a join has received the result */
 } fiber_spawned;
 
 struct pro_fiber {
@@ -70,19 +70,19 @@ struct pro_fiber {
     pro_result result; /* of a spawned fiber that has ended */
     pro_op *op;        /* NULL once it has ended */
     pro_fiber_fn *function;
-    pro_code *shown_as; /* the program's function, where `function` only wraps that */
+    pro_code *user_function; /* the program's function, where `function` only wraps that */
     void *arg;
-    int success; /* the `error` that its op reports if the function succeeds */
-    fiber_home *home;
+    int success_code; /* the `error` that its op reports if the function succeeds */
+    loop_fibers *shared;
     stack *stack;
     size_t references;
     pro_task wake;
     pro_context *wake_context;
-    pro_task spread; /* passes a cancel on, when that would nest too deep */
+    pro_task propagate; /* passes a cancel on, when that would nest too deep */
 
-    pro_fiber *parent;  /* who waits for it to end, as far as is known */
-    fiber_tie *through; /* its own tie or its scope's; NULL if the parent awaits it directly */
-    list ties;
+    pro_fiber *parent;       /* who waits for it to end, as far as is known */
+    fiber_child *membership; /* itself or its scope; NULL if the parent awaits it directly */
+    list children;
     deadline_node *deadline;
     pro_op *generator; /* its own op or its nearest ancestor's that is one, or NULL */
     struct fiber_local *locals;
@@ -98,7 +98,7 @@ extern FAST_THREAD_LOCAL pro_fiber *pro__current_fiber;
 /* ---- fiber.c ---- */
 
 /* NULL if there is no memory for it. */
-fiber_home *pro__fiber_home(pro_loop *loop);
+loop_fibers *pro__loop_fibers(pro_loop *loop);
 
 void pro__fiber_copy_name(char name[FIBER_NAME_SIZE], const pro_fiber_options *options);
 
@@ -106,15 +106,14 @@ void pro__fiber_copy_name(char name[FIBER_NAME_SIZE], const pro_fiber_options *o
 int pro__fiber_create(pro_loop *loop, pro_fiber_fn *function, void *arg, size_t stack_size,
                       pro_fiber **created);
 
-/* Queues the first run, taking over a reference to `context`. The fiber finishes `op` in the end.
- */
+/* Queues the first run, and takes over a reference to `context`. The fiber will finish `op`. */
 void pro__fiber_start(pro_fiber *fiber, pro_op *op, pro_context *context);
 
 /* Runs the fiber until it parks or ends. The fiber does all that has to follow the switch, so that
  * this can be a tail call: a return after a switch is mispredicted. */
 static inline void fiber_resume(pro_fiber *fiber) {
     if (loop_is_monitored(fiber->loop))
-        pro_loop_attribute(fiber->loop, fiber->shown_as, fiber->arg, fiber->name);
+        pro_loop_attribute(fiber->loop, fiber->user_function, fiber->arg, fiber->name);
     fiber->outer = pro__current_fiber;
     pro__current_fiber = fiber;
     continuation_enter(&fiber->continuation, 0);
@@ -125,12 +124,15 @@ static inline void fiber_park(pro_fiber *self) {
     continuation_leave(&self->continuation, 0);
 }
 
-/* Ties a child to the calling fiber, if that is on `loop`. Returns the reason with which the child
+/* Adds a child to the calling fiber, if that is on `loop`. Returns the reason with which the child
  * must be cancelled right away, or 0. */
-int pro__fiber_tie(pro_loop *loop, fiber_tie *tie);
+int pro__fiber_add_child(pro_loop *loop, fiber_child *child);
 
 /* Says that the child has ended. It is idempotent. */
-void pro__fiber_untie(fiber_tie *tie);
+void pro__fiber_remove_child(fiber_child *child);
+
+/* Ends every shield of the calling fiber. */
+void pro__fiber_drop_shields(pro_fiber *self);
 
 /* ---- await.c ---- */
 
@@ -141,9 +143,6 @@ pro_handler pro__fiber_on_awaited;
 
 /* For the cancel hook of the op that stands for `fiber`. */
 void pro__fiber_interrupt(pro_fiber *fiber);
-
-/* Ends every shield of the calling fiber. */
-void pro__fiber_drop_shields(pro_fiber *self);
 
 static inline int fiber_cancellation(const pro_fiber *fiber) {
     return fiber->shields ? 0 : fiber->cancelled;
@@ -167,7 +166,7 @@ enum {
     RUN_ARG,
     RUN_OPTIONS,
     RUN_PARENT,
-    RUN_THROUGH
+    RUN_MEMBERSHIP
 }; /* the request's args */
 
 typedef struct fiber_run {
@@ -187,20 +186,18 @@ void pro__fiber_run_cancel(pro_op *op);
 void pro__fiber_run_dispose(pro_op *op);
 
 /* If `request` is a fiber, tells it who will wait for it. */
-static inline void fiber_run_adopt(pro_request *request, pro_fiber *parent, fiber_tie *through) {
+static inline void fiber_run_adopt(pro_request *request, pro_fiber *parent,
+                                   fiber_child *membership) {
     if (request->kind == &pro__fiber_run_class) {
         request->args[RUN_PARENT].pointer = parent;
-        request->args[RUN_THROUGH].pointer = through;
+        request->args[RUN_MEMBERSHIP].pointer = membership;
     }
 }
 
-/* ---- spawn.c and scope.c. The target of a scope's join is its tie. ---- */
+/* ---- spawn.c and scope.c. The target of a scope's join is its fiber_child. ---- */
 
 extern const pro_class pro__fiber_spawned_class;
 extern const pro_class pro__fiber_join_class;
 extern const pro_class pro__scope_join_class;
-
-/* Releases the result of a spawned fiber, and reports it if it is an unclaimed error. */
-void pro__fiber_drop_result(pro_fiber *fiber);
 
 #endif

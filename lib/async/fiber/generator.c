@@ -1,7 +1,6 @@
 /* Asynchronous generators: a fiber as a repeating request. Each emit is an op that ends when the
  * core takes its item, so items wait on their fibers' stacks and there is no queue to bound. */
 #include "async/fiber/fiber.h"
-#include "async/result.h"
 
 #include <proactor/coroutine.h>
 
@@ -19,6 +18,8 @@ typedef struct emission {
 
 static pro_result generate(void *arg) {
     const pro_arg *args = pro_op_request(arg)->args;
+    pro__current_fiber->generator = arg;
+    pro__current_fiber->success_code = PRO_EOF;
     pro_result end = ((pro_fiber_fn *)args[RUN_FUNCTION].function)(args[RUN_ARG].pointer);
     pro_result_release(&end);
     return end;
@@ -28,8 +29,6 @@ static void start_generator(pro_op *op) {
     generator *self = pro_op_state(op);
     if (!self->run.fiber) {
         pro__fiber_run_start(op, generate, op);
-        if (self->run.fiber)
-            self->run.fiber->success = PRO_EOF;
     } else if (!list_is_empty(&self->emissions)) {
         pro_op_offer(op);
     }

@@ -3,7 +3,7 @@
 #ifndef PROACTOR_ASYNC_FIBER_JOINERS_H
 #define PROACTOR_ASYNC_FIBER_JOINERS_H
 
-#include <proactor/extend.h>
+#include "async/result.h"
 
 enum {
     JOIN_TARGET,
@@ -31,8 +31,7 @@ static inline void joiners_finish(joiners *waiting, pro_result *result) {
         pro_op *join = waiting->first;
         waiting->first = pro_op_request(join)->args[JOIN_NEXT].pointer;
         pro_op_finish(join, *result);
-        if (result->type == PRO_VALUE_HANDLE || result->type == PRO_VALUE_BUFFER ||
-            (result->type == PRO_VALUE_POINTER && result->destroy))
+        if (has_owned_value(result))
             *result = (pro_result){.error = result->error ? result->error : PRO_ETAKEN};
     }
 }

@@ -1,6 +1,5 @@
 /* A fiber as a request. */
 #include "async/fiber/fiber.h"
-#include "async/result.h"
 
 #include <string.h>
 
@@ -24,9 +23,9 @@ void pro__fiber_run_start(pro_op *op, pro_fiber_fn *function, void *arg) {
         return;
     }
     memcpy(run->fiber->name, run->name, sizeof run->name);
-    run->fiber->shown_as = args[RUN_FUNCTION].function;
+    run->fiber->user_function = args[RUN_FUNCTION].function;
     run->fiber->parent = args[RUN_PARENT].pointer;
-    run->fiber->through = args[RUN_THROUGH].pointer;
+    run->fiber->membership = args[RUN_MEMBERSHIP].pointer;
     run->fiber->deadline = &run->deadline;
     pro__fiber_start(run->fiber, op, run->context);
     run->context = NULL;
@@ -40,8 +39,6 @@ void pro__fiber_run_cancel(pro_op *op) {
 
 void pro__fiber_run_dispose(pro_op *op) {
     fiber_run *run = pro_op_state(op);
-    if (!run)
-        return;
     pro__deadline_leave(&run->deadline);
     pro_context_release(run->context);
     pro_fiber_release(run->fiber);

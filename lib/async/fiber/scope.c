@@ -1,6 +1,5 @@
 /* Scopes. Each child is an op, held until the limit lets it start. */
 #include "async/fiber/fiber.h"
-#include "async/result.h"
 #include "base/instant.h"
 
 #include <proactor/scope.h>
@@ -18,7 +17,7 @@ typedef struct scope_child {
 } scope_child;
 
 struct pro_scope {
-    fiber_tie tie;
+    fiber_child as_child;
     pro_loop *loop;
     size_t references; /* the opener's, and one for each child and join */
     pro_scope_policy policy;
@@ -63,7 +62,7 @@ static pro_result result_without_winner(const pro_scope *scope) {
     return scope->outcome.error ? scope->outcome : (pro_result){.error = PRO_EINVAL};
 }
 
-static void conclude_if_empty(pro_scope *scope) {
+static void finish_joins_if_empty(pro_scope *scope) {
     if (scope->running_count || scope->queued_count)
         return;
     if (scope->policy == PRO_SCOPE_CANCEL_ON_SUCCESS && !scope->won) {
@@ -73,7 +72,7 @@ static void conclude_if_empty(pro_scope *scope) {
         joiners_finish(&scope->joiners, &scope->outcome);
     }
     if (scope->closed)
-        pro__fiber_untie(&scope->tie);
+        pro__fiber_remove_child(&scope->as_child);
 }
 
 static void apply_policy(pro_scope *scope, pro_result result) {
@@ -127,11 +126,11 @@ static void on_child_ended(pro_op *op, pro_result result, void *arg) {
     }
     pro_loop_free(scope->loop, child, sizeof *child);
     start_queued(scope);
-    conclude_if_empty(scope);
+    finish_joins_if_empty(scope);
     release(scope);
 }
 
-static int refusal(const pro_scope *scope, pro_request request) {
+static int check_fork(const pro_scope *scope, pro_request request) {
     if (!scope || pro_request_repeats(request))
         return PRO_EINVAL;
     if (scope->closed || pro_loop_state_of(scope->loop) == PRO_LOOP_CLOSED)
@@ -141,24 +140,24 @@ static int refusal(const pro_scope *scope, pro_request request) {
 
 /* Consumes `request`, even on an error. */
 static int add_child(pro_scope *scope, pro_request request, pro_result *slot) {
-    int error = refusal(scope, request);
+    int error = check_fork(scope, request);
     scope_child *child = error ? NULL : pro_loop_allocate(scope->loop, sizeof *child);
     if (!child) {
         pro_request_discard(request);
         return error ? error : PRO_ENOMEM;
     }
     *child = (scope_child){.slot = slot, .queued = true};
-    fiber_run_adopt(&request, scope->tie.parent, &scope->tie);
+    fiber_run_adopt(&request, scope->as_child.parent, &scope->as_child);
     if (scope->deadline != PRO_FOREVER)
         request = pro_deadline(request, scope->deadline);
-    if (scope->tie.parent)
+    if (scope->as_child.parent)
         request = pro_background(request);
     error = pro_hold(scope->loop, &child->op, request, on_child_ended, scope);
     if (error) {
         pro_loop_free(scope->loop, child, sizeof *child);
         return error;
     }
-    deadline_adopt(&scope->tie.deadline, &child->op);
+    deadline_adopt(&scope->as_child.deadline, &child->op);
     scope->references++;
     list_append(&scope->queued, &child->link);
     scope->queued_count++;
@@ -185,17 +184,17 @@ void pro_scope_destroy(pro_scope *scope) {
         return;
     scope->closed = true;
     cancel(scope, PRO_ECANCELED);
-    conclude_if_empty(scope);
+    finish_joins_if_empty(scope);
     release(scope);
 }
 
-static void on_parent_cancelled(fiber_tie *tie, int reason) {
-    cancel(CONTAINER_OF(tie, pro_scope, tie), reason);
+static void on_parent_cancelled(fiber_child *child, int reason) {
+    cancel(CONTAINER_OF(child, pro_scope, as_child), reason);
 }
 
-static void on_parent_returned(fiber_tie *tie, int error) {
+static void on_parent_returned(fiber_child *child, int error) {
     (void)error;
-    pro_scope_destroy(CONTAINER_OF(tie, pro_scope, tie));
+    pro_scope_destroy(CONTAINER_OF(child, pro_scope, as_child));
 }
 
 static pro_time deadline_of(const pro_scope_options *options) {
@@ -219,7 +218,7 @@ int pro_scope_create(pro_loop *loop, const pro_scope_options *options, pro_scope
     if (!opened)
         return PRO_ENOMEM;
     *opened = (pro_scope){
-        .tie = {.cancel = on_parent_cancelled, .parent_returned = on_parent_returned},
+        .as_child = {.cancel = on_parent_cancelled, .parent_returned = on_parent_returned},
         .loop = loop,
         .references = 1,
         .policy = options->policy,
@@ -227,7 +226,7 @@ int pro_scope_create(pro_loop *loop, const pro_scope_options *options, pro_scope
         .queue_limit = options->queue_limit ? options->queue_limit : DEFAULT_QUEUE_LIMIT,
         .deadline = deadline_of(options)};
     pro_loop_retain(loop);
-    opened->cancelled = pro__fiber_tie(loop, &opened->tie);
+    opened->cancelled = pro__fiber_add_child(loop, &opened->as_child);
     *scope = opened;
     return 0;
 }
@@ -244,7 +243,7 @@ static int prepare_join(pro_op *op) {
     pro_arg *args = pro_op_request(op)->args;
     if (!args[JOIN_TARGET].pointer)
         return PRO_EINVAL;
-    pro_scope *scope = CONTAINER_OF(args[JOIN_TARGET].pointer, pro_scope, tie);
+    pro_scope *scope = CONTAINER_OF(args[JOIN_TARGET].pointer, pro_scope, as_child);
     if (scope->loop != pro_op_loop(op))
         return PRO_EINVAL;
     scope->references++;
@@ -255,7 +254,7 @@ static int prepare_join(pro_op *op) {
 static void start_join(pro_op *op) {
     pro_scope *scope = pro_op_request(op)->args[JOIN_RETAINED].pointer;
     joiners_append(&scope->joiners, op);
-    conclude_if_empty(scope);
+    finish_joins_if_empty(scope);
 }
 
 static void dispose_join(pro_op *op) {
@@ -270,5 +269,5 @@ const pro_class pro__scope_join_class = {.name = "scope_join",
 
 pro_request pro_scope_join(pro_scope *scope) {
     return (pro_request){.kind = &pro__scope_join_class,
-                         .args[JOIN_TARGET].pointer = scope ? &scope->tie : NULL};
+                         .args[JOIN_TARGET].pointer = scope ? &scope->as_child : NULL};
 }

@@ -1,19 +1,17 @@
 /* Fibers that run on their own, and joining them. */
 #include "async/fiber/fiber.h"
 
-#include <proactor/future.h>
-
-static pro_fiber *fiber_of_tie(fiber_tie *tie) {
-    return CONTAINER_OF(tie, pro_fiber, spawned.tie);
+static pro_fiber *fiber_of_child(fiber_child *child) {
+    return CONTAINER_OF(child, pro_fiber, spawned.as_child);
 }
 
-static void cancel_child(fiber_tie *tie, int reason) {
-    pro_cancel_with(&fiber_of_tie(tie)->own_op, reason);
+static void cancel_child(fiber_child *child, int reason) {
+    pro_cancel_with(&fiber_of_child(child)->own_op, reason);
 }
 
-static void on_parent_returned(fiber_tie *tie, int error) {
-    if (error || fiber_of_tie(tie)->spawned.background)
-        cancel_child(tie, PRO_ECANCELED);
+static void on_parent_returned(fiber_child *child, int error) {
+    if (error || fiber_of_child(child)->spawned.background)
+        cancel_child(child, PRO_ECANCELED);
 }
 
 static void start_spawned(pro_op *op) {
@@ -30,7 +28,7 @@ const pro_class pro__fiber_spawned_class = {.name = "fiber",
                                             .start = start_spawned,
                                             .cancel = cancel_spawned};
 
-static void answer_joiners(pro_fiber *fiber) {
+static void finish_joins(pro_fiber *fiber) {
     fiber_spawned *spawned = &fiber->spawned;
     if (!spawned->joinable || !spawned->joiners.first)
         return;
@@ -43,8 +41,8 @@ static void on_ended(pro_op *op, pro_result result, void *arg) {
     pro_fiber *fiber = arg;
     fiber->result = result;
     fiber->spawned.joinable = true;
-    answer_joiners(fiber);
-    pro__fiber_untie(&fiber->spawned.tie);
+    finish_joins(fiber);
+    pro__fiber_remove_child(&fiber->spawned.as_child);
     pro_fiber_release(fiber);
 }
 
@@ -54,12 +52,12 @@ static int launch(pro_fiber *fiber, const pro_fiber_options *options) {
     spawned->on_error = options->on_error;
     spawned->on_error_arg = options->on_error_arg;
     spawned->background = options->background;
-    spawned->tie.cancel = cancel_child;
-    spawned->tie.parent_returned = on_parent_returned;
-    int reason = options->detached ? 0 : pro__fiber_tie(fiber->loop, &spawned->tie);
-    fiber->parent = spawned->tie.parent;
-    fiber->through = &spawned->tie;
-    fiber->deadline = &spawned->tie.deadline;
+    spawned->as_child.cancel = cancel_child;
+    spawned->as_child.parent_returned = on_parent_returned;
+    int reason = options->detached ? 0 : pro__fiber_add_child(fiber->loop, &spawned->as_child);
+    fiber->parent = spawned->as_child.parent;
+    fiber->membership = &spawned->as_child;
+    fiber->deadline = &spawned->as_child.deadline;
     fiber->deadline->op = &fiber->own_op;
 
     pro_request request = {.kind = &pro__fiber_spawned_class, .args[0].pointer = fiber->deadline};
@@ -69,7 +67,7 @@ static int launch(pro_fiber *fiber, const pro_fiber_options *options) {
         request = pro_background(request);
     int error = pro_submit(fiber->loop, &fiber->own_op, request, on_ended, fiber);
     if (error) {
-        pro__fiber_untie(&spawned->tie);
+        pro__fiber_remove_child(&spawned->as_child);
         pro_fiber_release(fiber);
     } else if (reason) {
         pro_cancel_with(&fiber->own_op, reason);
@@ -97,24 +95,10 @@ int pro_spawn(pro_loop *loop, pro_fiber_fn *function, void *arg, const pro_fiber
     return error;
 }
 
-void pro__fiber_drop_result(pro_fiber *fiber) {
-    const fiber_spawned *spawned = &fiber->spawned;
-    pro_result_release(&fiber->result);
-    int error = fiber->result.error;
-    bool closing = pro_loop_state_of(fiber->loop) != PRO_LOOP_OPEN;
-    if (!error || spawned->claimed || error == fiber->cancelled || error == PRO_ECANCELED ||
-        (closing && error == PRO_ECLOSED))
-        return;
-    if (spawned->on_error)
-        spawned->on_error(fiber->name, error, spawned->on_error_arg);
-    else
-        pro_loop_report_unseen_error(fiber->loop, fiber->result, fiber->name);
-}
-
 static int prepare_join(pro_op *op) {
     pro_arg *args = pro_op_request(op)->args;
     pro_fiber *fiber = args[JOIN_TARGET].pointer;
-    if (!fiber || fiber->loop != pro_op_loop(op) || fiber->through != &fiber->spawned.tie)
+    if (!fiber || fiber->loop != pro_op_loop(op) || fiber->membership != &fiber->spawned.as_child)
         return PRO_EINVAL;
     args[JOIN_RETAINED].pointer = pro_fiber_retain(fiber);
     return 0;
@@ -123,7 +107,7 @@ static int prepare_join(pro_op *op) {
 static void start_join(pro_op *op) {
     pro_fiber *fiber = pro_op_request(op)->args[JOIN_TARGET].pointer;
     joiners_append(&fiber->spawned.joiners, op);
-    answer_joiners(fiber);
+    finish_joins(fiber);
 }
 
 static void dispose_join(pro_op *op) {

@@ -1,6 +1,6 @@
 /* Guarded stacks, cut from large mappings and reused. */
-#ifndef PROACTOR_ASYNC_FIBER_STACK_POOL_H
-#define PROACTOR_ASYNC_FIBER_STACK_POOL_H
+#ifndef PROACTOR_ASYNC_FIBER_STACK_CACHE_H
+#define PROACTOR_ASYNC_FIBER_STACK_CACHE_H
 
 #include "base/list.h"
 
@@ -19,28 +19,28 @@ typedef struct stack {
     char *bottom;
     size_t size;
     stack_chunk *chunk; /* NULL if it has a mapping of its own */
-    struct stack *next_warm;
+    struct stack *next_cached;
 } stack;
 
 /* The stacks of one size. */
-typedef struct stack_shelf {
-    stack *warm; /* free, with their pages still in place; the latest used comes first */
-    size_t warm_count;
-    list roomy_chunks;
-} stack_shelf;
+typedef struct stack_size_class {
+    stack *cached; /* free, with their pages still in place; the latest used comes first */
+    size_t cached_count;
+    list partial_chunks;
+} stack_size_class;
 
-/* A zeroed pool is empty. */
-typedef struct stack_pool {
-    stack_shelf shelves[STACK_SIZE_COUNT];
-} stack_pool;
+/* A zeroed cache is empty. */
+typedef struct stack_cache {
+    stack_size_class size_classes[STACK_SIZE_COUNT];
+} stack_cache;
 
-/* `size` is as in pro_fiber_options. A stack from a pool retains `loop`, whose pool it is. With a
- * NULL pool the stack gets its own mapping. Returns 0, PRO_EINVAL or PRO_ENOMEM. */
-int pro__stack_take(stack_pool *pool, pro_loop *loop, size_t size, stack **taken);
+/* `size` is as in pro_fiber_options. A stack from a cache retains `loop`, whose cache it is. With a
+ * NULL cache the stack gets its own mapping. Returns 0, PRO_EINVAL or PRO_ENOMEM. */
+int pro__stack_take(stack_cache *cache, pro_loop *loop, size_t size, stack **taken);
 void pro__stack_give_back(stack *used);
 
 /* Every stack must have been given back. */
-void pro__stack_pool_destroy(stack_pool *pool);
+void pro__stack_cache_destroy(stack_cache *cache);
 
 /* Uninitialised room for a record, on a cache line's boundary. What is below it is for frames. */
 static inline void *stack_record(stack *memory, size_t size) {

@@ -1,4 +1,4 @@
-#include "wire.h"
+#include "transport.h"
 
 #include <proactor/extend.h>
 #include <proactor/io.h>
@@ -6,44 +6,44 @@
 
 #include <string.h>
 
-/* More than any write or handshake queues. A peer that provokes replies and reads none meets it. */
+/* More than any write or handshake queues. Only a peer that never reads its replies reaches it. */
 #define QUEUED_MAX ((size_t)256 << 10)
 
-static void free_bytes(wire *self, wire_bytes *bytes) {
+static void free_bytes(tls_transport *self, byte_buffer *bytes) {
     if (bytes->data)
         pro_loop_free(self->loop, bytes->data, bytes->capacity);
-    *bytes = (wire_bytes){0};
+    *bytes = (byte_buffer){0};
 }
 
-/* Only a close of the transport cancels these ops, and that is no cancel of the program's own. */
-static wire_end end_of(pro_result result) {
-    return (wire_end){result.error == PRO_ECANCELED ? PRO_ECLOSED : result.error, result.native};
+/* Only a close of the transport cancels these ops, so a cancel is reported as PRO_ECLOSED. */
+static end_reason end_of(pro_result result) {
+    return (end_reason){result.error == PRO_ECANCELED ? PRO_ECLOSED : result.error, result.native};
 }
 
 /* Input */
 
-void pro__wire_drop_input(wire *self) {
+void pro__transport_drop_input(tls_transport *self) {
     free_bytes(self, &self->kept);
     self->input_size = 0;
 }
 
 /* A receive of plaintext needs a pool buffer too. If ciphertext stayed in the pool, enough
  * connections could fill it with bytes that none of them can decrypt. */
-static void keep_input(wire *self) {
+static void keep_input(tls_transport *self) {
     size_t size = self->input_size;
     char *copy = pro_loop_allocate(self->loop, size);
     if (copy) {
-        self->kept = (wire_bytes){copy, size, size};
+        self->kept = (byte_buffer){copy, size, size};
         self->input = memcpy(copy, self->input, size);
     } else {
         self->input_size = 0;
-        self->input_end = (wire_end){.error = PRO_ENOMEM};
+        self->input_end = (end_reason){.error = PRO_ENOMEM};
     }
 }
 
-static void received(pro_op *op, pro_result result, void *arg) {
+static void on_received(pro_op *op, pro_result result, void *arg) {
     (void)op;
-    wire *self = arg;
+    tls_transport *self = arg;
     pro_buffer *buffer = result.type == PRO_VALUE_BUFFER ? result.buffer : NULL;
     if (buffer) {
         self->input = buffer->data;
@@ -57,24 +57,24 @@ static void received(pro_op *op, pro_result result, void *arg) {
     pro_buffer_release(buffer);
 }
 
-static void await_input(wire *self, pro_request request) {
+static void await_input(tls_transport *self, pro_request request) {
     if (!self->input_end.error && !pro_in_flight(&self->receive))
-        pro_submit(self->loop, &self->receive, pro_background(request), received, self);
+        pro_submit(self->loop, &self->receive, pro_background(request), on_received, self);
 }
 
-void pro__wire_receive(wire *self) {
-    await_input(self, pro_recv(self->transport));
+void pro__transport_receive(tls_transport *self) {
+    await_input(self, pro_recv(self->handle));
 }
 
-void pro__wire_nudge(wire *self) {
+void pro__transport_notify_soon(tls_transport *self) {
     pro_request nop = pro_nop();
-    nop.handle = self->transport; /* so that closing the transport waits for it */
+    nop.handle = self->handle; /* so that closing the transport waits for it */
     await_input(self, nop);
 }
 
 /* It never reports an end, which OpenSSL would take as fatal to both directions. */
 static int bio_read(BIO *bio, char *data, size_t room, size_t *count) {
-    wire *self = BIO_get_data(bio);
+    tls_transport *self = BIO_get_data(bio);
     BIO_clear_retry_flags(bio);
     *count = room < self->input_size ? room : self->input_size;
     if (!*count) {
@@ -85,19 +85,19 @@ static int bio_read(BIO *bio, char *data, size_t room, size_t *count) {
     self->input += *count;
     self->input_size -= *count;
     if (!self->input_size)
-        pro__wire_drop_input(self);
+        pro__transport_drop_input(self);
     return 1;
 }
 
 /* Output */
 
-bool pro__wire_reserve(wire *self, size_t size) {
-    wire_bytes *queued = &self->queued;
+bool pro__transport_reserve(tls_transport *self, size_t size) {
+    byte_buffer *queued = &self->queued;
     if (size <= queued->capacity - queued->size)
         return true;
     if (size > QUEUED_MAX - queued->size)
         return false;
-    wire_bytes larger = {.size = queued->size, .capacity = 2 * queued->size + size};
+    byte_buffer larger = {.size = queued->size, .capacity = 2 * queued->size + size};
     larger.data = pro_loop_allocate(self->loop, larger.capacity);
     if (!larger.data)
         return false;
@@ -109,10 +109,10 @@ bool pro__wire_reserve(wire *self, size_t size) {
 }
 
 static int bio_write(BIO *bio, const char *data, size_t size, size_t *count) {
-    wire *self = BIO_get_data(bio);
+    tls_transport *self = BIO_get_data(bio);
     BIO_clear_retry_flags(bio);
     *count = 0;
-    self->refused_output |= !pro__wire_reserve(self, size);
+    self->refused_output |= !pro__transport_reserve(self, size);
     if (!size || self->refused_output)
         return 0;
     memcpy(self->queued.data + self->queued.size, data, size);
@@ -121,33 +121,33 @@ static int bio_write(BIO *bio, const char *data, size_t size, size_t *count) {
     return 1;
 }
 
-static void sent(pro_op *op, pro_result result, void *arg) {
+static void on_sent(pro_op *op, pro_result result, void *arg) {
     (void)op;
-    wire *self = arg;
-    /* The half-close is a courtesy. The peer has its TLS shutdown, and may be gone already. */
+    tls_transport *self = arg;
+    /* A failed half-close is ignored: the peer has its close_notify, and may be gone already. */
     if (self->sending.size)
         self->output_end = end_of(result);
     free_bytes(self, &self->sending);
-    pro__wire_send(self);
+    pro__transport_send(self);
     self->changed(self);
 }
 
-void pro__wire_send(wire *self) {
-    if (wire_is_sending(self))
+void pro__transport_send(tls_transport *self) {
+    if (transport_is_sending(self))
         return;
     pro_request request;
     if (self->queued.size && !self->output_end.error) {
         self->sending = self->queued;
-        self->queued = (wire_bytes){0};
-        request = pro_write(self->transport, self->sending.data, self->sending.size);
+        self->queued = (byte_buffer){0};
+        request = pro_write(self->handle, self->sending.data, self->sending.size);
     } else {
         free_bytes(self, &self->queued);
         if (!self->wants_shutdown || self->output_end.error)
             return;
         self->wants_shutdown = false;
-        request = pro_shutdown(self->transport);
+        request = pro_shutdown(self->handle);
     }
-    pro_submit(self->loop, &self->send, pro_background(request), sent, self);
+    pro_submit(self->loop, &self->send, pro_background(request), on_sent, self);
 }
 
 static long bio_control(BIO *bio, int command, long number, void *pointer) {
@@ -158,7 +158,7 @@ static long bio_control(BIO *bio, int command, long number, void *pointer) {
 }
 
 /* The type has no index of its own: there are only so many, and nothing searches for this BIO. */
-BIO_METHOD *pro__wire_method_create(void) {
+BIO_METHOD *pro__transport_method_create(void) {
     BIO_METHOD *method = BIO_meth_new(BIO_TYPE_SOURCE_SINK, "proactor");
     if (method) {
         BIO_meth_set_read_ex(method, bio_read);
@@ -168,7 +168,7 @@ BIO_METHOD *pro__wire_method_create(void) {
     return method;
 }
 
-void pro__wire_destroy(wire *self) {
+void pro__transport_destroy(tls_transport *self) {
     free_bytes(self, &self->kept);
     free_bytes(self, &self->queued);
 }
