@@ -123,3 +123,19 @@ GROWTH_TEST(handles, signal, 6000) {
         pro_cancel(&subscriptions->ops[i]);
     CHECK_EQ(crowd_finish(subscriptions), count);
 }
+
+GROWTH_TEST(handle, readiness_waits_that_are_cancelled, 40000) {
+    wait_and_cancel(loop, pro_ready(unix_pair(loop).near, PRO_READABLE), count);
+}
+
+TEST(handle, a_thousand_readiness_waits_all_hear_of_one_byte) {
+    test_pair pair = unix_pair(loop);
+    crowd *all = crowd_start(loop, pro_ready(pair.near, PRO_READABLE), 1000);
+    settle(loop);
+    pro_cancel(&all->ops[63]);
+    pro_cancel(&all->ops[500]);
+    CHECK_OK(pro_set_interest(&all->ops[700], PRO_WRITABLE));
+    RUN_UNTIL(loop, all->ended == 3);
+    send_text(pair.far, "x");
+    CHECK_EQ(crowd_finish(all), 2);
+}

@@ -5,7 +5,14 @@
 
 enum {
     ARG_INTEREST,
-    ARG_SEEN
+    ARG_SEEN,
+    ARG_RANK /* how many like it come just before it in the handle's queue */
+};
+
+/* The kernel searches for each poll that it cancels, so thousands would take quadratic time. Past
+ * this many on one handle, an op waits for the one before it to end. */
+enum {
+    POLLS_PER_HANDLE = 64
 };
 
 #define INTERESTS ((unsigned)(PRO_READABLE | PRO_WRITABLE))
@@ -23,14 +30,40 @@ static bool is_readable_already(const op *self) {
     return interest_of(self) & PRO_READABLE && handle_has_kept_input(self->request.handle);
 }
 
+static bool is_readiness(const op *self) {
+    return self->request.kind->flags & CLASS_READINESS;
+}
+
+/* Whether the op has a poll of its own, or can count on one that is before it. */
+static bool is_waiting_for(const op *self, unsigned interest) {
+    return is_readiness(self) && !op_repeats(self) && self->phase == OP_STARTED &&
+           !self->cancel_reason && interest_of(self) == interest;
+}
+
+static uint64_t rank_of(const op *self) {
+    const op *before = CONTAINER_OF(self->link.previous, op, link);
+    bool follows = op_behind(before) == self && is_waiting_for(before, interest_of(self));
+    return follows ? before->request.args[ARG_RANK].size + 1 : 0;
+}
+
 static void check_readiness(op *self) {
     if (self->calling || self->paused || !interest_of(self))
+        return;
+    self->request.args[ARG_RANK].size = rank_of(self);
+    if (self->request.args[ARG_RANK].size >= POLLS_PER_HANDLE)
         return;
     call_describe(self, CALL_POLL)->events = (uint8_t)interest_of(self);
     if (is_readable_already(self))
         op_class(self)->step(self, PRO_READABLE);
     else
         pro__call_issue(self);
+}
+
+static void pass_on_poll(pro_op *ended) {
+    op *next = op_behind(op_of(ended));
+    if (next && is_readiness(next) && next->phase == OP_STARTED && !next->cancel_reason &&
+        next->request.args[ARG_RANK].size >= POLLS_PER_HANDLE)
+        check_readiness(next);
 }
 
 static void start_ready(pro_op *started) {
@@ -76,7 +109,8 @@ static const core_class ready_class = {.request = {.name = "ready",
                                                    .flags = PRO_CLASS_HANDLE | CLASS_READINESS,
                                                    .prepare = check_interest,
                                                    .start = start_ready,
-                                                   .cancel = pro__call_cancel},
+                                                   .cancel = pro__call_cancel,
+                                                   .dispose = pass_on_poll},
                                        .step = ready_step,
                                        .alarm = check_readiness};
 
@@ -88,10 +122,6 @@ static const core_class ready_each_class = {.request = {.name = "ready_each",
                                                         .take = take_events},
                                             .step = ready_step,
                                             .alarm = check_readiness};
-
-static bool is_readiness(const op *self) {
-    return self->request.kind->flags & CLASS_READINESS;
-}
 
 void pro__readiness_check_again(pro_handle *handle) {
     LIST_FOR_EACH (link, &handle->queues[QUEUE_UNORDERED]) {
@@ -123,5 +153,6 @@ int pro_set_interest(pro_op *readiness, unsigned interest) {
         pro__call_stop(self);
     else
         start_ready(readiness);
+    pass_on_poll(readiness);
     return 0;
 }
