@@ -1,4 +1,4 @@
-target_sources(proactor_objects PRIVATE select.c reactor/poll.c reactor/reactor.c)
+target_sources(proactor_objects PRIVATE select.c reactor/poll.c reactor/poll_set.c reactor/reactor.c)
 
 # select.c gets the list of backends, best first, as PROACTOR_BACKENDS.
 set(backends "")

@@ -100,9 +100,8 @@ typedef struct backend_methods {
 /* What it takes for another loop to sleep in this one's place. */
 typedef struct backend_hosting {
     /* Stores at most `capacity` descriptors that tell when a wait would report something, and gives
-     * the number of all. */
+     * the number of all. NULL if `host_fd` is the only one. */
     size_t (*watches)(backend *self, pro_watch *watches, size_t capacity);
-    bool one_descriptor; /* that is always the same one */
     /* Both are NULL unless calls and cancels reach the kernel only in the next wait. The second
      * says that not even the waker would be noticed before that. */
     bool (*has_unsent)(backend *self);
@@ -119,6 +118,7 @@ typedef struct backend_counts {
 struct backend {
     backend_methods methods;
     const backend_hosting *hosting;
+    pro_fd host_fd; /* readable when a wait would report something */
     /* The thread's current backend while this one runs. It outlives every loop, and has only the
      * methods `perform` and `now`. */
     backend *loopless;

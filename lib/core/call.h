@@ -6,6 +6,11 @@
 
 #include <errno.h>
 
+/* The fields that every pro_class of a request with a call has. */
+#define CALL_CLASS(name_, flags_, prepare_, start_, cancel_)                                       \
+    .name = (name_), .flags = (flags_), .prepare = (prepare_), .start = (start_),                  \
+    .cancel = (cancel_)
+
 /* Describes a call on the op's handle, if it has one. */
 static inline os_call *call_describe(op *self, os_call_code code) {
     pro_handle *handle = self->request.handle;

@@ -25,7 +25,7 @@ static bool cancel_and_wake(backend *chosen, backend_call *call) {
  * Hooking the methods keeps that test off the path of loops that are not embedded. */
 void pro__embed_open(pro_loop *loop) {
     backend *chosen = loop->backend;
-    if (chosen->hosting->one_descriptor && !chosen->hosting->has_unsent)
+    if (!chosen->hosting->watches && !chosen->hosting->has_unsent)
         return;
     loop->plain_methods = chosen->methods;
     chosen->methods.start = start_and_wake;
@@ -66,11 +66,19 @@ static int prepare_for_host(pro_loop *loop) {
     return pro__embed_return_to_host(loop);
 }
 
+static size_t list_watches(backend *chosen, pro_watch *watches, size_t capacity) {
+    if (chosen->hosting->watches)
+        return chosen->hosting->watches(chosen, watches, capacity);
+    if (capacity)
+        *watches = (pro_watch){chosen->host_fd, PRO_READABLE};
+    return 1;
+}
+
 int pro_loop_watches(pro_loop *loop, pro_watch *watches, size_t capacity, size_t *count) {
     if (!count)
         return PRO_EINVAL;
     int error = capacity && !watches ? PRO_EINVAL : prepare_for_host(loop);
-    *count = error ? 0 : loop->backend->hosting->watches(loop->backend, watches, capacity);
+    *count = error ? 0 : list_watches(loop->backend, watches, capacity);
     return error;
 }
 
@@ -78,7 +86,7 @@ int pro_loop_fd(pro_loop *loop, pro_fd *fd) {
     pro_watch only = {.fd = -1};
     size_t count;
     int error = fd ? pro_loop_watches(loop, &only, 1, &count) : PRO_EINVAL;
-    if (!error && !loop->backend->hosting->one_descriptor)
+    if (!error && loop->backend->hosting->watches)
         error = PRO_ENOTSUP;
     if (fd)
         *fd = error ? -1 : only.fd;

@@ -156,14 +156,9 @@ int pro__epoll_open(const backend_config *config, backend **opened, backend_fail
         epoll_destroy(&self->reactor.backend);
         return -error;
     }
+    self->reactor.backend.host_fd = self->fd;
     *opened = &self->reactor.backend;
     return 0;
 }
 
-static size_t list_watches(backend *base, pro_watch *watches, size_t capacity) {
-    if (capacity)
-        *watches = (pro_watch){from_backend(base)->fd, PRO_READABLE};
-    return 1;
-}
-
-const backend_hosting pro__epoll_hosting = {.watches = list_watches, .one_descriptor = true};
+const backend_hosting pro__epoll_hosting = {0};

@@ -2,38 +2,26 @@
  * wait. So arming costs no system call, and it always looks afresh at what holds.
  *
  * The few descriptors that kqueue cannot serve are waited for with select, beside the kqueue. */
-#include "backend/reactor/reactor.h"
+#include "backend/reactor/poll_set.h"
 #include "base/memory.h"
-#include "os/polling.h"
 #include "os/posix/posix.h"
 
-#include <string.h>
 #include <sys/event.h>
 #include <unistd.h>
 
 enum {
     EVENTS_PER_WAIT = 256,
-    SELECTED =
-        1
-        << 2, /* in `watched`: the descriptor has the entry `index` in `selected`, and no filter */
-    GATHERED_SHIFT = 4, /* in `watched`, above the armed filters, are the events of this wait */
+    SELECTED = 1 << 2, /* in `watched`: the descriptor is in `selected`, and has no filter */
+    EVENTS_SHIFT = 4,  /* in `watched`, above the armed filters, are the events of this wait */
     HOST_TICK_MS = 20
 };
-
-/* Entry 0 is for the kqueue itself. */
-typedef struct selection {
-    struct pollfd *entries;
-    backend_io **ios; /* in the same block as `entries` */
-    uint32_t last;
-    uint32_t capacity;
-    bool ticks;
-} selection;
 
 typedef struct kqueue_reactor {
     reactor reactor;
     int fd;
     int change_count;
-    selection selected;
+    poll_set selected; /* entry 0 is the kqueue itself */
+    bool ticks;
     struct kevent changes[EVENTS_PER_WAIT]; /* no more than `events`, where their errors go */
     struct kevent events[EVENTS_PER_WAIT];
 } kqueue_reactor;
@@ -56,66 +44,24 @@ static int apply_now(kqueue_reactor *self, struct kevent change) {
     return kevent(self->fd, &change, 1, NULL, 0, NULL) < 0 && errno != EINTR ? -errno : 0;
 }
 
-static size_t selection_size(uint32_t capacity) {
-    return capacity * (sizeof(struct pollfd) + sizeof(backend_io *));
-}
-
-static bool grow_selection(kqueue_reactor *self) {
-    selection *set = &self->selected;
-    uint32_t capacity = set->capacity ? set->capacity * 2 : 4;
-    struct pollfd *entries =
-        pro__allocator_grow(self->reactor.backend.config.allocator, set->entries,
-                            selection_size(set->capacity), selection_size(capacity));
-    if (!entries)
-        return false;
-    memcpy(entries + capacity, entries + set->capacity, set->capacity * sizeof(backend_io *));
-    entries[0] = (struct pollfd){.fd = self->fd, .events = POLLIN};
-    set->entries = entries;
-    set->ios = (backend_io **)(void *)(entries + capacity);
-    set->capacity = capacity;
-    return true;
-}
-
-/* A host that embeds the loop watches only the kqueue, so a timer in it has the rest looked at. */
+/* A host that embeds the loop watches only the kqueue, so a timer wakes it to check the rest. */
 static int set_ticking(kqueue_reactor *self, bool ticks) {
-    if (ticks == self->selected.ticks || !self->reactor.backend.config.options->embedded)
+    if (ticks == self->ticks || !self->reactor.backend.config.options->embedded)
         return 0;
     struct kevent change;
     EV_SET(&change, 1, EVFILT_TIMER, ticks ? EV_ADD : EV_DELETE, 0, HOST_TICK_MS, NULL);
     int error = apply_now(self, change);
-    self->selected.ticks = ticks && !error;
+    self->ticks = ticks && !error;
     return error;
 }
 
-static void deselect(kqueue_reactor *self, backend_io *io) {
-    selection *set = &self->selected;
-    set->entries[io->index] = set->entries[set->last];
-    set->ios[io->index] = set->ios[set->last];
-    set->ios[set->last--]->index = io->index;
-    io->index = 0;
-    io->watched = 0;
-    set_ticking(self, set->last);
-}
-
 static int watch_with_select(kqueue_reactor *self, backend_io *io, unsigned interest) {
-    selection *set = &self->selected;
-    if (!interest) {
-        deselect(self, io);
-        return 0;
-    }
-    if (io->watched != SELECTED) {
-        if (set->last + 1 >= set->capacity && !grow_selection(self))
-            return -ENOMEM;
-        int error = set_ticking(self, true);
-        if (error)
-            return error;
-        io->watched = SELECTED;
-        io->index = ++set->last;
-        set->ios[io->index] = io;
-        set->entries[io->index] = (struct pollfd){.fd = (int)io->descriptor.fd};
-    }
-    set->entries[io->index].events = (short)(os_events_to_poll(interest) | POLL_BY_SELECT);
-    return 0;
+    int error = interest ? set_ticking(self, true) : 0;
+    if (!error)
+        error = pro__poll_set_watch(&self->selected, io, interest, POLL_BY_SELECT);
+    io->watched = io->index ? SELECTED : 0;
+    set_ticking(self, self->selected.last);
+    return error;
 }
 
 /* Some devices cannot be watched, and the caller needs to know that at once. A pipe is refused only
@@ -156,7 +102,7 @@ static int kqueue_watch(reactor *base, backend_io *io, unsigned interest, bool r
 static void kqueue_forget(backend *base, backend_io *io) {
     kqueue_reactor *self = from_backend(base);
     if (io->watched == SELECTED)
-        deselect(self, io);
+        watch_with_select(self, io, 0);
     for (int i = self->change_count - 1; io->watched && i >= 0; i--)
         if ((backend_io *)self->changes[i].udata == io)
             self->changes[i] = self->changes[--self->change_count];
@@ -183,7 +129,7 @@ static unsigned events_in(const struct kevent *event, const backend_io *io) {
 }
 
 /* A descriptor's two filters are reported apart, and a readiness op wants to hear of both. */
-static void gather(kqueue_reactor *self, int count) {
+static void merge_events(kqueue_reactor *self, int count) {
     for (const struct kevent *event = self->events; event < self->events + count; event++) {
         backend_io *io = (backend_io *)event->udata;
         if (!io) {
@@ -192,14 +138,14 @@ static void gather(kqueue_reactor *self, int count) {
             continue;
         }
         io->watched &= (uint8_t) ~(event->filter == EVFILT_READ ? PRO_READABLE : PRO_WRITABLE);
-        io->watched |= (uint8_t)(events_in(event, io) << GATHERED_SHIFT);
+        io->watched |= (uint8_t)(events_in(event, io) << EVENTS_SHIFT);
     }
 }
 
 static void dispatch(kqueue_reactor *self, int count) {
     for (const struct kevent *event = self->events; event < self->events + count; event++) {
         backend_io *io = (backend_io *)event->udata;
-        unsigned events = io ? (unsigned)io->watched >> GATHERED_SHIFT : 0;
+        unsigned events = io ? (unsigned)io->watched >> EVENTS_SHIFT : 0;
         if (!events)
             continue;
         io->watched &= PRO_READABLE | PRO_WRITABLE;
@@ -222,43 +168,25 @@ static int wait_for_filters(kqueue_reactor *self, pro_time timeout) {
     self->change_count = 0; /* an interrupted call has applied them too */
     if (count < 0)
         return errno == EINTR ? 0 : -errno;
-    gather(self, count);
+    merge_events(self, count);
     dispatch(self, count);
     return count;
 }
 
-/* If it is the kqueue that ends this wait, the next one takes its events. */
-static int wait_for_selected(kqueue_reactor *self, pro_time timeout) {
-    selection *set = &self->selected;
-    self->reactor.backend.counts.system_calls++;
-    int error = pro__os_poll(set->entries, set->last + 1, timeout);
-    if (error)
-        return error == -EINTR ? 0 : error;
-    /* Backwards, because a dispatch may fill any entry's index with the last one. */
-    for (uint32_t index = set->last; index > 0; index--) {
-        if (index > set->last || !set->entries[index].revents)
-            continue;
-        unsigned events = os_events_from_poll((unsigned short)set->entries[index].revents);
-        set->entries[index].revents = 0;
-        pro__reactor_dispatch(&self->reactor, set->ios[index], events);
-    }
-    return 0;
-}
-
+/* If the kqueue ends the wait for the selected descriptors, the next wait takes its events. */
 static int kqueue_wait_and_dispatch(backend *base, pro_time timeout) {
     kqueue_reactor *self = from_backend(base);
     int count = wait_for_filters(self, self->selected.last ? 0 : timeout);
     if (count < 0)
         return count;
-    return self->selected.last ? wait_for_selected(self, count ? 0 : timeout) : 0;
+    return self->selected.last ? pro__poll_set_wait(&self->selected, count ? 0 : timeout) : 0;
 }
 
 static void kqueue_destroy(backend *base) {
     kqueue_reactor *self = from_backend(base);
     if (self->fd >= 0)
         close(self->fd);
-    allocator_give(base->config.allocator, self->selected.entries,
-                   selection_size(self->selected.capacity));
+    pro__poll_set_close(&self->selected);
     allocator_give(base->config.allocator, self, sizeof *self);
 }
 
@@ -276,24 +204,20 @@ int pro__kqueue_open(const backend_config *config, backend **opened, backend_fai
     struct kevent wake;
     EV_SET(&wake, (uintptr_t)config->waker->fd, EVFILT_READ, EV_ADD, 0, 0, NULL);
     int error = self->fd < 0 ? self->fd : apply_now(self, wake);
+    if (!error)
+        error = pro__poll_set_open(&self->selected, &self->reactor, self->fd);
     if (error) {
         kqueue_destroy(&self->reactor.backend);
         return error;
     }
     fcntl(self->fd, F_SETFD, FD_CLOEXEC);
+    self->reactor.backend.host_fd = self->fd;
     *opened = &self->reactor.backend;
     return 0;
-}
-
-static size_t list_watches(backend *base, pro_watch *watches, size_t capacity) {
-    if (capacity)
-        *watches = (pro_watch){from_backend(base)->fd, PRO_READABLE};
-    return 1;
 }
 
 static bool has_unsent(backend *base) {
     return from_backend(base)->change_count;
 }
 
-const backend_hosting pro__kqueue_hosting = {
-    .watches = list_watches, .one_descriptor = true, .has_unsent = has_unsent};
+const backend_hosting pro__kqueue_hosting = {.has_unsent = has_unsent};

@@ -62,13 +62,6 @@ int pro__uring_submit_and_wait(uring *self, pro_time timeout) {
     return enter(self, submissions, 1, flags | IORING_ENTER_EXT_ARG, &limit);
 }
 
-/* The ring's descriptor is readable while it has completions, overflowed ones included. */
-static size_t list_watches(backend *base, pro_watch *watches, size_t capacity) {
-    if (capacity)
-        *watches = (pro_watch){uring_of(base)->ring.ring_fd, PRO_READABLE};
-    return 1;
-}
-
 /* The waker's poll ends when the completion queue overflows. */
 static bool needs_submit_before_sleep(backend *base) {
     return !uring_of(base)->waker_armed;
@@ -82,7 +75,5 @@ static bool has_unsent(backend *base) {
            (!uring_has(self, PRO_FEATURE_SQPOLL) && io_uring_sq_ready(&self->ring));
 }
 
-const backend_hosting pro__uring_hosting = {.watches = list_watches,
-                                            .one_descriptor = true,
-                                            .has_unsent = has_unsent,
+const backend_hosting pro__uring_hosting = {.has_unsent = has_unsent,
                                             .needs_submit_before_sleep = needs_submit_before_sleep};

@@ -211,6 +211,7 @@ int pro__uring_open(const backend_config *config, backend **opened, backend_fail
     }
 
     self->enter_fd = self->ring.ring_fd;
+    self->backend.host_fd = self->ring.ring_fd; /* readable also if completions have overflowed */
     self->backend.ring_entries = params.sq_entries;
     self->backend.completion_entries = params.cq_entries;
     if (!(params.features & URING_FEAT_NO_IOWAIT))

@@ -1,5 +1,6 @@
 /* From a file to a stream: in the kernel where it can, and otherwise through a chunk of memory. */
 #include "os/file.h"
+#include "requests/claim.h"
 #include "requests/stream/stream.h"
 
 enum {
@@ -11,35 +12,12 @@ enum {
     CHUNK_SIZE = 64 << 10
 };
 
-/* An op belongs to one handle, here the destination. This second op stands in for it on the file,
- * so that closing the file cancels the transfer and waits for it. */
-typedef struct file_claim {
-    pro_op op;
-    op *transfer;
-} file_claim;
-
 typedef struct file_transfer {
-    file_claim *claim;
+    handle_claim *claim; /* on the file */
     char *chunk;
 } file_transfer;
 
-static void start_claim(pro_op *started) {
-    (void)started;
-}
-
-static void cancel_claim(pro_op *cancelled) {
-    pro_cancel_with(op_public(CONTAINER_OF(cancelled, file_claim, op)->transfer),
-                    pro_op_cancelled(cancelled));
-}
-
-static void free_claim(pro_op *finished, pro_result result, void *claim) {
-    (void)result;
-    pro_loop_free(pro_op_loop(finished), claim, sizeof(file_claim));
-}
-
 static int prepare_send_file(pro_op *prepared) {
-    static const pro_class claim_class = {
-        .name = "send_file_source", .start = start_claim, .cancel = cancel_claim};
     op *self = op_of(prepared);
     pro_handle *file = self->request.args[ARG_FILE].pointer;
     uint64_t offset = self->request.args[ARG_OFFSET].size;
@@ -50,22 +28,13 @@ static int prepare_send_file(pro_op *prepared) {
         return PRO_ECLOSED;
     if (handle_type(file) != PRO_HANDLE_FILE && handle_type(file) != PRO_HANDLE_OTHER)
         return handle_type(file) == PRO_HANDLE_DIRECTORY ? PRO_EISDIR : PRO_ESPIPE;
-
-    file_claim *claim = pro_loop_allocate(self->loop, sizeof *claim);
-    if (!claim)
-        return PRO_ENOMEM;
-    *claim = (file_claim){.transfer = self};
-    ((file_transfer *)self->state)->claim = claim;
-    return pro_submit(self->loop, &claim->op,
-                      pro_background((pro_request){.kind = &claim_class, .handle = file}),
-                      free_claim, claim);
+    return pro__claim_take(self, file, &((file_transfer *)self->state)->claim);
 }
 
 static void dispose_send_file(pro_op *finished) {
     op *self = op_of(finished);
     const file_transfer *state = self->state;
-    if (state->claim)
-        pro__op_end(op_of(&state->claim->op), 0);
+    pro__claim_drop(state->claim);
     pro_loop_free(self->loop, state->chunk, CHUNK_SIZE);
 }
 

@@ -351,47 +351,34 @@ static void dispose_send(pro_op *finished) {
 
 /* The requests */
 
-#define STREAM_READ_CLASS(name_, step_)                                                            \
-    {                                                                                              \
-        .request = {.name = (name_),                                                               \
-                    .flags = PRO_CLASS_READS | CLASS_HAS_COMMON_START,                             \
-                    .prepare = check_memory,                                                       \
-                    .start = start_read,                                                           \
-                    .cancel = pro__call_cancel},                                                   \
-        .step = (step_), .start_common = start_common_read                                         \
-    }
+#define STREAM_READ (PRO_CLASS_READS | CLASS_HAS_COMMON_START)
+#define STREAM_WRITE (PRO_CLASS_WRITES | CLASS_HAS_COMMON_START | CLASS_CAN_GATHER)
 
-static const core_class read_class = STREAM_READ_CLASS("read", read_some_step);
-static const core_class read_exactly_class = STREAM_READ_CLASS("read_exactly", read_all_step);
-static const core_class read_at_class = {.request = {.name = "read_at",
-                                                     .flags = PRO_CLASS_HANDLE,
-                                                     .prepare = check_range,
-                                                     .start = start_read_at,
-                                                     .cancel = pro__call_cancel},
-                                         .step = read_all_step};
-static const core_class write_at_class = {.request = {.name = "write_at",
-                                                      .flags = PRO_CLASS_HANDLE,
-                                                      .prepare = check_range,
-                                                      .start = start_write,
-                                                      .cancel = pro__cancel_write},
-                                          .step = write_step};
+static const core_class read_class = {
+    .request = {CALL_CLASS("read", STREAM_READ, check_memory, start_read, pro__call_cancel)},
+    .step = read_some_step,
+    .start_common = start_common_read};
+static const core_class read_exactly_class = {
+    .request = {CALL_CLASS("read_exactly", STREAM_READ, check_memory, start_read,
+                           pro__call_cancel)},
+    .step = read_all_step,
+    .start_common = start_common_read};
+static const core_class read_at_class = {
+    .request = {CALL_CLASS("read_at", PRO_CLASS_HANDLE, check_range, start_read_at,
+                           pro__call_cancel)},
+    .step = read_all_step};
+static const core_class write_at_class = {
+    .request = {CALL_CLASS("write_at", PRO_CLASS_HANDLE, check_range, start_write,
+                           pro__cancel_write)},
+    .step = write_step};
 static const core_class write_class = {
-    .request = {.name = "write",
-                .flags = PRO_CLASS_WRITES | CLASS_CAN_GATHER | CLASS_HAS_COMMON_START,
-                .prepare = check_memory,
-                .start = start_write,
-                .cancel = pro__cancel_write},
+    .request = {CALL_CLASS("write", STREAM_WRITE, check_memory, start_write, pro__cancel_write)},
     .step = write_step,
     .unwritten = unwritten,
     .start_common = start_common_write};
 static const core_class send_class = {
-    .request = {.name = "send",
-                .flags = PRO_CLASS_WRITES | CLASS_CAN_GATHER | CLASS_HAS_COMMON_START,
-                .prepare = prepare_send,
-                .start = start_write,
-                .cancel = pro__cancel_write,
-                .dispose = dispose_send,
-                .discard = discard_send},
+    .request = {CALL_CLASS("send", STREAM_WRITE, prepare_send, start_write, pro__cancel_write),
+                .dispose = dispose_send, .discard = discard_send},
     .step = write_step,
     .unwritten = unwritten,
     .start_common = start_common_send};

@@ -219,49 +219,30 @@ static void send_again(op *self) {
     start_call(self, CALL_WRITE_MESSAGE);
 }
 
-#define VECTORED_CLASS(name_, flags_, prepare_, start_, step_)                                     \
-    {                                                                                              \
-        .request = {.name = (name_),                                                               \
-                    .state_size = sizeof(vectored),                                                \
-                    .flags = (flags_),                                                             \
-                    .prepare = (prepare_),                                                         \
-                    .start = (start_),                                                             \
-                    .cancel = pro__call_cancel,                                                    \
-                    .dispose = dispose_pieces},                                                    \
-        .step = (step_)                                                                            \
-    }
+#define VECTORED_CLASS(...)                                                                        \
+    .request = {CALL_CLASS(__VA_ARGS__), .state_size = sizeof(vectored), .dispose = dispose_pieces}
 
-static const core_class readv_class =
-    VECTORED_CLASS("readv", PRO_CLASS_READS, prepare_pieces, start_read, read_step);
-static const core_class writev_class = {.request = {.name = "writev",
-                                                    .state_size = sizeof(vectored),
-                                                    .flags = PRO_CLASS_WRITES | CLASS_CAN_GATHER,
-                                                    .prepare = prepare_pieces,
-                                                    .start = start_write,
-                                                    .cancel = pro__cancel_write,
-                                                    .dispose = dispose_pieces},
-                                        .step = write_step,
-                                        .unwritten = unwritten};
-static const core_class readv_at_class =
-    VECTORED_CLASS("readv_at", PRO_CLASS_HANDLE, prepare_positioned, start_read_at, read_all_step);
-static const core_class writev_at_class = {.request = {.name = "writev_at",
-                                                       .state_size = sizeof(vectored),
-                                                       .flags = PRO_CLASS_HANDLE,
-                                                       .prepare = prepare_positioned,
-                                                       .start = start_write,
-                                                       .cancel = pro__cancel_write,
-                                                       .dispose = dispose_pieces},
+static const core_class readv_class = {
+    VECTORED_CLASS("readv", PRO_CLASS_READS, prepare_pieces, start_read, pro__call_cancel),
+    .step = read_step};
+static const core_class writev_class = {
+    VECTORED_CLASS("writev", PRO_CLASS_WRITES | CLASS_CAN_GATHER, prepare_pieces, start_write,
+                   pro__cancel_write),
+    .step = write_step, .unwritten = unwritten};
+static const core_class readv_at_class = {VECTORED_CLASS("readv_at", PRO_CLASS_HANDLE,
+                                                         prepare_positioned, start_read_at,
+                                                         pro__call_cancel),
+                                          .step = read_all_step};
+static const core_class writev_at_class = {VECTORED_CLASS("writev_at", PRO_CLASS_HANDLE,
+                                                          prepare_positioned, start_write,
+                                                          pro__cancel_write),
                                            .step = write_step};
-static const core_class recv_from_class =
-    VECTORED_CLASS("recv_from", PRO_CLASS_READS, prepare_datagram, start_read, read_step);
-static const core_class send_to_class = {.request = {.name = "send_to",
-                                                     .state_size = sizeof(vectored),
-                                                     .flags = PRO_CLASS_WRITES,
-                                                     .prepare = prepare_send_to,
-                                                     .start = start_write,
-                                                     .cancel = pro__call_cancel},
-                                         .step = send_to_step,
-                                         .alarm = send_again};
+static const core_class recv_from_class = {
+    VECTORED_CLASS("recv_from", PRO_CLASS_READS, prepare_datagram, start_read, pro__call_cancel),
+    .step = read_step};
+static const core_class send_to_class = {
+    VECTORED_CLASS("send_to", PRO_CLASS_WRITES, prepare_send_to, start_write, pro__call_cancel),
+    .step = send_to_step, .alarm = send_again};
 
 static pro_request with_header(const core_class *kind, pro_handle *handle, const void *pieces,
                                size_t count, const pro_address *address) {
