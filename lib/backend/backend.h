@@ -11,6 +11,7 @@
 #include "os/system.h"
 
 #include <proactor/embed.h>
+#include <proactor/error.h>
 
 /* What io_uring keeps about a descriptor. */
 typedef struct uring_io {
@@ -166,8 +167,31 @@ static inline pro_time backend_coarse_now(void) {
     return pro__current_backend->methods.now(pro__current_backend, true);
 }
 
+int64_t pro__perform_compound(backend *self, const os_call *call);
+
 static inline int64_t backend_perform(backend *self, const os_call *call) {
-    return self->methods.perform(self, call);
+    return call->code >= CALL_REPLACE_FILE ? pro__perform_compound(self, call)
+                                           : self->methods.perform(self, call);
+}
+
+/* Makes a call at once. The arguments are its code, and then other members of an os_call. */
+#define BACKEND_CALL(self, ...) backend_perform(self, &(os_call){.code = __VA_ARGS__})
+#define CURRENT_CALL(...) BACKEND_CALL(pro__current_backend, __VA_ARGS__)
+
+/* The PRO_E* code for an outcome that is 0 or a negated errno. */
+static inline int error_of_outcome(int64_t outcome) {
+    return pro_error_from_native((int)-outcome);
+}
+
+/* Undoes what adoption changed, and closes the descriptor if it is owned. */
+static inline int backend_close(backend *self, const os_descriptor *descriptor) {
+    return (int)BACKEND_CALL(self, CALL_CLOSE, .descriptor = (os_descriptor *)descriptor);
+}
+
+static inline const char *backend_getenv(const char *name) {
+    os_exchange variable = {.in = name};
+    CURRENT_CALL(CALL_GET_VARIABLE, .data = &variable);
+    return variable.out;
 }
 
 static inline int backend_attach_buffer(const backend *self, backend_call *call) {

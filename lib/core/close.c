@@ -21,21 +21,20 @@ void pro__handle_mark_closed(pro_handle *handle, int outcome) {
 /* Closing a file that was written can wait for a disk or a server, so a worker does it. */
 typedef struct slow_close {
     pro_op op;
-    os_routine routine;
     pro_handle *handle;
     bool done;
 } slow_close;
 
-static int64_t close_on_worker(os_routine *routine) {
-    slow_close *closing = CONTAINER_OF(routine, slow_close, routine);
-    closing->done = true;
-    return pro__os_let_go(&closing->handle->io.descriptor);
+static void start_slow_close(pro_op *started) {
+    pro_handle *handle = CONTAINER_OF(started, slow_close, op)->handle;
+    call_describe(op_of(started), CALL_CLOSE)->descriptor = &handle->io.descriptor;
+    pro__call_issue(op_of(started));
 }
 
-static void start_slow_close(pro_op *started) {
-    call_describe(op_of(started), CALL_ROUTINE)->data =
-        &CONTAINER_OF(started, slow_close, op)->routine;
-    pro__call_issue(op_of(started));
+static bool slow_close_step(op *self, int64_t outcome) {
+    CONTAINER_OF(op_public(self), slow_close, op)->done =
+        outcome >= 0 || !(self->no_worker || outcome == -ECANCELED);
+    return pro__call_step_once(self, outcome);
 }
 
 static void slow_close_ended(pro_op *finished, pro_result result, void *arg) {
@@ -43,8 +42,9 @@ static void slow_close_ended(pro_op *finished, pro_result result, void *arg) {
     slow_close *closing = arg;
     pro_handle *handle = closing->handle;
     /* With no thread to be had, blocking is better than leaking. */
-    pro__handle_mark_closed(handle, closing->done ? -result.native
-                                                  : pro__os_let_go(&handle->io.descriptor));
+    pro__handle_mark_closed(
+        handle, closing->done ? -result.native
+                              : backend_close(handle->loop->backend, &handle->io.descriptor));
     pro_loop_free(handle->loop, closing, sizeof *closing);
     handle_unref(handle);
 }
@@ -52,11 +52,11 @@ static void slow_close_ended(pro_op *finished, pro_result result, void *arg) {
 static bool begin_slow_close(pro_handle *handle) {
     static const core_class kind = {
         .request = {.name = "close", .flags = PRO_CLASS_SHIELDED, .start = start_slow_close},
-        .step = pro__call_step_once};
+        .step = slow_close_step};
     slow_close *closing = pro_loop_allocate(handle->loop, sizeof *closing);
     if (!closing)
         return false;
-    *closing = (slow_close){.routine.run = close_on_worker, .handle = handle};
+    *closing = (slow_close){.handle = handle};
     handle->library_refs++;
     pro_submit(handle->loop, &closing->op, (pro_request){.kind = &kind.request}, slow_close_ended,
                closing);
@@ -76,7 +76,7 @@ static void close_descriptor(pro_handle *handle) {
     loop->backend->methods.forget(loop->backend, &handle->io);
     bool slow = descriptor->traits & TRAIT_SLOW_CLOSE && descriptor->traits & TRAIT_OWNED;
     if (!slow || loop->state != PRO_LOOP_OPEN || !begin_slow_close(handle))
-        pro__handle_mark_closed(handle, pro__os_let_go(descriptor));
+        pro__handle_mark_closed(handle, backend_close(loop->backend, descriptor));
 }
 
 void pro__handle_continue_close(pro_handle *handle) {

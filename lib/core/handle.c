@@ -21,7 +21,7 @@ static int create(pro_loop *loop, const os_descriptor *descriptor, pro_handle **
 int pro__handle_own(pro_loop *loop, const os_descriptor *descriptor, pro_handle **handle) {
     int error = create(loop, descriptor, handle);
     if (error)
-        pro__os_let_go(descriptor);
+        backend_close(loop->backend, descriptor);
     return error;
 }
 
@@ -45,26 +45,27 @@ int pro_adopt(pro_loop *loop, pro_fd fd, unsigned flags, pro_handle **handle) {
     int error = check_new_handle(loop, handle);
     if (!error && flags & ~(unsigned)(PRO_ADOPT_OWN | PRO_ADOPT_NONBLOCK))
         error = PRO_EINVAL;
-    os_descriptor descriptor;
+    os_descriptor descriptor = {.fd = fd};
     if (!error)
-        error = pro_error_from_native(-pro__os_adopt(&descriptor, fd, flags));
+        error = error_of_outcome(
+            BACKEND_CALL(loop->backend, CALL_ADOPT, .descriptor = &descriptor, .value = flags));
     if (error)
         return error;
     error = create(loop, &descriptor, handle);
     if (error) {
         descriptor.traits &= ~TRAIT_OWNED;
-        pro__os_let_go(&descriptor);
+        backend_close(loop->backend, &descriptor);
     }
     return error;
 }
 
-int pro__handle_pair(pro_loop *loop, int (*make)(os_descriptor[2]), pro_handle **first,
-                     pro_handle **second) {
+int pro__handle_pair(pro_loop *loop, os_call_code make, pro_handle **first, pro_handle **second) {
     int first_error = check_new_handle(loop, first);
     int error = check_new_handle(loop, second);
     os_descriptor ends[2];
     if (!error)
-        error = first_error ? first_error : pro_error_from_native(-make(ends));
+        error = first_error ? first_error
+                            : error_of_outcome(BACKEND_CALL(loop->backend, make, .data = ends));
     if (error)
         return error;
     first_error = pro__handle_own(loop, &ends[0], first);
@@ -78,7 +79,7 @@ int pro__handle_pair(pro_loop *loop, int (*make)(os_descriptor[2]), pro_handle *
 }
 
 int pro_pipe(pro_loop *loop, pro_handle **reader, pro_handle **writer) {
-    return pro__handle_pair(loop, pro__os_pipe, reader, writer);
+    return pro__handle_pair(loop, CALL_PIPE, reader, writer);
 }
 
 pro_handle *pro_handle_retain(pro_handle *handle) {
@@ -137,7 +138,7 @@ int pro_handle_detach(pro_handle *handle) {
     if (error)
         return error;
     descriptor.traits &= ~TRAIT_OWNED;
-    return pro__os_let_go(&descriptor);
+    return backend_close(handle->loop->backend, &descriptor);
 }
 
 typedef struct parcel_contents {
@@ -192,5 +193,5 @@ int pro_handle_unpack(pro_loop *loop, const pro_parcel *parcel, pro_handle **han
 void pro_parcel_discard(const pro_parcel *parcel) {
     parcel_contents contents = contents_of(parcel);
     if (contents.packed)
-        pro__os_let_go(&contents.descriptor);
+        backend_close(pro__current_backend, &contents.descriptor);
 }

@@ -88,8 +88,7 @@ void pro__handle_init(pro_handle *handle, pro_loop *loop, const os_descriptor *d
 int pro__handle_own(pro_loop *loop, const os_descriptor *descriptor, pro_handle **handle);
 
 /* The same for the two descriptors that `make` makes. */
-int pro__handle_pair(pro_loop *loop, int (*make)(os_descriptor[2]), pro_handle **first,
-                     pro_handle **second);
+int pro__handle_pair(pro_loop *loop, os_call_code make, pro_handle **first, pro_handle **second);
 
 /* close.c. Closes the descriptor once the ops have ended, and frees the handle once it has no
  * references. */

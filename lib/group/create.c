@@ -6,9 +6,10 @@
 
 size_t pro_cpu_count(void) {
     pro__os_pin_suspend();
-    size_t allowed = pro__os_cpu_count();
+    size_t allowed = (size_t)CURRENT_CALL(CALL_CPU_COUNT);
     pro__os_pin_resume();
-    size_t quota = pro__os_cpu_quota("");
+    size_t quota;
+    CURRENT_CALL(CALL_CPU_QUOTA, .data = &quota);
     return quota < allowed ? quota : allowed;
 }
 

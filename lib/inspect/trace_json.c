@@ -140,7 +140,7 @@ int pro_trace_write(pro_trace *const *traces, size_t count, pro_text_fn *sink, v
         return PRO_ENOMEM;
     document self = {.out = {.sink = sink, .arg = arg},
                      .names = {memset(names, 0, cache_size), CACHED_NAMES},
-                     .process = pro__os_process_id()};
+                     .process = CURRENT_CALL(CALL_PROCESS_ID)};
     pro__text_print(&self.out, "{\"traceEvents\":[");
     uint64_t dropped = 0;
     for (size_t i = 0; i < count; i++)
@@ -152,14 +152,19 @@ int pro_trace_write(pro_trace *const *traces, size_t count, pro_text_fn *sink, v
     return pro__text_flush(&self.out);
 }
 
+static int write_to_stream(const char *text, size_t size, void *stream) {
+    os_exchange write = {text, stream};
+    return error_of_outcome(CURRENT_CALL(CALL_WRITE_STREAM, .data = &write, .size = size));
+}
+
 int pro_trace_save(pro_trace *const *traces, size_t count, const char *path) {
     if (!are_valid(traces, count) || !path)
         return PRO_EINVAL;
-    FILE *file = pro__os_create_stream(path);
-    if (!file)
-        return pro_error_from_native(errno);
-    int error = pro_trace_write(traces, count, pro_text_to_file, file);
-    if (fclose(file) != 0 && !error)
-        error = pro_error_from_native(errno);
-    return error;
+    os_exchange file = {.in = path};
+    int error = error_of_outcome(CURRENT_CALL(CALL_CREATE_STREAM, .data = &file));
+    if (error)
+        return error;
+    error = pro_trace_write(traces, count, write_to_stream, file.out);
+    int closed = error_of_outcome(CURRENT_CALL(CALL_CLOSE_STREAM, .data = file.out));
+    return error ? error : closed;
 }

@@ -1,5 +1,6 @@
-/* One system call, described as data, so that a ring, a reactor or a worker thread can make it. Its
- * outcome is what the system call would return, with a negated errno for a failure. */
+/* Everything that the library asks of the outside world, described as data, so that a ring, a
+ * reactor, a worker thread or a simulation can answer it. A call's outcome is what the system call
+ * would return, with a negated errno for a failure. */
 #ifndef PROACTOR_OS_CALL_H
 #define PROACTOR_OS_CALL_H
 
@@ -15,13 +16,84 @@ typedef enum os_call_code {
     CALL_WRITE_MESSAGE, /* likewise */
     CALL_SEND_FILE,     /* `data` is the os_descriptor of the file */
     CALL_SPLICE_OUT,    /* `data` is the two os_descriptors of a pipe */
-    CALL_SPLICE_IN,     /* likewise; it never waits, and gives 0 if it can take nothing now */
     CALL_ACCEPT,
-    CALL_CONNECT, /* `data` is a pro_address; -EBUSY says to try again later */
-    CALL_POLL,    /* for `events`; the outcome is pro_events */
-    CALL_OPEN,    /* `data` is an os_open */
+    CALL_CONNECT,   /* `data` is a pro_address; -EBUSY says to try again later */
+    CALL_POLL,      /* for `events`; the outcome is pro_events */
+    CALL_SPLICE_IN, /* like CALL_SPLICE_OUT, but gives 0 instead of waiting */
+    CALL_OPEN,      /* `data` is an os_open */
     CALL_SYNC,
-    CALL_ROUTINE /* `data` is an os_routine */
+
+    /* A backend's `start` need only offload the rest. os/perform.c maps each to the function whose
+     * declaration documents it. For this group, `data` is an os_file_args. */
+    CALL_STAT,
+    CALL_SET_ATTRIBUTES,
+    CALL_FLATTEN_ACL,
+    CALL_MAKE_DIRECTORY,
+    CALL_MAKE_SPECIAL,
+    CALL_UNLINK,
+    CALL_REMOVE_DIRECTORY,
+    CALL_RENAME,
+    CALL_LINK,
+    CALL_SYMLINK,
+    CALL_READ_LINK,
+    CALL_SYNC_DIRECTORY,
+    CALL_OPEN_DIRECTORY,
+    CALL_CHANGE_SPACE,
+    CALL_TRUNCATE,
+    CALL_FIND_DATA,
+    CALL_ADVISE,
+    CALL_LOCK,
+    CALL_COPY_IN_KERNEL,
+
+    /* These have their arguments in `descriptor`, `data`, `size` and `value`. */
+    CALL_UNLOCK,
+    CALL_READ_DIRECTORY,
+    CALL_CLOSE_DIRECTORY,
+    CALL_OPENED,
+    CALL_ADOPT,
+    CALL_CLOSE,
+    CALL_PIPE,
+    CALL_SPLICE_PIPE,
+    CALL_SOCKET_PAIR,
+    CALL_SOCKET,
+    CALL_LISTEN,
+    CALL_SHARE_PORT,
+    CALL_ACCEPTED,
+    CALL_SHUTDOWN,
+    CALL_RESET_ON_CLOSE,
+    CALL_LOCAL_ADDRESS,
+    CALL_PEER_ADDRESS,
+    CALL_SET_OPTION,
+    CALL_GET_OPTION,
+    CALL_TRY_DATAGRAMS,
+    CALL_LOOK_UP,
+    CALL_INTERFACE_INDEX,
+    CALL_INTERFACE_NAME,
+    CALL_DUPLICATE,
+    CALL_SET_BLOCKING,
+    CALL_START_CHILD,
+    CALL_WATCH_CHILD,
+    CALL_CHECK_CHILD,
+    CALL_SIGNAL_CHILD,
+    CALL_FORGET_CHILD_GROUP,
+    CALL_ABANDON_CHILD,
+    CALL_SUBSCRIBE,
+    CALL_UNSUBSCRIBE,
+    CALL_ENVIRONMENT,
+    CALL_GET_VARIABLE,
+    CALL_PROCESS_ID,
+    CALL_CPU_COUNT,
+    CALL_CPU_QUOTA,
+    CALL_CREATE_STREAM,
+    CALL_WRITE_STREAM,
+    CALL_CLOSE_STREAM,
+
+    /* Compound calls. A backend's `perform` gets only their steps: see backend/compound.h. */
+    CALL_REPLACE_FILE,
+    CALL_COPY_FILE,
+    CALL_COPY_RANGE,
+    CALL_COPY_PERMISSIONS,
+    CALL_LIST_BATCH
 } os_call_code;
 
 enum os_call_flags {
@@ -44,13 +116,14 @@ enum os_call_flags {
 #define CALL_UNSURE (INT64_MIN + 2)  /* it cannot be tried until the descriptor is seen ready */
 
 typedef struct os_call {
-    os_descriptor *descriptor; /* may be NULL for CALL_OPEN and CALL_ROUTINE */
+    os_descriptor *descriptor; /* NULL for a call that needs none */
     void *data;
     size_t size;
     int64_t offset;
     uint8_t code;
     uint8_t flags;
     uint8_t events;
+    uint32_t value; /* flags, a signal or an option, as the code requires */
 } os_call;
 
 typedef struct os_message {
@@ -60,10 +133,11 @@ typedef struct os_message {
     uint64_t native[8];   /* the system's own header, which must outlive the submission */
 } os_message;
 
-/* Any other blocking call. Embed it in a struct that holds the arguments. */
-typedef struct os_routine {
-    int64_t (*run)(struct os_routine *routine);
-} os_routine;
+/* The `data` of a call that takes two pointers. */
+typedef struct os_exchange {
+    const void *in;
+    void *out;
+} os_exchange;
 
 static inline bool os_call_writes(const os_call *call) {
     return call->code == CALL_WRITE || call->code == CALL_WRITE_MESSAGE ||
@@ -72,8 +146,7 @@ static inline bool os_call_writes(const os_call *call) {
 }
 
 static inline bool os_call_is_pollable(const os_call *call) {
-    return call->descriptor && !(call->descriptor->traits & TRAIT_UNPOLLABLE) &&
-           call->code != CALL_SPLICE_IN;
+    return call->code < CALL_SPLICE_IN && !(call->descriptor->traits & TRAIT_UNPOLLABLE);
 }
 
 /* Nothing can be polled for room in such a receiver, so the call gives -EBUSY while it has none. */
@@ -110,8 +183,10 @@ typedef struct os_datagram {
  * of the first now have an outcome. */
 size_t pro__os_try_datagrams(os_datagram *datagrams, size_t count);
 
-/* Makes a call that gave CALL_OFFLOAD, on a worker thread. */
+/* Makes any call but a compound one, and blocks if need be. The second is each system's own part,
+ * for the codes up to CALL_SYNC. */
 int64_t pro__os_perform(const os_call *call);
+int64_t pro__os_perform_io(const os_call *call);
 
 /* Sets the size of `message->address` after a read that succeeded. */
 void pro__os_message_received(os_message *message);

@@ -37,7 +37,6 @@ const char *const *pro__os_environment(void);
 /* A copy of `fd` that can be one of a command's streams. Returns it, or a negated errno. */
 pro_fd pro__os_child_stream(pro_fd fd);
 void pro__os_child_stream_block(pro_fd stream);
-void pro__os_child_stream_close(pro_fd stream);
 
 /* Blocks until the program runs. */
 int pro__os_child_start(const os_command *command, os_child *child);

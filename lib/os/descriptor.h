@@ -65,6 +65,6 @@ int64_t pro__os_above_stdio(int64_t made);
 int pro__os_pipe(os_descriptor ends[2]);
 
 /* Undoes what adoption changed, and closes the descriptor if it is owned. */
-int pro__os_let_go(const os_descriptor *descriptor);
+int pro__os_close(const os_descriptor *descriptor);
 
 #endif

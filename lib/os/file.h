@@ -6,8 +6,6 @@
 
 #include <proactor/path.h>
 
-#include <stdatomic.h>
-
 #define PERMISSIONS_MAX 07777U
 
 /* The arguments of a CALL_OPEN, whose descriptor is the directory that `path` starts from. */
@@ -19,20 +17,11 @@ typedef struct os_open {
 } os_open;
 
 /* Describes the outcome of a CALL_OPEN, and closes it if that fails. `info` may be NULL. */
-int pro__os_opened(os_descriptor *file, pro_fd fd, const os_open *open, pro_file_info *info);
+int pro__os_opened(os_descriptor *file, pro_fd fd, unsigned open_flags, pro_file_info *info);
 
 /* May block. `directory` may be NULL. With a NULL `path` it describes `directory` itself. */
 int pro__os_stat(const os_descriptor *directory, const char *path, unsigned flags,
                  pro_file_info *info);
-
-/* What a call on a worker has to tell besides its outcome, and how it is told to stop. */
-typedef struct os_progress {
-    uint64_t bytes;
-    int64_t number;
-    bool has_number;
-    int error;            /* a PRO_E* that says more than the outcome, or 0 */
-    atomic_bool stopping; /* a long call then gives -ECANCELED between its steps */
-} os_progress;
 
 /* These may block. */
 
@@ -59,18 +48,9 @@ int pro__os_find_data(const os_descriptor *file, uint64_t offset, os_extent *dat
 int pro__os_try_lock(const os_descriptor *file, bool shared);
 int pro__os_unlock_file(const os_descriptor *file);
 
-typedef struct os_copy {
-    pro_fd from;
-    pro_fd to;
-    uint64_t from_offset;
-    uint64_t to_offset;
-    uint64_t size;
-    bool through_memory;  /* so that no write is tried twice */
-    pro_copy_side failed; /* set along with an error */
-} os_copy;
-
-/* Adds what it copied to `progress`, which is less than `size` if the source ends. */
-int pro__os_copy_range(os_copy *copy, os_progress *progress);
+/* Gives the bytes copied, or 0 or less where the kernel will not. */
+int64_t pro__os_copy_in_kernel(pro_fd from, int64_t from_offset, pro_fd to, int64_t to_offset,
+                               size_t size);
 
 /* These do not. */
 

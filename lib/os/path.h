@@ -18,6 +18,18 @@ typedef struct os_place {
     const char *path;
 } os_place;
 
+/* The `data` of a file call. Each code uses the members that its function takes. */
+typedef struct os_file_args {
+    os_place place;
+    os_place other; /* the destination, or in `path` a symlink's target */
+    void *data;
+    uint64_t offset;
+    uint64_t other_offset;
+    uint64_t size;  /* or a device number */
+    unsigned flags; /* or the call's enum, such as a pro_advice */
+    unsigned permissions;
+} os_file_args;
+
 int pro__os_make_directory(os_place place, unsigned permissions);
 int pro__os_make_special(os_place place, pro_file_type type, unsigned permissions, uint64_t device);
 int pro__os_unlink(os_place place);
@@ -29,10 +41,6 @@ int pro__os_sync_directory(os_place place);
 
 /* Gives how many bytes it stored, which is `size` if the target was cut short. It adds no NUL. */
 int64_t pro__os_read_link(os_place place, char *target, size_t size);
-
-int pro__os_replace_file(os_place place, const void *data, size_t size, unsigned permissions,
-                         os_progress *progress);
-int pro__os_copy_file(os_place from, os_place to, unsigned flags, os_progress *progress);
 
 #define ALL_ATTRIBUTES (PRO_COPY_PERMISSIONS | PRO_COPY_TIMES | PRO_COPY_OWNER)
 /* As the `nanoseconds` of a time that stays as it is. */
@@ -64,15 +72,15 @@ static inline os_attributes os_attributes_like(const pro_file_info *model, unsig
 /* `flags` is 0 or PRO_OPEN_NO_FOLLOW. */
 int pro__os_set_attributes(os_place place, unsigned flags, const os_attributes *wanted);
 
-typedef struct os_listing os_listing;
+typedef struct os_directory os_directory;
 
 /* `flags` are pro_open_flags. */
-int pro__os_listing_open(os_place place, unsigned flags, os_listing **listing);
+int pro__os_open_directory(os_place place, unsigned flags, os_directory **listing);
 
 /* Gives 1 and an entry whose name lasts until the next call, or 0 at the end. */
-int pro__os_listing_next(os_listing *listing, bool in_full, pro_entry *entry);
+int pro__os_read_directory(os_directory *listing, bool in_full, pro_entry *entry);
 
 /* This one does not block. */
-void pro__os_listing_close(os_listing *listing);
+void pro__os_close_directory(os_directory *listing);
 
 #endif

@@ -52,7 +52,7 @@ int pro__os_socket(os_descriptor *made, const pro_address *address,
                                                       : PRO_HANDLE_STREAM_SOCKET};
     int error = configure(made, pro_address_family(address), options);
     if (error)
-        pro__os_let_go(made);
+        pro__os_close(made);
     return error;
 }
 
@@ -70,11 +70,13 @@ int pro__os_listen(os_descriptor *socket, const pro_address *address,
     return os_socket_status(listen(fd, options->backlog ? clamped(options->backlog) : INT_MAX));
 }
 
-os_descriptor pro__os_accepted(const os_descriptor *listener, pro_fd fd) {
+int pro__os_accepted(const os_descriptor *listener, os_descriptor *accepted) {
     unsigned inherited = listener->traits & (TRAIT_TCP | TRAIT_RECORDS);
-    return (os_descriptor){.fd = fd,
-                           .traits = TRAIT_OWNED | TRAIT_NONBLOCKING | inherited,
-                           .type = PRO_HANDLE_STREAM_SOCKET};
+    pro_fd fd = (pro_fd)pro__os_above_stdio(accepted->fd); /* io_uring may have accepted it */
+    *accepted = (os_descriptor){.fd = fd,
+                                .traits = TRAIT_OWNED | TRAIT_NONBLOCKING | inherited,
+                                .type = PRO_HANDLE_STREAM_SOCKET};
+    return fd < 0 ? (int)fd : 0;
 }
 
 int pro__os_shutdown(pro_fd socket) {

@@ -6,7 +6,13 @@
 
 #include <proactor/socket.h>
 
-/* A non-blocking socket that suits `address`, with the options applied. */
+/* The `data` of a CALL_SOCKET or CALL_LISTEN. */
+typedef struct os_endpoint {
+    pro_address address;
+    pro_socket_options options;
+} os_endpoint;
+
+/* A non-blocking socket that suits the address, with the options applied. */
 int pro__os_socket(os_descriptor *made, const pro_address *address,
                    const pro_socket_options *options);
 
@@ -14,8 +20,11 @@ int pro__os_socket(os_descriptor *made, const pro_address *address,
 int pro__os_listen(os_descriptor *socket, const pro_address *address,
                    const pro_socket_options *options);
 
-/* Describes the outcome of a CALL_ACCEPT. */
-os_descriptor pro__os_accepted(const os_descriptor *listener, pro_fd fd);
+/* Fills in `accepted`, whose `fd` is the outcome of a CALL_ACCEPT, or closes it and fails. */
+int pro__os_accepted(const os_descriptor *listener, os_descriptor *accepted);
+
+/* Blocks. Gives what pro_system_lookup does, so its errors are PRO_E* codes. */
+int pro__os_look_up(const char *host, pro_family family, pro_address *addresses);
 
 int pro__os_socket_pair(os_descriptor ends[2]);
 int pro__os_shutdown(pro_fd socket);

@@ -71,6 +71,7 @@ typedef struct os_fork_guard {
 void pro__os_fork_guard_open(os_fork_guard *guard);
 void pro__os_fork_guard_close(os_fork_guard *guard);
 int64_t pro__os_process_id(void);
+bool pro__os_process_id_changed(const os_fork_guard *guard);
 
 /* False also where it would take a system call to tell. */
 static inline bool os_is_surely_unforked(const os_fork_guard *guard) {
@@ -78,7 +79,7 @@ static inline bool os_is_surely_unforked(const os_fork_guard *guard) {
 }
 
 static inline bool os_has_forked(const os_fork_guard *guard) {
-    return guard->page ? !*guard->page : pro__os_process_id() != guard->process_id;
+    return guard->page ? !*guard->page : pro__os_process_id_changed(guard);
 }
 
 #endif

@@ -50,7 +50,7 @@ static int open_backend(pro_loop *loop, pro_reason *why) {
     const char *name = loop->options.backend;
     loop->chosen_by = "options";
     if (!name || !*name) {
-        name = getenv("PROACTOR_BACKEND");
+        name = backend_getenv("PROACTOR_BACKEND");
         loop->chosen_by = "PROACTOR_BACKEND";
     }
     if (!name || !*name) {

@@ -37,7 +37,7 @@ static size_t buffer_size_for(size_t pool_bytes) {
 }
 
 static bool resolve_spin(pro_time *spin, pro_reason *why) {
-    const char *text = getenv("PROACTOR_SPIN_US");
+    const char *text = backend_getenv("PROACTOR_SPIN_US");
     if (*spin || !text || !*text) {
         *spin = *spin < 0 ? 0 : *spin;
         if (*spin > PRO_SECOND)
@@ -80,7 +80,8 @@ int pro__options_resolve(pro_loop_options *options, pro_reason *why) {
     options->turn_budget = or_default(options->turn_budget, 256);
     options->inbox_limit = or_default(options->inbox_limit, 16384);
     options->file_threads = or_default(options->file_threads, 32);
-    options->work_threads = or_default(options->work_threads, at_least(pro__os_cpu_count(), 4));
+    options->work_threads =
+        or_default(options->work_threads, at_least((unsigned)CURRENT_CALL(CALL_CPU_COUNT), 4));
     options->enable_features &= PRO_FEATURE_ALL;
     /* With it, completions wait for the loop to enter the ring, and the ring's descriptor has been
      * seen to become readable 14 ms late. */

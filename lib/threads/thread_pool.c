@@ -22,7 +22,7 @@ static pro_pool *create(pro_pool_options options) {
         return NULL;
     snprintf(pool->name, sizeof pool->name, "%s", options.name ? options.name : "pool");
     options.name = pool->name;
-    options.threads = options.threads ? options.threads : pro__os_cpu_count();
+    options.threads = options.threads ? options.threads : (unsigned)CURRENT_CALL(CALL_CPU_COUNT);
     options.queue_limit = options.queue_limit ? options.queue_limit : 1024;
     pro__workers_init(&pool->workers, &options);
     atomic_init(&pool->references, 1);

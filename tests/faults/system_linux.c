@@ -4,7 +4,6 @@
 #include "os/fiber/stack.h"
 #include "os/polling.h"
 #include "os/posix/posix.h"
-#include "os/steps.h"
 #include "os/system.h"
 
 #include <sys/epoll.h>
@@ -22,7 +21,7 @@ bool system_fault_strikes(enum fault fault) {
 /* Calls */
 
 static int refusal(const os_call *call) {
-    if (call->code == CALL_ROUTINE) /* it may be a close, which must happen */
+    if (call->code > CALL_SYNC) /* it may be a close, which must happen */
         return 0;
     if (system_fault_strikes(FAULT_EINTR))
         return -EINTR;
@@ -41,9 +40,9 @@ WRAP(int64_t, pro__os_try, os_call *call, bool seen_ready) {
     return __real_pro__os_try(&made, seen_ready);
 }
 
-WRAP(int64_t, pro__os_perform, const os_call *call) {
+WRAP(int64_t, pro__os_perform_io, const os_call *call) {
     int error = refusal(call);
-    return error ? error : __real_pro__os_perform(call);
+    return error ? error : __real_pro__os_perform_io(call);
 }
 
 static bool ignores_no_signal;

@@ -36,7 +36,7 @@ static size_t *size_of(os_call *call) {
 
 static void maybe_shorten(backend_call *call) {
     os_call *os = &call->os;
-    if (os->code > CALL_SPLICE_IN || os->flags & CALL_POOLED ||
+    if ((os->code > CALL_SPLICE_OUT && os->code != CALL_SPLICE_IN) || os->flags & CALL_POOLED ||
         os->descriptor->type == PRO_HANDLE_DATAGRAM_SOCKET || !fault_strikes(FAULT_SHORT))
         return;
     CHECK(cut_count < NOTES_MAX);
@@ -86,9 +86,9 @@ static void intercept(backend_call *call, int64_t outcome) {
         report(call, outcome);
 }
 
-/* An outcome in place of the call's own, or 0. A routine would be a close, which must happen. */
+/* An outcome in place of the call's own, or 0. A later code may be a close, which must happen. */
 static int64_t refusal(const os_call *call) {
-    if (call->code == CALL_ROUTINE)
+    if (call->code > CALL_SYNC)
         return 0;
     if (fault_strikes(FAULT_EINTR))
         return -EINTR;

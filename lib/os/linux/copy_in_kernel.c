@@ -1,4 +1,4 @@
-#include "os/steps.h"
+#include "os/file.h"
 
 #include <unistd.h>
 

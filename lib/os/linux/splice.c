@@ -13,8 +13,8 @@ int pro__os_splice_pipe(os_descriptor ends[2]) {
     else
         error = posix_status(fcntl((int)ends[1].fd, F_SETPIPE_SZ, (int)OS_SPLICE_SIZE_MAX));
     if (error) {
-        pro__os_let_go(&ends[0]);
-        pro__os_let_go(&ends[1]);
+        pro__os_close(&ends[0]);
+        pro__os_close(&ends[1]);
     }
     return error;
 }

@@ -179,10 +179,9 @@ static int64_t try_call(const os_call *call, bool seen_ready) {
         return pro__os_splice(call);
     case CALL_OPEN:
         return pro__posix_open(call, false);
-    case CALL_SYNC:
-    case CALL_ROUTINE:
-        return CALL_OFFLOAD;
     default:
+        if (call->code >= CALL_SYNC)
+            return CALL_OFFLOAD;
         if (os_is_socket(descriptor)) {
             int64_t outcome = try_socket(call);
             bool full = outcome == -EAGAIN && seen_ready && os_call_names_a_unix_receiver(call);
@@ -208,7 +207,6 @@ static int64_t write_what_fits(const os_call *call) {
 }
 
 static int64_t perform_call(const os_call *call) {
-    os_routine *routine = call->data;
     switch (call->code) {
     case CALL_ACCEPT:
         return accept_one(call);
@@ -218,8 +216,6 @@ static int64_t perform_call(const os_call *call) {
         return pro__posix_open(call, true);
     case CALL_SYNC:
         return pro__posix_sync((int)call->descriptor->fd, call->flags & CALL_DATA_ONLY);
-    case CALL_ROUTINE:
-        return routine->run(routine);
     default: {
         uint8_t type = call->descriptor->type;
         if (os_call_writes(call) && (type == PRO_HANDLE_PIPE || type == PRO_HANDLE_TERMINAL))
@@ -262,6 +258,6 @@ int64_t pro__os_try(os_call *call, bool seen_ready) {
                               : try_call(call, seen_ready);
 }
 
-int64_t pro__os_perform(const os_call *call) {
+int64_t pro__os_perform_io(const os_call *call) {
     return is_oversized(call) ? call_shortened(call, true, false) : perform_call(call);
 }

@@ -1,5 +1,5 @@
 /* Without a better way, a copy goes through memory. */
-#include "os/steps.h"
+#include "os/file.h"
 
 int64_t pro__os_copy_in_kernel(pro_fd from, int64_t from_offset, pro_fd to, int64_t to_offset,
                                size_t size) {

@@ -103,7 +103,7 @@ int pro__os_socket_pair(os_descriptor ends[2]) {
     return 0;
 }
 
-int pro__os_let_go(const os_descriptor *descriptor) {
+int pro__os_close(const os_descriptor *descriptor) {
     int fd = (int)descriptor->fd;
     if (descriptor->traits & TRAIT_RESTORE_BLOCKING)
         fcntl(fd, F_SETFL, fcntl(fd, F_GETFL) & ~O_NONBLOCK);

@@ -56,18 +56,18 @@ static pro_file_info file_info(const struct stat *status) {
                            .changed = {status->st_ctim.tv_sec, status->st_ctim.tv_nsec}};
 }
 
-int pro__os_opened(os_descriptor *file, pro_fd fd, const os_open *open, pro_file_info *info) {
+int pro__os_opened(os_descriptor *file, pro_fd fd, unsigned open_flags, pro_file_info *info) {
     fd = (pro_fd)pro__os_above_stdio(fd); /* io_uring may have opened it */
     if (fd < 0)
         return (int)fd;
     *file = (os_descriptor){.fd = fd, .traits = TRAIT_OWNED};
     struct stat status;
-    int flags = pro__posix_open_flags(open->flags);
+    int flags = pro__posix_open_flags(open_flags);
     /* The open has just fetched the inode, so this is quick. */
     int error = posix_status(fstat((int)fd, &status));
     if (!error)
         pro__posix_classify(file, status.st_mode, flags);
-    if (!error && open->flags & PRO_OPEN_DIRECT)
+    if (!error && open_flags & PRO_OPEN_DIRECT)
         error = pro__posix_make_direct(file, status.st_mode);
     if (error) {
         close((int)fd);

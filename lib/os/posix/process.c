@@ -16,6 +16,10 @@ int64_t pro__os_process_id(void) {
     return getpid();
 }
 
+bool pro__os_process_id_changed(const os_fork_guard *guard) {
+    return getpid() != guard->process_id;
+}
+
 /* Lengths of 1 are rounded up to a page. */
 void pro__os_fork_guard_open(os_fork_guard *guard) {
     *guard = (os_fork_guard){.process_id = getpid()};

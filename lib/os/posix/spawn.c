@@ -47,10 +47,6 @@ void pro__os_child_stream_block(pro_fd stream) {
     fcntl((int)stream, F_SETFL, fcntl((int)stream, F_GETFL) & ~O_NONBLOCK);
 }
 
-void pro__os_child_stream_close(pro_fd stream) {
-    close((int)stream);
-}
-
 /* Strays are descriptors that the program opened without close-on-exec. */
 #if defined __FreeBSD__ || defined __GLIBC__ && __GLIBC__ * 100 + __GLIBC_MINOR__ >= 234
 static int close_strays(posix_spawn_file_actions_t *actions) {

@@ -41,9 +41,6 @@ pro_fd pro__os_child_stream(pro_fd fd) {
 void pro__os_child_stream_block(pro_fd stream) {
 }
 
-void pro__os_child_stream_close(pro_fd stream) {
-}
-
 int pro__os_child_start(const os_command *command, os_child *child) {
     return -EOPNOTSUPP;
 }

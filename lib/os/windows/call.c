@@ -138,8 +138,7 @@ static int64_t try_connect(const os_call *call, bool seen_ready) {
 int64_t pro__os_try(os_call *call, bool seen_ready) {
     if (call->code == CALL_CONNECT)
         return try_connect(call, seen_ready);
-    if (call->code == CALL_OPEN || call->code == CALL_SYNC || call->code == CALL_ROUTINE ||
-        !win32_is_socket(call->descriptor))
+    if (call->code >= CALL_OPEN || !win32_is_socket(call->descriptor))
         return CALL_OFFLOAD;
     if (call->descriptor->traits & TRAIT_NONBLOCKING)
         return call_on_socket(call);
@@ -147,9 +146,7 @@ int64_t pro__os_try(os_call *call, bool seen_ready) {
     return seen_ready ? CALL_OFFLOAD : CALL_UNSURE;
 }
 
-int64_t pro__os_perform(const os_call *call) {
-    if (call->code == CALL_ROUTINE)
-        return ((os_routine *)call->data)->run(call->data);
+int64_t pro__os_perform_io(const os_call *call) {
     if (call->code == CALL_OPEN)
         return pro__win32_open(call);
     if (call->code == CALL_SYNC)

@@ -80,7 +80,7 @@ int64_t pro__os_above_stdio(int64_t made) {
     return made;
 }
 
-int pro__os_let_go(const os_descriptor *descriptor) {
+int pro__os_close(const os_descriptor *descriptor) {
     if (descriptor->traits & TRAIT_RESTORE_BLOCKING)
         pro__win32_set_blocking(descriptor->fd, true);
     if (!(descriptor->traits & TRAIT_OWNED))

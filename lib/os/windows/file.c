@@ -59,11 +59,11 @@ int64_t pro__win32_open(const os_call *call) {
     return error ? nt_close_after(file, error) : (pro_fd)file;
 }
 
-int pro__os_opened(os_descriptor *file, pro_fd fd, const os_open *open, pro_file_info *info) {
+int pro__os_opened(os_descriptor *file, pro_fd fd, unsigned open_flags, pro_file_info *info) {
     *file = (os_descriptor){.fd = fd,
                             .traits = TRAIT_OWNED,
-                            .syncs_writes = open->flags & PRO_OPEN_DATA_SYNC,
-                            .appends = open->flags & PRO_OPEN_APPEND};
+                            .syncs_writes = open_flags & PRO_OPEN_DATA_SYNC,
+                            .appends = open_flags & PRO_OPEN_APPEND};
     int error = pro__win32_classify(file);
     if (!error && info)
         error = pro__nt_describe(win32_handle(file), info);

@@ -11,7 +11,9 @@ enum {
 
 static int bind_to_loopback(os_descriptor *socket, const pro_socket_options *options,
                             pro_address *bound) {
-    pro_address_parse(bound, "127.0.0.1:0");
+    *bound = (pro_address){.size = sizeof(struct sockaddr_in)};
+    *(struct sockaddr_in *)bound->native =
+        (struct sockaddr_in){.sin_family = AF_INET, .sin_addr.s_addr = htonl(INADDR_LOOPBACK)};
     int error = pro__os_socket(socket, bound, options);
     if (error)
         return error;
@@ -19,7 +21,7 @@ static int bind_to_loopback(os_descriptor *socket, const pro_socket_options *opt
     if (!error)
         error = pro__os_local_address(socket->fd, bound);
     if (error)
-        pro__os_let_go(socket);
+        pro__os_close(socket);
     return error;
 }
 
@@ -38,7 +40,7 @@ int pro__os_waker_open(os_waker *waker) {
     waker->fd = socket.fd;
     error = connect_to(socket.fd, &address);
     if (error)
-        pro__os_let_go(&socket);
+        pro__os_close(&socket);
     return error;
 }
 
@@ -70,7 +72,8 @@ static int accept_only(const os_descriptor *listener, pro_fd caller, os_descript
             return win32_last_error();
         pro_address peer;
         if (!pro__os_peer_address((pro_fd)fd, &peer) && !memcmp(&peer, &expected, sizeof peer)) {
-            *accepted = pro__os_accepted(listener, (pro_fd)fd);
+            accepted->fd = (pro_fd)fd;
+            pro__os_accepted(listener, accepted);
             pro__win32_set_blocking(accepted->fd, false);
             return 0;
         }
@@ -102,9 +105,9 @@ int pro__os_socket_pair(os_descriptor ends[2]) {
     if (!error) {
         error = connect_pair(&listener, &address, ends);
         if (error)
-            pro__os_let_go(&ends[1]);
+            pro__os_close(&ends[1]);
     }
-    pro__os_let_go(&listener);
+    pro__os_close(&listener);
     return error;
 }
 

@@ -22,6 +22,11 @@ int64_t pro__os_process_id(void) {
     return GetCurrentProcessId();
 }
 
+bool pro__os_process_id_changed(const os_fork_guard *guard) {
+    (void)guard;
+    return false;
+}
+
 void pro__os_fork_guard_open(os_fork_guard *guard) {
     static char never_zeroed = 1;
     *guard = (os_fork_guard){.page = &never_zeroed};

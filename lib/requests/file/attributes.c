@@ -2,8 +2,7 @@
 #include "requests/file/file_call.h"
 
 enum {
-    ARG_FLAGS = 1,
-    ARG_FIRST,
+    ARG_FIRST = ARG_DATA,
     ARG_SECOND,
     ARG_WHICH
 };
@@ -14,18 +13,12 @@ static bool takes_flags(unsigned flags) {
 
 /* Reading */
 
-static int64_t describe(file_call *self) {
-    return pro__os_stat(self->place.descriptor, self->place.path,
-                        (unsigned)self->args[ARG_FLAGS].size, self->args[ARG_FIRST].pointer);
-}
-
 pro_request pro_stat_at(pro_handle *directory, const char *path, unsigned flags,
                         pro_file_info *info) {
-    static const file_call_class kind = FILE_CALL_CLASS("stat", 0, TAKES_PATH, describe);
+    static const file_call_class kind = FILE_CALL_CLASS("stat", CALL_STAT, TAKES_PATH);
     if (!info || !takes_flags(flags))
         return pro_fail(PRO_EINVAL);
-    return file_call_request(&kind, directory, pointer_arg(path), size_arg(flags),
-                             pointer_arg(info));
+    return file_call_at(&kind, directory, path, flags, info, 0, 0);
 }
 
 pro_request pro_stat(const char *path, pro_file_info *info) {
@@ -33,18 +26,12 @@ pro_request pro_stat(const char *path, pro_file_info *info) {
 }
 
 pro_request pro_stat_handle(pro_handle *file, pro_file_info *info) {
-    static const file_call_class kind = FILE_CALL_CLASS("stat", PRO_CLASS_HANDLE, 0, describe);
-    return info ? file_call_request(&kind, file, NO_ARG, NO_ARG, pointer_arg(info))
-                : pro_fail(PRO_EINVAL);
+    static const file_call_class kind = FILE_CALL_CLASS("stat", CALL_STAT, 0);
+    return info ? file_call_at(&kind, file, NULL, 0, info, 0, 0) : pro_fail(PRO_EINVAL);
 }
 
 /* Changing. ARG_WHICH has the one pro_copy_flag that ARG_FIRST and ARG_SECOND give the values for,
  * or 0 if they are a pro_file_info and the flags to take from it. */
-
-typedef struct change_file_call {
-    file_call file_call;
-    os_attributes wanted;
-} change_file_call;
 
 static bool take_time(const pro_timestamp *given, pro_timestamp *time) {
     *time = given ? *given : (pro_timestamp){.nanoseconds = TIMESTAMP_SAME};
@@ -78,30 +65,29 @@ static bool take_attributes(const pro_arg *args, os_attributes *wanted) {
 static int prepare_change(pro_op *prepared) {
     const op *self = op_of(prepared);
     const pro_arg *args = self->request.args;
-    if (!takes_flags((unsigned)args[ARG_FLAGS].size) ||
-        !take_attributes(args, &((change_file_call *)self->state)->wanted))
+    file_call *state = self->state;
+    if (!takes_flags((unsigned)args[ARG_FLAGS].size) || !take_attributes(args, &state->attributes))
         return PRO_EINVAL;
-    return pro__file_call_prepare(prepared);
+    int error = pro__file_call_prepare(prepared);
+    os_file_args *call = &state->job.args;
+    *call = (os_file_args){call->place, .data = &state->attributes, .flags = call->flags};
+    return error;
 }
 
-static int64_t change(file_call *self) {
-    return pro__os_set_attributes(self->place, (unsigned)self->args[ARG_FLAGS].size,
-                                  &CONTAINER_OF(self, change_file_call, file_call)->wanted);
+#define CHANGE_CLASS(takes)                                                                        \
+    FILE_CALL_CLASS_WITH("set_attributes", CALL_SET_ATTRIBUTES, takes, prepare_change,             \
+                         pro__file_call_start, pro__file_call_step)
+
+static pro_arg pointer_arg(const void *pointer) {
+    return (pro_arg){.constant = pointer};
 }
 
-#define CHANGE_CLASS(flags_, takes_)                                                               \
-    {                                                                                              \
-        .core = {.request = {.name = "set_attributes",                                             \
-                             .state_size = sizeof(change_file_call),                               \
-                             .flags = (flags_),                                                    \
-                             .prepare = prepare_change,                                            \
-                             FILE_CALL_HOOKS},                                                     \
-                 .step = pro__file_call_step},                                                     \
-        .takes = (takes_), .run = change                                                           \
-    }
+static pro_arg size_arg(uint64_t size) {
+    return (pro_arg){.size = size};
+}
 
 static pro_request by_handle(pro_handle *file, unsigned which, pro_arg first, pro_arg second) {
-    static const file_call_class kind = CHANGE_CLASS(PRO_CLASS_HANDLE, 0);
+    static const file_call_class kind = CHANGE_CLASS(0);
     return (pro_request){.kind = &kind.core.request,
                          .handle = file,
                          .args = {[ARG_FIRST] = first, second, size_arg(which)}};
@@ -109,15 +95,15 @@ static pro_request by_handle(pro_handle *file, unsigned which, pro_arg first, pr
 
 /* Turns a request that was made for `directory` itself into one for a name in it. */
 static pro_request by_name(pro_request request, const char *path, unsigned flags) {
-    static const file_call_class kind = CHANGE_CLASS(0, TAKES_PATH);
+    static const file_call_class kind = CHANGE_CLASS(TAKES_PATH);
     request.kind = &kind.core.request;
-    request.args[FILE_CALL_PATH].constant = path;
+    request.args[ARG_PATH].constant = path;
     request.args[ARG_FLAGS].size = flags;
     return request;
 }
 
 pro_request pro_set_permissions(pro_handle *file, unsigned permissions) {
-    return by_handle(file, PRO_COPY_PERMISSIONS, size_arg(permissions), NO_ARG);
+    return by_handle(file, PRO_COPY_PERMISSIONS, size_arg(permissions), size_arg(0));
 }
 
 pro_request pro_set_times(pro_handle *file, const pro_timestamp *accessed,
@@ -152,33 +138,15 @@ pro_request pro_copy_attributes_at(pro_handle *directory, const char *path, unsi
     return by_name(pro_copy_attributes(directory, model, which), path, flags);
 }
 
-/* Copying from a file itself, which unlike a pro_file_info has its access control lists. */
-
-static int64_t copy_permissions(file_call *self) {
-    pro_file_info from;
-    pro_file_info to;
-    int error = pro__os_stat(self->place.descriptor, self->place.path, PRO_OPEN_NO_FOLLOW, &from);
-    if (!error)
-        error = pro__os_stat(self->other.descriptor, self->other.path, PRO_OPEN_NO_FOLLOW, &to);
-    if (error)
-        return error;
-    if (from.type == PRO_FILE_SYMLINK || to.type == PRO_FILE_SYMLINK)
-        return -ELOOP;
-    os_attributes wanted = os_attributes_like(&from, PRO_COPY_PERMISSIONS);
-    wanted.model = &self->place;
-    wanted.is_directory &= to.type == PRO_FILE_DIRECTORY;
-    return pro__os_set_attributes(self->other, self->other.path ? PRO_OPEN_NO_FOLLOW : 0, &wanted);
-}
-
 pro_request pro_copy_permissions(pro_handle *from, pro_handle *to) {
     static const file_call_class kind =
-        FILE_CALL_CLASS("copy_permissions", PRO_CLASS_HANDLE, TAKES_OTHER_HANDLE, copy_permissions);
+        FILE_CALL_CLASS("copy_permissions", CALL_COPY_PERMISSIONS, TAKES_OTHER_HANDLE);
     return to ? file_call_between(&kind, from, NULL, to, NULL, 0) : pro_fail(PRO_EINVAL);
 }
 
 pro_request pro_copy_permissions_at(pro_handle *from_directory, const char *from,
                                     pro_handle *to_directory, const char *to) {
     static const file_call_class kind =
-        FILE_CALL_CLASS("copy_permissions", 0, TAKES_TWO_PLACES, copy_permissions);
+        FILE_CALL_CLASS("copy_permissions", CALL_COPY_PERMISSIONS, TAKES_TWO_PLACES);
     return file_call_between(&kind, from_directory, from, to_directory, to, 0);
 }

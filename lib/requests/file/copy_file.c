@@ -4,35 +4,9 @@
 #include "requests/stream/stream.h"
 
 enum {
-    ARG_FROM_OFFSET,
-    ARG_TO_OFFSET,
-    ARG_SIZE,
-    ARG_OVERLAP
+    ARG_TO_OFFSET = ARG_FLAGS,
+    ARG_OVERLAP = ARG_DATA
 };
-
-typedef struct range_file_call {
-    file_call file_call;
-    bool write_failed;
-} range_file_call;
-
-static int64_t copy_range(file_call *self) {
-    os_copy copy = {.from = self->place.descriptor->fd,
-                    .to = self->other.descriptor->fd,
-                    .from_offset = self->args[ARG_FROM_OFFSET].size,
-                    .to_offset = self->args[ARG_TO_OFFSET].size,
-                    .size = self->args[ARG_SIZE].size,
-                    .through_memory = self->other.descriptor->syncs_writes};
-    int outcome = pro__os_copy_range(&copy, &self->progress);
-    CONTAINER_OF(self, range_file_call, file_call)->write_failed =
-        outcome < 0 && copy.failed == PRO_COPY_DESTINATION;
-    if (!outcome && copy.size && !self->progress.bytes)
-        self->progress.error = PRO_EOF;
-    /* The source ended inside a block, which a direct write cannot do. */
-    if (outcome == -EINVAL && copy.failed == PRO_COPY_DESTINATION &&
-        os_is_direct(self->other.descriptor))
-        self->progress.error = PRO_EALIGN;
-    return outcome;
-}
 
 static int check_side(const pro_handle *file, uint64_t offset, uint64_t size) {
     int error = pro__check_range(file, offset, 0);
@@ -42,12 +16,14 @@ static int check_side(const pro_handle *file, uint64_t offset, uint64_t size) {
 static int prepare_copy_range(pro_op *prepared) {
     const op *self = op_of(prepared);
     const pro_arg *args = self->request.args;
-    int error =
-        args[FILE_CALL_OTHER_HANDLE].pointer ? pro__file_call_prepare(prepared) : PRO_EINVAL;
+    int error = args[ARG_OTHER_HANDLE].pointer ? pro__file_call_prepare(prepared) : PRO_EINVAL;
+    os_file_args *call = &((file_call *)self->state)->job.args;
+    call->other_offset = args[ARG_TO_OFFSET].size;
+    call->flags = 0;
     if (!error)
-        error = check_side(self->request.handle, args[ARG_FROM_OFFSET].size, args[ARG_SIZE].size);
+        error = check_side(self->request.handle, args[ARG_OFFSET].size, args[ARG_SIZE].size);
     if (!error)
-        error = check_side(args[FILE_CALL_OTHER_HANDLE].pointer, args[ARG_TO_OFFSET].size,
+        error = check_side(args[ARG_OTHER_HANDLE].pointer, args[ARG_TO_OFFSET].size,
                            args[ARG_SIZE].size);
     return error;
 }
@@ -55,7 +31,7 @@ static int prepare_copy_range(pro_op *prepared) {
 static void start_copy_range(pro_op *started) {
     op *self = op_of(started);
     pro_arg *args = self->request.args;
-    pro_handle *to = args[FILE_CALL_OTHER_HANDLE].pointer;
+    pro_handle *to = args[ARG_OTHER_HANDLE].pointer;
     int error = pro__check_writable(&to->io.descriptor, true);
     if (!error && to->io.descriptor.syncs_writes)
         error = pro__overlap_join(self, to, &args[ARG_OVERLAP]);
@@ -78,43 +54,38 @@ static void conclude_copy_range(op *self, int64_t outcome, int failure) {
 }
 
 static bool copy_range_step(op *self, int64_t outcome) {
-    const range_file_call *state = self->state;
+    const compound *job = &((file_call *)self->state)->job;
     pro_arg *overlap = &self->request.args[ARG_OVERLAP];
     if (!overlap->pointer)
         return pro__file_call_step(self, outcome);
-    if (state->write_failed)
+    if (outcome < 0 && job->side == PRO_COPY_DESTINATION)
         pro__overlap_write_failed(overlap, outcome);
-    pro__overlap_leave(overlap, outcome, state->file_call.progress.bytes, conclude_copy_range);
+    pro__overlap_leave(overlap, outcome, job->bytes, conclude_copy_range);
     return false;
 }
 
 pro_request pro_copy_range(pro_handle *from, uint64_t from_offset, pro_handle *to,
                            uint64_t to_offset, uint64_t size) {
     static const file_call_class kind = {.core = {.request = {.name = "copy_range",
-                                                              .state_size = sizeof(range_file_call),
+                                                              .state_size = sizeof(file_call),
                                                               .flags = PRO_CLASS_HANDLE,
                                                               .prepare = prepare_copy_range,
                                                               .start = start_copy_range,
                                                               .cancel = cancel_copy_range,
                                                               .dispose = pro__file_call_dispose},
                                                   .step = copy_range_step},
-                                         .takes = TAKES_OTHER_HANDLE,
-                                         .run = copy_range};
-    pro_request request =
-        file_call_request(&kind, from, size_arg(from_offset), size_arg(to_offset), size_arg(size));
-    request.args[FILE_CALL_OTHER_HANDLE].pointer = to;
+                                         .code = CALL_COPY_RANGE,
+                                         .takes = TAKES_OTHER_HANDLE};
+    pro_request request = file_call_on_range(&kind, from, from_offset, size, 0);
+    request.args[ARG_TO_OFFSET].size = to_offset;
+    request.args[ARG_OTHER_HANDLE].pointer = to;
     return request;
-}
-
-static int64_t copy_file(file_call *self) {
-    return pro__os_copy_file(self->place, self->other, (unsigned)self->args[1].size,
-                             &self->progress);
 }
 
 pro_request pro_copy_file(pro_handle *from_directory, const char *from, pro_handle *to_directory,
                           const char *to, unsigned flags) {
     static const file_call_class kind =
-        FILE_CALL_CLASS("copy_file", 0, TAKES_TWO_PLACES, copy_file);
+        FILE_CALL_CLASS("copy_file", CALL_COPY_FILE, TAKES_TWO_PLACES);
     if (flags >= PRO_COPY_SYNC * 2)
         return pro_fail(PRO_EINVAL);
     return file_call_between(&kind, from_directory, from, to_directory, to, flags);

@@ -1,4 +1,5 @@
 #include "requests/file/file_call.h"
+#include "requests/stream/stream.h"
 
 #include <string.h>
 
@@ -26,28 +27,29 @@ static os_descriptor *descriptor_of(pro_handle *handle) {
     return handle ? &handle->io.descriptor : NULL;
 }
 
-static int64_t run_on_worker(os_routine *routine) {
-    file_call *state = CONTAINER_OF(routine, file_call, routine);
-    return class_of(state->op)->run(state);
-}
-
 int pro__file_call_prepare(pro_op *prepared) {
     op *self = op_of(prepared);
     file_call *state = self->state;
     const pro_arg *args = self->request.args;
     unsigned takes = class_of(self)->takes;
-    pro_handle *other = takes & TAKES_OTHER_HANDLE ? args[FILE_CALL_OTHER_HANDLE].pointer : NULL;
-    state->routine.run = run_on_worker;
-    state->op = self;
-    state->args = args;
-    state->place.descriptor = descriptor_of(self->request.handle);
-    state->other.descriptor = descriptor_of(other);
+    pro_handle *other = takes & TAKES_OTHER_HANDLE ? args[ARG_OTHER_HANDLE].pointer : NULL;
+    os_file_args *call = &state->job.args;
+    *call = (os_file_args){
+        .place.descriptor = descriptor_of(self->request.handle),
+        .other.descriptor = descriptor_of(other),
+        .data = args[ARG_DATA].pointer,
+        .offset = takes & TAKES_PATH ? 0 : args[ARG_OFFSET].size,
+        .size = takes & TAKES_OTHER_PATH ? 0 : args[ARG_SIZE].size,
+        .flags = (unsigned)args[ARG_FLAGS].size,
+        .permissions = takes & TAKES_OTHER_HANDLE ? 0 : (unsigned)args[ARG_PERMISSIONS].size};
 
     int error = 0;
+    if (takes & TAKES_RANGE)
+        error = pro__check_range(self->request.handle, call->offset, call->size);
     if (takes & TAKES_PATH)
-        error = copy_path(self->loop, args[FILE_CALL_PATH].constant, &state->place);
+        error = copy_path(self->loop, args[ARG_PATH].constant, &call->place);
     if (!error && takes & TAKES_OTHER_PATH)
-        error = copy_path(self->loop, args[FILE_CALL_OTHER_PATH].constant, &state->other);
+        error = copy_path(self->loop, args[ARG_OTHER_PATH].constant, &call->other);
     if (!error && other && other != self->request.handle)
         error = pro__claim_take(self, other, &state->claim);
     return error;
@@ -55,26 +57,26 @@ int pro__file_call_prepare(pro_op *prepared) {
 
 void pro__file_call_start(pro_op *started) {
     op *self = op_of(started);
-    call_describe(self, CALL_ROUTINE)->data = &((file_call *)self->state)->routine;
+    call_describe(self, class_of(self)->code)->data = &((file_call *)self->state)->job;
     pro__call_issue(self);
 }
 
 void pro__file_call_cancel(pro_op *cancelled) {
     file_call *state = op_of(cancelled)->state;
-    atomic_store(&state->progress.stopping, true);
+    atomic_store(&state->job.stopping, true);
     pro__call_cancel(cancelled);
 }
 
 bool pro__file_call_step(op *self, int64_t outcome) {
-    const os_progress *progress = &((file_call *)self->state)->progress;
-    self->result.bytes = progress->bytes;
-    if (progress->has_number) {
+    const compound *job = &((file_call *)self->state)->job;
+    self->result.bytes = job->bytes;
+    if (job->has_side) {
         self->result.type = PRO_VALUE_NUMBER;
-        self->result.number = progress->number;
+        self->result.number = job->side;
     }
-    if (progress->error) {
+    if (job->error) {
         self->result.native = outcome < 0 ? (int)-outcome : 0;
-        pro__op_end(self, progress->error);
+        pro__op_end(self, job->error);
     } else {
         pro__op_end_native(self, outcome);
     }
@@ -85,6 +87,6 @@ void pro__file_call_dispose(pro_op *finished) {
     op *self = op_of(finished);
     const file_call *state = self->state;
     pro__claim_drop(state->claim);
-    free_path(self->loop, &state->place);
-    free_path(self->loop, &state->other);
+    free_path(self->loop, &state->job.args.place);
+    free_path(self->loop, &state->job.args.other);
 }

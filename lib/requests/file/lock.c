@@ -6,13 +6,8 @@
 #define LONGEST_PAUSE (50 * PRO_MILLISECOND)
 
 enum {
-    ARG_FLAGS,
-    ARG_PAUSE
+    ARG_PAUSE = ARG_SIZE
 };
-
-static int64_t try_lock(file_call *self) {
-    return pro__os_try_lock(self->place.descriptor, self->args[ARG_FLAGS].size & PRO_LOCK_SHARED);
-}
 
 static bool lock_step(op *self, int64_t outcome) {
     pro_arg *args = self->request.args;
@@ -39,30 +34,18 @@ pro_request pro_lock_file(pro_handle *file, unsigned flags) {
                                                               .state_size = sizeof(file_call),
                                                               .flags = PRO_CLASS_HANDLE,
                                                               .prepare = pro__file_call_prepare,
-                                                              FILE_CALL_HOOKS},
+                                                              .start = pro__file_call_start,
+                                                              .cancel = pro__file_call_cancel,
+                                                              .dispose = pro__file_call_dispose},
                                                   .step = lock_step,
                                                   .alarm = try_again},
-                                         .run = try_lock};
+                                         .code = CALL_LOCK};
     if (flags & ~(unsigned)(PRO_LOCK_SHARED | PRO_LOCK_WAIT))
         return pro_fail(PRO_EINVAL);
-    return file_call_request(&kind, file, size_arg(flags), size_arg(FIRST_PAUSE), NO_ARG);
+    return file_call_on_range(&kind, file, 0, FIRST_PAUSE, flags);
 }
 
 /* Unlocking, like closing, ignores cancels and works without memory or threads. */
-
-typedef struct unlocking {
-    os_routine routine;
-    const os_descriptor *file;
-} unlocking;
-
-static int64_t unlock_on_worker(os_routine *routine) {
-    return pro__os_unlock_file(CONTAINER_OF(routine, unlocking, routine)->file);
-}
-
-/* It may wait for a server, but blocking is better than keeping the lock. */
-static int unlock_here(const op *self) {
-    return pro__os_unlock_file(&self->request.handle->io.descriptor);
-}
 
 static void start_unlock(pro_op *started) {
     op *self = op_of(started);
@@ -71,20 +54,15 @@ static void start_unlock(pro_op *started) {
         pro__op_end(self, PRO_ECLOSED);
         return;
     }
-    unlocking *job = pro_loop_allocate(self->loop, sizeof *job);
-    if (!job) {
-        pro__op_end_native(self, unlock_here(self));
-        return;
-    }
-    *job = (unlocking){{unlock_on_worker}, &self->request.handle->io.descriptor};
-    call_describe(self, CALL_ROUTINE)->data = job;
+    call_describe(self, CALL_UNLOCK);
     pro__call_issue(self);
 }
 
 static bool unlock_step(op *self, int64_t outcome) {
-    pro_loop_free(self->loop, self->call.os.data, sizeof(unlocking));
-    pro__op_end_native(self, outcome < 0 && self->no_worker ? unlock_here(self) : outcome);
-    return false;
+    /* It may wait for a server, but blocking is better than keeping the lock. */
+    if (outcome < 0 && self->no_worker)
+        outcome = backend_perform(self->loop->backend, &self->call.os);
+    return pro__call_step_once(self, outcome);
 }
 
 pro_request pro_unlock_file(pro_handle *file) {

@@ -1,19 +1,7 @@
 /* Opening files. */
 #include "requests/file/file_call.h"
 
-enum {
-    ARG_FLAGS = 1,
-    ARG_PERMISSIONS,
-    ARG_INFO
-};
-
 #define KNOWN_OPEN_FLAGS (PRO_OPEN_DATA_SYNC * 2U - 1)
-
-/* It keeps its path as an file_call does, but a backend may make the call without a worker. */
-typedef struct opening {
-    file_call file_call;
-    os_open open;
-} opening;
 
 static bool makes_sense(unsigned flags, unsigned permissions) {
     bool writes = flags & (PRO_OPEN_WRITE | PRO_OPEN_APPEND);
@@ -22,22 +10,23 @@ static bool makes_sense(unsigned flags, unsigned permissions) {
            !(flags & PRO_OPEN_DIRECTORY && needs_a_file) && permissions <= PERMISSIONS_MAX;
 }
 
+/* Unlike other file calls, a backend may make this one without a worker. */
 static void start_open(pro_op *started) {
     op *self = op_of(started);
-    opening *state = self->state;
-    state->open = (os_open){.path = state->file_call.place.path,
-                            .flags = (unsigned)self->request.args[ARG_FLAGS].size,
-                            .permissions = (unsigned)self->request.args[ARG_PERMISSIONS].size};
+    file_call *state = self->state;
+    const os_file_args *args = &state->job.args;
+    state->open =
+        (os_open){.path = args->place.path, .flags = args->flags, .permissions = args->permissions};
     call_describe(self, CALL_OPEN)->data = &state->open;
     pro__call_issue(self);
 }
 
 static bool open_step(op *self, int64_t outcome) {
-    const os_open *open = &((opening *)self->state)->open;
-    os_descriptor file;
+    const os_file_args *open = &((file_call *)self->state)->job.args;
+    os_descriptor file = {.fd = (pro_fd)outcome};
     if (outcome >= 0)
-        outcome =
-            pro__os_opened(&file, (pro_fd)outcome, open, self->request.args[ARG_INFO].pointer);
+        outcome = BACKEND_CALL(self->loop->backend, CALL_OPENED, .descriptor = &file,
+                               .data = open->data, .value = open->flags);
     if (outcome >= 0)
         pro__op_end_with_handle(self, &file);
     else if (outcome == -EXDEV && open->flags & PRO_OPEN_BENEATH)
@@ -51,20 +40,11 @@ static bool open_step(op *self, int64_t outcome) {
 
 pro_request pro_open_at(pro_handle *directory, const char *path, unsigned flags,
                         unsigned permissions, pro_file_info *info) {
-    static const file_call_class kind = {.core = {.request = {.name = "open",
-                                                              .state_size = sizeof(opening),
-                                                              .prepare = pro__file_call_prepare,
-                                                              .start = start_open,
-                                                              .cancel = pro__call_cancel,
-                                                              .dispose = pro__file_call_dispose},
-                                                  .step = open_step},
-                                         .takes = TAKES_PATH};
+    static const file_call_class kind = FILE_CALL_CLASS_WITH(
+        "open", CALL_OPEN, TAKES_PATH, pro__file_call_prepare, start_open, open_step);
     if (!makes_sense(flags, permissions))
         return pro_fail(PRO_EINVAL);
-    pro_request request = file_call_request(&kind, directory, pointer_arg(path), size_arg(flags),
-                                            size_arg(permissions));
-    request.args[ARG_INFO].pointer = info;
-    return request;
+    return file_call_at(&kind, directory, path, flags, info, 0, permissions);
 }
 
 pro_request pro_open(const char *path, unsigned flags, unsigned permissions) {

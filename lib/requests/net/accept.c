@@ -1,6 +1,5 @@
 /* Accepting connections, one for each result that is wanted. The listener keeps each until it is
  * delivered. */
-#include "os/socket.h"
 #include "requests/stream/stream.h"
 
 enum {
@@ -51,7 +50,11 @@ static void start_accept(pro_op *started) {
 
 static int64_t keep_connection(op *self, pro_fd fd) {
     pro_handle *listener = self->request.handle;
-    os_descriptor descriptor = pro__os_accepted(&listener->io.descriptor, fd);
+    os_descriptor descriptor = {.fd = fd};
+    int64_t outcome = BACKEND_CALL(self->loop->backend, CALL_ACCEPTED,
+                                   .descriptor = &listener->io.descriptor, .data = &descriptor);
+    if (outcome)
+        return outcome;
     if (pro__handle_own(self->loop, &descriptor, &listener->kept.accepted))
         return -ENOMEM;
     handle_note_kept_input(listener);
@@ -79,7 +82,6 @@ static bool is_clients_fault(int64_t outcome) {
 }
 
 static bool accept_step(op *self, int64_t outcome) {
-    outcome = pro__os_above_stdio(outcome); /* io_uring may have accepted it */
     if (outcome >= 0)
         outcome = keep_connection(self, (pro_fd)outcome);
     if (self->cancel_reason) {

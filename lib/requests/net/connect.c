@@ -1,7 +1,7 @@
 /* Listening, connecting and half-closing. */
 #include "core/call.h"
 #include "core/layer.h"
-#include "os/socket.h"
+#include "requests/net/listener.h"
 
 enum {
     ARG_TEXT,
@@ -11,14 +11,9 @@ enum {
 
 #define FULL_BACKLOG_RETRY (5 * PRO_MILLISECOND)
 
-typedef struct endpoint {
-    pro_address address;
-    pro_socket_options options;
-} endpoint;
-
 static int prepare_endpoint(pro_op *prepared) {
     const pro_arg *args = op_of(prepared)->request.args;
-    endpoint *state = op_of(prepared)->state;
+    os_endpoint *state = op_of(prepared)->state;
     const pro_address *address = args[ARG_ADDRESS].constant;
     if (args[ARG_OPTIONS].constant)
         state->options = *(const pro_socket_options *)args[ARG_OPTIONS].constant;
@@ -30,14 +25,8 @@ static int prepare_endpoint(pro_op *prepared) {
 
 static void start_listen(pro_op *started) {
     op *self = op_of(started);
-    const endpoint *state = self->state;
     os_descriptor socket;
-    int outcome = pro__os_socket(&socket, &state->address, &state->options);
-    if (!outcome) {
-        outcome = pro__os_listen(&socket, &state->address, &state->options);
-        if (outcome)
-            pro__os_let_go(&socket);
-    }
+    int outcome = pro__listen(self->loop->backend, &socket, self->state);
     if (outcome)
         pro__op_end_native(self, outcome);
     else
@@ -45,16 +34,16 @@ static void start_listen(pro_op *started) {
 }
 
 static void connect_now(op *self) {
-    call_describe(self, CALL_CONNECT)->data = &((endpoint *)self->state)->address;
+    call_describe(self, CALL_CONNECT)->data = &((os_endpoint *)self->state)->address;
     pro__call_issue(self);
 }
 
 static void start_connect(pro_op *started) {
     op *self = op_of(started);
-    const endpoint *state = self->state;
-    os_descriptor socket;
+    os_descriptor socket = {0};
     pro_handle *handle;
-    int outcome = pro__os_socket(&socket, &state->address, &state->options);
+    int64_t outcome =
+        BACKEND_CALL(self->loop->backend, CALL_SOCKET, .descriptor = &socket, .data = self->state);
     if (!outcome && pro__handle_own(self->loop, &socket, &handle))
         outcome = -ENOMEM;
     if (outcome) {
@@ -84,12 +73,12 @@ static void dispose_connect(pro_op *finished) {
 }
 
 static const pro_class listen_class = {.name = "listen",
-                                       .state_size = sizeof(endpoint),
+                                       .state_size = sizeof(os_endpoint),
                                        .prepare = prepare_endpoint,
                                        .start = start_listen};
 
 static const core_class connect_class = {.request = {.name = "connect",
-                                                     .state_size = sizeof(endpoint),
+                                                     .state_size = sizeof(os_endpoint),
                                                      .prepare = prepare_endpoint,
                                                      .start = start_connect,
                                                      .cancel = pro__call_cancel,
@@ -126,7 +115,8 @@ static void start_shutdown(pro_op *started) {
     else if (!os_is_socket(&self->request.handle->io.descriptor))
         pro__op_end_native(self, -ENOTSOCK);
     else
-        pro__op_end_native(self, pro__os_shutdown(pro_handle_fd(self->request.handle)));
+        pro__op_end_native(
+            self, backend_perform(self->loop->backend, call_describe(self, CALL_SHUTDOWN)));
 }
 
 pro_request pro_shutdown(pro_handle *socket) {

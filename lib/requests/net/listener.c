@@ -1,23 +1,31 @@
 #include "requests/net/listener.h"
 #include "core/handle.h"
-#include "os/cpus.h"
-#include "os/socket.h"
+
+int pro__listen(backend *chosen, os_descriptor *listener, os_endpoint *at) {
+    *listener = (os_descriptor){0};
+    int64_t outcome = BACKEND_CALL(chosen, CALL_SOCKET, .descriptor = listener, .data = at);
+    if (outcome)
+        return (int)outcome;
+    outcome = BACKEND_CALL(chosen, CALL_LISTEN, .descriptor = listener, .data = at);
+    if (outcome)
+        backend_close(chosen, listener);
+    return (int)outcome;
+}
 
 int pro__listener_open(os_descriptor *listener, pro_address *address,
                        const pro_socket_options *options) {
-    int error = pro__os_socket(listener, address, options);
-    if (error)
-        return pro_error_from_native(-error);
-    error = pro__os_listen(listener, address, options);
-    if (!error)
-        error = pro__os_local_address(listener->fd, address);
-    if (error)
+    int64_t outcome =
+        pro__listen(pro__current_backend, listener, &(os_endpoint){*address, *options});
+    if (outcome)
+        return error_of_outcome(outcome);
+    outcome = CURRENT_CALL(CALL_LOCAL_ADDRESS, .descriptor = listener, .data = address);
+    if (outcome)
         pro__listener_close(listener);
-    return pro_error_from_native(-error);
+    return error_of_outcome(outcome);
 }
 
 int pro__listener_share_port(const os_descriptor *listener) {
-    return pro_error_from_native(-pro__os_share_port(listener->fd));
+    return error_of_outcome(CURRENT_CALL(CALL_SHARE_PORT, .descriptor = (os_descriptor *)listener));
 }
 
 int pro__listener_borrow(const os_descriptor *listener, pro_loop *loop, pro_handle **handle) {
@@ -27,5 +35,5 @@ int pro__listener_borrow(const os_descriptor *listener, pro_loop *loop, pro_hand
 }
 
 void pro__listener_close(const os_descriptor *listener) {
-    pro__os_let_go(listener);
+    backend_close(pro__current_backend, listener);
 }

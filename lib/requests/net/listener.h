@@ -3,9 +3,12 @@
 #ifndef PROACTOR_REQUESTS_NET_LISTENER_H
 #define PROACTOR_REQUESTS_NET_LISTENER_H
 
-#include "os/descriptor.h"
+#include "os/socket.h"
 
-#include <proactor/socket.h>
+struct backend;
+
+/* Makes and binds a socket. Unlike the others, it gives a negated errno. */
+int pro__listen(struct backend *chosen, os_descriptor *listener, os_endpoint *at);
 
 /* Replaces `*address` with the one that was bound, which differs if the port was 0. */
 int pro__listener_open(os_descriptor *listener, pro_address *address,

@@ -17,6 +17,7 @@ typedef struct lookup {
     pro_job job;
     op *op; /* only for the loop's thread */
     resolver *resolver;
+    backend *loopless;
     char host[HOST_SIZE];
     pro_family family;
     int outcome; /* a count or an error */
@@ -51,6 +52,7 @@ static void answer(op *self, const pro_address *found, int outcome) {
 static void look_up(pro_job *job) {
     lookup *self = CONTAINER_OF(job, lookup, job);
     const pro_resolver_options *options = &self->resolver->options;
+    pro__current_backend = self->loopless; /* for pro_system_lookup, which takes no loop */
     self->outcome = options->lookup(self->host, self->family, self->found, options->arg);
 }
 
@@ -89,6 +91,7 @@ static void start_resolve(pro_op *started) {
     asked->job.inbox = self->loop->inbox;
     asked->op = self;
     asked->resolver = chosen;
+    asked->loopless = self->loop->backend->loopless;
     asked->family = (pro_family)self->request.args[ARG_FAMILY].number;
     memcpy(asked->host, state->name.host, sizeof asked->host);
     int outcome = pro__workers_submit(&chosen->workers, &asked->job);

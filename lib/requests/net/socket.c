@@ -1,53 +1,48 @@
 /* The socket calls that are not requests, because they never wait. */
-#include "os/socket.h"
 #include "core/layer.h"
 
-static int check_socket(const pro_handle *socket, bool valid_arguments) {
-    int error = valid_arguments ? handle_check_open(socket) : PRO_EINVAL;
-    if (!error)
-        error = handle_check_open(pro__layer_bottom(socket));
-    return error || os_is_socket(&socket->io.descriptor) ? error : PRO_ENOTSOCK;
-}
+#include <proactor/socket.h>
 
-static bool is_option(pro_socket_option option) {
-    return (unsigned)option <= PRO_SOCKET_HOP_LIMIT;
+static int call_on_socket(const pro_handle *socket, os_call_code code, void *data,
+                          pro_socket_option option) {
+    int error = (unsigned)option <= PRO_SOCKET_HOP_LIMIT ? handle_check_open(socket) : PRO_EINVAL;
+    if (error)
+        return error;
+    pro_handle *bottom = pro__layer_bottom(socket);
+    error = handle_check_open(bottom);
+    if (error || !os_is_socket(&socket->io.descriptor))
+        return error ? error : PRO_ENOTSOCK;
+    return error_of_outcome(BACKEND_CALL(socket->loop->backend, code,
+                                         .descriptor = &bottom->io.descriptor, .data = data,
+                                         .value = option));
 }
 
 int pro_socket_pair(pro_loop *loop, pro_handle **first, pro_handle **second) {
-    return pro__handle_pair(loop, pro__os_socket_pair, first, second);
+    return pro__handle_pair(loop, CALL_SOCKET_PAIR, first, second);
 }
 
 int pro_socket_reset(pro_handle *socket) {
-    int error = check_socket(socket, true);
-    if (!error)
-        error = pro_error_from_native(-pro__os_reset_on_close(pro_handle_fd(socket)));
+    int error = call_on_socket(socket, CALL_RESET_ON_CLOSE, NULL, 0);
     if (error)
         return error;
-    pro_handle_close(pro__layer_bottom(socket)); /* first, so that no layer gets a last word out */
+    pro_handle_close(
+        pro__layer_bottom(socket)); /* first, so that no layer can send anything more */
     pro_handle_close(socket);
     return 0;
 }
 
 int pro_socket_local_address(const pro_handle *socket, pro_address *address) {
-    int error = check_socket(socket, address);
-    return error ? error
-                 : pro_error_from_native(-pro__os_local_address(pro_handle_fd(socket), address));
+    return address ? call_on_socket(socket, CALL_LOCAL_ADDRESS, address, 0) : PRO_EINVAL;
 }
 
 int pro_socket_peer_address(const pro_handle *socket, pro_address *address) {
-    int error = check_socket(socket, address);
-    return error ? error
-                 : pro_error_from_native(-pro__os_peer_address(pro_handle_fd(socket), address));
+    return address ? call_on_socket(socket, CALL_PEER_ADDRESS, address, 0) : PRO_EINVAL;
 }
 
 int pro_socket_set(pro_handle *socket, pro_socket_option option, int value) {
-    int error = check_socket(socket, is_option(option) && value >= 0);
-    return error ? error
-                 : pro_error_from_native(-pro__os_socket_set(pro_handle_fd(socket), option, value));
+    return value >= 0 ? call_on_socket(socket, CALL_SET_OPTION, &value, option) : PRO_EINVAL;
 }
 
 int pro_socket_get(const pro_handle *socket, pro_socket_option option, int *value) {
-    int error = check_socket(socket, is_option(option) && value);
-    return error ? error
-                 : pro_error_from_native(-pro__os_socket_get(pro_handle_fd(socket), option, value));
+    return value ? call_on_socket(socket, CALL_GET_OPTION, value, option) : PRO_EINVAL;
 }

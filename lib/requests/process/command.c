@@ -1,4 +1,5 @@
 /* A child's arguments, environment and directory, copied for the thread that will start it. */
+#include "core/loop.h"
 #include "requests/process/process.h"
 
 #include <string.h>
@@ -32,7 +33,7 @@ static bool is_changed_by(const char *variable, const char *const *changes) {
 
 /* The block holds the arguments, NULL, the directory, the environment and NULL. Returns the index
  * of the directory. */
-static size_t fill(string_block *block, const char *const *arguments,
+static size_t fill(string_block *block, const char *const *arguments, const char *const *inherited,
                    const pro_process_options *options) {
     for (; *arguments; arguments++)
         add(block, *arguments);
@@ -41,7 +42,6 @@ static size_t fill(string_block *block, const char *const *arguments,
     add(block, options->directory);
 
     const char *const *changes = options->environment ? options->environment : nothing;
-    const char *const *inherited = options->empty_environment ? nothing : pro__os_environment();
     for (; *inherited; inherited++)
         if (!is_changed_by(*inherited, changes))
             add(block, *inherited);
@@ -60,14 +60,17 @@ int pro__command_copy(os_command *command, size_t *block_size, pro_loop *loop,
         if (strcspn(*change, "=") == 0)
             return PRO_EINVAL;
 
+    const char *const *inherited = nothing;
+    if (!options->empty_environment)
+        BACKEND_CALL(loop->backend, CALL_ENVIRONMENT, .data = (void *)&inherited);
     string_block measured = {0};
-    fill(&measured, arguments, options);
+    fill(&measured, arguments, inherited, options);
     *block_size = measured.pointer_count * sizeof(char *) + measured.text_size;
     char **pointers = pro_loop_allocate(loop, *block_size);
     if (!pointers)
         return PRO_ENOMEM;
     string_block block = {.pointers = pointers, .text = (char *)&pointers[measured.pointer_count]};
-    size_t directory = fill(&block, arguments, options);
+    size_t directory = fill(&block, arguments, inherited, options);
     command->arguments = pointers;
     command->directory = pointers[directory];
     command->environment = &pointers[directory + 1];

@@ -30,6 +30,11 @@ pro_process *pro__process_create(pro_loop *loop, const pro_process_options *opti
     return process;
 }
 
+static int call_on_child(pro_process *process, os_call_code code, unsigned signal) {
+    return (int)BACKEND_CALL(process->loop->backend, code, .data = &process->child,
+                             .value = signal);
+}
+
 static void drop_reference(pro_process *process) {
     if (--process->references)
         return;
@@ -64,7 +69,8 @@ static void conclude(pro_process *process, process_state state, int error) {
 static bool still_runs(pro_process *process) {
     if (process->state != PROCESS_RUNNING)
         return false;
-    int outcome = pro__os_child_check(&process->child, &process->status);
+    os_exchange check = {&process->child, &process->status};
+    int outcome = (int)BACKEND_CALL(process->loop->backend, CALL_CHECK_CHILD, .data = &check);
     if (outcome != -EAGAIN)
         conclude(process, PROCESS_ENDED, pro_error_from_native(-outcome));
     return outcome == -EAGAIN;
@@ -73,10 +79,10 @@ static bool still_runs(pro_process *process) {
 static void abandon(pro_process *process) {
     bool runs = still_runs(process);
     if (process->kill_on_release)
-        pro__os_child_signal(&process->child, PRO_SIGKILL);
-    pro__os_child_forget_group(&process->child);
+        call_on_child(process, CALL_SIGNAL_CHILD, PRO_SIGKILL);
+    call_on_child(process, CALL_FORGET_CHILD_GROUP, 0);
     if (runs) {
-        pro__os_child_abandon(&process->child);
+        call_on_child(process, CALL_ABANDON_CHILD, 0);
         conclude(process, PROCESS_ABANDONED, PRO_ECLOSED);
     }
 }
@@ -111,9 +117,10 @@ static void watch(pro_process *process) {
 void pro__process_started(pro_process *process) {
     process->state = PROCESS_RUNNING;
     process->references++;
-    os_descriptor descriptor;
+    os_descriptor descriptor = {0};
     if (pro_loop_state_of(process->loop) == PRO_LOOP_OPEN &&
-        !pro__os_child_watch(process->child.id, &descriptor))
+        !BACKEND_CALL(process->loop->backend, CALL_WATCH_CHILD, .descriptor = &descriptor,
+                      .data = &process->child))
         pro__handle_own(process->loop, &descriptor, &process->watch);
     watch(process);
 }
@@ -142,7 +149,7 @@ int pro_process_kill(pro_process *process, unsigned signal) {
     if (process->state == PROCESS_ABANDONED)
         return PRO_ECLOSED;
     bool runs = still_runs(process);
-    int error = pro__os_child_signal(&process->child, signal);
+    int error = call_on_child(process, CALL_SIGNAL_CHILD, signal);
     return runs ? pro_error_from_native(-error) : PRO_ESRCH;
 }
 
@@ -152,7 +159,7 @@ void pro_process_release(pro_process *process) {
     if (process->state != PROCESS_STARTING && !loop_has_forked(process->loop)) {
         if (process->kill_on_release)
             pro_process_kill(process, PRO_SIGKILL);
-        pro__os_child_forget_group(&process->child);
+        call_on_child(process, CALL_FORGET_CHILD_GROUP, 0);
         if (process->state == PROCESS_ENDED)
             pro_cancel(&process->watching);
     }

@@ -5,7 +5,7 @@
 #include <proactor/future.h>
 
 typedef struct starter {
-    os_routine routine;
+    os_exchange call; /* the command, and room for the child */
     os_command command;
     size_t block_size;
     pro_process *process; /* until the result has it */
@@ -27,12 +27,19 @@ static int check_stream(const pro_loop *loop, pro_stdio stream, int index) {
     return !error && busy ? PRO_EBUSY : error;
 }
 
-static int copy_stream(starter *self, int index, const pro_handle *handle) {
-    pro_fd copy = pro__os_child_stream(pro_handle_fd(handle));
+static int copy_stream(starter *self, int index, pro_handle *handle) {
+    pro_fd copy = (pro_fd)BACKEND_CALL(handle->loop->backend, CALL_DUPLICATE,
+                                       .descriptor = &handle->io.descriptor);
     if (copy < 0)
         return pro_error_from_native((int)-copy);
     self->command.streams[index] = copy;
     return 0;
+}
+
+static void call_on_stream(const starter *self, const pro_loop *loop, os_call_code code,
+                           int index) {
+    os_descriptor stream = {.fd = self->command.streams[index], .traits = TRAIT_OWNED};
+    BACKEND_CALL(loop->backend, code, .descriptor = &stream);
 }
 
 static int open_pipe(starter *self, int index) {
@@ -43,7 +50,7 @@ static int open_pipe(starter *self, int index) {
     if (!error)
         error = copy_stream(self, index, childs);
     if (!error)
-        pro__os_child_stream_block(self->command.streams[index]);
+        call_on_stream(self, self->process->loop, CALL_SET_BLOCKING, index);
     pro_handle_release(childs);
     return error;
 }
@@ -58,7 +65,7 @@ static int hand_over(starter *self, int index, pro_handle *handle) {
     int error = pro_handle_pack(handle, &parcel);
     pro_parcel_discard(&parcel);
     if (!error && owned)
-        pro__os_child_stream_block(self->command.streams[index]);
+        call_on_stream(self, self->process->loop, CALL_SET_BLOCKING, index);
     return error;
 }
 
@@ -96,15 +103,10 @@ static int prepare(pro_op *starting) {
     return self->process ? open_streams(self, options) : PRO_ENOMEM;
 }
 
-static int64_t start_on_worker(os_routine *routine) {
-    starter *self = CONTAINER_OF(routine, starter, routine);
-    return pro__os_child_start(&self->command, &self->process->child);
-}
-
 static void start(pro_op *started) {
     starter *self = pro_op_state(started);
-    self->routine.run = start_on_worker;
-    call_describe(op_of(started), CALL_ROUTINE)->data = &self->routine;
+    self->call = (os_exchange){&self->command, &self->process->child};
+    call_describe(op_of(started), CALL_START_CHILD)->data = &self->call;
     pro__call_issue(op_of(started));
 }
 
@@ -128,7 +130,7 @@ static void dispose(pro_op *starting) {
     starter *self = pro_op_state(starting);
     for (int i = 0; i < STREAM_COUNT; i++)
         if (self->command.streams[i] >= 0)
-            pro__os_child_stream_close(self->command.streams[i]);
+            call_on_stream(self, pro_op_loop(starting), CALL_CLOSE, i);
     pro_loop_free(pro_op_loop(starting), self->command.arguments, self->block_size);
     pro_process_release(self->process);
 }

@@ -1,5 +1,6 @@
 /* Signals as requests: a subscriber, and a child op that waits for its waker. */
 #include "os/signal.h"
+#include "core/loop.h"
 
 #include <proactor/extend.h>
 #include <proactor/handle.h>
@@ -34,7 +35,8 @@ static int subscribe(subscription *self, pro_loop *loop) {
         return error;
     error = pro_adopt(loop, self->subscriber.waker.fd, 0, &self->waker);
     if (!error)
-        error = pro_error_from_native(-pro__os_subscribe(&self->subscriber));
+        error = error_of_outcome(
+            BACKEND_CALL(loop->backend, CALL_SUBSCRIBE, .data = &self->subscriber));
     if (error)
         close_waker(self);
     return error;
@@ -43,7 +45,7 @@ static int subscribe(subscription *self, pro_loop *loop) {
 static void unsubscribe(pro_op *op) {
     subscription *self = pro_op_state(op);
     if (self && self->waker) {
-        pro__os_unsubscribe(&self->subscriber);
+        BACKEND_CALL(pro_op_loop(op)->backend, CALL_UNSUBSCRIBE, .data = &self->subscriber);
         close_waker(self);
     }
 }

@@ -26,8 +26,8 @@ typedef struct pipe_cache {
 } pipe_cache;
 
 static void destroy_pipe(pro_loop *loop, pipe_cache *cache, splice_pipe *pipe) {
-    pro__os_let_go(&pipe->ends[0]);
-    pro__os_let_go(&pipe->ends[1]);
+    backend_close(loop->backend, &pipe->ends[0]);
+    backend_close(loop->backend, &pipe->ends[1]);
     pro_loop_free(loop, pipe, sizeof *pipe);
     cache->count--;
 }
@@ -54,7 +54,7 @@ static splice_pipe *take_pipe(pro_loop *loop) {
     }
     if (!cache || cache->count == PIPES_MAX || !(pipe = pro_loop_allocate(loop, sizeof *pipe)))
         return NULL;
-    if (pro__os_splice_pipe(pipe->ends)) {
+    if (BACKEND_CALL(loop->backend, CALL_SPLICE_PIPE, .data = pipe->ends)) {
         pro_loop_free(loop, pipe, sizeof *pipe);
         return NULL;
     }

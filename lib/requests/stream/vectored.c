@@ -120,7 +120,8 @@ static bool move_with_queue(op *self, os_call_code code) {
         next = op_behind(next);
     } while (count < OS_DATAGRAMS_MAX && is_queued_like(next, self));
 
-    size_t moved = pro__os_try_datagrams(datagrams, count);
+    size_t moved = (size_t)BACKEND_CALL(self->loop->backend, CALL_TRY_DATAGRAMS, .data = datagrams,
+                                        .size = count);
     self->loop->backend->counts.system_calls += moved != 0;
     next = self;
     for (size_t i = 0; i < moved; i++, next = op_behind(next))

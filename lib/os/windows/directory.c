@@ -6,14 +6,14 @@ enum {
     NAME_SIZE = 3 * 255 + 1
 };
 
-struct os_listing {
+struct os_directory {
     os_descriptor directory;
     const FILE_ID_BOTH_DIR_INFO *next; /* in the batch, or NULL if that is used up */
     char name[NAME_SIZE];
     _Alignas(LONGLONG) char batch[BATCH_SIZE];
 };
 
-int pro__os_listing_open(os_place place, unsigned flags, os_listing **listing) {
+int pro__os_open_directory(os_place place, unsigned flags, os_directory **listing) {
     nt_opening how = {.access = FILE_LIST_DIRECTORY,
                       .options = FILE_DIRECTORY_FILE | FILE_SYNCHRONOUS_IO_NONALERT,
                       .flags = flags};
@@ -34,7 +34,7 @@ int pro__os_listing_open(os_place place, unsigned flags, os_listing **listing) {
 }
 
 /* Gives NULL at the end too, and then leaves `error` alone. */
-static const FILE_ID_BOTH_DIR_INFO *take(os_listing *self, int *error) {
+static const FILE_ID_BOTH_DIR_INFO *take(os_directory *self, int *error) {
     const FILE_ID_BOTH_DIR_INFO *found = self->next;
     if (!found) {
         if (!GetFileInformationByHandleEx(win32_handle(&self->directory), FileIdBothDirectoryInfo,
@@ -56,7 +56,7 @@ static const FILE_ID_BOTH_DIR_INFO *take(os_listing *self, int *error) {
     return found;
 }
 
-int pro__os_listing_next(os_listing *listing, bool in_full, pro_entry *entry) {
+int pro__os_read_directory(os_directory *listing, bool in_full, pro_entry *entry) {
     int error = 0;
     for (const FILE_ID_BOTH_DIR_INFO *found; (found = take(listing, &error));) {
         if (!strcmp(listing->name, ".") || !strcmp(listing->name, ".."))
@@ -73,7 +73,7 @@ int pro__os_listing_next(os_listing *listing, bool in_full, pro_entry *entry) {
     return error;
 }
 
-void pro__os_listing_close(os_listing *listing) {
+void pro__os_close_directory(os_directory *listing) {
     CloseHandle(win32_handle(&listing->directory));
     free(listing);
 }
