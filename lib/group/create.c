@@ -1,4 +1,5 @@
 /* Creating and destroying a group. */
+#include "backend/backend.h"
 #include "group/group_listener.h"
 
 #include <stdio.h>

@@ -2,6 +2,8 @@
  * delivered. */
 #include "requests/stream/stream.h"
 
+#include <proactor/socket.h>
+
 enum {
     ARG_BACKOFF
 };
