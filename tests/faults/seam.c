@@ -22,7 +22,7 @@ static pro_loop *loop_that_fails(os_call_code code, int error) {
 }
 
 static int error_of(pro_loop *loop, pro_request request) {
-    return pro_block_on(loop, pro_start(loop, request)).error;
+    return pro_block_on(loop, request).error;
 }
 
 static pro_time stopped_clock(backend *self, bool coarse) {

@@ -82,6 +82,40 @@ test_only_os_and_backend_include_platform_headers() {
     expect_includes include "<std(bool|def|int)\.h>|$public"
 }
 
+# Reads `nm -uA`, and prints each use of the system or of lib/os that a backend does not decide.
+bypasses() {
+    local os='thread_.*|(un)?lock|mutex_.*|condition_.*|parent_.*|waker_.*|pin.*' # threads
+    os+='|fork_guard_.*|process_id_changed|(un)?map|discard|pages?_.*|name_code'
+    os+='|can_send_file|can_subscribe|message_received' # pure
+    local libc='mem(chr|cmp|cpy|move|set)|str(n?(case)?cmp|r?chr|c?spn|n?len|error|tou?ll?)'
+    libc+='|strpbrk|v?snprintf|inet_(ntop|pton)|(hton|ntoh)s|[cm]alloc|free|abort|errno_location'
+    local compiler='_GLOBAL_OFFSET_TABLE_|__(stack_chk|assert|tls_get|[a-z]*san_|sanitizer|gcov|aarch64).*'
+    awk '{ print $1, $NF }' | grep -vE " (pro__os_($os)|(__)?($libc)(_chk)?|$compiler)$" |
+        grep -vP ' pro_(?!_(os|posix|linux)_)' |
+        grep -vx 'base/text.c.o: fwrite' || true # to the FILE that a program gives it
+}
+
+test_only_a_backend_reaches_the_outside_world() {
+    needs nm
+    local file
+    # In lib/os, what defines a public function is held to the same rule.
+    (cd "$source_dir/lib" && find -- * -name '*.c') | while read -r file; do
+        case $file in
+        backend/select.c | backend/uring* | backend/reactor/* | tls/*) ;;
+        os/*) ! nm -g "$objects/$file.o" 2>/dev/null | grep ' T pro_[a-z]' >/dev/null || echo "$file.o" ;;
+        *) echo "$file.o" ;;
+        esac
+    done >checked
+    (cd "$objects" && xargs nm -uA) <checked >used
+    expect_text checked '^os/address.c.o$'
+    expect_text used '^core/inbox.c.o: .* pro__os_waker_open$'
+    expect_equal "$(bypasses <used)" ""
+
+    echo 'int close(int), pro__os_close(int); int f(void) { return close(pro__os_close(0)); }' >planted.c
+    "$CC" -c planted.c
+    expect_equal "$(nm -uA planted.o | bypasses | xargs)" 'planted.o: close planted.o: pro__os_close'
+}
+
 test_exactly_the_declared_functions_are_exported() {
     needs nm
     find "$source_dir/include" -name '*.h' ! -name tls.h -exec \

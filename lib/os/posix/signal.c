@@ -7,22 +7,7 @@
 #include <sched.h>
 #include <signal.h>
 
-/* Those that can have subscribers come first, in the order of their bits. */
-static const struct {
-    unsigned signal;
-    int native;
-} known[] = {
-#define ROW(name)                                                                                  \
-    { PRO_##name, name }
-    ROW(SIGINT),  ROW(SIGTERM),  ROW(SIGHUP),  ROW(SIGQUIT), ROW(SIGUSR1),
-    ROW(SIGUSR2), ROW(SIGWINCH), ROW(SIGALRM), ROW(SIGPIPE), ROW(SIGCHLD),
-    ROW(SIGTSTP), ROW(SIGCONT),  ROW(SIGKILL), ROW(SIGSTOP), ROW(SIGABRT),
-    ROW(SIGSEGV), ROW(SIGBUS),   ROW(SIGFPE),  ROW(SIGILL),
-#undef ROW
-};
-
 enum {
-    KNOWN_COUNT = sizeof known / sizeof *known,
     CATCHABLE_COUNT = 12
 };
 
@@ -37,20 +22,6 @@ static struct {
     size_t subscribers[CATCHABLE_COUNT];
     struct sigaction previous[CATCHABLE_COUNT];
 } registry = {.mutex = PTHREAD_MUTEX_INITIALIZER};
-
-int pro_signal_to_native(unsigned signal) {
-    for (size_t i = 0; i < KNOWN_COUNT; i++)
-        if (known[i].signal == signal)
-            return known[i].native;
-    return 0;
-}
-
-unsigned pro_signal_from_native(int native) {
-    for (size_t i = 0; i < KNOWN_COUNT; i++)
-        if (known[i].native == native)
-            return known[i].signal;
-    return 0;
-}
 
 bool pro__os_can_subscribe(unsigned signals) {
     return signals && signals < 1U << CATCHABLE_COUNT;
@@ -71,13 +42,14 @@ static void install(size_t index) {
     /* A fiber's stack may be too small for a signal frame, so use another if the thread has one. */
     struct sigaction action = {.sa_handler = fan_out, .sa_flags = SA_RESTART | SA_ONSTACK};
     sigfillset(&action.sa_mask);
-    sigaction(known[index].native, &action, &registry.previous[index]);
+    sigaction(pro_signal_to_native(1U << index), &action, &registry.previous[index]);
 }
 
 static void restore(size_t index) {
     struct sigaction current;
-    if (sigaction(known[index].native, NULL, &current) == 0 && current.sa_handler == fan_out)
-        sigaction(known[index].native, &registry.previous[index], NULL);
+    if (sigaction(pro_signal_to_native(1U << index), NULL, &current) == 0 &&
+        current.sa_handler == fan_out)
+        sigaction(pro_signal_to_native(1U << index), &registry.previous[index], NULL);
 }
 
 /* Signals are blocked with the lock held. A handler that forks then cannot wait for its own thread,
@@ -123,7 +95,7 @@ int pro__os_subscribe(os_subscriber *subscriber) {
     lock();
     subscriber_insert(&registry.first, subscriber);
     for (size_t i = 0; i < CATCHABLE_COUNT; i++)
-        if (subscriber->wanted & known[i].signal && registry.subscribers[i]++ == 0)
+        if (subscriber->wanted & 1U << i && registry.subscribers[i]++ == 0)
             install(i);
     unlock();
     return 0;
@@ -132,7 +104,7 @@ int pro__os_subscribe(os_subscriber *subscriber) {
 void pro__os_unsubscribe(os_subscriber *subscriber) {
     lock();
     for (size_t i = 0; i < CATCHABLE_COUNT; i++)
-        if (subscriber->wanted & known[i].signal && --registry.subscribers[i] == 0)
+        if (subscriber->wanted & 1U << i && --registry.subscribers[i] == 0)
             restore(i);
     subscriber_remove(subscriber);
     while (registry.handlers_running)
