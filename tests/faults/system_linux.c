@@ -6,6 +6,7 @@
 #include "os/posix/posix.h"
 #include "os/system.h"
 
+#include <stdatomic.h>
 #include <sys/epoll.h>
 
 static atomic_bool reached = true;
