@@ -23,6 +23,7 @@ pro_process *pro__process_create(pro_loop *loop, const pro_process_options *opti
     if (!process)
         return NULL;
     *process = (pro_process){.loop = loop,
+                             .loopless = loop->backend->loopless,
                              .references = 1,
                              .kill_on_release = options->kill_on_release,
                              .pause = PAUSE_FIRST};
@@ -31,8 +32,8 @@ pro_process *pro__process_create(pro_loop *loop, const pro_process_options *opti
 }
 
 static int call_on_child(pro_process *process, os_call_code code, unsigned signal) {
-    return (int)BACKEND_CALL(process->loop->backend, code, .data = &process->child,
-                             .value = signal);
+    backend *chosen = process->loop->backend ? process->loop->backend : process->loopless;
+    return (int)BACKEND_CALL(chosen, code, .data = &process->child, .value = signal);
 }
 
 static void drop_reference(pro_process *process) {

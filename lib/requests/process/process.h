@@ -16,7 +16,8 @@ typedef enum process_state {
 
 struct pro_process {
     pro_loop *loop;
-    size_t references; /* the program's, the watch's and one for each wait */
+    struct backend *loopless; /* serves it once the loop is destroyed */
+    size_t references;        /* the program's, the watch's and one for each wait */
     process_state state;
     os_child child;
     pro_handle *pipes[STREAM_COUNT];
