@@ -1,7 +1,7 @@
 #!/usr/bin/env bash
 # The shape of the library: its layers, and what it shows to programs.
-# shellcheck source=tests/programs/harness.sh
-source "$(dirname "$0")/../programs/harness.sh"
+# shellcheck source=tests/support/harness.sh
+source "$(dirname "$0")/../support/harness.sh"
 
 # Lowest first. A folder that is not listed belongs to its parent. tls/ is a library of its own.
 layers=(base os backend core threads buffers requests
@@ -92,7 +92,7 @@ bypasses() {
     local compiler='_GLOBAL_OFFSET_TABLE_|__(stack_chk|assert|tls_get|[a-z]*san_|sanitizer|gcov|aarch64).*'
     awk '{ print $1, $NF }' | grep -vE " (pro__os_($os)|(__)?($libc)(_chk)?|$compiler)$" |
         grep -vP ' pro_(?!_(os|posix|linux)_)' |
-        grep -vx 'base/text.c.o: fwrite' || true # to the FILE that a program gives it
+        grep -vx 'inspect/text.c.o: fwrite' || true # to the FILE that a program gives it
 }
 
 test_only_a_backend_reaches_the_outside_world() {
