@@ -75,12 +75,12 @@ int pro__os_set_attributes(os_place place, unsigned flags, const os_attributes *
 typedef struct os_directory os_directory;
 
 /* `flags` are pro_open_flags. */
-int pro__os_open_directory(os_place place, unsigned flags, os_directory **listing);
+int pro__os_open_directory(os_place place, unsigned flags, os_directory **stream);
 
 /* Gives 1 and an entry whose name lasts until the next call, or 0 at the end. */
-int pro__os_read_directory(os_directory *listing, bool in_full, pro_entry *entry);
+int pro__os_read_directory(os_directory *stream, bool in_full, pro_entry *entry);
 
 /* This one does not block. */
-void pro__os_close_directory(os_directory *listing);
+void pro__os_close_directory(os_directory *stream);
 
 #endif

@@ -68,7 +68,7 @@ static int find(os_place place, target *file) {
     return file->opened ? 0 : file->fd;
 }
 
-static void let_go(const target *file) {
+static void close_target(const target *file) {
     if (file->opened)
         close(file->fd);
 }
@@ -94,7 +94,7 @@ static int read_list(os_place place, const char *name, acl *list) {
         size = get(&file, name, NULL, 0);
     if (size > 0)
         size = get(&file, name, &list->stored, sizeof list->stored);
-    let_go(&file);
+    close_target(&file);
     list->count = size > 0 ? (size_t)size / sizeof(acl_entry) : 0;
     if (list->count && le32toh(list->stored.version) != FORMAT_VERSION)
         return -EOPNOTSUPP;
@@ -188,7 +188,7 @@ int pro__os_acl_copy(os_place from, os_place to, bool group_differs, unsigned *p
         *permissions = flattened(&list, *permissions);
         error = replace_by_mode(&file, &list, *permissions);
     }
-    let_go(&file);
+    close_target(&file);
     return error;
 }
 
@@ -211,6 +211,6 @@ int pro__os_acl_copy_default(os_place from, os_place to) {
     error = list.count ? set(&file, DEFAULT_LIST, &list) : 0;
     if (!list.count || cannot_hold(error))
         error = remove_default(&file);
-    let_go(&file);
+    close_target(&file);
     return error;
 }

@@ -1,4 +1,4 @@
-/* Finding out what a descriptor is, and letting go of it. */
+/* Finding out what a descriptor is, and closing it. */
 #include "os/posix/posix.h"
 #include "os/socket.h"
 

@@ -5,12 +5,12 @@
 #include <string.h>
 #include <unistd.h>
 
-int pro__os_open_directory(os_place place, unsigned flags, os_directory **listing) {
+int pro__os_open_directory(os_place place, unsigned flags, os_directory **stream) {
     int fd = pro__posix_open_place(place, flags | PRO_OPEN_DIRECTORY, 0);
     if (fd < 0)
         return fd;
-    *listing = (os_directory *)fdopendir(fd);
-    if (*listing)
+    *stream = (os_directory *)fdopendir(fd);
+    if (*stream)
         return 0;
     int error = errno;
     close(fd);
@@ -21,7 +21,7 @@ static bool is_dot_or_dot_dot(const char *name) {
     return strcmp(name, ".") == 0 || strcmp(name, "..") == 0;
 }
 
-int pro__os_read_directory(os_directory *listing, bool in_full, pro_entry *entry) {
+int pro__os_read_directory(os_directory *stream, bool in_full, pro_entry *entry) {
     DIR *directory = (DIR *)listing;
     const struct dirent *found;
     do {
@@ -43,6 +43,6 @@ int pro__os_read_directory(os_directory *listing, bool in_full, pro_entry *entry
     return 1;
 }
 
-void pro__os_close_directory(os_directory *listing) {
-    closedir((DIR *)listing);
+void pro__os_close_directory(os_directory *stream) {
+    closedir((DIR *)stream);
 }

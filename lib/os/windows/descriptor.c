@@ -1,4 +1,4 @@
-/* Finding out what a descriptor is, and letting go of it. It is a SOCKET or a HANDLE. */
+/* Finding out what a descriptor is, and closing it. It is a SOCKET or a HANDLE. */
 #include "os/windows/nt.h"
 
 /* What direct transfers are multiples of: the largest sector that disks have. */

@@ -13,7 +13,7 @@ struct os_directory {
     _Alignas(LONGLONG) char batch[BATCH_SIZE];
 };
 
-int pro__os_open_directory(os_place place, unsigned flags, os_directory **listing) {
+int pro__os_open_directory(os_place place, unsigned flags, os_directory **stream) {
     nt_opening how = {.access = FILE_LIST_DIRECTORY,
                       .options = FILE_DIRECTORY_FILE | FILE_SYNCHRONOUS_IO_NONALERT,
                       .flags = flags};
@@ -25,10 +25,10 @@ int pro__os_open_directory(os_place place, unsigned flags, os_directory **listin
     error = pro__nt_describe(directory, &info);
     if (error || info.type == PRO_FILE_SYMLINK)
         return nt_close_after(directory, error ? error : -ELOOP);
-    *listing = calloc(1, sizeof **listing);
-    if (!*listing)
+    *stream = calloc(1, sizeof **stream);
+    if (!*stream)
         return nt_close_after(directory, -ENOMEM);
-    (*listing)->directory = (os_descriptor){
+    (*stream)->directory = (os_descriptor){
         .fd = (pro_fd)directory, .traits = TRAIT_UNPOLLABLE, .type = PRO_HANDLE_DIRECTORY};
     return 0;
 }
@@ -56,24 +56,24 @@ static const FILE_ID_BOTH_DIR_INFO *take(os_directory *self, int *error) {
     return found;
 }
 
-int pro__os_read_directory(os_directory *listing, bool in_full, pro_entry *entry) {
+int pro__os_read_directory(os_directory *stream, bool in_full, pro_entry *entry) {
     int error = 0;
-    for (const FILE_ID_BOTH_DIR_INFO *found; (found = take(listing, &error));) {
-        if (!strcmp(listing->name, ".") || !strcmp(listing->name, ".."))
+    for (const FILE_ID_BOTH_DIR_INFO *found; (found = take(stream, &error));) {
+        if (!strcmp(stream->name, ".") || !strcmp(stream->name, ".."))
             continue;
         /* A reparse point has its tag in the place of EaSize. */
-        *entry = (pro_entry){.name = listing->name,
+        *entry = (pro_entry){.name = stream->name,
                              .info.type = pro__nt_file_type(found->FileAttributes, found->EaSize),
                              .info.inode = (uint64_t)found->FileId.QuadPart};
         if (in_full) /* a directory's own record of a size or time may be stale */
             entry->error = pro_error_from_native(
-                -pro__os_stat(&listing->directory, entry->name, PRO_OPEN_NO_FOLLOW, &entry->info));
+                -pro__os_stat(&stream->directory, entry->name, PRO_OPEN_NO_FOLLOW, &entry->info));
         return 1;
     }
     return error;
 }
 
-void pro__os_close_directory(os_directory *listing) {
-    CloseHandle(win32_handle(&listing->directory));
-    free(listing);
+void pro__os_close_directory(os_directory *stream) {
+    CloseHandle(win32_handle(&stream->directory));
+    free(stream);
 }
