@@ -22,7 +22,7 @@ static bool is_dot_or_dot_dot(const char *name) {
 }
 
 int pro__os_read_directory(os_directory *stream, bool in_full, pro_entry *entry) {
-    DIR *directory = (DIR *)listing;
+    DIR *directory = (DIR *)stream;
     const struct dirent *found;
     do {
         errno = 0;
