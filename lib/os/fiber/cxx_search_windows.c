@@ -5,6 +5,8 @@
 
 /* NOLINTNEXTLINE(bugprone-reserved-identifier,cert-dcl37-c,cert-dcl51-cpp): the ABI's name */
 extern cxx_runtime __cxa_get_globals __attribute__((weak));
+/* GCC for MinGW forgets that a function is weak if code only takes its address. */
+static cxx_runtime *const volatile linked_runtime = __cxa_get_globals;
 
 static void *const nothing_more = NULL;
 
@@ -15,7 +17,7 @@ bool pro__cxx_search_is_due(void) {
 /* The hint stops switches from searching, so only a new fiber or coroutine does. */
 void pro__cxx_search(void) {
     static const wchar_t *const names[] = {L"libstdc++-6.dll", L"libc++.dll"};
-    pro__cxx_add(__cxa_get_globals);
+    pro__cxx_add(linked_runtime);
     for (size_t i = 0; i < sizeof names / sizeof *names; i++) {
         HMODULE module;
         if (GetModuleHandleExW(GET_MODULE_HANDLE_EX_FLAG_PIN, names[i], &module))
