@@ -4,5 +4,7 @@ if(WIN32) # where clock() gives wall time
 elseif(PROACTOR_SANITIZE MATCHES thread)
   message(STATUS "The growth tests take minutes under ThreadSanitizer, so they are left out")
 else()
-  proactor_add_suite(growth growth.c fibers.c futures.c handles.c nesting.c waits.c)
+  proactor_add_suite(growth growth.c handles.c nesting.c waits.c)
+  # These do no I/O, so they cannot differ between backends.
+  proactor_add_suite(growth-once ONCE growth.c fibers.c futures.c)
 endif()

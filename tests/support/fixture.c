@@ -1,4 +1,5 @@
 /* What surrounds a test: its loops, its clean-up and the search for leaks. */
+#include "descriptors.h"
 #include "sanitizers.h"
 #include "test.h"
 
@@ -34,7 +35,7 @@ static void run_all(cleanup **list) {
 void test_begin(void) {
     runner_enter();
     random_state = 1;
-    descriptors_before = open_descriptors();
+    descriptors_before = open_descriptors_at_rest();
 }
 
 void test_end(void) {
@@ -42,7 +43,7 @@ void test_end(void) {
     run_all(&loops);
     run_all(&others);
     CHECK_EQ(memory_in_use(), 0);
-    CHECK_EQ(open_descriptors(), descriptors_before);
+    CHECK_EQ(open_descriptors_at_rest(), descriptors_before);
     CHECK(!sanitizers_find_leaks());
 }
 

@@ -1,6 +1,9 @@
 /* The parts of the harness that need POSIX. */
 #include "posix.h"
 
+#include "descriptors.h"
+
+#include <dirent.h>
 #include <ftw.h>
 #include <stdio.h>
 #include <stdlib.h>
@@ -37,6 +40,24 @@ size_t open_descriptors(void) {
         }
     }
     return count;
+}
+
+/* Linux lists them, which spares each test thousands of system calls. The listing takes a
+ * descriptor itself, and a test may have left none. */
+size_t open_descriptors_at_rest(void) {
+#ifdef __linux__
+    DIR *listing = opendir("/proc/self/fd");
+    if (listing) {
+        size_t count = 0;
+        for (const struct dirent *entry; (entry = readdir(listing));) {
+            int fd = (int)strtol(entry->d_name, NULL, 10);
+            count += entry->d_name[0] != '.' && fd != dirfd(listing) && is_counted(fd);
+        }
+        closedir(listing);
+        return count;
+    }
+#endif
+    return open_descriptors();
 }
 
 void allow_descriptors(size_t count) {

@@ -10,8 +10,12 @@
 #include <stdio.h>
 #include <stdlib.h>
 #include <string.h>
+#include <sys/times.h>
 #include <sys/wait.h>
 #include <unistd.h>
+
+/* A test that takes this much CPU time is named, but does not fail. */
+#define SLOW_SECONDS 0.5
 
 static runner_entry *entries;
 static runner_entry **last_link = &entries;
@@ -35,7 +39,15 @@ void runner_skip(const char *reason) {
     _exit(TEST_EXIT_SKIPPED);
 }
 
+/* The CPU time of all the tests that have ended, in seconds. */
+static double cpu_time_of_tests(void) {
+    struct tms used;
+    times(&used);
+    return (double)(used.tms_cutime + used.tms_cstime) / (double)sysconf(_SC_CLK_TCK);
+}
+
 static bool passes(const runner_entry *entry, unsigned *skipped_count) {
+    double cpu_time_before = cpu_time_of_tests();
     pid_t child = fork();
     if (child == 0) {
         entry->run();
@@ -44,6 +56,9 @@ static bool passes(const runner_entry *entry, unsigned *skipped_count) {
     int status = -1;
     if (child < 0 || waitpid(child, &status, 0) != child)
         perror("cannot run a test");
+    double cpu_time = cpu_time_of_tests() - cpu_time_before;
+    if (cpu_time >= SLOW_SECONDS)
+        (void)fprintf(stderr, "[SLOW] %s: %.1f s of CPU time\n", entry->title, cpu_time);
     bool skipped = WIFEXITED(status) && WEXITSTATUS(status) == TEST_EXIT_SKIPPED;
     *skipped_count += skipped;
     bool late = WIFSIGNALED(status) && WTERMSIG(status) == SIGALRM;

@@ -1,4 +1,5 @@
 /* The parts of the harness that posix.c has elsewhere. */
+#include "descriptors.h"
 #include "test.h"
 
 #include <stdio.h>
@@ -25,6 +26,10 @@ size_t open_descriptors(void) {
         }
     }
     return count;
+}
+
+size_t open_descriptors_at_rest(void) {
+    return open_descriptors();
 }
 
 /* NOLINTNEXTLINE(misc-no-recursion): a test's tree is shallow */

@@ -42,7 +42,7 @@ show_failures() { grep -aE -B3 '\[FAIL\]|FAILED|\*\*\*(Failed|Timeout|Exception|
 check_suites() {
     local suites=("${@:2}") IFS='|'
     build "$folder" --target "${suites[@]/#/test-}"
-    run_tests -R "^(${suites[*]})\.($1)\$"
+    run_tests -R "^(${suites[*]})(\.($1))?\$"
 }
 
 # need_conda_package NAME [VERSION] sets `conda_prefix`.
