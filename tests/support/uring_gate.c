@@ -1,7 +1,7 @@
 /* uring-gate probe               succeeds if this process may create a ring
  * uring-gate deny CMD...         runs CMD with io_uring_setup denied, as Docker does by default
  * uring-gate fail-enable CMD...  runs CMD where a ring can be created, but enabling it gives EIO
- * uring-gate fail-accept CMD...  runs CMD where accept4 gives EINVAL
+ * uring-gate fail-accept CMD...  runs CMD where accept and accept4 give EINVAL
  */
 #include <err.h>
 #include <errno.h>
@@ -29,6 +29,14 @@ static void fail_call(unsigned call, int second, unsigned error) {
         err(1, "cannot install the filter");
 }
 
+/* A plain POSIX build calls accept, which some processors have no system call for. */
+static void fail_accepts(void) {
+    fail_call(SYS_accept4, -1, EINVAL);
+#ifdef SYS_accept
+    fail_call(SYS_accept, -1, EINVAL);
+#endif
+}
+
 int main(int argc, char **argv) {
     if (argc == 2 && strcmp(argv[1], "probe") == 0) {
         struct io_uring_params parameters = {0};
@@ -40,7 +48,7 @@ int main(int argc, char **argv) {
     else if (strcmp(mode, "fail-enable") == 0)
         fail_call(SYS_io_uring_register, IORING_REGISTER_ENABLE_RINGS, EIO);
     else if (strcmp(mode, "fail-accept") == 0)
-        fail_call(SYS_accept4, -1, EINVAL);
+        fail_accepts();
     else
         errx(2, "expected 'probe', or 'deny', 'fail-enable' or 'fail-accept' and a command");
     execvp(argv[2], argv + 2);

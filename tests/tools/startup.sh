@@ -88,6 +88,10 @@ test_every_server_says_why_it_cannot_accept() {
     local command status
     for command in "${servers[@]}"; do
         type -P "${command%% *}" >/dev/null || continue
+        if [[ $reactor == poll && $command == inside-libuv* ]]; then
+            echo "skipping $command, which cannot run on poll"
+            continue
+        fi
         echo "$command"
         status=0
         # shellcheck disable=SC2086 # the command is split on purpose
