@@ -4,7 +4,7 @@
 source "$(dirname "$0")/../support/harness.sh"
 shopt -s globstar nullglob
 
-pages=("$source_dir"/README.m[d] "$source_dir"/docs/**/*.md)
+pages=("$source_dir"/{README,CONTRIBUTING}.m[d] "$source_dir"/docs/**/*.md)
 strict=(-std=c11 -D_GNU_SOURCE -Wall -Wextra -Wshadow -Werror -I"$source_dir/include")
 
 # Writes each C block of the pages given to PAGE-N.c. A compiler's messages name the page's lines.

@@ -1,5 +1,5 @@
 #!/usr/bin/env bash
-# tools/run, and the installer that the scripts share. No test here installs anything.
+# tools/run, tools/check, and the installer that the scripts share. No test here installs anything.
 # shellcheck source=tests/support/harness.sh
 source "$(dirname "$0")/../support/harness.sh"
 
@@ -55,6 +55,33 @@ test_run_builds_and_serves_from_any_folder() {
     start_server "$source_dir/tools/run" serve --listen 127.0.0.1:0 site
     expect_file /file site/file
     expect_error 2 "no program is called 'bogus'" "$source_dir/tools/run" bogus
+}
+
+test_check_finds_tests_from_a_path() {
+    local check=$source_dir/tools/check
+    expect_equal "$("$check" --list "$source_dir"/lib/requests/file/{space,sync}.c)" \
+        "tests/requests/file -L suite"
+    expect_equal "$("$check" --list "$source_dir/include/proactor/channel.h")" "tests/async -L suite"
+    expect_equal "$("$check" --list "$source_dir/tools/cp/tree.c")" tests/tools/cp
+    expect_error 2 "'absent.c' is not a file" "$check" absent.c
+    expect_error 2 "'/bin/sh' is not a file" "$check" /bin/sh
+}
+
+# A new sample, or a test folder that has moved, would otherwise be linted but not tested.
+test_check_has_tests_for_every_source_file() {
+    needs tls-cat
+    local folder option pattern
+    find "$source_dir"/{include,lib,samples,tools} -name '*.[ch]' \
+        ! -path '*/lib/os/*windows*' ! -path '*/lib/os/*bsd/*' ! -name kqueue.c \
+        -exec "$source_dir/tools/check" --list {} + >selection 2>stderr
+    expect_equal "$(<stderr)" ""
+    expect_text selection '^tests/core '
+    while read -r folder option pattern; do
+        [[ -f $source_dir/$folder/CMakeLists.txt ]] || fail "$folder defines no tests"
+        [[ $option == -R ]] || continue
+        ctest --test-dir "$BUILD_DIR/$folder" -N -R "$pattern" >listed
+        expect_text listed '^Total Tests: [1-9]'
+    done <selection
 }
 
 run_case "$@"
