@@ -7,10 +7,10 @@
 #include <stdlib.h>
 #include <string.h>
 
-__attribute__((format(PRINTF_FORMAT, 2, 3))) void complain(int error, const char *format, ...);
+__attribute__((format(PRINTF_FORMAT, 2, 3))) void print_warning(int error, const char *format, ...);
 
-#define warn(...) complain(errno, __VA_ARGS__)
-#define warnx(...) complain(0, __VA_ARGS__)
+#define warn(...) print_warning(errno, __VA_ARGS__)
+#define warnx(...) print_warning(0, __VA_ARGS__)
 #define err(status, ...) (warn(__VA_ARGS__), exit(status))
 #define errx(status, ...) (warnx(__VA_ARGS__), exit(status))
 

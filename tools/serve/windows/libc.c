@@ -5,7 +5,7 @@
 #include <stdarg.h>
 #include <stdbool.h>
 
-void complain(int error, const char *format, ...) {
+void print_warning(int error, const char *format, ...) {
     char message[1024];
     va_list arguments;
     va_start(arguments, format);
