@@ -110,6 +110,33 @@ GROWTH_TEST(handles, file_lock, 2000) {
     pro_handle_release(file);
 }
 
+static void unlock_by_closing(pro_op *op, pro_result result, void *file) {
+    (void)op;
+    CHECK_OK(result);
+    pro_handle_release(file);
+}
+
+TEST(handles, waiters_for_one_file_lock_take_turns_to_try_it) {
+    enum {
+        WAITERS = 100
+    };
+    pro_handle *holder = open_file(loop);
+    CHECK_OK(pro_block_on(loop, pro_lock_file(holder, 0)));
+    pro_op *ops = test_alloc(WAITERS * sizeof *ops);
+    for (size_t i = 0; i < WAITERS; i++) {
+        pro_handle *file = open_file(loop);
+        CHECK_OK(
+            pro_submit(loop, &ops[i], pro_lock_file(file, PRO_LOCK_WAIT), unlock_by_closing, file));
+    }
+    uint64_t before = pro_loop_get_pool_stats(loop, PRO_LOOP_POOL_FILES).submitted;
+    pro_time began = pro_now();
+    turns_during(loop, 200 * PRO_MILLISECOND);
+    uint64_t calls = pro_loop_get_pool_stats(loop, PRO_LOOP_POOL_FILES).submitted - before;
+    CHECK_LE(calls, 2 * WAITERS + (pro_now() - began) / (5 * PRO_MILLISECOND));
+    pro_handle_release(holder);
+    CHECK_OK(pro_loop_run(loop));
+}
+
 /* Each subscription has a descriptor or two of its own. */
 GROWTH_TEST(handles, signal, 6000) {
     struct rlimit limit;
@@ -124,11 +151,11 @@ GROWTH_TEST(handles, signal, 6000) {
     CHECK_EQ(crowd_finish(subscriptions), count);
 }
 
-GROWTH_TEST(handle, readiness_waits_that_are_cancelled, 40000) {
+GROWTH_TEST(handles, readiness_waits_that_are_cancelled, 40000) {
     wait_and_cancel(loop, pro_ready(unix_pair(loop).near, PRO_READABLE), count);
 }
 
-TEST(handle, a_thousand_readiness_waits_all_hear_of_one_byte) {
+TEST(handles, a_thousand_readiness_waits_all_hear_of_one_byte) {
     test_pair pair = unix_pair(loop);
     crowd *all = crowd_start(loop, pro_ready(pair.near, PRO_READABLE), 1000);
     settle(loop);
