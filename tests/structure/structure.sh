@@ -38,7 +38,7 @@ private_includes() {
 
 # Prints "OBJECT OBJECT SYMBOL" for each symbol that one object takes from another. Objects that an
 # earlier build has left behind have no source, and are passed over.
-calls() {
+list_calls() {
     (cd "$objects" && find -- * -name '*.o' | while read -r object; do
         [[ ! -f $source_dir/lib/${object%.o} ]] || echo "$object"
     done | xargs nm -gA) | awk '
@@ -59,7 +59,7 @@ test_layers_include_only_downward() {
 # Includes do not show a call upward through a public header.
 test_layers_call_only_downward() {
     needs nm
-    calls >calls
+    list_calls >calls
     expect_text calls '^io/serve.c.o core/op.c.o pro_submit$'
     expect_equal "$(upward <calls)" ""
 }
