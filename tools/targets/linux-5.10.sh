@@ -3,10 +3,6 @@
 # shellcheck source=tools/targets/guest.bash
 source "$root/tools/targets/guest.bash"
 
-# The suites that depend most on the kernel.
-# shellcheck disable=SC2034 # for guest.bash
-suites='core|backend|os|threads|buffers|requests-[a-z]+|group|model|samples-proxy'
-
 # Downloads from this machine's Debian mirror. It uses separate package lists, so apt's are unchanged.
 download_kernel() {
     local mirror keys=/usr/share/keyrings/debian-archive

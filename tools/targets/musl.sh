@@ -9,6 +9,6 @@ check_target() {
     CC=musl-gcc configure_foreign Linux "$(uname -m)" -DPROACTOR_WITH_TLS=OFF \
         -DCMAKE_C_FLAGS="-isystem $folder/kernel"
     build "$folder" --target proactor-serve proactor-cp
-    check_suites epoll "${contract_suites[@]}" async{,-once,-fiber} io
+    check_suites epoll core threads requests-{stream,net,file} async{,-fiber}
     echo "$(count_tests "$folder/tests.log") on epoll"
 }

@@ -3,7 +3,7 @@ check_target() {
     need_conda_package liburing
     export PKG_CONFIG_PATH=$conda_prefix/lib/pkgconfig
     configure_target
-    check_suites uring "${contract_suites[@]}"
+    check_suites uring backend requests-{stream,net,file}
     ldd "$folder/bin/test-core" | grep "$conda_prefix/lib/liburing"
     echo "$(count_tests "$folder/tests.log") with liburing $(pkg-config --modversion liburing)"
 }

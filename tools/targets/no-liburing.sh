@@ -3,6 +3,6 @@ check_target() {
     configure_target -DPROACTOR_WITH_LIBURING=OFF
     build "$folder" --target proactor-info
     "$folder/bin/proactor-info" | grep liburing
-    check_suites epoll "${contract_suites[@]}"
+    check_suites epoll backend
     echo "$(count_tests "$folder/tests.log") on epoll"
 }

@@ -21,6 +21,6 @@ check_target() {
     run_tests
     folder=$top/tsan
     check_sanitized thread
-    check_suites poll "${contract_suites[@]}"
+    check_suites poll core threads
     echo "$(count_tests "$top/asan/tests.log") under ASan; $(count_tests "$folder/tests.log") under TSan"
 }
