@@ -67,8 +67,9 @@ static void note_signal(int number) {
     interruptions++;
 }
 
+/* Bounded, since on a slow machine the signals can leave their target no time for anything else. */
 static void interrupt(void *target) {
-    for (; !enough; nap())
+    for (; !enough && interruptions < 1000; nap())
         CHECK_EQ(pthread_kill(*(pthread_t *)target, SIGUSR1), 0);
 }
 

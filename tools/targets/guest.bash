@@ -3,7 +3,7 @@
 # kernel's package in the current folder.
 packages=(qemu-system-x86 busybox-static cpio e2fsprogs)
 # The suites that depend most on the kernel. The rest run after --thorough.
-suites='core|backend|os|threads|buffers|requests-[a-z]+|group|model|samples-proxy'
+suites='core|backend|os|threads|buffers|requests-(stream|net|file|time)|group|model|samples-proxy'
 
 # Kernel modules, in load order. Not every kernel has all of them.
 modules=(virtio_ring virtio virtio_pci_legacy_dev virtio_pci_modern_dev virtio_pci virtio_blk
