@@ -137,10 +137,12 @@ static inline int uring_make_room(uring *self) {
     return error;
 }
 
-/* There must be room. */
+/* There must be room. The io_uring_prep functions of newer liburings rely on a cleared entry. */
 static inline struct io_uring_sqe *uring_take_entry(uring *self) {
     struct io_uring_sq *queue = &self->ring.sq;
-    return &queue->sqes[queue->sqe_tail++ & queue->ring_mask];
+    struct io_uring_sqe *entry = &queue->sqes[queue->sqe_tail++ & queue->ring_mask];
+    *entry = (struct io_uring_sqe){0};
+    return entry;
 }
 
 /* polls.c: multishot polls. */
