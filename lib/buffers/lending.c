@@ -122,16 +122,15 @@ void pro__buffer_detach(backend_call *call) {
 
 /* Waiting receives */
 
-static list *list_for(pro_loop *loop, buffer_wait reason) {
-    return reason < WAIT_FOR_SHARE ? &loop->buffers->waiting[reason - 1] : NULL;
+static bool has_list(buffer_wait reason) {
+    return reason && reason < WAIT_FOR_SHARE;
 }
 
 void pro__receive_wait(op *self) {
     buffer_wait reason = reason_to_wait(self, charge_for_read(self));
     self->buffer_wait = reason ? reason : WAIT_FOR_POOL;
-    list *waiting = list_for(self->loop, self->buffer_wait);
-    if (waiting) {
-        list_append(waiting, &self->call.link);
+    if (has_list(self->buffer_wait)) {
+        list_append(&self->loop->buffers->waiting[self->buffer_wait - 1], &self->call.link);
         self->loop->receives_waiting++;
     }
     if (self->loop->buffers->pool.out_of_memory)
@@ -139,9 +138,8 @@ void pro__receive_wait(op *self) {
 }
 
 void pro__receive_stop_waiting(op *self) {
-    list *waiting = self->buffer_wait ? list_for(self->loop, self->buffer_wait) : NULL;
-    if (waiting) {
-        list_remove(waiting, &self->call.link);
+    if (has_list(self->buffer_wait)) {
+        list_remove(&self->loop->buffers->waiting[self->buffer_wait - 1], &self->call.link);
         self->loop->receives_waiting--;
     }
     self->buffer_wait = WAIT_NONE;
