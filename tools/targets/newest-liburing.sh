@@ -4,6 +4,6 @@ check_target() {
     export PKG_CONFIG_PATH=$conda_prefix/lib/pkgconfig
     configure_target
     check_suites uring backend requests-{stream,net,file}
-    ldd "$folder/bin/test-core" | grep "$conda_prefix/lib/liburing"
+    ldd "$folder/bin/test-backend" | grep "$conda_prefix/lib/liburing"
     echo "$(count_tests "$folder/tests.log") with liburing $(pkg-config --modversion liburing)"
 }
