@@ -11,7 +11,6 @@
 enum {
     /* So much may stay idle for good, which spares a lightly loaded loop the timer. */
     IDLE_BYTES_KEPT = 1 << 20,
-    /* A resumed receive may take its buffer only later, so more could mostly wait again. */
     RESUMED_PER_TURN = 32
 };
 
@@ -147,6 +146,7 @@ void pro__receive_stop_waiting(op *self) {
 
 static void resume(op *self) {
     pro__receive_stop_waiting(self);
+    self->call.os.flags |= CALL_TRY_FIRST;
     pro__call_issue(self);
 }
 
@@ -165,9 +165,14 @@ bool pro__receives_can_resume(const pro_loop *loop) {
     return next_to_resume(loop);
 }
 
+/* A backend may give a resumed receive its buffer only later. Resuming more than the pool has room
+ * for would send the rest to the end of the list. */
 void pro__receives_resume(pro_loop *loop) {
+    const buffer_pool *pool = &loop->buffers->pool;
+    size_t room = (pool->limit - pool->lent_bytes) / pool->buffer_size;
+    size_t count = pool->lent_bytes > pool->limit || !room ? 1 : room;
     op *next;
-    for (int left = RESUMED_PER_TURN; left && (next = next_to_resume(loop)); left--)
+    for (size_t i = 0; i < count && i < RESUMED_PER_TURN && (next = next_to_resume(loop)); i++)
         resume(next);
 }
 

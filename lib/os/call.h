@@ -100,8 +100,9 @@ enum os_call_flags {
     CALL_POOLED = 1 << 0,     /* a read that gets its `data` and `size` only when it is made */
     CALL_WAIT_FIRST = 1 << 1, /* it just came up short, so trying at once is pointless or unfair */
     CALL_DATA_ONLY = 1 << 2,  /* a sync may leave out metadata that reading does not need */
-    CALL_BLOCKS_OTHERS = 1 << 3,   /* others on the descriptor cannot start until it ends */
-    CALL_POOLED_IF_PLENTY = 1 << 4 /* and it gets none once half of the pool is in use */
+    CALL_BLOCKS_OTHERS = 1 << 3,    /* others on the descriptor cannot start until it ends */
+    CALL_POOLED_IF_PLENTY = 1 << 4, /* and it gets none once half of the pool is in use */
+    CALL_TRY_FIRST = 1 << 5 /* it has waited in line, so polling first could cost it its place */
 };
 
 #define CALL_NO_OFFSET INT64_C(-1)

@@ -95,7 +95,7 @@ static bool is_stream_receive(const os_call *call) {
 OUT_OF_LINE static int64_t receive_without_multishot(uring *self, backend_call *call,
                                                      uring_io *io) {
     bool pooled = call->os.flags & CALL_POOLED;
-    if (pooled && io->filled_last_read)
+    if (pooled && (io->filled_last_read || call->os.flags & CALL_TRY_FIRST))
         return enqueue(self, call, ENTRY_RECEIVE);
     if (io->waits < WAITS_BEFORE_MULTISHOT)
         io->waits++;
@@ -121,6 +121,7 @@ static inline int64_t after_receive(uring *self, backend_call *call, int64_t out
     backend_io *io = io_of(call);
     io->ring.filled_last_read = outcome == (int64_t)call->os.size;
     if (outcome == -EAGAIN) {
+        call->os.flags &= (uint8_t)~CALL_TRY_FIRST;
         backend_detach_buffer(&self->backend, call);
         return start_receive(self, call);
     }
