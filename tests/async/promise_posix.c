@@ -31,21 +31,21 @@ TEST(promise, outlives_its_loop_and_leaves_the_value_with_the_caller) {
     CHECK_EQ(releases, 0);
 }
 
-typedef struct errand {
+typedef struct worker_job {
     pro_loop *loop;
     pro_promise *promise;
     int releases;
     int settle_error;
-} errand;
+} worker_job;
 
 static void *settle_promise(void *arg) {
-    errand *job = arg;
+    worker_job *job = arg;
     job->settle_error = pro_promise_settle(job->promise, counted_value(&job->releases));
     return NULL;
 }
 
 static void tear_everything_down(pro_future *future, pro_result result, void *arg) {
-    errand *job = arg;
+    worker_job *job = arg;
     CHECK_OK(result);
     pro_future_release(future);
     pro_promise_release(job->promise);
@@ -54,7 +54,7 @@ static void tear_everything_down(pro_future *future, pro_result result, void *ar
 
 BARE_TEST(promise, its_listener_may_free_it_and_destroy_the_loop) {
     for (int round = 0; round < 100; round++) {
-        errand job = {0};
+        worker_job job = {0};
         pro_loop_options options = test_options(NULL);
         CHECK_OK(pro_loop_create(&job.loop, &options, NULL));
         CHECK_OK(pro_future_listen(pro_promise_create(job.loop, &job.promise), tear_everything_down,
@@ -70,7 +70,7 @@ BARE_TEST(promise, its_listener_may_free_it_and_destroy_the_loop) {
 
 BARE_TEST(promise, a_value_that_races_destruction_has_one_owner) {
     for (int round = 0; round < 200; round++) {
-        errand job = {0};
+        worker_job job = {0};
         pro_loop_options options = test_options(NULL);
         CHECK_OK(pro_loop_create(&job.loop, &options, NULL));
         pro_future_release(pro_promise_create(job.loop, &job.promise));
