@@ -1,10 +1,11 @@
-# Installs the libraries, their headers, the .pc files and the CMake package.
+# Installs the core library, its headers, its .pc file and the CMake package.
 include(CMakePackageConfigHelpers)
 
 set(shared_parts LIBRARY COMPONENT runtime NAMELINK_COMPONENT development RUNTIME COMPONENT runtime)
 install(TARGETS proactor proactor_static EXPORT proactor-targets ${shared_parts}
         INCLUDES DESTINATION ${CMAKE_INSTALL_INCLUDEDIR})
-install(DIRECTORY ${PROJECT_SOURCE_DIR}/include/proactor TYPE INCLUDE PATTERN tls.h EXCLUDE)
+install(DIRECTORY ${PROJECT_SOURCE_DIR}/include/proactor TYPE INCLUDE
+        REGEX "/(tls|sim|curl|http[a-z_]*)\\.h$" EXCLUDE)
 
 set(with_liburing FALSE)
 set(pc_private_libraries -pthread)
@@ -33,13 +34,3 @@ cmake_path(APPEND pc_libdir "\${prefix}" ${CMAKE_INSTALL_LIBDIR})
 cmake_path(APPEND pc_includedir "\${prefix}" ${CMAKE_INSTALL_INCLUDEDIR})
 configure_file(${CMAKE_CURRENT_LIST_DIR}/proactor.pc.in proactor.pc @ONLY)
 install(FILES ${CMAKE_CURRENT_BINARY_DIR}/proactor.pc DESTINATION ${CMAKE_INSTALL_LIBDIR}/pkgconfig)
-
-if(TARGET proactor_tls)
-  install(TARGETS proactor_tls proactor_tls_static EXPORT proactor-tls-targets ${shared_parts})
-  install(EXPORT proactor-tls-targets NAMESPACE proactor:: DESTINATION ${package_dir})
-  install(FILES ${PROJECT_SOURCE_DIR}/include/proactor/tls.h
-          DESTINATION ${CMAKE_INSTALL_INCLUDEDIR}/proactor)
-  configure_file(${CMAKE_CURRENT_LIST_DIR}/proactor-tls.pc.in proactor-tls.pc @ONLY)
-  install(FILES ${CMAKE_CURRENT_BINARY_DIR}/proactor-tls.pc
-          DESTINATION ${CMAKE_INSTALL_LIBDIR}/pkgconfig)
-endif()

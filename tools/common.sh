@@ -15,15 +15,16 @@ packages_of() {
     fi
     case $1 in
     library) echo gcc libc6-dev cmake ninja-build pkgconf liburing-dev ;;
-    serve) echo "$llhttp" libssl-dev ;;
+    serve) echo "$llhttp" libssl-dev libnghttp2-dev libwslay-dev ;;
     cp) ;;
     samples) echo libssl-dev zlib1g-dev libuv1-dev libcurl4-openssl-dev ;;
     info) echo libjson-c-dev ;;
     bench) echo g++ libuv1-dev libevent-dev libasio-dev libboost-context-dev libjson-c-dev \
-        "$llhttp" libssl-dev openssl zlib1g-dev fio wrk nginx-light libnginx-mod-stream ;;
+        "$llhttp" libssl-dev openssl zlib1g-dev fio wrk nghttp2-client nginx-light libnginx-mod-stream ;;
     tests) echo libcriterion-dev curl wget wrk openssl jq git binutils gdb valgrind strace \
-        redis-tools abigail-tools doxygen dpkg-dev file groff-base ;;
-    lint) echo clang-format clang-tidy shellcheck git ;;
+        redis-tools abigail-tools doxygen dpkg-dev file groff-base g++ acl attr iproute2 \
+        nghttp2-client python3 python3-websockets chromium logrotate ;;
+    lint) echo clang-format clang-tidy shellcheck git mypy black flake8 ;;
     clang) echo clang "$clang_runtime" llvm ;;
     *) say "no package group is called '$1'" && return 1 ;;
     esac

@@ -5,6 +5,7 @@
 #define PROACTOR_OS_CALL_H
 
 #include "os/descriptor.h"
+#include "os/message.h"
 
 #include <proactor/address.h>
 #include <proactor/ready.h>
@@ -23,7 +24,7 @@ typedef enum os_call_code {
     CALL_OPEN,      /* `data` is an os_open */
     CALL_SYNC,
 
-    /* A backend's `start` need only offload the rest. os/perform.c maps each to the function whose
+    /* A backend's `start` need only offload the rest. os/perform*.c map each to the function whose
      * declaration documents it. For this group, `data` is an os_file_args. */
     CALL_STAT,
     CALL_SET_ATTRIBUTES,
@@ -65,6 +66,8 @@ typedef enum os_call_code {
     CALL_PEER_ADDRESS,
     CALL_SET_OPTION,
     CALL_GET_OPTION,
+    CALL_SET_MEMBERSHIP,
+    CALL_TAKE_INHERITED,
     CALL_TRY_DATAGRAMS,
     CALL_LOOK_UP,
     CALL_INTERFACE_INDEX,
@@ -102,7 +105,8 @@ enum os_call_flags {
     CALL_DATA_ONLY = 1 << 2,  /* a sync may leave out metadata that reading does not need */
     CALL_BLOCKS_OTHERS = 1 << 3,    /* others on the descriptor cannot start until it ends */
     CALL_POOLED_IF_PLENTY = 1 << 4, /* and it gets none once half of the pool is in use */
-    CALL_TRY_FIRST = 1 << 5 /* it has waited in line, so polling first could cost it its place */
+    CALL_TRY_FIRST = 1 << 5,   /* it has waited in line, so polling first could cost it its place */
+    CALL_WITH_CONTROL = 1 << 6 /* a message with ancillary data, which stays off the ring */
 };
 
 #define CALL_NO_OFFSET INT64_C(-1)
@@ -126,13 +130,6 @@ typedef struct os_call {
     uint8_t events;
     uint32_t value; /* flags, a signal or an option, as the code requires */
 } os_call;
-
-typedef struct os_message {
-    pro_iovec *pieces; /* the first is not empty, unless the whole message is */
-    size_t count;
-    pro_address *address; /* the destination, or room for the sender; may be NULL */
-    uint64_t native[8];   /* the system's own header, which must outlive the submission */
-} os_message;
 
 /* The `data` of a call that takes two pointers. */
 typedef struct os_exchange {
@@ -189,7 +186,7 @@ size_t pro__os_try_datagrams(os_datagram *datagrams, size_t count);
 int64_t pro__os_perform(const os_call *call);
 int64_t pro__os_perform_io(const os_call *call);
 
-/* Sets the size of `message->address` after a read that succeeded. */
-void pro__os_message_received(os_message *message);
+/* The calls whose `data` is an os_file_args. Gives -ENOSYS for any other. */
+int64_t pro__os_perform_on_file(const os_call *call);
 
 #endif

@@ -3,12 +3,13 @@
 # shellcheck source=tests/support/harness.sh
 source "$(dirname "$0")/../support/harness.sh"
 
-# Lowest first. A folder that is not listed belongs to its parent. tls/ is a library of its own.
+# Lowest first. A folder that is not listed belongs to its parent.
 layers=(base os backend core threads buffers requests
     requests/{time,stream,net,file,process,relay} inspect setup async io group)
+libraries=(tls http curl sim)
 objects=$BUILD_DIR/lib/CMakeFiles/proactor_objects.dir
 iso_c='<(assert|ctype|errno|inttypes|limits|std(align|arg|atomic|bool|def|int|io|lib)|string)\.h>'
-public='<proactor/[a-z]+\.h>'
+public='<proactor/[a-z_]+\.h>'
 sibling='"[a-z_]+\.h"'
 
 # expect_includes FOLDER REGEX: every #include in the folder names such a header.
@@ -33,7 +34,7 @@ upward() {
 
 # Prints "FILE HEADER" for each include of a private header from another folder.
 private_includes() {
-    (cd "$source_dir/lib" && grep -roP --exclude-dir=tls '^#include "\K[^"]*/[^"]*' -- *) | tr : ' '
+    (cd "$source_dir/lib" && grep -roP "${libraries[@]/#/--exclude-dir=}" '^#include "\K[^"]*/[^"]*' -- *) | tr : ' '
 }
 
 # Prints "OBJECT OBJECT SYMBOL" for each symbol that one object takes from another. Objects that an
@@ -79,7 +80,8 @@ test_only_os_and_backend_include_platform_headers() {
     done
     expect_includes lib/base "$iso_c|$public|$sibling|$portable|<sanitizer/"
     expect_includes lib/tls "$iso_c|$public|$sibling|<openssl/"
-    expect_includes include "<std(bool|def|int)\.h>|$public"
+    ! grep -E '^\s*#\s*include' "$source_dir"/include/proactor/*.h |
+        grep -vE "<std(bool|def|int)\.h>|$public|/curl.h:" || fail "a header includes the above"
 }
 
 # Reads `nm -uA`, and prints each use of the system or of lib/os that a backend does not decide.
@@ -101,7 +103,7 @@ test_only_a_backend_reaches_the_outside_world() {
     # In lib/os, what defines a public function is held to the same rule.
     (cd "$source_dir/lib" && find -- * -name '*.c') | while read -r file; do
         case $file in
-        backend/select.c | backend/uring* | backend/reactor/* | tls/*) ;;
+        backend/select.c | backend/uring* | backend/reactor/* | tls/* | http/* | curl/* | sim/*) ;;
         os/*) ! nm -g "$objects/$file.o" 2>/dev/null | grep ' T pro_[a-z]' >/dev/null || echo "$file.o" ;;
         *) echo "$file.o" ;;
         esac
@@ -118,10 +120,18 @@ test_only_a_backend_reaches_the_outside_world() {
 
 test_exactly_the_declared_functions_are_exported() {
     needs nm
-    find "$source_dir/include" -name '*.h' ! -name tls.h -exec \
+    local library built=("$BUILD_DIR/lib/libproactor.so") left_out=()
+    for library in "${libraries[@]}"; do
+        if [[ -f $BUILD_DIR/lib/$library/libproactor-$library.so ]]; then
+            built+=("$BUILD_DIR/lib/$library/libproactor-$library.so")
+        else
+            left_out+=(! -name "$library*.h")
+        fi
+    done
+    find "$source_dir/include" -name '*.h' "${left_out[@]}" -exec \
         sed -En 's/^PRO_API [^(]*\b(pro_[a-z0-9_]+)\(.*/\1/p' {} + | sort >declared
-    nm -D --defined-only "$BUILD_DIR/lib/libproactor.so" |
-        awk '$2 != "A" { sub(/@.*/, "", $3); print $3 }' | sort >exported
+    nm -D --defined-only "${built[@]}" |
+        awk 'NF == 3 && $2 != "A" { sub(/@.*/, "", $3); print $3 }' | sort >exported
     expect_text exported '^pro_submit$'
     diff declared exported
 }
@@ -129,7 +139,8 @@ test_exactly_the_declared_functions_are_exported() {
 test_every_public_struct_is_pinned() {
     sed -En 's/^(typedef )?(struct|union) (pro_[a-z_]+) \{/\3/p' "$source_dir"/include/proactor/*.h |
         sort >declared
-    grep -oP '(sizeof|offsetof)\(\Kpro_[a-z_]+' "$source_dir/tests/core/abi.c" | sort -u >pinned
+    grep -rhoP --include='abi*.c' '(sizeof|offsetof)\(\Kpro_[a-z_]+' "$source_dir/tests" |
+        sort -u >pinned
     diff declared pinned
 }
 

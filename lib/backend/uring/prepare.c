@@ -6,6 +6,8 @@
 /* The others are tried directly, after a poll through the ring if they have to wait. */
 bool pro__uring_is_native(const uring *self, const os_call *call) {
     const os_descriptor *descriptor = call->descriptor;
+    if (call->flags & CALL_WITH_CONTROL)
+        return false;
     switch (call->code) {
     case CALL_ACCEPT:
     case CALL_SYNC:

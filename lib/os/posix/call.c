@@ -6,34 +6,10 @@
 #include <sys/uio.h>
 #include <unistd.h>
 
-_Static_assert(sizeof(pro_iovec) == sizeof(struct iovec) &&
-                   offsetof(pro_iovec, size) == offsetof(struct iovec, iov_len),
-               "pieces go to the kernel as they are");
-_Static_assert(sizeof(struct msghdr) <= sizeof(((os_message *)0)->native), "the header fits");
-
 /* What a terminal that polls as writable can be expected to take without blocking. */
 enum {
     TERMINAL_WRITE_MAX = 256
 };
-
-struct msghdr *pro__posix_message_header(const os_call *call) {
-    os_message *message = call->data;
-    struct msghdr header = {.msg_iov = (struct iovec *)message->pieces,
-                            .msg_iovlen = (int)message->count};
-    if (message->address) {
-        header.msg_name = message->address->native;
-        header.msg_namelen =
-            os_call_writes(call) ? message->address->size : sizeof message->address->native;
-    }
-    struct msghdr *stored = (struct msghdr *)message->native;
-    *stored = header;
-    return stored;
-}
-
-void pro__os_message_received(os_message *message) {
-    if (message->address)
-        message->address->size = ((struct msghdr *)message->native)->msg_namelen;
-}
 
 /* The memory of any read or write, as pieces. `single` provides the storage for just one. */
 static const struct iovec *pieces_of(const os_call *call, struct iovec *single, int *count) {
@@ -55,17 +31,6 @@ static int64_t transfer(const os_call *call, unsigned flags) {
                                flags | (os_call_writes(call) ? TRANSFER_WRITES : 0));
 }
 
-/* The outcome of a datagram that did not fit is more than the room for it. */
-static int64_t receive_datagram(const os_call *call) {
-    struct iovec single;
-    struct msghdr plain = {.msg_iov = &single, .msg_iovlen = 1};
-    pieces_of(call, &single, &(int){0});
-    struct msghdr *header =
-        call->code == CALL_READ_MESSAGE ? pro__posix_message_header(call) : &plain;
-    int64_t outcome = posix_outcome(recvmsg((int)call->descriptor->fd, header, MSG_DONTWAIT));
-    return outcome + (outcome >= 0 && header->msg_flags & MSG_TRUNC);
-}
-
 static inline int64_t transfer_on_socket(const os_call *call) {
     int fd = (int)call->descriptor->fd;
     return posix_outcome(call->code == CALL_READ ? recv(fd, call->data, call->size, MSG_DONTWAIT)
@@ -74,19 +39,10 @@ static inline int64_t transfer_on_socket(const os_call *call) {
 }
 
 static int64_t try_socket(const os_call *call) {
-    int fd = (int)call->descriptor->fd;
-    if (call->descriptor->type == PRO_HANDLE_DATAGRAM_SOCKET && !os_call_writes(call))
-        return receive_datagram(call);
-    int flags = os_call_writes(call) ? SEND_WITHOUT_WAITING | MSG_NOSIGNAL : MSG_DONTWAIT;
-    switch (call->code) {
-    case CALL_READ:
-    case CALL_WRITE:
-        return transfer_on_socket(call);
-    case CALL_READ_MESSAGE:
-        return posix_outcome(recvmsg(fd, pro__posix_message_header(call), flags));
-    default:
-        return posix_outcome(sendmsg(fd, pro__posix_message_header(call), flags));
-    }
+    bool is_plain =
+        call->code == CALL_WRITE ||
+        (call->code == CALL_READ && call->descriptor->type != PRO_HANDLE_DATAGRAM_SOCKET);
+    return is_plain ? transfer_on_socket(call) : pro__posix_try_message(call);
 }
 
 /* Reads what the page cache holds. Buffered writes cannot be told not to wait. */

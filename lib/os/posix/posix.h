@@ -39,6 +39,9 @@ int pro__posix_pair_above_stdio(int ends[2]);
 /* Fills in and returns the header inside the call's os_message. */
 struct msghdr *pro__posix_message_header(const os_call *call);
 
+/* Sends or receives a message, or receives a plain datagram, without blocking. */
+int64_t pro__posix_try_message(const os_call *call);
+
 /* From pro_open_flags to those of openat. */
 int pro__posix_open_flags(unsigned flags);
 
