@@ -5,10 +5,10 @@
  * note what is wanted, and the outer one that caused the call then steps into it. */
 #include <proactor/combine.h>
 
+#include "base/memory.h"
 #include "deadline.h"
 #include "result.h"
 
-#include <stdlib.h>
 #include <string.h>
 
 typedef enum combine_rule {
@@ -185,22 +185,26 @@ typedef struct unvisited {
 } unvisited;
 
 typedef struct discard_stack {
+    pro_allocator allocator; /* the default one, since a discard has no loop */
     unvisited *items;
     size_t count;
     size_t capacity;
     unvisited first_items[16];
 } discard_stack;
 
-/* A discard has no loop, and so no allocator but the default one. */
+static void free_items(discard_stack *stack) {
+    if (stack->items != stack->first_items)
+        allocator_give(&stack->allocator, stack->items, stack->capacity * sizeof(unvisited));
+}
+
 static bool push(discard_stack *stack, unvisited item) {
     if (stack->count == stack->capacity) {
         size_t size = stack->capacity * sizeof item;
-        unvisited *grown = malloc(2 * size);
+        unvisited *grown = allocator_take(&stack->allocator, 2 * size);
         if (!grown)
             return false;
         memcpy(grown, stack->items, size);
-        if (stack->items != stack->first_items)
-            free(stack->items);
+        free_items(stack);
         stack->items = grown;
         stack->capacity *= 2;
     }
@@ -209,7 +213,7 @@ static bool push(discard_stack *stack, unvisited item) {
 }
 
 static void discard_members(unvisited top, int error) {
-    discard_stack stack = {.count = 1};
+    discard_stack stack = {.allocator = pro__allocator_or_default(NULL), .count = 1};
     stack.items = stack.first_items;
     stack.items[0] = top;
     stack.capacity = sizeof stack.first_items / sizeof top;
@@ -228,8 +232,7 @@ static void discard_members(unvisited top, int error) {
                 discard_members(inner, PRO_ECANCELED);
         }
     }
-    if (stack.items != stack.first_items)
-        free(stack.items);
+    free_items(&stack);
 }
 
 static int check_members(const pro_request *requests, size_t count, combine_rule rule) {
