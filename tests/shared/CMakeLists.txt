@@ -1,0 +1,1 @@
+proactor_add_suite(shared abi.c payload.c)
