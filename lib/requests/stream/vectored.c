@@ -1,28 +1,23 @@
-/* Reads and writes that need a message header: several pieces, or a datagram's address. */
+/* Reads and writes of several pieces. */
+#include "requests/stream/datagram_queue.h"
 #include "requests/stream/stream.h"
 
 #include <proactor/file.h>
 #include <proactor/io.h>
-#include <proactor/socket.h>
 
 #include <string.h>
 
-/* For a datagram, ARG_PIECES and ARG_COUNT are its one piece. */
 enum {
     ARG_PIECES,
     ARG_COUNT,
-    ARG_ADDRESS,
     ARG_OFFSET
 };
-
-#define FULL_RECEIVER_RETRY PRO_MILLISECOND
 
 typedef struct vectored {
     os_message message;
     size_t size;
     pro_iovec *allocated; /* room for ARG_COUNT pieces, when `few` is not enough */
     pro_iovec few[4];
-    pro_address destination;
 } vectored;
 
 /* Empty pieces are left out, so that the first always has something to move. */
@@ -69,31 +64,6 @@ static void dispose_pieces(pro_op *finished) {
                   self->request.args[ARG_COUNT].size * sizeof(pro_iovec));
 }
 
-static int prepare_datagram(pro_op *prepared) {
-    op *self = op_of(prepared);
-    vectored *state = self->state;
-    const pro_arg *args = self->request.args;
-    if (!moves_datagrams(self))
-        return os_is_socket(&self->request.handle->io.descriptor) ? PRO_EINVAL : PRO_ENOTSOCK;
-    state->size = (size_t)args[ARG_COUNT].size;
-    state->few[0] = (pro_iovec){args[ARG_PIECES].pointer, state->size};
-    state->message =
-        (os_message){.pieces = state->few, .count = 1, .address = args[ARG_ADDRESS].pointer};
-    return state->few[0].data || !state->size ? 0 : PRO_EINVAL;
-}
-
-static int prepare_send_to(pro_op *prepared) {
-    vectored *state = op_of(prepared)->state;
-    int error = prepare_datagram(prepared);
-    if (error)
-        return error;
-    if (pro_address_family(state->message.address) == PRO_FAMILY_NONE)
-        return PRO_EINVAL;
-    state->destination = *state->message.address;
-    state->message.address = &state->destination;
-    return 0;
-}
-
 static os_call *describe(op *self, os_call_code code) {
     vectored *state = self->state;
     os_call *call = call_describe(self, code);
@@ -104,35 +74,10 @@ static os_call *describe(op *self, os_call_code code) {
     return call;
 }
 
-static bool is_queued_like(const op *other, const op *self) {
-    return op_may_start(other) && other->request.kind == self->request.kind;
-}
-
-/* Tries the op together with those of its kind behind it. True if that has ended it. */
-static bool move_with_queue(op *self, os_call_code code) {
-    if (!is_queued_like(op_behind(self), self))
-        return false;
-    os_datagram datagrams[OS_DATAGRAMS_MAX];
-    size_t count = 0;
-    op *next = self;
-    do {
-        datagrams[count++].call = describe(next, code);
-        next = op_behind(next);
-    } while (count < OS_DATAGRAMS_MAX && is_queued_like(next, self));
-
-    size_t moved = (size_t)BACKEND_CALL(self->loop->backend, CALL_TRY_DATAGRAMS, .data = datagrams,
-                                        .size = count);
-    self->loop->backend->counts.system_calls += moved != 0;
-    next = self;
-    for (size_t i = 0; i < moved; i++, next = op_behind(next))
-        op_class(next)->step(next, datagrams[i].outcome);
-    return moved;
-}
-
 static void start_call(op *self, os_call_code code) {
     if (!moves_datagrams(self) && !((vectored *)self->state)->size) {
         pro__op_end(self, 0);
-    } else if (!moves_datagrams(self) || !move_with_queue(self, code)) {
+    } else if (!moves_datagrams(self) || !pro__move_queued_datagrams(self, code, describe)) {
         describe(self, code);
         pro__call_issue(self);
     }
@@ -142,8 +87,6 @@ static void start_read(pro_op *started) {
     op *self = op_of(started);
     const os_message *message = &((vectored *)self->state)->message;
     if (pro__take_unread(self, message->pieces, message->count)) {
-        if (message->address) /* a pooled receive does not keep the sender */
-            *message->address = (pro_address){0};
         if (self->phase != OP_FINISHED)
             pro__op_end(self, 0);
     } else if (!pro__take_kept_end(self)) {
@@ -152,10 +95,7 @@ static void start_read(pro_op *started) {
 }
 
 static bool read_step(op *self, int64_t outcome) {
-    vectored *state = self->state;
-    if (outcome >= 0)
-        pro__os_message_received(&state->message);
-    pro__end_read(self, outcome, state->size);
+    pro__end_read(self, outcome, ((vectored *)self->state)->size);
     return false;
 }
 
@@ -206,20 +146,6 @@ static size_t unwritten(const op *self, pro_iovec *pieces, size_t room) {
     return message->count;
 }
 
-static bool send_to_step(op *self, int64_t outcome) {
-    if (outcome != -EBUSY)
-        return write_step(self, outcome);
-    if (self->cancel_reason)
-        pro__op_end(self, PRO_ECANCELED);
-    else
-        pro__op_set_alarm(self, backend_now() + FULL_RECEIVER_RETRY);
-    return false;
-}
-
-static void send_again(op *self) {
-    start_call(self, CALL_WRITE_MESSAGE);
-}
-
 #define VECTORED_CLASS(...)                                                                        \
     .request = {CALL_CLASS(__VA_ARGS__), .state_size = sizeof(vectored), .dispose = dispose_pieces}
 
@@ -238,46 +164,30 @@ static const core_class writev_at_class = {VECTORED_CLASS("writev_at", PRO_CLASS
                                                           prepare_positioned, start_write,
                                                           pro__cancel_write),
                                            .step = write_step};
-static const core_class recv_from_class = {
-    VECTORED_CLASS("recv_from", PRO_CLASS_READS, prepare_datagram, start_read, pro__call_cancel),
-    .step = read_step};
-static const core_class send_to_class = {
-    VECTORED_CLASS("send_to", PRO_CLASS_WRITES, prepare_send_to, start_write, pro__call_cancel),
-    .step = send_to_step, .alarm = send_again};
 
 static pro_request with_header(const core_class *kind, pro_handle *handle, const void *pieces,
-                               size_t count, const pro_address *address) {
-    return (pro_request){.kind = &kind->request,
-                         .handle = handle,
-                         .args = {{.constant = pieces}, {.size = count}, {.constant = address}}};
+                               size_t count) {
+    return (pro_request){
+        .kind = &kind->request, .handle = handle, .args = {{.constant = pieces}, {.size = count}}};
 }
 
 pro_request pro_readv(pro_handle *handle, const pro_iovec *pieces, size_t count) {
-    return with_header(&readv_class, handle, pieces, count, NULL);
+    return with_header(&readv_class, handle, pieces, count);
 }
 
 pro_request pro_writev(pro_handle *handle, const pro_iovec *pieces, size_t count) {
-    return with_header(&writev_class, handle, pieces, count, NULL);
+    return with_header(&writev_class, handle, pieces, count);
 }
 
 pro_request pro_readv_at(pro_handle *file, const pro_iovec *pieces, size_t count, uint64_t offset) {
-    pro_request request = with_header(&readv_at_class, file, pieces, count, NULL);
+    pro_request request = with_header(&readv_at_class, file, pieces, count);
     request.args[ARG_OFFSET].size = offset;
     return request;
 }
 
 pro_request pro_writev_at(pro_handle *file, const pro_iovec *pieces, size_t count,
                           uint64_t offset) {
-    pro_request request = with_header(&writev_at_class, file, pieces, count, NULL);
+    pro_request request = with_header(&writev_at_class, file, pieces, count);
     request.args[ARG_OFFSET].size = offset;
     return request;
-}
-
-pro_request pro_recv_from(pro_handle *socket, void *data, size_t size, pro_address *from) {
-    return with_header(&recv_from_class, socket, data, size, from);
-}
-
-pro_request pro_send_to(pro_handle *socket, const void *data, size_t size,
-                        const pro_address *address) {
-    return with_header(&send_to_class, socket, data, size, address);
 }
