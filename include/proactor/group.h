@@ -127,6 +127,23 @@ PRO_API int pro_group_listen(pro_group *group, const pro_address *address,
 PRO_API int pro_group_serve(pro_group *group, const pro_address *address, pro_serve_fn *function,
                             void *arg, const pro_group_listen_options *options, pro_address *bound);
 
+/* pro_group_listen and pro_group_serve for a listener that exists already, such as one from
+ * pro_socket_inherit. Call them on the thread of its loop. The group accepts on a duplicate of the
+ * descriptor, so the caller keeps `listener`, and may release it or pass it to another process.
+ *
+ * A drain closes only that duplicate and serves every client that the group has accepted. The rest
+ * stay in the backlog for whoever else has the socket. A listener that others accept on too must be
+ * non-blocking, as the library's own are; one adopted with PRO_ADOPT_NONBLOCK now stays so.
+ *
+ * Connections are spread by PRO_SPREAD_HAND_OFF, and PRO_SPREAD_REUSE_PORT gives PRO_ENOTSUP. The
+ * `socket` options are ignored: use pro_socket_set on the listener. Gives PRO_EBUSY if a cancelled
+ * pro_accept_each has left a client in the handle. */
+PRO_API int pro_group_listen_from(pro_group *group, pro_handle *listener,
+                                  pro_connection_fn *function, void *arg,
+                                  const pro_group_listen_options *options);
+PRO_API int pro_group_serve_from(pro_group *group, pro_handle *listener, pro_serve_fn *function,
+                                 void *arg, const pro_group_listen_options *options);
+
 /* ---- Ending. A loop ends by being destroyed, on its own thread, which cancels its ops. ---- */
 
 /* Begins a graceful shutdown, and returns at once. The group's listeners close and `on_drain` is

@@ -31,6 +31,17 @@ PRO_API pro_request pro_listen_on(const pro_address *address, const pro_socket_o
 PRO_API pro_request pro_connect(const char *address, const pro_socket_options *options);
 PRO_API pro_request pro_connect_to(const pro_address *address, const pro_socket_options *options);
 
+/* Takes a socket that this process inherited by systemd's convention: LISTEN_PID is its id, and
+ * LISTEN_FDS counts descriptors from 3 on. Each call gives the next one whose entry in
+ * LISTEN_FDNAMES is `name`, or with NULL the next of any name. The caller owns the handle. The
+ * socket becomes close-on-exec and stays non-blocking for good, since others may share it.
+ *
+ * Gives PRO_ENOENT if no such socket was passed, PRO_ETAKEN if all are taken or closed,
+ * PRO_ENOTSOCK if what is left is not a socket, and PRO_EINVAL if a variable is malformed. The
+ * environment is not changed: a descriptor counts as taken once it is close-on-exec. So call this
+ * at start-up, on one thread at a time. */
+PRO_API int pro_socket_inherit(pro_loop *loop, const char *name, pro_handle **socket);
+
 /* Completes with the `handle` of the next connection. While the process is out of descriptors, it
  * waits and tries again instead of failing. PRO_ENOMEM means that a client may have been dropped.
  * pro_accept_each does not fail in that case either: it waits and tries again. */

@@ -53,62 +53,99 @@ static int send_listeners(listen_address *self) {
     return running ? 0 : PRO_ECLOSED;
 }
 
-static int check_arguments(const pro_address *address, const pro_group_listen_options *options) {
-    if (!address || pro_address_family(address) == PRO_FAMILY_NONE || options->socket.datagram ||
-        (unsigned)options->spread > PRO_SPREAD_HAND_OFF || options->stack_size > PRO_STACK_MAX)
-        return PRO_EINVAL;
-    bool local = pro_address_family(address) == PRO_FAMILY_UNIX;
-    return local && options->spread == PRO_SPREAD_REUSE_PORT ? PRO_ENOTSUP : 0;
-}
+/* What the caller asked for. One of `handler` and `fiber` is set, unless it passed NULL. */
+typedef struct listen_args {
+    pro_connection_fn *handler;
+    pro_serve_fn *fiber;
+    void *arg;
+    const pro_group_listen_options *options;
+} listen_args;
 
-static int listen_on(pro_group *group, const pro_address *address, pro_connection_fn *handler,
-                     pro_serve_fn *fiber, void *arg, const pro_group_listen_options *given,
-                     pro_address *bound) {
-    pro_group_listen_options options = given ? *given : (pro_group_listen_options){0};
-    int error = handler || fiber ? pro__group_check(group) : PRO_EINVAL;
-    if (!error)
-        error = check_arguments(address, &options);
-    if (!error && group->phase != GROUP_RUNNING)
-        error = PRO_ECLOSED;
+/* `can_share_port` says whether each member could have a socket of its own. */
+static int create(pro_group *group, listen_args args, bool can_share_port,
+                  listen_address **created) {
+    pro_group_listen_options options = args.options ? *args.options : (pro_group_listen_options){0};
+    int error = args.handler || args.fiber ? pro__group_check(group) : PRO_EINVAL;
     if (error)
         return error;
+    if (options.socket.datagram || (unsigned)options.spread > PRO_SPREAD_HAND_OFF ||
+        options.stack_size > PRO_STACK_MAX)
+        return PRO_EINVAL;
+    if (!can_share_port && options.spread == PRO_SPREAD_REUSE_PORT)
+        return PRO_ENOTSUP;
+    if (group->phase != GROUP_RUNNING)
+        return PRO_ECLOSED;
 
-    bool one_listener =
-        options.spread == PRO_SPREAD_HAND_OFF || pro_address_family(address) == PRO_FAMILY_UNIX;
-    size_t capacity = one_listener ? 1 : group->size;
+    size_t capacity = can_share_port && options.spread != PRO_SPREAD_HAND_OFF ? group->size : 1;
     listen_address *self = allocator_take(&group->allocator, bytes_for(capacity));
     if (!self)
         return PRO_ENOMEM;
     memset(self, 0, bytes_for(capacity));
     self->group = group;
-    self->handler = handler;
-    self->fiber = fiber;
-    self->arg = arg;
+    self->handler = args.handler;
+    self->fiber = args.fiber;
+    self->arg = args.arg;
     self->options = options;
     self->capacity = capacity;
+    *created = self;
+    return 0;
+}
 
-    pro_address actual = *address;
-    error = open_sockets(self, &actual);
+/* `error` is that of opening the sockets. After any error they are closed, and `self` is freed. */
+static int start_or_discard(listen_address *self, int error) {
     if (!error)
         error = send_listeners(self);
-    if (error) {
-        for (size_t i = 0; i < self->open_listeners; i++)
-            pro__listener_close(&self->listeners[i].socket);
-        allocator_give(&group->allocator, self, bytes_for(capacity));
-    } else if (bound) {
-        *bound = actual;
-    }
+    if (!error)
+        return 0;
+    for (size_t i = 0; i < self->open_listeners; i++)
+        pro__listener_close(&self->listeners[i].socket);
+    allocator_give(&self->group->allocator, self, bytes_for(self->capacity));
     return error;
+}
+
+static int listen_on(pro_group *group, const pro_address *address, listen_args args,
+                     pro_address *bound) {
+    if (!address || pro_address_family(address) == PRO_FAMILY_NONE)
+        return PRO_EINVAL;
+    listen_address *self;
+    int error = create(group, args, pro_address_family(address) != PRO_FAMILY_UNIX, &self);
+    if (error)
+        return error;
+    pro_address actual = *address;
+    error = start_or_discard(self, open_sockets(self, &actual));
+    if (!error && bound)
+        *bound = actual;
+    return error;
+}
+
+static int listen_from(pro_group *group, pro_handle *listener, listen_args args) {
+    listen_address *self;
+    int error = create(group, args, false, &self);
+    if (error)
+        return error;
+    error = pro__listener_duplicate(&self->listeners[0].socket, listener);
+    self->open_listeners = !error;
+    return start_or_discard(self, error);
 }
 
 int pro_group_listen(pro_group *group, const pro_address *address, pro_connection_fn *function,
                      void *arg, const pro_group_listen_options *options, pro_address *bound) {
-    return listen_on(group, address, function, NULL, arg, options, bound);
+    return listen_on(group, address, (listen_args){function, NULL, arg, options}, bound);
 }
 
 int pro_group_serve(pro_group *group, const pro_address *address, pro_serve_fn *function, void *arg,
                     const pro_group_listen_options *options, pro_address *bound) {
-    return listen_on(group, address, NULL, function, arg, options, bound);
+    return listen_on(group, address, (listen_args){NULL, function, arg, options}, bound);
+}
+
+int pro_group_listen_from(pro_group *group, pro_handle *listener, pro_connection_fn *function,
+                          void *arg, const pro_group_listen_options *options) {
+    return listen_from(group, listener, (listen_args){function, NULL, arg, options});
+}
+
+int pro_group_serve_from(pro_group *group, pro_handle *listener, pro_serve_fn *function, void *arg,
+                         const pro_group_listen_options *options) {
+    return listen_from(group, listener, (listen_args){NULL, function, arg, options});
 }
 
 void pro__listen_addresses_free(pro_group *group) {

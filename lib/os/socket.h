@@ -23,6 +23,17 @@ int pro__os_listen(os_descriptor *socket, const pro_address *address,
 /* Fills in `accepted`, whose `fd` is the outcome of a CALL_ACCEPT, or closes it and fails. */
 int pro__os_accepted(const os_descriptor *listener, os_descriptor *accepted);
 
+/* CALL_TAKE_INHERITED. Fills in `socket`, whose `fd` this process may have inherited, as an owned
+ * one, and makes it close-on-exec and non-blocking. Gives -EBADF if it is closed or close-on-exec
+ * already, and -ENOTSOCK if it is no socket; it is then left as it was. */
+int pro__os_take_inherited(os_descriptor *socket);
+
+/* Notes that another descriptor now names the same open file. Its mode is no longer ours to undo:
+ * the other's accept or read would block its loop. */
+static inline void os_mark_shared(os_descriptor *descriptor) {
+    descriptor->traits &= (uint16_t)~TRAIT_RESTORE_BLOCKING;
+}
+
 /* Blocks. Gives what pro_system_lookup does, so its errors are PRO_E* codes. */
 int pro__os_look_up(const char *host, pro_family family, pro_address *addresses);
 

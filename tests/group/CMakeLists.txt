@@ -1,1 +1,1 @@
-proactor_add_suite(group group.c spread.c)
+proactor_add_suite(group given_listener.c group.c spread.c)

@@ -61,6 +61,18 @@ int pro__os_adopt(os_descriptor *descriptor, pro_fd native, unsigned flags) {
     return 0;
 }
 
+int pro__os_take_inherited(os_descriptor *socket) {
+    int fd = (int)socket->fd;
+    struct stat status;
+    if (fcntl(fd, F_GETFD) != 0 || fstat(fd, &status) < 0)
+        return -EBADF;
+    if (!S_ISSOCK(status.st_mode))
+        return -ENOTSOCK;
+    int error = pro__os_adopt(socket, fd, PRO_ADOPT_OWN | PRO_ADOPT_NONBLOCK);
+    os_mark_shared(socket);
+    return error ? error : posix_status(fcntl(fd, F_SETFD, FD_CLOEXEC));
+}
+
 int64_t pro__os_above_stdio(int64_t made) {
     if (made < 0 || made > STDERR_FILENO)
         return made;

@@ -1,6 +1,7 @@
 /* What the library does not offer on Windows. pro_capabilities says so. */
 #include "os/child.h"
 #include "os/path.h"
+#include "os/socket.h"
 
 #pragma GCC diagnostic ignored "-Wunused-parameter"
 
@@ -24,6 +25,10 @@ int pro__os_symlink(const char *target, os_place place) {
 }
 
 int64_t pro__os_read_link(os_place place, char *target, size_t size) {
+    return -EOPNOTSUPP;
+}
+
+int pro__os_take_inherited(os_descriptor *socket) {
     return -EOPNOTSUPP;
 }
 

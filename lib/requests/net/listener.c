@@ -1,5 +1,6 @@
 #include "requests/net/listener.h"
 #include "core/handle.h"
+#include "core/loop.h"
 
 int pro__listen(backend *chosen, os_descriptor *listener, os_endpoint *at) {
     *listener = (os_descriptor){0};
@@ -22,6 +23,25 @@ int pro__listener_open(os_descriptor *listener, pro_address *address,
     if (outcome)
         pro__listener_close(listener);
     return error_of_outcome(outcome);
+}
+
+int pro__listener_duplicate(os_descriptor *listener, pro_handle *handle) {
+    int error = handle_check_open(handle);
+    if (error)
+        return error;
+    os_descriptor *original = &handle->io.descriptor;
+    if (original->type != PRO_HANDLE_LISTENER)
+        return os_is_socket(original) ? PRO_EINVAL : PRO_ENOTSOCK;
+    if (handle->kept.accepted)
+        return PRO_EBUSY;
+    int64_t copy = BACKEND_CALL(handle->loop->backend, CALL_DUPLICATE, .descriptor = original);
+    if (copy < 0)
+        return error_of_outcome(copy);
+    os_mark_shared(original);
+    *listener = *original;
+    listener->fd = (pro_fd)copy;
+    listener->traits |= TRAIT_OWNED;
+    return 0;
 }
 
 int pro__listener_share_port(const os_descriptor *listener) {

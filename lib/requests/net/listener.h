@@ -14,6 +14,9 @@ int pro__listen(struct backend *chosen, os_descriptor *listener, os_endpoint *at
 int pro__listener_open(os_descriptor *listener, pro_address *address,
                        const pro_socket_options *options);
 
+/* Makes a second descriptor for the listener of `handle`. On the thread of that handle's loop. */
+int pro__listener_duplicate(os_descriptor *listener, pro_handle *handle);
+
 /* Lets later sockets with `reuse_port` bind the same port. It fails where the system would not
  * spread connections over them. */
 int pro__listener_share_port(const os_descriptor *listener);
