@@ -16,7 +16,7 @@ add_subdirectory(os/fiber)
 add_subdirectory(backend)
 proactor_add_folders(proactor_objects base core threads buffers requests requests/stream
                      requests/net requests/file requests/time requests/process requests/relay async async/fiber
-                     inspect setup io group)
+                     inspect setup io group export)
 
 add_library(proactor SHARED $<TARGET_OBJECTS:proactor_objects>)
 add_library(proactor_static STATIC $<TARGET_OBJECTS:proactor_objects>)

@@ -72,9 +72,12 @@ PRO_BEGIN_DECLS
     X(PRO_EALIGN, -90, "memory, offset or size is not aligned for direct I/O")                     \
     X(PRO_EUNSYNCED, -91, "an earlier sync of this file failed")                                   \
     X(PRO_ELOCKED, -92, "locked by someone else")                                                  \
+    X(PRO_ENOATTR, -93, "no such extended attribute")                                              \
     X(PRO_ETLS, -100, "TLS protocol error")                                                        \
     X(PRO_ECERTIFICATE, -101, "certificate not accepted")                                          \
-    X(PRO_ETRUNCATED, -102, "the stream ended without a TLS shutdown")
+    X(PRO_ETRUNCATED, -102, "the stream ended without a TLS shutdown")                             \
+    X(PRO_ECHECK, -110, "a check of the simulation failed")                                        \
+    X(PRO_EDIVERGED, -111, "two runs of one seed differ")
 
 /* -1 to -999 are reserved. Programs may use any other value for their own errors. */
 enum pro_error {

@@ -1,4 +1,4 @@
-/* libproactor: completion-based I/O. This header includes all the others but tls.h. */
+/* libproactor: completion-based I/O. This header includes all those of the core library. */
 #ifndef PROACTOR_PROACTOR_H
 #define PROACTOR_PROACTOR_H
 
@@ -23,9 +23,11 @@
 #include <proactor/layer.h>
 #include <proactor/loop.h>
 #include <proactor/path.h>
+#include <proactor/payload.h>
 #include <proactor/platform.h>
 #include <proactor/pool.h>
 #include <proactor/process.h>
+#include <proactor/random.h>
 #include <proactor/ready.h>
 #include <proactor/relay.h>
 #include <proactor/request.h>

@@ -1,4 +1,4 @@
-/* The clock, sleeps and intervals. */
+/* The clocks, sleeps and intervals. */
 #ifndef PROACTOR_TIME_H
 #define PROACTOR_TIME_H
 
@@ -8,6 +8,10 @@ PRO_BEGIN_DECLS
 
 /* The monotonic clock. Any thread. */
 PRO_API pro_time pro_now(void);
+
+/* The calendar clock, in nanoseconds since 1970 UTC. It can jump, so it is no clock for deadlines.
+ * Unlike the C library's, it gives a simulated host that host's time. Any thread. */
+PRO_API pro_time pro_calendar_now(void);
 
 /* Completes with success once `duration` has passed since it started, and never earlier. With 0 or
  * less it completes in the loop's next turn, after the loop has polled for I/O. */

@@ -116,22 +116,6 @@ typedef struct backend_counts {
     uint64_t largest_submission;
 } backend_counts;
 
-struct backend {
-    backend_methods methods;
-    const backend_hosting *hosting;
-    pro_fd host_fd; /* readable when a wait would report something */
-    /* The thread's current backend while this one runs. It outlives every loop, and has only the
-     * methods `perform` and `now`. */
-    backend *loopless;
-    backend_counts counts;
-    backend_config config;
-    const char *name;
-    uint32_t features;
-    uint32_t ring_entries;
-    uint32_t completion_entries;
-    bool has_more; /* the last wait left some of what was ready for the next */
-};
-
 /* Why a backend did not start. */
 typedef struct backend_failure {
     char cause[160];
@@ -140,6 +124,23 @@ typedef struct backend_failure {
 
 /* Gives a negated errno if it fails, and may say more in `failure`. */
 typedef int backend_open(const backend_config *config, backend **opened, backend_failure *failure);
+
+struct backend {
+    backend_methods methods;
+    const backend_hosting *hosting;
+    pro_fd host_fd; /* readable when a wait would report something */
+    /* The thread's current backend while this one runs. It outlives every loop, and has only the
+     * methods `perform` and `now`. */
+    backend *loopless;
+    backend_open *open; /* if a loopless one has this, it opens every loop's backend */
+    backend_counts counts;
+    backend_config config;
+    const char *name;
+    uint32_t features;
+    uint32_t ring_entries;
+    uint32_t completion_entries;
+    bool has_more; /* the last wait left some of what was ready for the next */
+};
 
 backend_open pro__uring_open;
 backend_open pro__epoll_open;

@@ -65,6 +65,8 @@ static int open_one(size_t index, const backend_config *config, backend **opened
 
 int pro__backend_select(const char *name, const backend_config *config, backend **opened,
                         backend_failure *failure) {
+    if (pro__current_backend->open)
+        return error_of_outcome(pro__current_backend->open(config, opened, failure));
     if (name) {
         for (size_t i = 0; i < BACKEND_COUNT; i++)
             if (strcmp(name, backends[i].name) == 0)

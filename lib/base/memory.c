@@ -17,7 +17,10 @@ static void release_with_free(void *state, void *memory, size_t size) {
     free(memory);
 }
 
+FAST_THREAD_LOCAL const pro_allocator *pro__default_allocator;
+
 pro_allocator pro__allocator_or_default(const pro_allocator *allocator) {
+    allocator = allocator ? allocator : pro__default_allocator;
     return allocator ? *allocator : (pro_allocator){allocate_with_malloc, release_with_free, NULL};
 }
 

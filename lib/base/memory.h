@@ -2,6 +2,7 @@
 #ifndef PROACTOR_BASE_MEMORY_H
 #define PROACTOR_BASE_MEMORY_H
 
+#include "base/hints.h"
 #include "base/poison.h"
 
 #include <proactor/loop.h>
@@ -27,7 +28,10 @@ typedef struct memory_cache {
     size_t cached_bytes;
 } memory_cache;
 
-/* `allocator`, or malloc and free if that is NULL. */
+/* NULL, for malloc and free, except on a simulated thread. */
+extern FAST_THREAD_LOCAL const pro_allocator *pro__default_allocator;
+
+/* `allocator`, or the default if that is NULL. */
 pro_allocator pro__allocator_or_default(const pro_allocator *allocator);
 
 static inline void *allocator_take(const pro_allocator *allocator, size_t size) {

@@ -1,6 +1,7 @@
 /* Turning an op's system call into calls of a layer's functions. */
 #include "core/layer.h"
 #include "core/call.h"
+#include "os/substitute.h"
 
 #include <proactor/layer.h>
 #include <proactor/time.h>
@@ -130,11 +131,18 @@ void pro__layer_shut_down(op *self) {
 
 /* Closing */
 
+static void destroy_state(void *arg, size_t size) {
+    (void)size;
+    layered_handle *stream = arg;
+    os_disown(stream);
+    if (stream->layer->destroy)
+        stream->layer->destroy(stream->state);
+}
+
 static void below_closed(pro_op *finished, pro_result result, void *arg) {
     (void)finished;
     layered_handle *stream = arg;
-    if (stream->layer->destroy)
-        stream->layer->destroy(stream->state);
+    destroy_state(stream, 0);
     pro_handle_release(stream->below);
     stream->below = NULL;
     stream->state = NULL;
@@ -225,6 +233,7 @@ int pro_layer_push(pro_handle *below, const pro_layer *layer, void *state, pro_h
     os_descriptor none = {.fd = -1, .type = is_socket ? PRO_HANDLE_STREAM_SOCKET : PRO_HANDLE_PIPE};
     pro__handle_init(&stream->handle, below->loop, &none);
     stream->handle.layered = true;
+    os_own(stream, 0, destroy_state);
     pro__idle_move(below, &stream->handle);
     *handle = &stream->handle;
     return 0;

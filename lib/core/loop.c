@@ -1,5 +1,6 @@
 /* A loop's owner, memory and end. setup/ creates it, and dispatch.c and turn.c run it. */
 #include "core/inbox.h"
+#include "os/substitute.h"
 
 int pro__loop_check_runnable(const pro_loop *loop) {
     if (!loop)
@@ -10,6 +11,8 @@ int pro__loop_check_runnable(const pro_loop *loop) {
         return PRO_ETHREAD;
     if (loop->state == PRO_LOOP_CLOSED)
         return PRO_ECLOSED;
+    if (os_is_simulated() && loop->backend->loopless != pro__current_backend)
+        return PRO_ENOTSUP; /* a real loop, or another host's */
     return loop->running ? PRO_ENESTED : 0;
 }
 

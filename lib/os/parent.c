@@ -1,4 +1,5 @@
 #include "os/parent.h"
+#include "os/substitute.h"
 
 static _Thread_local os_parent *this_thread;
 
@@ -6,11 +7,13 @@ void pro__os_parent_begin(os_parent *parent) {
     parent->children = 0;
     pro__os_mutex_init(&parent->mutex);
     pro__os_condition_init(&parent->childless);
-    this_thread = parent;
+    if (!os_is_simulated()) /* it would be the real thread's, and can start no child */
+        this_thread = parent;
 }
 
 void pro__os_parent_end(os_parent *parent) {
-    this_thread = NULL;
+    if (this_thread == parent)
+        this_thread = NULL;
     pro__os_lock(&parent->mutex);
     while (parent->children)
         pro__os_condition_wait(&parent->childless, &parent->mutex);

@@ -61,6 +61,8 @@ static int64_t perform_other(const os_call *call) {
     case CALL_ENVIRONMENT:        *(const char *const **)data = pro__os_environment(); return 0;
     case CALL_GET_VARIABLE:       both->out = getenv(both->in); return 0;
     case CALL_PROCESS_ID:         return pro__os_process_id();
+    case CALL_CALENDAR:           *(pro_time *)data = pro__os_calendar(); return 0;
+    case CALL_RANDOM:             return pro__os_random(data, call->size);
     case CALL_CPU_COUNT:          return pro__os_cpu_count();
     case CALL_CPU_QUOTA:          *(size_t *)data = pro__os_cpu_quota(""); return 0;
     case CALL_CLOSE_STREAM:       return fclose(data) ? -errno : 0;

@@ -6,6 +6,11 @@
 
 pro_time pro__os_now(void);
 
+/* Since 1970 UTC. */
+pro_time pro__os_calendar(void);
+
+int pro__os_random(void *data, size_t size);
+
 /* The CPUs that this thread may run on. */
 unsigned pro__os_cpu_count(void);
 

@@ -70,6 +70,9 @@ static int open_backend(pro_loop *loop, pro_reason *why) {
     if (error && name)
         snprintf(why->text, sizeof why->text, "cannot use backend \"%.40s\" (from %s): %s; %s",
                  name, loop->chosen_by, loop->fallback.cause, loop->fallback.advice);
+    else if (error == PRO_ENOTSUP)
+        snprintf(why->text, sizeof why->text, "%s; %s", loop->fallback.cause,
+                 loop->fallback.advice);
     return error;
 }
 

@@ -5,7 +5,7 @@ source "$(dirname "$0")/../support/harness.sh"
 
 # Lowest first. A folder that is not listed belongs to its parent.
 layers=(base os backend core threads buffers requests
-    requests/{time,stream,net,file,process,relay} inspect setup async io group)
+    requests/{time,stream,net,file,process,relay} inspect setup async io group export)
 libraries=(tls http curl sim)
 objects=$BUILD_DIR/lib/CMakeFiles/proactor_objects.dir
 iso_c='<(assert|ctype|errno|inttypes|limits|std(align|arg|atomic|bool|def|int|io|lib)|string)\.h>'
@@ -87,7 +87,7 @@ test_only_os_and_backend_include_platform_headers() {
 # Reads `nm -uA`, and prints each use of the system or of lib/os that a backend does not decide.
 bypasses() {
     local os='thread_.*|(un)?lock|mutex_.*|condition_.*|parent_.*|waker_.*|pin.*' # threads
-    os+='|fork_guard_.*|process_id_changed|(un)?map|discard|pages?_.*|name_code'
+    os+='|fork_guard_.*|process_id_changed|(un)?map|discard|pages?_.*|name_code|substitute'
     os+='|can_send_file|can_subscribe|message_received' # pure
     local libc='mem(chr|cmp|cpy|move|set)|str(n?(case)?cmp|r?chr|c?spn|n?len|error|tou?ll?)'
     libc+='|strpbrk|v?snprintf|inet_(ntop|pton)|(hton|ntoh)s|[cm]alloc|free|abort|errno_location'
@@ -128,7 +128,7 @@ test_exactly_the_declared_functions_are_exported() {
             left_out+=(! -name "$library*.h")
         fi
     done
-    find "$source_dir/include" -name '*.h' "${left_out[@]}" -exec \
+    find "$source_dir/include" "$source_dir/lib/export" -name '*.h' "${left_out[@]}" -exec \
         sed -En 's/^PRO_API [^(]*\b(pro_[a-z0-9_]+)\(.*/\1/p' {} + | sort >declared
     nm -D --defined-only "${built[@]}" |
         awk 'NF == 3 && $2 != "A" { sub(/@.*/, "", $3); print $3 }' | sort >exported

@@ -2,6 +2,7 @@
 
 #include "os/fiber/checkers.h"
 #include "os/fiber/stack.h"
+#include "os/substitute.h"
 
 /* Covers the frames that never return, and is less than the smallest stack. */
 enum {
@@ -84,15 +85,22 @@ int pro__continuation_switch_fully(continuation *self, int to, int status) {
     return pro__jump(&self->places[!to], self->places[to], status);
 }
 
+static void release(void *self, size_t size) {
+    (void)size;
+    pro__continuation_destroy(self);
+}
+
 bool pro__continuation_init(continuation *self, void *bottom, size_t size,
                             int (*function)(continuation *self)) {
     if (pro__cxx_search_is_due())
         search_on_own_stack();
     prepare(self, bottom, size, function);
+    os_own(self, 0, release);
     return true;
 }
 
 void pro__continuation_destroy(continuation *self) {
+    os_disown(self);
     VALGRIND_STACK_DEREGISTER(self->valgrind_stack);
     if (HAS_TSAN)
         __tsan_destroy_fiber(self->tsan_fiber);

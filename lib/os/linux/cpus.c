@@ -1,5 +1,6 @@
 /* Linux's ways to spread work over CPUs. */
 #include "os/cpus.h"
+#include "os/substitute.h"
 #include "os/system.h"
 
 #include <errno.h>
@@ -19,7 +20,7 @@ void pro__os_pin(os_pin *pin, size_t share, size_t shares) {
     size_t size = sizeof(os_cpu_mask);
     cpu_set_t *before = (cpu_set_t *)&pin->before;
     cpu_set_t *own = (cpu_set_t *)&pin->share;
-    if (sched_getaffinity(0, size, before) != 0)
+    if (os_is_simulated() || sched_getaffinity(0, size, before) != 0)
         return;
     size_t count = (size_t)CPU_COUNT_S(size, before);
     size_t first = shares > count ? share % count : share * count / shares;

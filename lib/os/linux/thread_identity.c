@@ -1,11 +1,14 @@
 /* Threads as the kernel and its tools know them. */
 #include "os/posix/posix.h"
+#include "os/substitute.h"
 #include "os/system.h"
 
 #include <stdio.h>
 #include <sys/syscall.h>
 
 uint64_t pro__os_thread_id(void) {
+    if (os_is_simulated())
+        return pro__os_substitute->thread_id();
     static _Thread_local uint64_t cached;
     if (!cached)
         cached = (uint64_t)syscall(SYS_gettid);

@@ -1,5 +1,6 @@
 /* What direct I/O needs: a file's alignment, and pages of memory. */
 #include "os/posix/posix.h"
+#include "os/substitute.h"
 
 #include <sys/mman.h>
 
@@ -26,9 +27,11 @@ void *pro__os_pages_take(size_t size) {
     if (pages == MAP_FAILED)
         return NULL;
     pro__posix_prefer_huge_pages(pages, size); /* a transfer then has fewer segments */
+    os_own(pages, size, pro__os_pages_give);
     return pages;
 }
 
 void pro__os_pages_give(void *pages, size_t size) {
+    os_disown(pages);
     munmap(pages, size);
 }

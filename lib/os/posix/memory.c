@@ -1,4 +1,5 @@
 #include "os/memory.h"
+#include "os/substitute.h"
 
 #include <sys/mman.h>
 #include <unistd.h>
@@ -30,15 +31,21 @@ void pro__os_discard(char *pages, size_t size) {
 }
 #endif
 
+static void release_mapping(void *memory, size_t size) {
+    munmap(memory, size);
+}
+
 char *pro__os_map(size_t size) {
     char *memory = mmap(NULL, size, PROT_READ | PROT_WRITE, MAP_LAZY, -1, 0);
     if (memory == MAP_FAILED)
         return NULL;
     forbid_huge_pages(memory, size);
+    os_own(memory, size, release_mapping);
     return memory;
 }
 
 void pro__os_unmap(char *memory, size_t size) {
+    os_disown(memory);
     /* At the limit on mappings, cutting a hole in one fails. */
     if (munmap(memory, size) != 0)
         pro__os_discard(memory, size);

@@ -1,12 +1,15 @@
 /* Threads and their locks. */
 #include "os/cpus.h"
 #include "os/posix/posix.h"
+#include "os/substitute.h"
 #include "os/system.h"
 
 #include <sched.h>
 #include <signal.h>
 
 int pro__os_thread_start(os_thread *thread, const char *name, void *(*run)(void *), void *arg) {
+    if (os_is_simulated())
+        return pro__os_substitute->thread_start(thread, name, run, arg);
     sigset_t all;
     sigset_t before;
     sigfillset(&all);
@@ -26,15 +29,24 @@ int pro__os_thread_start(os_thread *thread, const char *name, void *(*run)(void 
 }
 
 void pro__os_thread_join(os_thread thread) {
-    pthread_join(thread, NULL);
+    if (os_is_simulated())
+        pro__os_substitute->thread_join(thread);
+    else
+        pthread_join(thread, NULL);
 }
 
 void pro__os_thread_detach(os_thread thread) {
-    pthread_detach(thread);
+    if (os_is_simulated())
+        pro__os_substitute->thread_detach(thread);
+    else
+        pthread_detach(thread);
 }
 
 void pro__os_thread_yield(void) {
-    sched_yield();
+    if (os_is_simulated())
+        pro__os_substitute->thread_yield();
+    else
+        sched_yield();
 }
 
 void pro__os_mutex_init(os_mutex *mutex) {
@@ -47,6 +59,10 @@ void pro__os_mutex_destroy(os_mutex *mutex) {
 
 /* The library holds its locks for far less time than it takes to sleep and be woken. */
 void pro__os_lock(os_mutex *mutex) {
+    if (os_is_simulated()) {
+        pro__os_substitute->lock();
+        return;
+    }
     for (int pauses = 1; pauses <= 64; pauses *= 2) {
         if (pthread_mutex_trylock(mutex) == 0)
             return;
@@ -57,7 +73,10 @@ void pro__os_lock(os_mutex *mutex) {
 }
 
 void pro__os_unlock(os_mutex *mutex) {
-    pthread_mutex_unlock(mutex);
+    if (os_is_simulated())
+        pro__os_substitute->unlock();
+    else
+        pthread_mutex_unlock(mutex);
 }
 
 void pro__os_condition_init(os_condition *condition) {
@@ -69,13 +88,22 @@ void pro__os_condition_destroy(os_condition *condition) {
 }
 
 void pro__os_condition_wait(os_condition *condition, os_mutex *mutex) {
-    pthread_cond_wait(condition, mutex);
+    if (os_is_simulated())
+        pro__os_substitute->condition_wait(condition);
+    else
+        pthread_cond_wait(condition, mutex);
 }
 
 void pro__os_condition_signal(os_condition *condition) {
-    pthread_cond_signal(condition);
+    if (os_is_simulated())
+        pro__os_substitute->condition_wake(condition, false);
+    else
+        pthread_cond_signal(condition);
 }
 
 void pro__os_condition_broadcast(os_condition *condition) {
-    pthread_cond_broadcast(condition);
+    if (os_is_simulated())
+        pro__os_substitute->condition_wake(condition, true);
+    else
+        pthread_cond_broadcast(condition);
 }

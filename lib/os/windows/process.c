@@ -18,6 +18,13 @@ pro_time pro__os_coarse_now(void) {
     return pro__os_now();
 }
 
+pro_time pro__os_calendar(void) {
+    const int64_t ticks_before_1970 = INT64_C(116444736000000000);
+    FILETIME now;
+    GetSystemTimePreciseAsFileTime(&now);
+    return (((int64_t)now.dwHighDateTime << 32 | now.dwLowDateTime) - ticks_before_1970) * 100;
+}
+
 int64_t pro__os_process_id(void) {
     return GetCurrentProcessId();
 }

@@ -3,7 +3,6 @@
 #include "requests/net/host_name.h"
 #include "requests/net/resolver.h"
 
-#include <stdlib.h>
 #include <string.h>
 
 enum {
@@ -18,6 +17,7 @@ typedef struct lookup {
     op *op; /* only for the loop's thread */
     resolver *resolver;
     backend *loopless;
+    pro_allocator allocator; /* the default one, since it may outlive its loop */
     char host[HOST_SIZE];
     pro_family family;
     int outcome; /* a count or an error */
@@ -49,6 +49,10 @@ static void answer(op *self, const pro_address *found, int outcome) {
         pro__op_end(self, outcome < 0 ? outcome : PRO_ENOHOST);
 }
 
+static void free_lookup(lookup *self) {
+    allocator_give(&self->allocator, self, sizeof *self);
+}
+
 static void look_up(pro_job *job) {
     lookup *self = CONTAINER_OF(job, lookup, job);
     const pro_resolver_options *options = &self->resolver->options;
@@ -61,7 +65,7 @@ static void looked_up(pro_task *task) {
     bool abandoned = !self->job.inbox;
     if (!abandoned)
         answer(self->op, self->found, self->job.refusal ? self->job.refusal : self->outcome);
-    free(self);
+    free_lookup(self);
 }
 
 static int prepare_resolve(pro_op *prepared) {
@@ -81,11 +85,13 @@ static void start_resolve(pro_op *started) {
         return;
     }
     resolver *chosen = pro__resolver_of(self->loop);
-    lookup *asked = state->lookup = chosen ? calloc(1, sizeof *asked) : NULL;
+    pro_allocator allocator = pro__allocator_or_default(NULL);
+    lookup *asked = state->lookup = chosen ? allocator_take(&allocator, sizeof *asked) : NULL;
     if (!asked) {
         pro__op_end(self, PRO_ENOMEM);
         return;
     }
+    *asked = (lookup){.allocator = allocator};
     asked->job.run = look_up;
     asked->job.done.run = looked_up;
     asked->job.inbox = self->loop->inbox;
@@ -96,7 +102,7 @@ static void start_resolve(pro_op *started) {
     memcpy(asked->host, state->name.host, sizeof asked->host);
     int outcome = pro__workers_submit(&chosen->workers, &asked->job);
     if (outcome) {
-        free(asked);
+        free_lookup(asked);
         pro__op_end_native(self, outcome);
     }
 }
@@ -107,7 +113,7 @@ static void cancel_resolve(pro_op *cancelled) {
     lookup *asked = ((resolution *)self->state)->lookup;
     worker_set *workers = &asked->resolver->workers;
     if (pro__workers_withdraw(workers, &asked->job))
-        free(asked);
+        free_lookup(asked);
     else if (!pro__workers_abandon(workers, &asked->job))
         return;
     pro__op_end(self, PRO_ECANCELED);

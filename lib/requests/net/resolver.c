@@ -1,13 +1,12 @@
 #include "requests/net/resolver.h"
+#include "base/memory.h"
 
 #include <proactor/extend.h>
-
-#include <stdlib.h>
 
 static void free_resolver(worker_set *workers) {
     resolver *self = CONTAINER_OF(workers, resolver, workers);
     pro_resolver_options options = self->options;
-    free(self);
+    allocator_give(&workers->allocator, self, sizeof *self);
     if (options.destroy)
         options.destroy(options.arg);
 }
@@ -27,7 +26,8 @@ static resolver **slot_of(pro_loop *loop) {
 }
 
 static resolver *create(pro_resolver_options options) {
-    resolver *self = malloc(sizeof *self);
+    pro_allocator allocator = pro__allocator_or_default(NULL); /* it may outlive its loop */
+    resolver *self = allocator_take(&allocator, sizeof *self);
     if (!self)
         return NULL;
     options.lookup = options.lookup ? options.lookup : pro_system_lookup;

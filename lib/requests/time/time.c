@@ -13,6 +13,12 @@ pro_time pro_now(void) {
     return backend_now();
 }
 
+pro_time pro_calendar_now(void) {
+    pro_time now = 0;
+    CURRENT_CALL(CALL_CALENDAR, .data = &now);
+    return now;
+}
+
 static void start_sleep(pro_op *started) {
     op *self = op_of(started);
     pro_time duration = self->request.args[ARG_TIME].number;
