@@ -19,12 +19,19 @@ PRO_BEGIN_DECLS
 /* The certificates and settings of a server or a client. Any number of threads may share one. */
 typedef struct pro_tls_config pro_tls_config;
 
-/* A certificate and its private key. Both files are PEM, and may be the same file. */
+/* OpenSSL's SSL_CTX and SSL. */
+struct ssl_ctx_st;
+struct ssl_st;
+
+/* A certificate and its private key. Each is PEM, given either as a file or as NUL-terminated text.
+ * One file or text may hold both. */
 typedef struct pro_tls_identity {
     const char *certificate_file; /* the certificate, followed by its intermediates */
     const char *key_file;
     const char *key_password; /* for an encrypted key; nobody is ever prompted */
-    const void *reserved[5];
+    const char *certificate_pem;
+    const char *key_pem;
+    const void *reserved[3];
 } pro_tls_identity;
 
 /* Zero means the default in every field. The options may be freed once the config is made. */
@@ -32,11 +39,13 @@ typedef struct pro_tls_options {
     /* Required for a server. A client presents its identity if the server asks for one. */
     pro_tls_identity identity;
     /* A server's further identities. It presents the first whose certificate covers the name that
-     * the client asks for (SNI), beginning with `identity`, which is also the fallback. */
+     * the client asks for (SNI) and whose key type the client supports, beginning with `identity`,
+     * which is also the fallback. */
     const pro_tls_identity *more_identities;
     size_t more_identity_count;
     /* The PEM certificates to trust, self-signed or not. A client defaults to the system's trust
-     * store. If a server sets this, every client must present a certificate. */
+     * store. If a server sets this, every client must present a certificate, unless that is
+     * optional. */
     const char *trust_file;
     /* The application protocols (ALPN), best first, such as "h2,http/1.1". If a server sets this,
      * it refuses a client that offers only others. */
@@ -44,8 +53,17 @@ typedef struct pro_tls_options {
     bool require_tls13;
     /* A client accepts any certificate, so anyone on the path can read and change the stream. */
     bool insecure_skip_verify;
-    uint8_t reserved_flags[6];
-    uint64_t reserved[8];
+    /* A server that has certificates to trust also accepts a client that presents none. */
+    bool client_certificate_optional;
+    uint8_t reserved_flags[1];
+    /* How many sessions a client keeps to resume, at most 4,096. Default: it does not resume. */
+    uint32_t session_cache_size;
+    const char *trust_pem; /* `trust_file` as NUL-terminated text */
+    /* Changes the SSL_CTX, after all the other options and before any connection uses it. It runs
+     * inside the call that takes these options, which fails with any error that it returns. */
+    int (*configure)(struct ssl_ctx_st *context, void *arg);
+    void *configure_arg;
+    uint8_t reserved[64 - 3 * sizeof(void *)];
 } pro_tls_options;
 
 /* Each makes a config, reading its files before it returns. Any thread. `why` may be NULL, and so
@@ -54,6 +72,15 @@ typedef struct pro_tls_options {
 PRO_API int pro_tls_server_config(pro_tls_config **config, const pro_tls_options *options,
                                   pro_reason *why);
 PRO_API int pro_tls_client_config(pro_tls_config **config, const pro_tls_options *options,
+                                  pro_reason *why);
+
+/* Replaces all of the config's certificates and settings, for the handles that are made from now
+ * on. Existing handles keep the old ones. Any thread, while others use the config. It reads files
+ * and blocks, so a loop should call it through pro_work.
+ *
+ * On an error nothing changes, and `why`, which may be NULL, names the file and the cause. A new
+ * certificate that has expired or is not yet valid gives PRO_ECERTIFICATE. */
+PRO_API int pro_tls_config_reload(pro_tls_config *config, const pro_tls_options *options,
                                   pro_reason *why);
 
 /* Releases the config; handles that use it keep it alive. Any thread. NULL is ignored. */
@@ -83,11 +110,23 @@ typedef struct pro_tls_info {
     const char *server_name; /* what the client asked for. To a server, this is untrusted text. */
     const char *peer;        /* the subject of the peer's verified certificate, as in RFC 2253 */
     const char *failure;     /* the cause behind PRO_ETLS or PRO_ECERTIFICATE */
-    const void *reserved[6];
+    bool resumed;            /* the handshake resumed an earlier session */
+    const void *reserved[5];
 } pro_tls_info;
 
 /* Describes the connection. All fields are NULL if the handle is closed or is not a TLS handle. */
 PRO_API pro_tls_info pro_tls_describe(pro_handle *handle);
+
+/* Sets `*pem` to the peer's verified chain, from its own certificate to the trusted one, which is
+ * valid until the handle is closed. It is the same on a resumed connection. On an error `*pem` is
+ * NULL: PRO_ENOTCONN unless the handshake has succeeded, and PRO_ENOENT if no certificate was
+ * verified. */
+PRO_API int pro_tls_peer_chain(pro_handle *handle, const char **pem);
+
+/* The handle's SSL, borrowed until the handle is closed. NULL if it is closed or is not a TLS
+ * handle. Change its settings before the first request, and query it at any time. Never read, write
+ * or shut down through it, or replace its BIO. */
+PRO_API struct ssl_st *pro_tls_ssl(pro_handle *handle);
 
 PRO_END_DECLS
 

@@ -1,5 +1,5 @@
 /* Reading certificates and keys, and saying exactly what is wrong with them. */
-#include "config.h"
+#include "settings.h"
 
 #include <errno.h>
 #include <openssl/err.h>
@@ -32,14 +32,33 @@ const char *pro__tls_openssl_reason(void) {
     return reason ? reason : "unknown error in OpenSSL";
 }
 
-static int open_file(BIO **file, const char *what, const char *path, pro_reason *why) {
+/* PEM in a file or in memory. */
+typedef struct pem_source {
+    const char *path;
+    const char *text;
+    char name[240]; /* for messages, such as "the key file 'a.pem'" */
+} pem_source;
+
+static int name_source(pem_source *source, const char *what, const char *path, const char *text,
+                       pro_reason *why) {
+    *source = (pem_source){.path = path, .text = text};
+    if (path)
+        snprintf(source->name, sizeof source->name, "the %s file '%.200s'", what, path);
+    else
+        snprintf(source->name, sizeof source->name, "the text of %s_pem", what);
+    if (path && text)
+        return pro__tls_explain(why, PRO_EINVAL, "give %s_file or %s_pem, not both", what, what);
+    return 0;
+}
+
+static int open_source(BIO **input, const pem_source *source, pro_reason *why) {
     errno = 0;
-    *file = BIO_new_file(path, READ_MODE);
-    if (*file)
+    *input =
+        source->path ? BIO_new_file(source->path, READ_MODE) : BIO_new_mem_buf(source->text, -1);
+    if (*input)
         return 0;
     int error = errno ? pro_error_from_native(errno) : PRO_ENOMEM;
-    return pro__tls_explain(why, error, "cannot read the %s '%.300s': %s", what, path,
-                            pro_strerror(error));
+    return pro__tls_explain(why, error, "cannot read %s: %s", source->name, pro_strerror(error));
 }
 
 typedef struct password_request {
@@ -59,11 +78,10 @@ static int supply_password(char *buffer, int size, int writing, void *arg) {
     return (int)length;
 }
 
-/* Appends every certificate in the file, of which there must be at least one. */
-static int read_certificates(STACK_OF(X509) * list, const char *what, const char *path,
-                             pro_reason *why) {
+/* Appends every certificate in the source, of which there must be at least one. */
+static int read_certificates(STACK_OF(X509) * list, const pem_source *source, pro_reason *why) {
     BIO *file;
-    int error = open_file(&file, what, path, why);
+    int error = open_source(&file, source, why);
     if (error)
         return error;
     password_request none = {0};
@@ -79,21 +97,21 @@ static int read_certificates(STACK_OF(X509) * list, const char *what, const char
         return error;
     unsigned long last = ERR_peek_last_error(); /* reading on past the end always leaves one */
     if (ERR_GET_LIB(last) != ERR_LIB_PEM || ERR_GET_REASON(last) != PEM_R_NO_START_LINE)
-        return pro__tls_explain(why, PRO_ECERTIFICATE, "the %s '%.300s' is damaged: %s", what, path,
+        return pro__tls_explain(why, PRO_ECERTIFICATE, "%s is damaged: %s", source->name,
                                 pro__tls_openssl_reason());
     ERR_clear_error();
     if (!sk_X509_num(list))
-        return pro__tls_explain(why, PRO_ECERTIFICATE, "the %s '%.300s' holds no PEM certificate",
-                                what, path);
+        return pro__tls_explain(why, PRO_ECERTIFICATE, "%s holds no PEM certificate", source->name);
     return 0;
 }
 
-static int read_key(EVP_PKEY **key, const pro_tls_identity *files, pro_reason *why) {
+static int read_key(EVP_PKEY **key, const pem_source *source, const char *password,
+                    pro_reason *why) {
     BIO *file;
-    int error = open_file(&file, "key file", files->key_file, why);
+    int error = open_source(&file, source, why);
     if (error)
         return error;
-    password_request request = {.password = files->key_password};
+    password_request request = {.password = password};
     *key = PEM_read_bio_PrivateKey(file, NULL, supply_password, &request);
     BIO_free(file);
     if (*key)
@@ -102,29 +120,60 @@ static int read_key(EVP_PKEY **key, const pro_tls_identity *files, pro_reason *w
     if (request.asked)
         cause = request.password ? "does not open with this password"
                                  : "is encrypted, and no password was given";
-    return pro__tls_explain(why, PRO_ECERTIFICATE, "the key file '%.300s' %s", files->key_file,
-                            cause);
+    return pro__tls_explain(why, PRO_ECERTIFICATE, "%s %s", source->name, cause);
 }
 
-int pro__tls_load_identity(tls_identity *identity, const pro_tls_identity *files, pro_reason *why) {
-    if (!files->certificate_file || !files->key_file)
-        return pro__tls_explain(why, PRO_EINVAL, "an identity needs a certificate and a key file");
+/* OpenSSL refuses a key that is too weak. Better now than in a client's handshake. */
+static bool is_usable(const tls_identity *identity, SSL_CTX *context) {
+    SSL *trial = SSL_new(context);
+    bool usable = trial && SSL_use_cert_and_key(trial, identity->certificate, identity->key,
+                                                identity->chain, 1);
+    SSL_free(trial);
+    return usable;
+}
+
+/* A reload must not replace a certificate that works with one that peers refuse. One that is
+ * already in use passes, so that its expiry does not hold up the renewal of the others. */
+static int check_dates(const X509 *certificate, const pem_source *source,
+                       const tls_settings *replacing, pro_reason *why) {
+    bool early = X509_cmp_current_time(X509_get0_notBefore(certificate)) >= 0;
+    if (!early && X509_cmp_current_time(X509_get0_notAfter(certificate)) > 0)
+        return 0;
+    for (size_t i = 0; i < replacing->identity_count; i++)
+        if (X509_cmp(certificate, replacing->identities[i].certificate) == 0)
+            return 0;
+    return pro__tls_explain(why, PRO_ECERTIFICATE, "the first certificate in %s %s", source->name,
+                            early ? "is not yet valid" : "has expired");
+}
+
+int pro__tls_load_identity(tls_identity *identity, const pro_tls_identity *given, SSL_CTX *context,
+                           const tls_settings *replacing, pro_reason *why) {
+    if (!(given->certificate_file || given->certificate_pem) ||
+        !(given->key_file || given->key_pem))
+        return pro__tls_explain(why, PRO_EINVAL, "an identity needs a certificate and a key");
     identity->chain = sk_X509_new_null();
     if (!identity->chain)
         return PRO_ENOMEM;
+    pem_source chain, key;
     int error =
-        read_certificates(identity->chain, "certificate file", files->certificate_file, why);
+        name_source(&chain, "certificate", given->certificate_file, given->certificate_pem, why);
     if (!error)
-        error = read_key(&identity->key, files, why);
+        error = name_source(&key, "key", given->key_file, given->key_pem, why);
+    if (!error)
+        error = read_certificates(identity->chain, &chain, why);
+    if (!error)
+        error = read_key(&identity->key, &key, given->key_password, why);
     if (error)
         return error;
     identity->certificate = sk_X509_shift(identity->chain);
     if (X509_check_private_key(identity->certificate, identity->key) != 1)
         return pro__tls_explain(why, PRO_ECERTIFICATE,
-                                "the key in '%.200s' does not match the first certificate in "
-                                "'%.200s'",
-                                files->key_file, files->certificate_file);
-    return 0;
+                                "%s does not match the first certificate in %s", key.name,
+                                chain.name);
+    if (!is_usable(identity, context))
+        return pro__tls_explain(why, PRO_ECERTIFICATE, "cannot use %s: %s", chain.name,
+                                pro__tls_openssl_reason());
+    return replacing ? check_dates(identity->certificate, &chain, replacing, why) : 0;
 }
 
 void pro__tls_free_identity(const tls_identity *identity) {
@@ -133,12 +182,17 @@ void pro__tls_free_identity(const tls_identity *identity) {
     EVP_PKEY_free(identity->key);
 }
 
-int pro__tls_load_trust(const pro_tls_config *config, const char *path, pro_reason *why) {
-    SSL_CTX *context = config->context;
+int pro__tls_load_trust(const tls_settings *settings, const pro_tls_options *options,
+                        pro_reason *why) {
+    pem_source source;
+    int error = name_source(&source, "trust", options->trust_file, options->trust_pem, why);
+    if (error)
+        return error;
+    SSL_CTX *context = settings->context;
     STACK_OF(X509) *trusted = sk_X509_new_null();
-    int error = trusted ? read_certificates(trusted, "trust file", path, why) : PRO_ENOMEM;
+    error = trusted ? read_certificates(trusted, &source, why) : PRO_ENOMEM;
     /* A client with several certificates chooses by these names. Given none, it must guess. */
-    bool names_them = config->is_server && sk_X509_num(trusted) <= NAMED_AUTHORITIES_MAX;
+    bool names_them = settings->is_server && sk_X509_num(trusted) <= NAMED_AUTHORITIES_MAX;
     for (int i = 0; !error && i < sk_X509_num(trusted); i++) {
         X509 *certificate = sk_X509_value(trusted, i);
         if (!X509_STORE_add_cert(SSL_CTX_get_cert_store(context), certificate) ||

@@ -1,5 +1,7 @@
 /* Making a TLS handle, and what the program can ask of one. */
+#include "peer_chain.h"
 #include "session.h"
+#include "session_cache.h"
 
 #include <proactor/extend.h>
 #include <proactor/handle.h>
@@ -37,10 +39,7 @@ static bool normalise_host(const char *host, char name[HOST_MAX + 1]) {
     return true;
 }
 
-static int expect_host(SSL *ssl, const char *host) {
-    char name[HOST_MAX + 1];
-    if (!normalise_host(host, name))
-        return PRO_EINVAL;
+static int expect_host(SSL *ssl, const char *name) {
     if (X509_VERIFY_PARAM_set1_ip_asc(SSL_get0_param(ssl), name))
         return 0; /* RFC 6066 allows no address in SNI */
     if (strchr(name, ':'))
@@ -50,34 +49,39 @@ static int expect_host(SSL *ssl, const char *host) {
 }
 
 static int create_ssl(session *self, const char *host) {
-    self->ssl = SSL_new(self->config->context);
-    BIO *bio = self->ssl ? BIO_new(self->config->bio_method) : NULL;
+    if (self->settings->is_server ? host != NULL : self->settings->verifies && !host)
+        return PRO_EINVAL;
+    self->ssl = SSL_new(self->settings->context);
+    BIO *bio = self->ssl ? BIO_new(self->settings->bio_method) : NULL;
     if (!bio)
         return PRO_ENOMEM;
     BIO_set_data(bio, &self->transport);
     BIO_set_init(bio, 1);
     SSL_set_bio(self->ssl, bio, bio); /* which takes the one reference */
-    if (self->config->is_server)
+    if (self->settings->is_server)
         SSL_set_accept_state(self->ssl);
     else
         SSL_set_connect_state(self->ssl);
-    return host ? expect_host(self->ssl, host) : 0;
+    if (!host)
+        return 0;
+    char name[HOST_MAX + 1];
+    int error = normalise_host(host, name) ? expect_host(self->ssl, name) : PRO_EINVAL;
+    return !error && self->settings->sessions ? pro__tls_cache_attach(self, name) : error;
 }
 
 int pro_tls_wrap(pro_tls_config *config, pro_handle *transport, const char *host,
                  pro_handle **handle) {
     if (handle)
         *handle = NULL;
-    if (!config || !transport || !handle ||
-        (config->is_server ? host != NULL : config->verifies && !host))
+    if (!config || !transport || !handle)
         return PRO_EINVAL;
     pro_loop *loop = pro_handle_loop(transport);
     session *self = pro_loop_allocate(loop, sizeof *self);
     if (!self)
         return PRO_ENOMEM;
-    atomic_fetch_add(&config->references, 1);
     *self = (session){
-        .config = config,
+        .config = pro__tls_config_retain(config),
+        .settings = pro__tls_config_settings(config),
         .transport = {.loop = loop, .handle = transport, .changed = pro__tls_transport_changed}};
 
     int error = create_ssl(self, host);
@@ -158,11 +162,33 @@ pro_tls_info pro_tls_describe(pro_handle *handle) {
         return info;
     if (!self->protocol)
         self->protocol = copy_protocol(self->ssl);
-    if (!self->peer && self->config->verifies)
+    if (!self->peer && self->settings->verifies)
         self->peer = copy_subject(SSL_get0_peer_certificate(self->ssl));
     info.version = SSL_get_version(self->ssl);
     info.cipher = SSL_get_cipher_name(self->ssl);
     info.protocol = self->protocol;
     info.peer = self->peer;
+    info.resumed = SSL_session_reused(self->ssl);
     return info;
+}
+
+int pro_tls_peer_chain(pro_handle *handle, const char **pem) {
+    if (pem)
+        *pem = NULL;
+    session *self = session_of(handle);
+    if (!self || !pem)
+        return PRO_EINVAL;
+    if (self->closing || self->phase != SESSION_OPEN)
+        return PRO_ENOTCONN;
+    if (!self->settings->verifies || !SSL_get0_peer_certificate(self->ssl))
+        return PRO_ENOENT;
+    if (!self->peer_chain)
+        self->peer_chain = pro__tls_chain_as_pem(self->ssl);
+    *pem = self->peer_chain;
+    return *pem ? 0 : PRO_ENOMEM;
+}
+
+SSL *pro_tls_ssl(pro_handle *handle) {
+    session *self = session_of(handle);
+    return self && !self->closing ? self->ssl : NULL;
 }

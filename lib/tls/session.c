@@ -42,7 +42,7 @@ static pro_result fail_from_openssl(session *self) {
     long verdict = SSL_get_verify_result(self->ssl);
     unsigned long error = ERR_peek_error();
     int reason = ERR_GET_REASON(error);
-    if (self->config->verifies && verdict != X509_V_OK) {
+    if (self->settings->verifies && verdict != X509_V_OK) {
         failure.error = PRO_ECERTIFICATE;
         text = X509_verify_cert_error_string(verdict);
     } else if (ERR_GET_LIB(error) == ERR_LIB_SSL &&
@@ -92,7 +92,8 @@ static void continue_handshake(session *self) {
     bool peer_gone = self->transport.input_end.error && !self->transport.input_size;
     pro_result result = peer_gone ? await_input(self) : exchange_handshake_messages(self);
     /* OpenSSL verifies nothing under an anonymous cipher, which the system's settings may allow. */
-    if (!result.error && self->config->verifies && !SSL_get0_peer_certificate(self->ssl))
+    if (!result.error && self->settings->requires_certificate &&
+        !SSL_get0_peer_certificate(self->ssl))
         fail(self, (end_reason){.error = PRO_ECERTIFICATE}, "the peer showed no certificate");
     else if (!result.error)
         self->phase = SESSION_OPEN;
@@ -108,7 +109,7 @@ static void continue_handshake(session *self) {
 static pro_result check_open(session *self) {
     if (self->phase == SESSION_NEW) {
         self->phase = SESSION_HANDSHAKING;
-        if (self->config->is_server)
+        if (self->settings->is_server)
             pro__transport_receive(&self->transport);
         else
             pro__transport_notify_soon(&self->transport);
@@ -125,7 +126,7 @@ pro_result pro__tls_handshake_outcome(session *self) {
 }
 
 void pro__tls_transport_changed(tls_transport *changed) {
-    session *self = (session *)(void *)((char *)changed - offsetof(session, transport));
+    session *self = session_of_transport(changed);
     if (self->phase == SESSION_HANDSHAKING && !self->closing)
         continue_handshake(self);
     if (self->handshake_waiter) {
@@ -327,6 +328,9 @@ void pro__tls_session_free(void *state) {
     SSL_free(self->ssl);
     OPENSSL_free(self->protocol);
     OPENSSL_free(self->peer);
+    OPENSSL_free(self->peer_chain);
+    OPENSSL_free(self->cache_key);
+    pro__tls_settings_release(self->settings);
     pro_tls_config_release(self->config);
     pro__transport_destroy(&self->transport);
     pro_loop_free(self->transport.loop, self, sizeof *self);

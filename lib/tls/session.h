@@ -2,7 +2,7 @@
 #ifndef PROACTOR_TLS_SESSION_H
 #define PROACTOR_TLS_SESSION_H
 
-#include "config.h"
+#include "settings.h"
 #include "transport.h"
 
 #include <proactor/layer.h>
@@ -18,6 +18,7 @@ typedef struct session {
     SSL *ssl;
     pro_handle *handle;
     pro_tls_config *config;
+    tls_settings *settings;
     session_phase phase;
     bool has_read;
     bool has_written;
@@ -29,10 +30,16 @@ typedef struct session {
     end_reason failure;
     const char *failure_text;
     pro_op *handshake_waiter;
-    char *protocol; /* these two are made when first asked for */
+    char *protocol; /* these three are made when first asked for */
     char *peer;
+    char *peer_chain;
+    char *cache_key; /* the host and port of a client that resumes */
     tls_transport transport;
 } session;
+
+static inline session *session_of_transport(tls_transport *transport) {
+    return (session *)(void *)((char *)transport - offsetof(session, transport));
+}
 
 extern const pro_layer pro__tls_layer;
 

@@ -1,6 +1,7 @@
 #include "transport.h"
 
 #include <proactor/extend.h>
+#include <proactor/inspect.h>
 #include <proactor/io.h>
 #include <proactor/socket.h>
 
@@ -8,6 +9,9 @@
 
 /* More than any write or handshake queues. Only a peer that never reads its replies reaches it. */
 #define QUEUED_MAX ((size_t)256 << 10)
+
+/* Input up to this size is copied out of the pool, which never reads less at a time. */
+#define SMALL_INPUT ((size_t)4 << 10)
 
 static void free_bytes(tls_transport *self, byte_buffer *bytes) {
     if (bytes->data)
@@ -24,12 +28,20 @@ static end_reason end_of(pro_result result) {
 
 void pro__transport_drop_input(tls_transport *self) {
     free_bytes(self, &self->kept);
+    pro_buffer_release(self->held);
+    self->held = NULL;
     self->input_size = 0;
 }
 
-/* A receive of plaintext needs a pool buffer too. If ciphertext stayed in the pool, enough
- * connections could fill it with bytes that none of them can decrypt. */
-static void keep_input(tls_transport *self) {
+/* Input that stays in the pool counts against its limit, so reads shrink as peers stall. But a
+ * receive of plaintext needs a pool buffer too, so ciphertext may take only half of the pool. */
+static bool may_hold_buffer(const tls_transport *self) {
+    return self->input_size > SMALL_INPUT &&
+           pro_loop_get_stats(self->loop).buffer_bytes_lent <=
+               pro_loop_describe(self->loop).buffer_pool_bytes / 2;
+}
+
+static void copy_input(tls_transport *self) {
     size_t size = self->input_size;
     char *copy = pro_loop_allocate(self->loop, size);
     if (copy) {
@@ -52,8 +64,12 @@ static void on_received(pro_op *op, pro_result result, void *arg) {
         self->input_end = end_of(result);
     }
     self->changed(self);
+    if (buffer && may_hold_buffer(self)) {
+        self->held = buffer;
+        return;
+    }
     if (buffer && self->input_size)
-        keep_input(self);
+        copy_input(self);
     pro_buffer_release(buffer);
 }
 
@@ -169,6 +185,6 @@ BIO_METHOD *pro__transport_method_create(void) {
 }
 
 void pro__transport_destroy(tls_transport *self) {
-    free_bytes(self, &self->kept);
+    pro__transport_drop_input(self);
     free_bytes(self, &self->queued);
 }

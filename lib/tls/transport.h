@@ -29,7 +29,8 @@ struct tls_transport {
 
     const char *input; /* what OpenSSL has yet to read */
     size_t input_size;
-    byte_buffer kept; /* holds `input`, once the pool buffer has gone back */
+    pro_buffer *held; /* between receives, `input` lies in one of these two */
+    byte_buffer kept;
     end_reason input_end;
 
     byte_buffer queued;

@@ -24,7 +24,8 @@ static X509 *draft(certificate_plan plan, EVP_PKEY *key) {
     X509 *certificate = X509_new();
     CHECK(certificate && X509_set_version(certificate, X509_VERSION_3));
     CHECK(X509_set_pubkey(certificate, key));
-    CHECK(X509_gmtime_adj(X509_getm_notBefore(certificate), -2 * HOUR));
+    CHECK(X509_gmtime_adj(X509_getm_notBefore(certificate),
+                          plan.not_yet_valid ? HOUR / 2 : -2 * HOUR));
     int seconds_left = plan.seconds_left ? plan.seconds_left : HOUR;
     CHECK(X509_gmtime_adj(X509_getm_notAfter(certificate), plan.expired ? -HOUR : seconds_left));
     CHECK(X509_NAME_add_entry_by_txt(X509_get_subject_name(certificate), "CN", MBSTRING_ASC,
@@ -38,7 +39,7 @@ static X509 *draft(certificate_plan plan, EVP_PKEY *key) {
 
 static void sign_and_write(X509 *certificate, X509 *issuer, EVP_PKEY *key, const char *path) {
     CHECK(X509_set_issuer_name(certificate, X509_get_subject_name(issuer)));
-    CHECK(X509_sign(certificate, key, EVP_PKEY_is_a(key, "EC") ? EVP_sha256() : NULL));
+    CHECK(X509_sign(certificate, key, EVP_PKEY_is_a(key, "ED25519") ? NULL : EVP_sha256()));
     BIO *file = BIO_new_file(path, "w");
     CHECK(file && PEM_write_bio_X509(file, certificate));
     CHECK(issuer == certificate || PEM_write_bio_X509(file, issuer));
@@ -63,6 +64,7 @@ pro_tls_identity make_identity(certificate_plan plan) {
                              .key_file = path_for(plan.name, "key"),
                              .key_password = plan.password};
     EVP_PKEY *key = plan.ed25519 ? EVP_PKEY_Q_keygen(NULL, NULL, "ED25519")
+                    : plan.rsa   ? EVP_PKEY_Q_keygen(NULL, NULL, "RSA", (size_t)2048)
                                  : EVP_PKEY_Q_keygen(NULL, NULL, "EC", "P-256");
     BIO *file = BIO_new_file(made.key_file, "w");
     CHECK(key && file);
@@ -78,6 +80,17 @@ pro_tls_identity make_identity(certificate_plan plan) {
     X509_free(certificate);
     EVP_PKEY_free(key);
     return made;
+}
+
+const char *pem_of(const char *path) {
+    enum {
+        ROOM = 8192
+    };
+    char *text = test_alloc(ROOM);
+    FILE *file = fopen(path, "rb");
+    CHECK(file && fread(text, 1, ROOM, file) < ROOM);
+    fclose(file);
+    return text;
 }
 
 static void release_config(void *config) {

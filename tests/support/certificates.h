@@ -13,11 +13,16 @@ typedef struct certificate_plan {
     const char *password;
     int seconds_left; /* default: an hour */
     bool expired;
+    bool not_yet_valid;
     bool ed25519; /* default: P-256 */
+    bool rsa;
 } certificate_plan;
 
 /* Writes the key, and the certificate followed by its issuer's. */
 pro_tls_identity make_identity(certificate_plan plan);
+
+/* The contents of a file, from test_alloc. */
+const char *pem_of(const char *path);
 
 /* These are released when the test ends. */
 pro_tls_config *server_config(pro_tls_options options);

@@ -195,6 +195,59 @@ TEST(tls, survives_a_shutdown_without_memory_after_the_peers) {
     CHECK_ERROR(read_a_byte(pair.far), PRO_EOF);
 }
 
+/* Each peer sends far more than the program reads. */
+BARE_TEST(tls, counts_undecrypted_input_against_the_pool) {
+    enum {
+        PEERS = 8,
+        SENT = 60000
+    };
+    pro_loop *loop = test_loop(NULL);
+    test_pair pairs[PEERS];
+    char *data = test_pattern(SENT);
+    for (size_t i = 0; i < PEERS; i++) {
+        pairs[i] =
+            shaken(tcp_pair_with(loop, &(pro_socket_options){.send_buffer_size = 4 * SENT,
+                                                             .receive_buffer_size = 4 * SENT}));
+        CHECK_OK(pro_block_on(loop, pro_write(pairs[i].far, data, SENT)));
+    }
+    /* What a receive took is either within the pool or outside it. */
+    expect_bytes(pairs[0].near, data, 1);
+    pro_loop_stats before = pro_loop_get_stats(loop);
+    uint64_t memory = memory_in_use();
+    for (size_t i = 1; i < PEERS; i++)
+        expect_bytes(pairs[i].near, data, 1);
+    pro_loop_stats after = pro_loop_get_stats(loop);
+    uint64_t pool_growth = after.buffer_bytes_lent + after.buffer_bytes_idle -
+                           before.buffer_bytes_lent - before.buffer_bytes_idle;
+    CHECK_LE(memory_in_use() - memory - pool_growth, PEERS * 5000);
+    for (size_t i = 1; i < PEERS; i++)
+        expect_bytes(pairs[i].near, data + 1, SENT - 1);
+    CHECK_OK(pro_block_on(loop, pro_close(pairs[0].near)));
+    CHECK_EQ(pro_loop_get_stats(loop).buffer_bytes_lent, 0);
+}
+
+BARE_TEST(tls, leaves_room_in_the_pool_for_plain_text) {
+    enum {
+        SIZE = 64 << 10,
+        PEERS = 6
+    };
+    pro_loop *loop =
+        test_loop(&(pro_loop_options){.buffer_size = SIZE, .buffer_pool_bytes = (size_t)4 * SIZE});
+    test_pair pairs[PEERS];
+    char *data = test_pattern(SIZE);
+    for (size_t i = 0; i < PEERS; i++) {
+        pairs[i] = shaken(tcp_pair(loop));
+        start(loop, pro_write(pairs[i].far, data, SIZE));
+        expect_bytes(pairs[i].near, data, 1);
+    }
+    for (size_t i = 0; i < PEERS; i++) {
+        pro_result received = pro_block_on(loop, pro_recv(pairs[i].near));
+        CHECK_OK(received);
+        CHECK_MEMORY(received.buffer->data, data + 1, received.buffer->size);
+        pro_result_release(&received);
+    }
+}
+
 static pro_result talk(void *handle) {
     char text[4];
     pro_result result = pro_await(pro_write(handle, "ping", 4));

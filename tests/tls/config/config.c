@@ -1,24 +1,8 @@
 /* Who is trusted, what is agreed on, and what a bad configuration is told. */
-#include "support/certificates.h"
+#include "meeting.h"
 #include "support/layers.h"
 
 #include <stdio.h>
-
-typedef struct meeting {
-    pro_handle *server, *client;
-    int server_error, client_error;
-} meeting;
-
-static meeting meet(pro_loop *loop, pro_tls_config *server, pro_tls_config *client,
-                    const char *host) {
-    test_pair below = tcp_pair(loop);
-    meeting met = {.server = wrap(server, below.near, NULL),
-                   .client = wrap(client, below.far, host)};
-    probe *accepting = start(loop, pro_tls_handshake(met.server));
-    met.client_error = pro_block_on(loop, pro_tls_handshake(met.client)).error;
-    met.server_error = finish(accepting).error;
-    return met;
-}
 
 static void expect_refusal(meeting met, const char *cause) {
     CHECK_ERROR(met.client_error, PRO_ECERTIFICATE);
@@ -26,18 +10,6 @@ static void expect_refusal(meeting met, const char *cause) {
     CHECK_ERROR(met.server_error, PRO_ETLS);
     CHECK_ERROR(pro_block_on(pro_handle_loop(met.client), pro_write(met.client, "x", 1)),
                 PRO_ECERTIFICATE);
-}
-
-static pro_tls_identity authority(const char *name) {
-    return make_identity((certificate_plan){.name = name});
-}
-
-static pro_tls_identity issued(const pro_tls_identity *by, const char *name, const char *hosts) {
-    return make_identity((certificate_plan){.name = name, .hosts = hosts, .issuer = by});
-}
-
-static pro_tls_config *trusting(pro_tls_identity root) {
-    return client_config((pro_tls_options){.trust_file = root.certificate_file});
 }
 
 TEST(trust, checks_the_name_or_address_through_an_intermediate) {
@@ -105,6 +77,42 @@ TEST(trust, demands_a_client_certificate_when_given_authorities) {
     met = meet(loop, server, client_config(options), "a.test");
     CHECK_OK(met.server_error);
     CHECK_TEXT(pro_tls_describe(met.server).peer, "CN=member");
+}
+
+TEST(trust, lets_a_client_omit_an_optional_certificate_but_not_show_a_bad_one) {
+    pro_tls_identity root = authority("root"), other = authority("other");
+    pro_tls_config *server =
+        server_config((pro_tls_options){.identity = issued(&root, "leaf", "DNS:a.test"),
+                                        .trust_file = root.certificate_file,
+                                        .client_certificate_optional = true});
+    pro_tls_options options = {.trust_file = root.certificate_file};
+    meeting met = meet(loop, server, client_config(options), "a.test");
+    CHECK_OK(met.server_error);
+    CHECK(!pro_tls_describe(met.server).peer);
+    const char *chain = "";
+    CHECK_ERROR(pro_tls_peer_chain(met.server, &chain), PRO_ENOENT);
+    CHECK(!chain);
+
+    options.identity = issued(&other, "stranger", "DNS:c.test");
+    met = meet(loop, server, client_config(options), "a.test");
+    CHECK_ERROR(met.server_error, PRO_ECERTIFICATE);
+    CHECK_ERROR(pro_tls_peer_chain(met.server, &chain), PRO_ENOTCONN);
+    options.identity = issued(&root, "member", "DNS:c.test");
+    met = meet(loop, server, client_config(options), "a.test");
+    CHECK_OK(pro_tls_peer_chain(met.server, &chain));
+    CHECK_TEXT(chain, pem_of(options.identity.certificate_file));
+}
+
+TEST(trust, gives_no_chain_that_was_not_verified) {
+    pro_tls_config *server =
+        server_config((pro_tls_options){.identity = issued(NULL, "own", "DNS:a.test")});
+    meeting met =
+        meet(loop, server, client_config((pro_tls_options){.insecure_skip_verify = true}), NULL);
+    const char *chain;
+    CHECK_ERROR(pro_tls_peer_chain(met.client, &chain), PRO_ENOENT);
+    CHECK_ERROR(pro_tls_peer_chain(met.client, NULL), PRO_EINVAL);
+    CHECK_ERROR(pro_tls_peer_chain(tcp_pair(loop).near, &chain), PRO_EINVAL);
+    CHECK_ERROR(pro_tls_peer_chain(NULL, &chain), PRO_EINVAL);
 }
 
 TEST(agreement, picks_the_certificate_by_name_whatever_its_key_type) {
@@ -193,6 +201,49 @@ BARE_TEST(config, names_the_file_and_the_cause) {
                PRO_ETOOLONG, "255");
     expect_bad((pro_tls_options){.identity = own, .more_identity_count = 1}, PRO_EINVAL,
                "more_identities");
+}
+
+static pro_tls_identity in_memory(pro_tls_identity files) {
+    return (pro_tls_identity){.certificate_pem = pem_of(files.certificate_file),
+                              .key_pem = pem_of(files.key_file),
+                              .key_password = files.key_password};
+}
+
+TEST(config, takes_certificates_and_keys_from_memory_and_copies_them) {
+    pro_tls_identity root = authority("root"), middle = issued(&root, "middle", NULL);
+    pro_tls_identity leaf = in_memory(make_identity((certificate_plan){
+        .name = "leaf", .hosts = "DNS:a.test", .issuer = &middle, .password = "sesame"}));
+    pro_tls_options options = {.identity = leaf, .trust_pem = pem_of(root.certificate_file)};
+    pro_tls_config *server = server_config(options);
+    memset((char *)leaf.certificate_pem, 0, strlen(leaf.certificate_pem));
+    memset((char *)leaf.key_pem, 0, strlen(leaf.key_pem));
+    options.identity = in_memory(issued(&root, "member", "DNS:c.test"));
+    meeting met = meet(loop, server, client_config(options), "a.test");
+    CHECK_TEXT(pro_tls_describe(met.client).peer, "CN=leaf");
+    CHECK_TEXT(pro_tls_describe(met.server).peer, "CN=member");
+}
+
+BARE_TEST(config, names_the_field_and_the_cause) {
+    pro_tls_identity files = issued(NULL, "own", "DNS:a.test"), own = in_memory(files);
+    pro_tls_options options = {.identity = own};
+    options.identity.certificate_pem = "";
+    expect_bad(options, PRO_ECERTIFICATE, "certificate_pem holds no PEM certificate");
+    options.identity = own;
+    options.identity.key_pem = in_memory(authority("other")).key_pem;
+    expect_bad(options, PRO_ECERTIFICATE, "key_pem does not match");
+    options.identity.key_file = files.key_file;
+    expect_bad(options, PRO_EINVAL, "key_file or key_pem, not both");
+    expect_bad((pro_tls_options){.identity = own, .trust_pem = "x"}, PRO_ECERTIFICATE, "trust_pem");
+    expect_bad((pro_tls_options){.identity = own, .trust_pem = "x", .trust_file = "x"}, PRO_EINVAL,
+               "trust_file or trust_pem");
+    expect_bad((pro_tls_options){.identity = own, .client_certificate_optional = true}, PRO_EINVAL,
+               "client_certificate_optional");
+    expect_bad((pro_tls_options){.identity = own, .session_cache_size = 1}, PRO_EINVAL,
+               "session_cache_size");
+    pro_tls_config *config;
+    CHECK_ERROR(
+        pro_tls_client_config(&config, &(pro_tls_options){.session_cache_size = 4097}, NULL),
+        PRO_EINVAL);
 }
 
 TEST(config, leaves_the_transport_alone_when_a_host_cannot_be_checked) {

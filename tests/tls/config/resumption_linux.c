@@ -1,4 +1,5 @@
-/* What a server checks before it resumes a session. */
+/* What each side checks before it resumes a session. */
+#include "meeting.h"
 #include "openssl_peer.h"
 #include "support/layers.h"
 
@@ -120,6 +121,23 @@ TEST(resumption, ends_when_the_clock_goes_back_before_the_certificates) {
     peer first = visit(both, NULL, NULL, false);
     clock_shift = -180 * MINUTE;
     expect_refusal(both, &first, "not yet valid");
+}
+
+TEST(resumption, is_not_tried_by_a_client_once_the_servers_chain_has_expired) {
+    pro_tls_identity root =
+        make_identity((certificate_plan){.name = "root", .seconds_left = 10 * MINUTE});
+    pro_tls_config *server =
+        server_config((pro_tls_options){.identity = issued(&root, "leaf", "DNS:a.test")});
+    pro_tls_config *client = client_config(
+        (pro_tls_options){.trust_file = root.certificate_file, .session_cache_size = 8});
+    for (clock_shift = 0; clock_shift < 10 * MINUTE; clock_shift += 4 * MINUTE) {
+        meeting met = meet_over(unix_pair(loop), server, client, "a.test");
+        CHECK_EQ(pro_tls_describe(met.client).resumed, clock_shift > 0);
+        send_text(met.server, "x");
+        expect_text(met.client, "x");
+    }
+    CHECK_ERROR(meet_over(unix_pair(loop), server, client, "a.test").client_error,
+                PRO_ECERTIFICATE);
 }
 
 TEST(resumption, is_never_by_session_id) {
