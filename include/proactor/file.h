@@ -203,6 +203,33 @@ PRO_API pro_request pro_set_times(pro_handle *file, const pro_timestamp *accesse
 /* Sets the numeric owner and group. Either may be PRO_SAME_ID. */
 PRO_API pro_request pro_set_owner(pro_handle *file, uint32_t owner, uint32_t group);
 
+/* ---- Extended attributes of an open file or directory ----
+ *
+ * A name is the system's own. On Linux it starts with a namespace, and "user." is the one for
+ * programs. A missing attribute gives PRO_ENOATTR, and a file system that has none PRO_ENOTSUP. */
+
+/* The longest name, without its NUL. */
+#define PRO_XATTR_NAME_MAX 255
+
+enum pro_xattr_flags {
+    PRO_XATTR_CREATE = 1 << 16 /* fail with PRO_EEXIST if the attribute exists */
+};
+
+/* Stores an attribute's value, and completes with its length as `bytes`. Gives PRO_ETOOLONG if that
+ * does not fit. A `size` of 0 asks only for the length. */
+PRO_API pro_request pro_get_xattr(pro_handle *file, const char *name, void *value, size_t size);
+
+/* Creates or replaces an attribute. A value that is too large gives PRO_ETOOLONG or PRO_ENOSPC. */
+PRO_API pro_request pro_set_xattr(pro_handle *file, const char *name, const void *value,
+                                  size_t size, unsigned flags);
+
+/* Stores the names of the attributes, each followed by a NUL, in no particular order. `size` and
+ * `bytes` are as for pro_get_xattr. */
+PRO_API pro_request pro_list_xattrs(pro_handle *file, char *names, size_t size);
+
+/* Removes an attribute. */
+PRO_API pro_request pro_remove_xattr(pro_handle *file, const char *name);
+
 /* ---- Locks ---- */
 
 enum pro_lock_flags {

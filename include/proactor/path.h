@@ -68,6 +68,17 @@ PRO_API pro_request pro_set_times_at(pro_handle *directory, const char *path, un
 PRO_API pro_request pro_set_owner_at(pro_handle *directory, const char *path, unsigned flags,
                                      uint32_t owner, uint32_t group);
 
+/* pro_get_xattr, pro_set_xattr, pro_list_xattrs and pro_remove_xattr for what `path` names. The
+ * `flags` of pro_set_xattr_at may also have PRO_XATTR_CREATE. */
+PRO_API pro_request pro_get_xattr_at(pro_handle *directory, const char *path, unsigned flags,
+                                     const char *name, void *value, size_t size);
+PRO_API pro_request pro_set_xattr_at(pro_handle *directory, const char *path, unsigned flags,
+                                     const char *name, const void *value, size_t size);
+PRO_API pro_request pro_list_xattrs_at(pro_handle *directory, const char *path, unsigned flags,
+                                       char *names, size_t size);
+PRO_API pro_request pro_remove_xattr_at(pro_handle *directory, const char *path, unsigned flags,
+                                        const char *name);
+
 /* ---- Listing ---- */
 
 /* A directory entry. Only the library allocates one, so later versions may add fields. */

@@ -17,7 +17,8 @@ enum pro_capability {
     PRO_HAS_DIRECTORY_LOCKS = 1 << 7, /* pro_lock_file of a directory */
     PRO_HAS_ALLOCATION = 1 << 8,      /* pro_allocate_range without flags */
     PRO_HAS_HOLE_PUNCHING = 1 << 9,   /* pro_punch_hole, and PRO_ALLOCATE_KEEP_SIZE */
-    PRO_HAS_EXCHANGE = 1 << 10        /* PRO_RENAME_EXCHANGE */
+    PRO_HAS_EXCHANGE = 1 << 10,       /* PRO_RENAME_EXCHANGE */
+    PRO_HAS_XATTRS = 1 << 11          /* extended attributes */
 };
 
 /* The pro_capability bits of this system. A request that needs a missing capability completes with

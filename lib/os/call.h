@@ -44,6 +44,10 @@ typedef enum os_call_code {
     CALL_FIND_DATA,
     CALL_ADVISE,
     CALL_LOCK,
+    CALL_GET_XATTR,
+    CALL_SET_XATTR,
+    CALL_LIST_XATTRS,
+    CALL_REMOVE_XATTR,
     CALL_COPY_IN_KERNEL,
 
     /* These have their arguments in `descriptor`, `data`, `size` and `value`. */

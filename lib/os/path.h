@@ -21,7 +21,7 @@ typedef struct os_place {
 /* The `data` of a file call. Each code uses the members that its function takes. */
 typedef struct os_file_args {
     os_place place;
-    os_place other; /* the destination, or in `path` a symlink's target */
+    os_place other; /* the destination, or in `path` a symlink's target or an attribute's name */
     void *data;
     uint64_t offset;
     uint64_t other_offset;

@@ -3,6 +3,7 @@
 #include "os/call.h"
 #include "os/file.h"
 #include "os/path.h"
+#include "os/xattr.h"
 
 /* clang-format off */
 int64_t pro__os_perform_on_file(const os_call *call) {
@@ -26,6 +27,15 @@ int64_t pro__os_perform_on_file(const os_call *call) {
     case CALL_FIND_DATA:        return pro__os_find_data(file, args->offset, args->data);
     case CALL_ADVISE:           return pro__os_advise(file, args->offset, args->size, args->flags);
     case CALL_LOCK:             return pro__os_try_lock(file, args->flags & PRO_LOCK_SHARED);
+    case CALL_REMOVE_XATTR:     return pro__os_remove_xattr(place, args->flags, args->other.path);
+    case CALL_LIST_XATTRS:
+        return pro__os_list_xattrs(place, args->flags, args->data, (size_t)args->size);
+    case CALL_GET_XATTR:
+        return pro__os_get_xattr(place, args->flags, args->other.path, args->data,
+                                 (size_t)args->size);
+    case CALL_SET_XATTR:
+        return pro__os_set_xattr(place, args->flags, args->other.path, args->data,
+                                 (size_t)args->size);
     case CALL_MAKE_SPECIAL:
         return pro__os_make_special(place, args->flags, args->permissions, args->size);
     case CALL_CHANGE_SPACE:

@@ -1,11 +1,8 @@
 /* POSIX access control lists, through the extended attributes that hold them. */
 #include "os/acl.h"
-#include "os/posix/posix.h"
+#include "os/xattr.h"
 
 #include <endian.h>
-#include <limits.h>
-#include <stdio.h>
-#include <sys/xattr.h>
 
 #define ACCESS_LIST "system.posix_acl_access"
 #define DEFAULT_LIST "system.posix_acl_default"
@@ -36,65 +33,22 @@ typedef struct acl {
     } stored;
 } acl;
 
-/* The calls on attributes take a descriptor or a path, but no directory to start from. */
-typedef struct target {
-    int fd; /* negative if it goes by `path` */
-    bool opened;
-    char path[PATH_MAX];
-} target;
-
-/* Going through /proc takes no right to read the file. Without /proc, only what can be opened with
- * no side effect is in reach. */
-static int find(os_place place, target *file) {
-    int base = posix_directory_fd(place.descriptor);
-    file->fd = place.path ? -1 : base;
-    file->opened = false;
-    if (!place.path)
-        return 0;
-    int length = 0;
-    if (base != AT_FDCWD && *place.path != '/')
-        length = snprintf(file->path, sizeof file->path, "/proc/thread-self/fd/%d/", base);
-    size_t room = sizeof file->path - (size_t)length;
-    if ((!length || faccessat(AT_FDCWD, file->path, F_OK, 0) == 0) &&
-        (size_t)snprintf(file->path + length, room, "%s", place.path) < room)
-        return 0;
-
-    pro_file_info info;
-    int error = pro__os_stat(place.descriptor, place.path, PRO_OPEN_NO_FOLLOW, &info);
-    if (error || (info.type != PRO_FILE_REGULAR && info.type != PRO_FILE_DIRECTORY))
-        return error ? error : -EOPNOTSUPP;
-    file->fd = pro__posix_open_place(place, PRO_OPEN_READ | PRO_OPEN_NO_FOLLOW, 0);
-    file->opened = file->fd >= 0;
-    return file->opened ? 0 : file->fd;
-}
-
-static void close_target(const target *file) {
-    if (file->opened)
-        close(file->fd);
-}
-
 /* Gives the size, which is 0 if there is no such list. */
-static int64_t get(const target *file, const char *name, void *value, size_t room) {
-    int64_t size = posix_outcome(file->fd < 0 ? lgetxattr(file->path, name, value, room)
-                                              : fgetxattr(file->fd, name, value, room));
-    return size == -ENODATA || size == -EOPNOTSUPP || size == -ENOSYS ? 0 : size;
+static int64_t get(os_place file, const char *name, void *value, size_t room) {
+    int64_t size = pro__os_get_xattr(file, PRO_OPEN_NO_FOLLOW, name, value, room);
+    return size == -ENOATTR || size == -EOPNOTSUPP ? 0 : size;
 }
 
-static int set(const target *file, const char *name, const acl *list) {
+static int set(os_place file, const char *name, const acl *list) {
     size_t size = sizeof list->stored.version + list->count * sizeof(acl_entry);
-    return posix_status(file->fd < 0 ? lsetxattr(file->path, name, &list->stored, size, 0)
-                                     : fsetxattr(file->fd, name, &list->stored, size, 0));
+    return pro__os_set_xattr(file, PRO_OPEN_NO_FOLLOW, name, &list->stored, size);
 }
 
 /* The size is asked first because the kernel clears as much memory as it is offered. */
-static int read_list(os_place place, const char *name, acl *list) {
-    target file;
-    int64_t size = find(place, &file);
-    if (!size)
-        size = get(&file, name, NULL, 0);
+static int read_list(os_place file, const char *name, acl *list) {
+    int64_t size = get(file, name, NULL, 0);
     if (size > 0)
-        size = get(&file, name, &list->stored, sizeof list->stored);
-    close_target(&file);
+        size = get(file, name, &list->stored, sizeof list->stored);
     list->count = size > 0 ? (size_t)size / sizeof(acl_entry) : 0;
     if (list->count && le32toh(list->stored.version) != FORMAT_VERSION)
         return -EOPNOTSUPP;
@@ -155,7 +109,7 @@ static void adapt_to_another_group(acl *list, unsigned *permissions) {
 
 /* Removing the attribute would leave its mask as the group's rights until the mode is set. A list
  * of these three entries is stored as a mode alone, so this does both at once. */
-static int replace_by_mode(const target *file, acl *scratch, unsigned permissions) {
+static int replace_by_mode(os_place file, acl *scratch, unsigned permissions) {
     int64_t size = get(file, ACCESS_LIST, NULL, 0);
     if (size <= 0)
         return (int)size;
@@ -175,42 +129,31 @@ static bool cannot_hold(int outcome) {
 
 int pro__os_acl_copy(os_place from, os_place to, bool group_differs, unsigned *permissions) {
     acl list;
-    target file;
     int error = read_list(from, ACCESS_LIST, &list);
-    if (!error)
-        error = find(to, &file);
     if (error)
         return error;
     if (group_differs)
         adapt_to_another_group(&list, permissions);
-    error = list.count ? set(&file, ACCESS_LIST, &list) : 0;
+    error = list.count ? set(to, ACCESS_LIST, &list) : 0;
     if (!list.count || cannot_hold(error)) {
         *permissions = flattened(&list, *permissions);
-        error = replace_by_mode(&file, &list, *permissions);
+        error = replace_by_mode(to, &list, *permissions);
     }
-    close_target(&file);
     return error;
 }
 
-static int remove_default(const target *file) {
+static int remove_default(os_place file) {
     int64_t size = get(file, DEFAULT_LIST, NULL, 0);
-    if (size <= 0)
-        return (int)size;
-    return posix_status(file->fd < 0 ? lremovexattr(file->path, DEFAULT_LIST)
-                                     : fremovexattr(file->fd, DEFAULT_LIST));
+    return size <= 0 ? (int)size : pro__os_remove_xattr(file, PRO_OPEN_NO_FOLLOW, DEFAULT_LIST);
 }
 
 int pro__os_acl_copy_default(os_place from, os_place to) {
     acl list;
-    target file;
     int error = read_list(from, DEFAULT_LIST, &list);
-    if (!error)
-        error = find(to, &file);
     if (error)
         return error;
-    error = list.count ? set(&file, DEFAULT_LIST, &list) : 0;
+    error = list.count ? set(to, DEFAULT_LIST, &list) : 0;
     if (!list.count || cannot_hold(error))
-        error = remove_default(&file);
-    close_target(&file);
+        error = remove_default(to);
     return error;
 }

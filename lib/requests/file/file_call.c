@@ -34,14 +34,15 @@ int pro__file_call_prepare(pro_op *prepared) {
     unsigned takes = class_of(self)->takes;
     pro_handle *other = takes & TAKES_OTHER_HANDLE ? args[ARG_OTHER_HANDLE].pointer : NULL;
     os_file_args *call = &state->job.args;
-    *call = (os_file_args){
-        .place.descriptor = descriptor_of(self->request.handle),
-        .other.descriptor = descriptor_of(other),
-        .data = args[ARG_DATA].pointer,
-        .offset = takes & TAKES_PATH ? 0 : args[ARG_OFFSET].size,
-        .size = takes & TAKES_OTHER_PATH ? 0 : args[ARG_SIZE].size,
-        .flags = (unsigned)args[ARG_FLAGS].size,
-        .permissions = takes & TAKES_OTHER_HANDLE ? 0 : (unsigned)args[ARG_PERMISSIONS].size};
+    *call = (os_file_args){.place.descriptor = descriptor_of(self->request.handle),
+                           .other.descriptor = descriptor_of(other),
+                           .data = args[ARG_DATA].pointer,
+                           .offset = takes & TAKES_PATH ? 0 : args[ARG_OFFSET].size,
+                           .size = takes & TAKES_OTHER_PATH ? 0 : args[ARG_SIZE].size,
+                           .flags = (unsigned)args[ARG_FLAGS].size,
+                           .permissions = takes & (TAKES_OTHER_HANDLE | TAKES_NAME)
+                                              ? 0
+                                              : (unsigned)args[ARG_PERMISSIONS].size};
 
     int error = 0;
     if (takes & TAKES_RANGE)
@@ -50,6 +51,8 @@ int pro__file_call_prepare(pro_op *prepared) {
         error = copy_path(self->loop, args[ARG_PATH].constant, &call->place);
     if (!error && takes & TAKES_OTHER_PATH)
         error = copy_path(self->loop, args[ARG_OTHER_PATH].constant, &call->other);
+    if (!error && takes & TAKES_NAME)
+        error = copy_path(self->loop, args[ARG_NAME].constant, &call->other);
     if (!error && other && other != self->request.handle)
         error = pro__claim_take(self, other, &state->claim);
     return error;

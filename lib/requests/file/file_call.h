@@ -9,7 +9,7 @@
 #include "core/call.h"
 #include "requests/claim.h"
 
-/* Where a request has the members of its os_file_args. The class's `takes` chooses between two
+/* Where a request has the members of its os_file_args. The class's `takes` chooses between those
  * that share a place. */
 enum {
     ARG_PATH = 0,
@@ -19,7 +19,8 @@ enum {
     ARG_OTHER_PATH = 3,
     ARG_SIZE = 3,
     ARG_OTHER_HANDLE = 4,
-    ARG_PERMISSIONS = 4
+    ARG_PERMISSIONS = 4,
+    ARG_NAME = 4
 };
 
 enum file_call_takes {
@@ -28,6 +29,7 @@ enum file_call_takes {
     TAKES_OTHER_HANDLE = 1 << 2, /* which may be NULL */
     TAKES_RANGE = 1 << 3,        /* the offset and size are checked */
     TAKES_READ_QUEUE = 1 << 4,   /* it is ordered with the handle's reads */
+    TAKES_NAME = 1 << 5,         /* of an extended attribute */
     TAKES_TWO_PLACES = TAKES_PATH | TAKES_OTHER_PATH | TAKES_OTHER_HANDLE
 };
 
