@@ -21,6 +21,7 @@ enum os_trait {
     TRAIT_LACKS_NOWAIT = 1 << 7,
     TRAIT_LACKS_NOSIGNAL = 1 << 8,
     TRAIT_SYSTEMS_OWN = 1 << 9,  /* and the next */
+    TRAIT_SHARED = 1 << 11,      /* another loop or process may use the same open file */
     TRAIT_SYNCING = 1 << 12,     /* a sync is under way */
     TRAIT_SYNC_FAILED = 1 << 13, /* so what was written may be lost, whatever a later one says */
     TRAIT_RECORDS = 1 << 14      /* a connection that keeps each write apart from the next */

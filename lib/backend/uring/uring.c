@@ -154,7 +154,10 @@ static int64_t attempt(uring *self, backend_call *call, bool seen_ready) {
     return outcome == -EAGAIN || outcome == CALL_UNSURE ? enqueue(self, call, ENTRY_POLL) : outcome;
 }
 
-/* An entry accepts one client in a turn. Any that came with it are then taken directly. */
+/* An entry accepts one client in a turn. Any that came with it are then taken directly.
+ *
+ * The kernel wakes only one of a listener's accept entries. If that one is then cancelled, no other
+ * hears of the client. It wakes every poll, so a shared listener waits with one of those. */
 static int64_t start_accept(uring *self, backend_call *call) {
     backend_io *io = io_of(call);
     if (!io->ring.drained && io->descriptor.traits & TRAIT_NONBLOCKING) {
@@ -163,7 +166,9 @@ static int64_t start_accept(uring *self, backend_call *call) {
             return outcome;
         io->ring.drained = true;
     }
-    return enqueue(self, call, ENTRY_CALL);
+    unsigned shared = TRAIT_SHARED | TRAIT_NONBLOCKING;
+    bool polls = (io->descriptor.traits & shared) == shared;
+    return enqueue(self, call, polls ? ENTRY_POLL : ENTRY_CALL);
 }
 
 OUT_OF_LINE static int64_t start_other(uring *self, backend_call *call) {
@@ -214,7 +219,7 @@ void pro__uring_forget(backend *base, backend_io *io) {
     bool held_open = io->ring.poll_number || io->ring.registered;
     /* Only its own thread can make the ring let go. The peer should not have to wait for that. */
     if (held_open && self->owner != pro__os_thread_id()) {
-        if (owned)
+        if (owned && !(io->descriptor.traits & TRAIT_SHARED))
             shutdown((int)io->descriptor.fd, SHUT_RDWR);
         return;
     }
@@ -243,6 +248,8 @@ static int64_t after_poll(uring *self, backend_call *call, unsigned events) {
         return enqueue(self, call, ENTRY_POLL_FOR_CHANGE);
     if (is_stream_receive(&call->os))
         return enqueue(self, call, ENTRY_RECEIVE);
+    if (call->os.code == CALL_ACCEPT)
+        io_of(call)->ring.drained = false;
     return call->os.code == CALL_POLL ? events : attempt(self, call, true);
 }
 
