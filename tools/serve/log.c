@@ -14,10 +14,12 @@ struct access_log {
     pro_task wake; /* first, so that on_woken can cast it to the log */
     pro_loop *loop;
     pro_inbox *inbox;
+    const char *path; /* NULL for standard output */
     pro_handle *file;
     pro_op op;
     text writing;
     int last_error;
+    bool must_reopen;
 
     pthread_mutex_t lock; /* guards the fields below */
     text queued;
@@ -40,8 +42,31 @@ static void on_written(pro_op *op, pro_result result, void *arg) {
     pro_submit(self->loop, op, pro_sleep(BATCH_DELAY), on_batch_due, self);
 }
 
+static pro_request open_for_appending(const char *path) {
+    return pro_open(path, PRO_OPEN_APPEND | PRO_OPEN_CREATE, 0666);
+}
+
+static void on_reopened(pro_op *op, pro_result result, void *arg) {
+    (void)op;
+    access_log *self = arg;
+    if (result.error) {
+        warnx("cannot reopen the log '%s': %s; the old file stays in use", self->path,
+              pro_result_message(result));
+    } else {
+        pro_handle_release(self->file);
+        self->file = result.handle;
+    }
+    write_queued(self);
+}
+
+/* The file is reopened between two writes, so no line is split between two files. */
 static void write_queued(access_log *self) {
     text_free(&self->writing);
+    if (self->must_reopen) {
+        self->must_reopen = false;
+        pro_submit(self->loop, &self->op, open_for_appending(self->path), on_reopened, self);
+        return;
+    }
     pthread_mutex_lock(&self->lock);
     self->writing = self->queued;
     self->queued = (text){0};
@@ -60,6 +85,21 @@ static void on_woken(pro_task *task) {
     write_queued((access_log *)task);
 }
 
+/* The caller holds the lock. */
+static void schedule_write(access_log *self) {
+    if (!self->write_scheduled)
+        self->write_scheduled = pro_post_task(self->inbox, &self->wake) == 0;
+}
+
+void log_reopen(access_log *self) {
+    if (!self || !self->path)
+        return;
+    self->must_reopen = true;
+    pthread_mutex_lock(&self->lock);
+    schedule_write(self);
+    pthread_mutex_unlock(&self->lock);
+}
+
 static void add_line(access_log *self, const text *line) {
     pthread_mutex_lock(&self->lock);
     if (!line->failed && self->queued.size + line->size <= LOG_QUEUE_LIMIT &&
@@ -67,8 +107,7 @@ static void add_line(access_log *self, const text *line) {
         text_add_bytes(&self->queued, line->data, line->size);
     else
         self->dropped++;
-    if (!self->write_scheduled)
-        self->write_scheduled = pro_post_task(self->inbox, &self->wake) == 0;
+    schedule_write(self);
     pthread_mutex_unlock(&self->lock);
 }
 
@@ -129,7 +168,7 @@ access_log *log_open(pro_loop *loop, const char *file) {
         errx(1, "out of memory");
     pro_result opened = {0};
     if (file)
-        opened = pro_block_on(loop, pro_open(file, PRO_OPEN_APPEND | PRO_OPEN_CREATE, 0666));
+        opened = pro_block_on(loop, open_for_appending(file));
     else
         opened.error = pro_adopt(loop, STDOUT_FILENO, 0, &opened.handle);
     if (opened.error)
@@ -138,6 +177,7 @@ access_log *log_open(pro_loop *loop, const char *file) {
     self->wake.run = on_woken;
     self->loop = loop;
     self->inbox = pro_loop_inbox(loop);
+    self->path = file;
     self->file = opened.handle;
     pthread_mutex_init(&self->lock, NULL);
     return self;

@@ -15,6 +15,10 @@ typedef struct access_log access_log;
 /* Appends to `file`, or with NULL to standard output. Exits if it cannot, saying why. */
 access_log *log_open(pro_loop *loop, const char *file);
 
+/* Opens the log's file again, for the lines that are not yet written. If that fails, it says why
+ * and keeps the old file. On the log's loop. NULL and standard output are ignored. */
+void log_reopen(access_log *self);
+
 /* Writes the queued lines and frees the log. No thread may add lines any more. NULL is ignored. */
 void log_close(access_log *self);
 

@@ -5,10 +5,14 @@
 #include "connection.h"
 #include "https.h"
 #include "log.h"
+#include "socket_file.h"
 
 #include <err.h>
 #include <stdio.h>
 #include <stdlib.h>
+
+#define FIRST_RETRY_DELAY (8 * PRO_MILLISECOND)
+#define LAST_RETRY_DELAY (512 * PRO_MILLISECOND)
 
 enum {
     REJECTION_LIMIT = 1024,
@@ -19,6 +23,7 @@ enum {
 
 typedef struct controller {
     pro_op signals;
+    shared_state *shared;
     pro_group *group;
     int signals_seen;
 } controller;
@@ -78,6 +83,8 @@ static void on_signal(pro_op *op, pro_result result, void *arg) {
     if (!result.more) {
         if (result.error != PRO_ECANCELED && result.error != PRO_ECLOSED)
             warnx("cannot stop gracefully on a signal: %s", pro_result_message(result));
+    } else if (result.number & (PRO_SIGHUP | PRO_SIGUSR1)) {
+        log_reopen(self->shared->log);
     } else if (self->group && self->signals_seen++ == 0) {
         warnx("stopping once the replies under way are sent; a second signal cuts them off");
         pro_group_drain(self->group, PRO_FOREVER);
@@ -101,19 +108,35 @@ static void print_address(const shared_state *shared, const pro_address *address
     fflush(stdout);
 }
 
-/* A Unix socket's file would keep the next server from starting. */
-static void remove_socket_file(const pro_address *address) {
-    char name[PRO_ADDRESS_TEXT_SIZE];
-    const char *path = pro_address_format(address, name) + strlen("unix:");
-    if (pro_address_family(address) == PRO_FAMILY_UNIX && *path != '@' && remove(path) != 0)
-        warn("cannot remove %s", path);
+static void remove_socket_file(pro_loop *loop, const pro_address *address) {
+    pro_handle *lock;
+    if (socket_file_lock(loop, address, &lock))
+        socket_file_remove_stale(loop, address); /* the next server may have the name by now */
+    pro_handle_release(lock);
+}
+
+/* The kernel closes the listener of a killed server's io_uring some time after the process has
+ * gone, so an address that is in use is tried again for a while. */
+static int listen_on(shared_state *shared, pro_loop *loop, pro_group *group, pro_address *bound) {
+    const pro_address *wanted = &shared->options.address;
+    pro_group_listen_options options = {.socket = {.no_delay = true}};
+    for (pro_time delay = FIRST_RETRY_DELAY;; delay *= 2) {
+        pro_handle *lock;
+        bool may_remove = socket_file_lock(loop, wanted, &lock);
+        int error = pro_group_listen(group, wanted, on_connection, shared, &options, bound);
+        if (error == PRO_EADDRINUSE && may_remove && socket_file_remove_stale(loop, wanted))
+            error = pro_group_listen(group, wanted, on_connection, shared, &options, bound);
+        pro_handle_release(lock);
+        if (error != PRO_EADDRINUSE || !may_remove || delay > LAST_RETRY_DELAY)
+            return error;
+        pro_block_on(loop, pro_sleep(delay));
+    }
 }
 
 static bool listen_and_wait(shared_state *shared, pro_loop *loop, pro_group *group) {
     const pro_address *wanted = &shared->options.address;
-    pro_group_listen_options listen_options = {.socket = {.no_delay = true}};
     pro_address bound;
-    int error = pro_group_listen(group, wanted, on_connection, shared, &listen_options, &bound);
+    int error = listen_on(shared, loop, group, &bound);
     if (error) {
         char name[PRO_ADDRESS_TEXT_SIZE];
         warnx("cannot listen on %s: %s (--listen chooses another address)",
@@ -124,7 +147,7 @@ static bool listen_and_wait(shared_state *shared, pro_loop *loop, pro_group *gro
     error = pro_block_on(loop, pro_group_wait(group)).error;
     if (error)
         warnx("cannot go on serving: %s", pro_strerror(error));
-    remove_socket_file(&bound);
+    remove_socket_file(loop, &bound);
     return !error;
 }
 
@@ -151,8 +174,10 @@ static bool serve(shared_state *shared, pro_loop *loop, controller *control) {
         warnx("%s", why.text);
         return false;
     }
-    pro_submit(loop, &control->signals, pro_signal_each(PRO_SIGINT | PRO_SIGTERM), on_signal,
-               control);
+    unsigned signals = PRO_SIGINT | PRO_SIGTERM;
+    if (pro_capabilities() & PRO_HAS_ALL_SIGNALS) /* on Windows, SIGHUP ends the process */
+        signals |= PRO_SIGHUP | PRO_SIGUSR1;
+    pro_submit(loop, &control->signals, pro_signal_each(signals), on_signal, control);
     return listen_and_wait(shared, loop, control->group) && control->signals_seen == 1;
 }
 
@@ -171,11 +196,12 @@ int main(int argc, char **argv) {
     if (!shared.servers)
         errx(1, "out of memory");
 
-    controller control = {0};
+    controller control = {.shared = &shared};
     bool graceful = serve(&shared, loop, &control);
     pro_group_destroy(control.group);
     control.group = NULL;
     log_close(shared.log);
+    shared.log = NULL;
     pro_loop_destroy(loop);
     https_release(shared.tls);
     free(shared.servers);

@@ -20,6 +20,7 @@ endif()
 
 if(CMAKE_SYSTEM_NAME STREQUAL "Linux")
   proactor_add_script(serve EACH_BACKEND)
+  proactor_add_script(serve_daemon)
   proactor_add_script(serve_http)
   proactor_add_script(serve_nginx)
   proactor_add_script(serve_refusals)
