@@ -39,6 +39,8 @@ static _Noreturn void exit_with_help(void) {
            "\n"
            "A request's path and query may take %d bytes, and its whole head %d.\n"
            "SIGINT or SIGTERM finishes the replies under way and exits; a second cuts them off.\n"
+           "SIGHUP reloads the certificate and reopens the log; SIGUSR1 only reopens the log.\n"
+           "Sockets passed in LISTEN_FDS and LISTEN_PID, as by systemd, replace --listen.\n"
            "PROACTOR_BACKEND=uring|epoll|poll chooses the backend.\n",
            DEFAULT_CONNECTIONS, DEFAULT_TIMEOUT_SECONDS, DEFAULT_HEADER_TIMEOUT_SECONDS,
            TARGET_LIMIT, HEAD_LIMIT);
@@ -78,6 +80,7 @@ static void take_option(serve_options *options, int option, const char *value) {
     switch (option) {
     case 'a':
         options->address = parse_address(value);
+        options->has_address = true;
         break;
     case 'l':
         options->lists_folders = true;

@@ -7,6 +7,7 @@
 typedef struct serve_options {
     const char *folder;
     pro_address address;
+    bool has_address; /* --listen was given */
     size_t threads;
     size_t connection_limit;
     size_t spare_descriptors; /* descriptors not reserved for connections */

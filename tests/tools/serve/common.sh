@@ -28,3 +28,21 @@ begin_download() {
     printf 'GET %s HTTP/1.1\r\nHost: a\r\n\r\n' "${1:-/huge}" >&3
     read_head
 }
+
+# make_certificate NAME writes NAME.pem and NAME.key.
+make_certificate() {
+    needs openssl
+    openssl req -x509 -newkey ec -pkeyopt ec_paramgen_curve:P-256 -nodes -subj "/CN=$1" \
+        -addext subjectAltName=IP:127.0.0.1 -keyout "$1.key" -out "$1.pem" 2>/dev/null
+}
+
+# Serves with cert.pem and key.pem.
+# shellcheck disable=SC2120
+serve_https() {
+    needs proactor-serve
+    expect_error 1 'absent.pem|without OpenSSL' \
+        proactor-serve --listen 127.0.0.1:0 --cert cert.pem --key absent.pem site
+    ! grep -q 'without OpenSSL' stderr || skip "proactor-serve is built without OpenSSL"
+    serve --cert cert.pem --key key.pem "$@"
+    scheme=https
+}

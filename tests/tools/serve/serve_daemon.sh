@@ -6,7 +6,7 @@ PATH=$PATH:/usr/sbin
 
 serve_on_socket() {
     needs proactor-serve curl
-    start_server proactor-serve --listen unix:socket "$@" site
+    start_server proactor-serve --listen unix:socket site
 }
 
 expect_socket_to_serve() { fetch --unix-socket socket http://localhost/file | cmp - site/file; }
@@ -86,6 +86,51 @@ test_leaves_the_socket_to_a_successor() {
     expect_socket_to_serve
 }
 
+# with_sockets 'SOCKET, ...' COMMAND... runs the command as systemd would. Each is a Python expression.
+with_sockets() {
+    exec python3 -c "
+import os, sys
+from socket import *
+os.closerange(3, 10)
+sockets = [$1]
+for number, each in enumerate(sockets, 3):
+    assert each.fileno() == number
+    each.set_inheritable(True)
+os.environ.update(LISTEN_FDS=str(len(sockets)), LISTEN_PID=str(os.getpid()))
+os.execvp(sys.argv[1], sys.argv[1:])" "${@:2}"
+}
+
+test_serves_on_every_inherited_socket() {
+    needs python3 proactor-serve curl
+    echo kept >site/file
+    start_server with_sockets "create_server(('127.0.0.1', 0)), create_server('socket', family=AF_UNIX)" \
+        proactor-serve --listen unix:unused site
+    expect_text server.out '^serving site at unix:socket '
+    expect_file /file site/file
+    expect_socket_to_serve
+    stop_server
+    expect_text server.err 'listen is ignored'
+    [[ -S socket && ! -e unused ]] || fail "the socket's file is not the server's to remove"
+}
+
+test_ignores_sockets_that_were_meant_for_another_process() {
+    echo kept >site/file
+    LISTEN_FDS=1 LISTEN_PID=$$ serve 3<site/file
+    expect_file /file site/file
+}
+
+test_says_what_is_wrong_with_an_inherited_socket() {
+    needs python3 proactor-serve
+    # shellcheck disable=SC2016 # the inner shell expands it
+    local inherit=(sh -c 'LISTEN_FDS=$0 LISTEN_PID=$$ exec proactor-serve --listen 127.0.0.1:0 site')
+    expect_error 1 'inherited socket: not a socket' "${inherit[@]}" 1 3</dev/null
+    expect_error 1 'inherited socket: .* not open' "${inherit[@]}" 1 3<&-
+    expect_error 1 'LISTEN_FDS .* malformed' "${inherit[@]}" one
+    export -f with_sockets
+    expect_error 1 'not a listening stream socket' \
+        bash -c 'with_sockets "socket(AF_INET, SOCK_DGRAM)" proactor-serve site'
+}
+
 # rotate DIRECTIVES runs the real logrotate on `log`.
 rotate() {
     printf '%s {\nrotate 9\n%b\n}\n' "$scratch/log" "$1" >logrotate.conf
@@ -151,6 +196,71 @@ test_outlives_a_hangup_with_nothing_to_reload() {
     kill -USR1 "$server_pid"
     expect_file /file site/file
     eventually grep -q 'GET /file' server.out
+}
+
+install_certificate() {
+    cp "$1.pem" cert.pem
+    cp "$1.key" key.pem
+}
+
+reload() {
+    local count
+    count=$(wc -l <server.err)
+    kill -HUP "$server_pid"
+    eventually has_said_more_than "$count"
+    tail -n 1 server.err >said
+}
+
+has_said_more_than() { (($(wc -l <server.err) > $1)); }
+
+test_takes_a_renewed_certificate_and_keeps_its_connections() {
+    echo kept >site/file
+    make_certificate old
+    make_certificate new
+    install_certificate old
+    serve_https --threads 2 --timeout 3600 --header-timeout 3600
+    mkfifo requests
+    timeout "$patience" openssl s_client -quiet -verify_return_error -CAfile old.pem \
+        -connect "127.0.0.1:$port" <requests >reply 2>/dev/null &
+    local client=$!
+    exec 4>requests
+    printf 'GET /file HTTP/1.1\r\nHost: a\r\n\r\n' >&4
+    eventually grep -q kept reply
+
+    install_certificate new
+    reload
+    expect_text said "reloaded the certificate 'cert.pem'"
+    for _ in 1 2 3 4; do expect_file /file site/file --cacert new.pem; done
+    ! serves /file site/file --cacert old.pem || fail "it still presents the old certificate"
+    printf 'GET /file HTTP/1.0\r\n\r\n' >&4
+    wait $client
+    expect_replies 200 200
+}
+
+expect_refusal() {
+    reload
+    expect_text said "keeping the old certificate: .*$1"
+    expect_file /file site/file --cacert old.pem
+}
+
+test_keeps_the_old_certificate_if_the_new_one_is_bad() {
+    echo kept >site/file
+    make_certificate old
+    make_certificate new
+    install_certificate old
+    serve_https
+    cp new.pem cert.pem
+    expect_refusal 'key.pem'
+    install_certificate new
+    head -c 300 new.pem >cert.pem
+    expect_refusal 'cert.pem'
+    openssl x509 -in new.pem -key new.key -days -1 -out cert.pem
+    expect_refusal 'expired'
+    rm cert.pem
+    expect_refusal 'cert.pem'
+    install_certificate new
+    reload
+    expect_file /file site/file --cacert new.pem
 }
 
 run_case "$@"
