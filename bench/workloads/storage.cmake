@@ -14,6 +14,7 @@ add_storage_helper(reads_proactor WITH storage/load.c LINKS proactor::proactor_s
 if(BENCH_LIBUV_FOUND)
   add_storage_helper(reads_libuv WITH storage/load.c LINKS PkgConfig::BENCH_LIBUV)
 endif()
+add_storage_helper(appends_proactor LINKS proactor::proactor_static)
 if(TARGET wal_log)
   add_storage_helper(commits_wal LINKS wal_log)
 endif()
@@ -26,3 +27,4 @@ add_bench_test(depths --rounds 1 --only proactor-epoll,libuv-4 cached-depths dir
 add_bench_test(cached-reads --rounds 1 --only proactor-uring cached-reads)
 add_bench_test(copy --rounds 1 copy-files copy-large copy-memory)
 add_bench_test(commits --rounds 1 commits)
+add_bench_test(appends --rounds 1 appends)

@@ -128,6 +128,29 @@ PRO_API pro_request pro_sync(pro_handle *file);
 /* Like pro_sync, but covers only the data and the metadata needed to read it, as fdatasync does. */
 PRO_API pro_request pro_sync_data(pro_handle *file);
 
+enum pro_write_flags {
+    /* The bytes of this write are durable when it succeeds, as with PRO_OPEN_DATA_SYNC. It promises
+     * nothing about other writes. */
+    PRO_WRITE_DURABLE = 1 << 0,
+    /* Once every byte is written, do what pro_sync_data does, in the same trip to a thread. So it
+     * also covers the writes that had completed when it was submitted, and a stream write covers
+     * those ahead of it that succeeded. After a failed sync it gives PRO_EUNSYNCED, and writes
+     * nothing. */
+    PRO_WRITE_SYNC = 1 << 1,
+    /* Give PRO_EAGAIN and the count so far, rather than wait for a lock, for blocks to be allocated
+     * or for room in the device's queue. Gives PRO_ENOTSUP where the file cannot tell, as on ext4
+     * without direct I/O. */
+    PRO_WRITE_NO_WAIT = 1 << 2,
+    /* Start writing the bytes to the disk, and then drop them from the page cache. It makes nothing
+     * durable, and is ignored where the system cannot do it. */
+    PRO_WRITE_UNCACHED = 1 << 3
+};
+
+/* Returns `write` with pro_write_flags added. It must be a pro_write, pro_writev, pro_write_at or
+ * pro_writev_at on a file; anything else gives PRO_EINVAL. When a write with PRO_WRITE_DURABLE or
+ * PRO_WRITE_SYNC fails, the handle remembers that as it does with PRO_OPEN_DATA_SYNC. */
+PRO_API pro_request pro_write_with(pro_request write, unsigned flags);
+
 /* ---- Direct I/O ---- */
 
 /* Both are powers of two. */
@@ -163,6 +186,12 @@ enum pro_allocate_flags {
  * PRO_ENOTSUP on a file system that cannot. A `size` of 0 succeeds at once. */
 PRO_API pro_request pro_allocate_range(pro_handle *file, uint64_t offset, uint64_t size,
                                        unsigned flags);
+
+/* Writes `size` zeros at `offset`, as pro_write_at would, without needing memory for them. Once
+ * they are synced, durable writes into the range are faster than appends, because they change
+ * neither the size nor the file's blocks. After pro_allocate_range, the first write to each block
+ * still changes the file's metadata. */
+PRO_API pro_request pro_write_zeros(pro_handle *file, uint64_t offset, uint64_t size);
 
 /* Makes a range read as zeros and frees its whole blocks. The file keeps its size. Gives
  * PRO_ENOTSUP on a file system that cannot. A `size` of 0 succeeds at once. */

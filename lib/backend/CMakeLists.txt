@@ -1,6 +1,6 @@
 target_sources(proactor_objects PRIVATE address_text.c compound.c copy_file.c copy_range.c lookup.c
-                                        replace.c select.c reactor/poll.c reactor/poll_set.c
-                                        reactor/reactor.c)
+                                        replace.c select.c write.c reactor/poll.c
+                                        reactor/poll_set.c reactor/reactor.c)
 
 # select.c gets the list of backends, best first, as PROACTOR_BACKENDS.
 set(backends "")

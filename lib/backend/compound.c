@@ -62,6 +62,8 @@ static int64_t read_batch(const compound *job, list_batch *batch) {
 }
 
 int64_t pro__perform_compound(backend *self, const os_call *call) {
+    if (call->code == CALL_WRITE_AND_SYNC)
+        return pro__write_and_sync(self, call);
     compound *job = call->data;
     job->backend = self;
     switch (call->code) {
@@ -71,6 +73,8 @@ int64_t pro__perform_compound(backend *self, const os_call *call) {
         return pro__copy_file(job);
     case CALL_COPY_RANGE:
         return pro__copy_range(job);
+    case CALL_WRITE_ZEROS:
+        return pro__write_zeros(job);
     case CALL_COPY_PERMISSIONS:
         return copy_permissions(job);
     default:

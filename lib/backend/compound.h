@@ -39,8 +39,22 @@ typedef struct list_batch {
 int pro__replace_file(compound *job);
 int pro__copy_file(compound *job);
 int pro__copy_range(compound *job);
+int pro__write_zeros(compound *job);
+
+/* CALL_WRITE_AND_SYNC has no `compound`. It is described as the write whose code is in `events`,
+ * and has that write's outcome. A CALL_SYNC of the data follows only if the write was not short. If
+ * that fails, the outcome is the sync's plus ONLY_SYNC_FAILED. */
+#define ONLY_SYNC_FAILED INT64_C(-0x100000)
+int64_t pro__write_and_sync(backend *self, const os_call *call);
+
+/* How many bytes such a call is to write. */
+size_t pro__size_to_write(const os_call *call);
 
 /* Steps */
+
+static inline size_t at_most(uint64_t left, size_t most) {
+    return left < most ? (size_t)left : most;
+}
 
 /* Makes a file call. The arguments are members of an os_file_args. */
 #define FILE_STEP(job, code, ...)                                                                  \

@@ -7,25 +7,6 @@ enum {
     CHUNK_ALIGNMENT = 4096
 };
 
-static size_t at_most(uint64_t left, size_t most) {
-    return left < most ? (size_t)left : most;
-}
-
-int pro__write_all(compound *job, os_descriptor *file, const void *data, size_t size,
-                   uint64_t offset) {
-    for (size_t done = 0; done < size;) {
-        if (atomic_load(&job->stopping))
-            return -ECANCELED;
-        int64_t written = step_transfer(job, CALL_WRITE, file, (const char *)data + done,
-                                        at_most(size - done, STEP_SIZE), offset + done);
-        if (written <= 0)
-            return written ? (int)written : -EIO;
-        done += (size_t)written;
-        job->bytes += (uint64_t)written;
-    }
-    return 0;
-}
-
 /* Shares blocks where the file system can, and gives how far it got. It gives up in silence, since
  * the copy through memory then meets the same error and knows whose it is. Nor is a 0 from it proof
  * of the end: some kernels say that of every file in /proc. */

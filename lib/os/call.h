@@ -12,7 +12,7 @@
 
 typedef enum os_call_code {
     CALL_READ,          /* into `data`, at `offset` unless that is CALL_NO_OFFSET */
-    CALL_WRITE,         /* likewise */
+    CALL_WRITE,         /* likewise; see os_call_write_flags */
     CALL_READ_MESSAGE,  /* `data` is an os_message */
     CALL_WRITE_MESSAGE, /* likewise */
     CALL_SEND_FILE,     /* `data` is the os_descriptor of the file */
@@ -102,6 +102,8 @@ typedef enum os_call_code {
     CALL_COPY_FILE,
     CALL_COPY_RANGE,
     CALL_COPY_PERMISSIONS,
+    CALL_WRITE_ZEROS,
+    CALL_WRITE_AND_SYNC,
     CALL_LIST_BATCH
 } os_call_code;
 
@@ -147,6 +149,14 @@ static inline bool os_call_writes(const os_call *call) {
     return call->code == CALL_WRITE || call->code == CALL_WRITE_MESSAGE ||
            call->code == CALL_SEND_FILE || call->code == CALL_SPLICE_OUT ||
            call->code == CALL_CONNECT;
+}
+
+/* The pro_write_flags of a CALL_WRITE or CALL_WRITE_MESSAGE to a file, which are in `value`. They
+ * never include PRO_WRITE_SYNC. With PRO_WRITE_DURABLE, the bytes that the outcome counts are as
+ * durable as on a file that `syncs_writes`. With PRO_WRITE_NO_WAIT the outcome may be -EAGAIN. A
+ * flag that the system or the file lacks gives -EOPNOTSUPP, with nothing written. */
+static inline unsigned os_call_write_flags(const os_call *call) {
+    return os_call_writes(call) && call->descriptor->type == PRO_HANDLE_FILE ? call->value : 0;
 }
 
 static inline bool os_call_is_pollable(const os_call *call) {

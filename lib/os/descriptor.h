@@ -27,6 +27,12 @@ enum os_trait {
     TRAIT_RECORDS = 1 << 14      /* a connection that keeps each write apart from the next */
 };
 
+/* A file's write flags. Only pipes use the bit that the first shares. */
+enum {
+    TRAIT_LACKS_DURABLE = TRAIT_LACKS_NOSIGNAL,
+    TRAIT_LACKS_UNCACHED = 1 << 15
+};
+
 typedef struct os_descriptor {
     pro_fd fd;
     uint16_t traits;
@@ -35,7 +41,7 @@ typedef struct os_descriptor {
     uint8_t memory_shift;
     uint8_t offset_shift;
     bool syncs_writes;
-    bool refuses_writes; /* it syncs them, and has failed for another reason than lack of space */
+    bool refuses_writes; /* durable ones: a sync has failed, and not for lack of space */
     bool appends;
 } os_descriptor;
 

@@ -82,7 +82,13 @@ static void prepare_file_transfer(const uring *self, struct io_uring_sqe *entry,
     }
     if (writes && call->descriptor->type == PRO_HANDLE_PIPE)
         entry->rw_flags = LINUX_RWF_NOSIGNAL;
-    if (call->descriptor->type == PRO_HANDLE_FILE && call->size > CALL_INLINE_SIZE_MAX)
+    if (call->descriptor->type != PRO_HANDLE_FILE)
+        return;
+    entry->rw_flags = linux_rw_flags(posix_transfer_flags(call));
+    /* Where a buffered write can be made inside the submission, as on XFS, its sync would be too.
+     */
+    if (call->size > CALL_INLINE_SIZE_MAX ||
+        (writes && posix_write_syncs(call) && !os_is_direct(call->descriptor)))
         entry->flags |= IOSQE_ASYNC;
 }
 

@@ -5,8 +5,18 @@
 #include "os/posix/posix.h"
 
 /* Newer than some C libraries' headers. */
+#define LINUX_RWF_DSYNC 0x2
 #define LINUX_RWF_NOWAIT 0x8
+#define LINUX_RWF_DONTCACHE 0x80
 #define LINUX_RWF_NOSIGNAL 0x100
+
+/* From transfer_flags to those of preadv2, pwritev2 and a ring entry. */
+static inline int linux_rw_flags(unsigned flags) {
+    return (flags & TRANSFER_DURABLE ? LINUX_RWF_DSYNC : 0) |
+           (flags & TRANSFER_NO_WAIT ? LINUX_RWF_NOWAIT : 0) |
+           (flags & TRANSFER_UNCACHED ? LINUX_RWF_DONTCACHE : 0) |
+           (flags & TRANSFER_NO_SIGNAL ? LINUX_RWF_NOSIGNAL : 0);
+}
 
 /* With MSG_TRUNC, Linux returns the whole length of a datagram that did not fit. */
 static inline int linux_receive_flags(const os_descriptor *socket) {

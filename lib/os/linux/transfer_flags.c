@@ -1,4 +1,4 @@
-/* Reads and writes that can be told not to wait, or not to raise SIGPIPE. */
+/* Reads and writes with flags of their own. */
 #include "os/linux/linux.h"
 
 #include <sys/syscall.h>
@@ -8,8 +8,7 @@
  * the first. */
 int64_t pro__posix_transfer_with_flags(int fd, const struct iovec *pieces, int count,
                                        int64_t offset, unsigned flags) {
-    long native = (flags & TRANSFER_NO_WAIT ? LINUX_RWF_NOWAIT : 0) |
-                  (flags & TRANSFER_NO_SIGNAL ? LINUX_RWF_NOSIGNAL : 0);
+    long native = linux_rw_flags(flags);
     int64_t outcome =
         posix_outcome(syscall(flags & TRANSFER_WRITES ? SYS_pwritev2 : SYS_preadv2, (long)fd,
                               pieces, (long)count, (long)offset, (long)(offset >> 32), native));

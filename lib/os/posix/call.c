@@ -28,7 +28,7 @@ static int64_t transfer(const os_call *call, unsigned flags) {
     int count;
     const struct iovec *pieces = pieces_of(call, &single, &count);
     return pro__posix_transfer((int)call->descriptor->fd, pieces, count, call->offset,
-                               flags | (os_call_writes(call) ? TRANSFER_WRITES : 0));
+                               flags | posix_transfer_flags(call));
 }
 
 static inline int64_t transfer_on_socket(const os_call *call) {
@@ -45,12 +45,19 @@ static int64_t try_socket(const os_call *call) {
     return is_plain ? transfer_on_socket(call) : pro__posix_try_message(call);
 }
 
-/* Reads what the page cache holds. Buffered writes cannot be told not to wait. */
+/* Reads what the page cache holds. Few file systems can tell whether a write would wait, so only
+ * one that asks for it is tried. */
 static int64_t try_file(const os_call *call) {
     os_descriptor *file = call->descriptor;
-    if (os_call_writes(call) || file->traits & TRAIT_LACKS_NOWAIT ||
-        call->size > CALL_INLINE_SIZE_MAX)
+    if (file->traits & TRAIT_LACKS_NOWAIT || call->size > CALL_INLINE_SIZE_MAX)
         return CALL_OFFLOAD;
+    if (os_call_writes(call) &&
+        (os_call_write_flags(call) != PRO_WRITE_NO_WAIT || posix_write_syncs(call)))
+        return CALL_OFFLOAD;
+    if (os_call_writes(call)) {
+        int64_t written = transfer(call, 0);
+        return written == -EAGAIN ? CALL_OFFLOAD : written; /* to a backend, EAGAIN means "poll" */
+    }
     int64_t outcome = transfer(call, TRANSFER_NO_WAIT);
     if (outcome == -EOPNOTSUPP)
         file->traits |= TRAIT_LACKS_NOWAIT;

@@ -62,8 +62,23 @@ void pro__posix_inherit_options(int listener, int accepted);
 enum transfer_flags {
     TRANSFER_WRITES = 1 << 0,
     TRANSFER_NO_WAIT = 1 << 1,
-    TRANSFER_NO_SIGNAL = 1 << 2
+    TRANSFER_NO_SIGNAL = 1 << 2,
+    TRANSFER_DURABLE = 1 << 3,
+    TRANSFER_UNCACHED = 1 << 4
 };
+
+static inline unsigned posix_transfer_flags(const os_call *call) {
+    unsigned flags = os_call_write_flags(call);
+    return (os_call_writes(call) ? TRANSFER_WRITES : 0) |
+           (flags & PRO_WRITE_DURABLE ? TRANSFER_DURABLE : 0) |
+           (flags & PRO_WRITE_NO_WAIT ? TRANSFER_NO_WAIT : 0) |
+           (flags & PRO_WRITE_UNCACHED ? TRANSFER_UNCACHED : 0);
+}
+
+/* Whether a write to a file waits for the device, whatever else it is told. */
+static inline bool posix_write_syncs(const os_call *call) {
+    return call->descriptor->syncs_writes || os_call_write_flags(call) & PRO_WRITE_DURABLE;
+}
 
 /* One read or write, at `offset` unless that is CALL_NO_OFFSET. It gives -EOPNOTSUPP, having done
  * nothing, for a flag that the system or the descriptor lacks. */

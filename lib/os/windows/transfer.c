@@ -132,6 +132,8 @@ int64_t pro__win32_transfer(const os_call *call) {
     const os_descriptor *descriptor = call->descriptor;
     if (descriptor->type == PRO_HANDLE_DIRECTORY)
         return -EISDIR;
+    if (os_call_write_flags(call))
+        return -EOPNOTSUPP;
     HANDLE event = CreateEventW(NULL, TRUE, FALSE, NULL);
     if (!event)
         return win32_last_error();

@@ -1,4 +1,4 @@
-/* Copying between files. */
+/* Filling a file from another, or with zeros. */
 #include "requests/file/file_call.h"
 #include "requests/stream/overlap.h"
 #include "requests/stream/stream.h"
@@ -64,22 +64,35 @@ static bool copy_range_step(op *self, int64_t outcome) {
     return false;
 }
 
-pro_request pro_copy_range(pro_handle *from, uint64_t from_offset, pro_handle *to,
-                           uint64_t to_offset, uint64_t size) {
-    static const file_call_class kind = {.core = {.request = {.name = "copy_range",
-                                                              .state_size = sizeof(file_call),
-                                                              .flags = PRO_CLASS_HANDLE,
-                                                              .prepare = prepare_copy_range,
-                                                              .start = start_copy_range,
-                                                              .cancel = cancel_copy_range,
-                                                              .dispose = pro__file_call_dispose},
-                                                  .step = copy_range_step},
-                                         .code = CALL_COPY_RANGE,
-                                         .takes = TAKES_OTHER_HANDLE};
-    pro_request request = file_call_on_range(&kind, from, from_offset, size, 0);
+#define FILL_CLASS(name_, code_)                                                                   \
+    {                                                                                              \
+        .core = {.request = {CALL_CLASS(name_, PRO_CLASS_HANDLE, prepare_copy_range,               \
+                                        start_copy_range, cancel_copy_range),                      \
+                             .state_size = sizeof(file_call), .dispose = pro__file_call_dispose},  \
+                 .step = copy_range_step},                                                         \
+        .code = (code_), .takes = TAKES_OTHER_HANDLE                                               \
+    }
+
+static pro_request fill(const file_call_class *kind, pro_handle *from, uint64_t from_offset,
+                        pro_handle *to, uint64_t to_offset, uint64_t size) {
+    pro_request request = file_call_on_range(kind, from, from_offset, size, 0);
     request.args[ARG_TO_OFFSET].size = to_offset;
     request.args[ARG_OTHER_HANDLE].pointer = to;
     return request;
+}
+
+pro_request pro_copy_range(pro_handle *from, uint64_t from_offset, pro_handle *to,
+                           uint64_t to_offset, uint64_t size) {
+    static const file_call_class kind = FILL_CLASS("copy_range", CALL_COPY_RANGE);
+    return fill(&kind, from, from_offset, to, to_offset, size);
+}
+
+/* It has the rules of a copy's destination, so the file stands on both sides. */
+pro_request pro_write_zeros(pro_handle *file, uint64_t offset, uint64_t size) {
+    static const file_call_class kind = FILL_CLASS("write_zeros", CALL_WRITE_ZEROS);
+    if (size > INT64_MAX || offset > INT64_MAX - size)
+        return pro_fail(PRO_EINVAL);
+    return fill(&kind, file, offset, file, offset, size);
 }
 
 pro_request pro_copy_file(pro_handle *from_directory, const char *from, pro_handle *to_directory,

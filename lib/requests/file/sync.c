@@ -30,10 +30,10 @@ static op *started_sync(list_link *link) {
     return op_class(candidate) == &sync_class && candidate->phase == OP_STARTED ? candidate : NULL;
 }
 
+/* A durable write can begin at any time during the call, and be told of a failure in its place. */
 static void issue_call(op *leader, uint8_t flags) {
     pro_arg *overlap = &leader->request.args[ARG_OVERLAP];
-    if (file_of(leader)->syncs_writes &&
-        pro__overlap_join(leader, leader->request.handle, overlap)) {
+    if (pro__overlap_join(leader, leader->request.handle, overlap)) {
         LIST_FOR_EACH (link, &leader->request.handle->queues[QUEUE_UNORDERED])
             if (started_sync(link))
                 pro__op_end(started_sync(link), PRO_ENOMEM);
@@ -115,13 +115,8 @@ static bool sync_step(op *self, int64_t outcome) {
     pro_arg *overlap = &self->request.args[ARG_OVERLAP];
     bool failed = outcome < 0 && outcome != -ECANCELED && outcome != -EINVAL && !self->no_worker;
     if (failed)
-        file_of(self)->traits |= TRAIT_SYNC_FAILED;
-    if (failed && overlap->pointer)
         pro__overlap_sync_failed(overlap, outcome);
-    if (overlap->pointer)
-        pro__overlap_leave(overlap, outcome, outcome >= 0, conclude_call);
-    else
-        conclude_call(self, outcome, 0);
+    pro__overlap_leave(overlap, outcome, outcome >= 0, conclude_call);
     return false;
 }
 

@@ -1,4 +1,4 @@
-/* Writes and syncs that overlap in time, on a file whose writes are synced.
+/* Syncs, and writes that include one, that overlap in time on one file.
  *
  * The kernel reports a failed write-back once for each open file, to whichever call asks first. The
  * call whose data was lost may then succeed. So an op that has something to acknowledge waits for

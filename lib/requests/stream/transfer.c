@@ -3,6 +3,7 @@
 #include "requests/stream/gather.h"
 #include "requests/stream/overlap.h"
 #include "requests/stream/stream.h"
+#include "requests/stream/write_flags.h"
 
 #include <proactor/file.h>
 #include <proactor/io.h>
@@ -221,7 +222,7 @@ static void start_read_at(pro_op *started) {
 int pro__check_writable(const os_descriptor *file, bool positioned) {
     if (positioned && file->appends) /* Linux would append, and other systems heed the offset */
         return PRO_EINVAL;
-    return file->refuses_writes ? PRO_EUNSYNCED : 0;
+    return file->syncs_writes && file->refuses_writes ? PRO_EUNSYNCED : 0;
 }
 
 static pro_arg *overlap_of(op *self) {
@@ -230,7 +231,8 @@ static pro_arg *overlap_of(op *self) {
 
 bool pro__begin_write(op *self) {
     int error = pro__check_writable(descriptor_of(self), is_positioned(self));
-    if (!error && descriptor_of(self)->syncs_writes)
+    if (!error &&
+        (descriptor_of(self)->syncs_writes || write_flags_of(self) & WRITE_FLAGS_THAT_SYNC))
         error = pro__overlap_join(self, self->request.handle, overlap_of(self));
     if (error)
         pro__op_end(self, error);
@@ -247,8 +249,9 @@ static void conclude_write(op *self, int64_t outcome, int failure) {
 }
 
 void pro__end_write(op *self, int64_t outcome) {
+    bool acknowledges = self->result.bytes || (!outcome && write_flags_of(self) & PRO_WRITE_SYNC);
     if (overlap_of(self)->pointer)
-        pro__overlap_leave(overlap_of(self), outcome, self->result.bytes, conclude_write);
+        pro__overlap_leave(overlap_of(self), outcome, acknowledges, conclude_write);
     else
         conclude_write(self, outcome, 0);
 }
@@ -279,6 +282,8 @@ bool pro__count_written(op *self, int64_t outcome, uint64_t size) {
 }
 
 OUT_OF_LINE static bool step_in_part(op *self, int64_t outcome) {
+    if (outcome < 0 && write_flags_of(self))
+        return pro__write_flags_step(self, outcome);
     bool more = pro__count_written(self, outcome, size_of(self));
     if (more)
         describe_rest(self);
@@ -301,6 +306,13 @@ static void start_write(pro_op *started) {
         pro__end_write(self, 0);
     else
         start_call(self, CALL_WRITE);
+}
+
+static void start_flagged_write(pro_op *started) {
+    op *self = op_of(started);
+    call_describe(self, CALL_WRITE);
+    describe_rest(self);
+    pro__write_flags_start(self);
 }
 
 static size_t unwritten(const op *self, pro_iovec *pieces, size_t room) {
@@ -382,6 +394,23 @@ static const core_class send_class = {
     .step = write_step,
     .unwritten = unwritten,
     .start_common = start_common_send};
+
+static const core_class flagged_write_class = {
+    .request = {CALL_CLASS("write", PRO_CLASS_WRITES, check_memory, start_flagged_write,
+                           pro__cancel_write)},
+    .step = write_step};
+static const core_class flagged_write_at_class = {
+    .request = {CALL_CLASS("write_at", PRO_CLASS_HANDLE, check_range, start_flagged_write,
+                           pro__cancel_write)},
+    .step = write_step};
+
+const pro_class *pro__flagged_write_class(const pro_class *kind) {
+    if (kind == &write_class.request || kind == &flagged_write_class.request)
+        return &flagged_write_class.request;
+    if (kind == &write_at_class.request || kind == &flagged_write_at_class.request)
+        return &flagged_write_at_class.request;
+    return NULL;
+}
 
 static pro_request transfer(const core_class *kind, pro_handle *handle, const void *data,
                             size_t size, uint64_t offset) {

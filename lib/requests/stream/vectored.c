@@ -1,6 +1,7 @@
 /* Reads and writes of several pieces. */
 #include "requests/stream/datagram_queue.h"
 #include "requests/stream/stream.h"
+#include "requests/stream/write_flags.h"
 
 #include <proactor/file.h>
 #include <proactor/io.h>
@@ -131,7 +132,14 @@ static void start_write(pro_op *started) {
         start_call(self, CALL_WRITE_MESSAGE);
 }
 
+static void start_flagged_write(pro_op *started) {
+    describe(op_of(started), CALL_WRITE_MESSAGE);
+    pro__write_flags_start(op_of(started));
+}
+
 static bool write_step(op *self, int64_t outcome) {
+    if (outcome < 0 && write_flags_of(self))
+        return pro__write_flags_step(self, outcome);
     bool more = pro__count_written(self, outcome, ((vectored *)self->state)->size);
     if (more)
         advance(self, (size_t)outcome);
@@ -164,6 +172,22 @@ static const core_class writev_at_class = {VECTORED_CLASS("writev_at", PRO_CLASS
                                                           prepare_positioned, start_write,
                                                           pro__cancel_write),
                                            .step = write_step};
+static const core_class flagged_writev_class = {VECTORED_CLASS("writev", PRO_CLASS_WRITES,
+                                                               prepare_pieces, start_flagged_write,
+                                                               pro__cancel_write),
+                                                .step = write_step};
+static const core_class flagged_writev_at_class = {
+    VECTORED_CLASS("writev_at", PRO_CLASS_HANDLE, prepare_positioned, start_flagged_write,
+                   pro__cancel_write),
+    .step = write_step};
+
+const pro_class *pro__flagged_vectored_class(const pro_class *kind) {
+    if (kind == &writev_class.request || kind == &flagged_writev_class.request)
+        return &flagged_writev_class.request;
+    if (kind == &writev_at_class.request || kind == &flagged_writev_at_class.request)
+        return &flagged_writev_at_class.request;
+    return NULL;
+}
 
 static pro_request with_header(const core_class *kind, pro_handle *handle, const void *pieces,
                                size_t count) {
