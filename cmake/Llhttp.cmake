@@ -1,7 +1,11 @@
 # Defines proactor_llhttp if the system has llhttp: as a library, or as the C sources that are all
-# that Debian 12 ships.
+# that Debian 12 ships. PROACTOR_LLHTTP_FROM_SOURCE says which.
+if(TARGET proactor_llhttp)
+  return()
+endif()
+find_package(PkgConfig QUIET)
 if(PKG_CONFIG_FOUND)
-  pkg_check_modules(LLHTTP QUIET IMPORTED_TARGET libllhttp)
+  pkg_check_modules(LLHTTP QUIET IMPORTED_TARGET GLOBAL libllhttp)
 endif()
 if(LLHTTP_FOUND)
   add_library(proactor_llhttp ALIAS PkgConfig::LLHTTP)
@@ -17,5 +21,8 @@ if(PROACTOR_LLHTTP_SOURCE_DIR AND PROACTOR_LLHTTP_INCLUDE_DIR)
   target_include_directories(proactor_llhttp SYSTEM PUBLIC ${PROACTOR_LLHTTP_INCLUDE_DIR})
   # Not our code, so neither our warnings nor our lint.
   target_compile_options(proactor_llhttp PRIVATE -w)
-  set_target_properties(proactor_llhttp PROPERTIES EXPORT_COMPILE_COMMANDS OFF)
+  # Its objects go into the shared library too, which must not export them.
+  set_target_properties(proactor_llhttp PROPERTIES EXPORT_COMPILE_COMMANDS OFF
+                        POSITION_INDEPENDENT_CODE ON C_VISIBILITY_PRESET hidden)
+  set(PROACTOR_LLHTTP_FROM_SOURCE ON)
 endif()

@@ -74,13 +74,11 @@ typedef struct pro_http_options {
     void (*on_error)(pro_http_exchange *exchange, int status, void *arg);
     /* Sees every exchange once it is over, refused ones included: the place for an access log. */
     pro_http_handler *on_end;
-    /* Seconds since 1970, for the Date header. A simulation sets it. Default: the system's time. */
-    int64_t (*clock)(void *arg);
-    void *arg; /* for these three */
+    void *arg; /* for these two */
 
     bool http1_only;
     uint8_t reserved_flags[7];
-    uint64_t reserved[12];
+    uint64_t reserved[13];
 } pro_http_options;
 
 /* Makes a server with no routes. Any thread. `options` and `why` may be NULL. On an error `*server`
@@ -115,7 +113,7 @@ PRO_API int pro_http_route_fiber(pro_http_server *server, const char *pattern,
 /* Adds a wrapper, which gets each request whose path is `prefix` or lies below it before its route
  * does, even if it has none. "/" wraps everything. Wrappers run in the order added. Each either
  * replies or calls pro_http_next, at once or later. Errors are as for pro_http_route. */
-PRO_API int pro_http_wrap(pro_http_server *server, const char *prefix, pro_http_handler *wrapper,
+PRO_API int pro_http_wrap(pro_http_server *server, const char *prefix, pro_http_handler *handler,
                           void *arg);
 
 /* Passes the exchange from a wrapper to the next one, or to its route. */
@@ -267,9 +265,10 @@ PRO_API int pro_http_begin(pro_http_exchange *exchange, int status, const char *
                            uint64_t size);
 
 /* Writes part of the body, and completes once the connection has taken it all, so a slow client
- * slows the writer. Writes run in the order submitted. An empty one only sends the head. For HEAD,
- * the data is dropped. If a write is cancelled or times out after its turn has come, the reply is
- * cut off. Writing more than the size that was announced gives PRO_ETOOLONG. */
+ * slows the writer. Writes run in the order submitted. An empty one only sends the head. If one is
+ * cancelled or times out, the reply is cut off. Writing more than the size that was announced gives
+ * PRO_ETOOLONG. If the reply has no body, as for HEAD, the first write sends all of it, and the
+ * exchange is then cancelled. */
 PRO_API pro_request pro_http_write(pro_http_exchange *exchange, const void *data, size_t size);
 
 /* Like pro_http_write, with a range of a file. */
@@ -299,17 +298,17 @@ PRO_API void pro_http_spawn(pro_http_exchange *exchange, pro_http_fiber_fn *func
  * broke the reply. */
 PRO_API int pro_http_cancelled(const pro_http_exchange *exchange);
 
-/* Calls `hook` from the loop if the exchange is cancelled before it is ended, for work that
+/* Calls `function` from the loop if the exchange is cancelled before it is ended, for work that
  * pro_http_submit did not start. It replaces an earlier hook, and may be NULL. */
-PRO_API void pro_http_on_cancel(pro_http_exchange *exchange, pro_http_handler *hook, void *arg);
+PRO_API void pro_http_on_cancel(pro_http_exchange *exchange, pro_http_handler *function, void *arg);
 
-/* Calls `hook` from the loop once the server has begun to stop, unless the exchange is ended first,
- * so that an endless reply can end. It replaces an earlier hook, and may be NULL. */
-PRO_API void pro_http_on_stop(pro_http_exchange *exchange, pro_http_handler *hook, void *arg);
+/* Calls `function` from the loop once the server has begun to stop, unless the exchange is ended
+ * first, so that an endless reply can end. It replaces an earlier hook, and may be NULL. */
+PRO_API void pro_http_on_stop(pro_http_exchange *exchange, pro_http_handler *function, void *arg);
 
 /* Adds a hook that is called when the exchange is over: it was ended, its reply was sent or cut
  * off, and its requests have completed. The newest runs first. Gives 0 or PRO_ENOMEM. */
-PRO_API int pro_http_on_end(pro_http_exchange *exchange, pro_http_handler *hook, void *arg);
+PRO_API int pro_http_on_end(pro_http_exchange *exchange, pro_http_handler *function, void *arg);
 
 /* The reply's status, or 0 if none was started, and the bytes of its body that were sent. */
 PRO_API int pro_http_status(const pro_http_exchange *exchange);
@@ -334,21 +333,23 @@ typedef struct pro_http_tunnel pro_http_tunnel;
 typedef void pro_http_upgrade_fn(pro_http_tunnel *tunnel, pro_http_text input, int error,
                                  void *arg);
 
-/* Ends the exchange with "101 Switching Protocols", `protocol` as the Upgrade header, and the
+/* Ends the exchange with "101 Switching Protocols", `name` as the Upgrade header, and the
  * headers that were added. It frees the connection's HTTP state, and calls `function` exactly once,
  * from the loop.
  *
- * Gives PRO_ENOTSUP unless this is an HTTP/1.1 request with no body that offers `protocol` in its
+ * Gives PRO_ENOTSUP unless this is an HTTP/1.1 request with no body that offers `name` in its
  * Upgrade header and has "Connection: upgrade". On that or any other error, `function` is never
  * called and the exchange is still the caller's. */
-PRO_API int pro_http_upgrade(pro_http_exchange *exchange, const char *protocol,
+PRO_API int pro_http_upgrade(pro_http_exchange *exchange, const char *name,
                              pro_http_upgrade_fn *function, void *arg);
 
 /* The tunnel's stream, borrowed. At first it has no op in flight and no idle timeout. */
 PRO_API pro_handle *pro_http_tunnel_socket(const pro_http_tunnel *tunnel);
 
-/* Calls `hook` once, from the loop, when the server has begun to stop, even if it already has. */
-PRO_API void pro_http_tunnel_on_stop(pro_http_tunnel *tunnel, void (*hook)(void *arg), void *arg);
+/* Calls `function` once, from the loop, when the server has begun to stop, even if it already has.
+ */
+PRO_API void pro_http_tunnel_on_stop(pro_http_tunnel *tunnel, void (*function)(void *arg),
+                                     void *arg);
 
 /* Closes the socket and frees the tunnel. NULL is ignored. */
 PRO_API void pro_http_tunnel_close(pro_http_tunnel *tunnel);

@@ -1,0 +1,48 @@
+# libproactor-http. It sees only the public headers.
+include(${PROJECT_SOURCE_DIR}/cmake/Llhttp.cmake)
+if(NOT TARGET proactor_llhttp)
+  message(STATUS "llhttp was not found (Debian: libllhttp-dev, or node-llhttp on Debian 12), "
+                 "so the HTTP library is not built")
+  return()
+endif()
+
+# The arguments of proactor_add_library, and further sources. Each part.cmake may add to them.
+set(http_folders http1)
+set(http_headers http.h)
+set(http_sources)
+set(http_uses)
+set(http_link)
+set(http_link_installed)
+set(http_pc_requires)
+set(http_debian)
+
+if(NOT PROACTOR_LLHTTP_FROM_SOURCE)
+  list(APPEND http_link proactor_llhttp)
+  list(APPEND http_link_installed llhttp)
+  list(APPEND http_debian libllhttp-dev)
+endif()
+
+if(TARGET proactor::tls)
+  list(APPEND http_uses tls)
+  list(APPEND http_sources optional/tls.c)
+else()
+  list(APPEND http_sources optional/no_tls.c)
+endif()
+
+list(APPEND http_sources optional/no_http2.c)
+
+foreach(part files websocket events)
+  include(${CMAKE_CURRENT_SOURCE_DIR}/${part}/part.cmake OPTIONAL)
+endforeach()
+
+proactor_add_library(http DESCRIPTION "An HTTP server for libproactor" HEADERS ${http_headers}
+                     FOLDERS ${http_folders} USES ${http_uses} LINK ${http_link}
+                     LINK_INSTALLED ${http_link_installed} PC_REQUIRES ${http_pc_requires}
+                     DEBIAN ${http_debian})
+target_sources(proactor_http_objects PRIVATE ${http_sources})
+
+if(PROACTOR_LLHTTP_FROM_SOURCE)
+  target_link_libraries(proactor_http_objects PRIVATE proactor_llhttp)
+  target_sources(proactor_http PRIVATE $<TARGET_OBJECTS:proactor_llhttp>)
+  target_sources(proactor_http_static PRIVATE $<TARGET_OBJECTS:proactor_llhttp>)
+endif()

@@ -1,0 +1,37 @@
+#include "bytes.h"
+
+#include <stdlib.h>
+
+enum {
+    FIRST_CAPACITY = 1024
+};
+
+bool pro__http_bytes_grow(pro_loop *loop, bytes *self, size_t more) {
+    if (more > SIZE_MAX / 4 - self->size)
+        return false;
+    size_t capacity = self->capacity ? 2 * self->capacity : FIRST_CAPACITY;
+    if (capacity < self->size + more)
+        capacity = self->size + more;
+    bytes grown = {
+        .data = pro_loop_allocate(loop, capacity), .capacity = capacity, .allocated = true};
+    if (!grown.data)
+        return false;
+    bytes_put(&grown, self->data, self->size);
+    bytes_free(loop, self);
+    *self = grown;
+    return true;
+}
+
+static void *default_allocate(void *state, size_t size) {
+    (void)state;
+    return malloc(size);
+}
+
+static void default_release(void *state, void *memory, size_t size) {
+    (void)state, (void)size;
+    free(memory);
+}
+
+pro_allocator pro__http_allocator(const pro_allocator *allocator) {
+    return allocator ? *allocator : (pro_allocator){default_allocate, default_release, NULL};
+}

@@ -1,0 +1,149 @@
+/* llhttp splits the headers, checks their bytes and reads Content-Length. It is given only whole
+ * lines, from the head's own text. Whatever its versions disagree on is decided elsewhere: line
+ * ends here, and the meaning of headers in framing.c. */
+#include "parser.h"
+
+enum {
+    LLHTTP_STOP = -1,
+    LLHTTP_SKIP_BODY = 1
+};
+
+static span span_of(const head_parser *parser, const char *data, size_t size) {
+    return (span){(uint32_t)(data - parser->head->text.data), (uint32_t)size};
+}
+
+static int on_name(llhttp_t *headers, const char *data, size_t size) {
+    head_parser *parser = headers->data;
+    /* llhttp 8 allows spaces in a name, and proxies disagree on what "Name : value" means. */
+    if (!size || data[size] != ':' || memchr(data, ' ', size))
+        return LLHTTP_STOP;
+    header line = {.name = span_of(parser, data, size)};
+    if (bytes_add(parser->setup->loop, &parser->head->headers, &line, sizeof line))
+        return 0;
+    parser->refusal = 503;
+    return LLHTTP_STOP;
+}
+
+static int on_value(llhttp_t *headers, const char *data, size_t size) {
+    const head_parser *parser = headers->data;
+    const request_head *head = parser->head;
+    if (!head_count(head))
+        return LLHTTP_STOP;
+    while (size && is_blank(data[size - 1]))
+        size--;
+    if (size)
+        head_header(head, head_count(head) - 1)->value = span_of(parser, data, size);
+    return 0;
+}
+
+static int on_headers_complete(llhttp_t *headers) {
+    head_parser *parser = headers->data;
+    parser->framing.body_size = headers->content_length;
+    return LLHTTP_SKIP_BODY;
+}
+
+static int on_message_complete(llhttp_t *headers) {
+    (void)headers;
+    return HPE_PAUSED;
+}
+
+void pro__http_parser_set_up(parser_setup *setup, pro_loop *loop, size_t head_limit,
+                             size_t target_limit) {
+    static const llhttp_settings_t callbacks = {.on_header_field = on_name,
+                                                .on_header_value = on_value,
+                                                .on_headers_complete = on_headers_complete,
+                                                .on_message_complete = on_message_complete};
+    static const char request_line[] = "GET / HTTP/1.1\r\n";
+    setup->loop = loop;
+    setup->head_limit = head_limit;
+    setup->target_limit = target_limit;
+    llhttp_init(&setup->before_headers, HTTP_REQUEST, &callbacks);
+    llhttp_set_lenient_transfer_encoding(&setup->before_headers, 1); /* framing.c checks it */
+    llhttp_execute(&setup->before_headers, request_line, LITERAL_SIZE(request_line));
+}
+
+/* Some versions of llhttp reject a tab around a length. */
+static void replace_tabs_in_lengths(char *lines, const char *end) {
+    static const char name[] = "content-length:";
+    for (char *next = lines; next < end; next++) {
+        bool is_length = equal_ignoring_case(next, name, LITERAL_SIZE(name));
+        for (; *next != '\n'; next++)
+            if (is_length && *next == '\t')
+                *next = ' ';
+    }
+}
+
+/* Parses the head's text up to `end`, which follows a line end. */
+static void parse_lines(head_parser *parser, size_t end) {
+    request_head *head = parser->head;
+    char *lines = head->text.data + parser->parsed_size;
+    size_t size = end - parser->parsed_size;
+    size_t first = head_count(head);
+    parser->parsed_size = end;
+    if (parser->has_tab)
+        replace_tabs_in_lengths(lines, lines + size);
+    llhttp_errno_t outcome = llhttp_execute(&parser->headers, lines, size);
+    for (size_t i = first; i < head_count(head); i++) {
+        const header *line = head_header(head, i);
+        head_string(head, line->name)[line->name.size] = '\0';
+        head_string(head, line->value)[line->value.size] = '\0';
+    }
+    bool has_ended = parser->part == HEAD_ENDED;
+    if (outcome != (has_ended ? HPE_PAUSED : HPE_OK) ||
+        (has_ended && !pro__http_read_framing(head, parser->framing.body_size, &parser->framing)))
+        parser_refuse(parser, parser->refusal ? parser->refusal : 400);
+}
+
+/* Proxies disagree on a CR or LF that stands alone, and on a line that begins with a blank. Returns
+ * how many bytes are free of those, up to the end of the head. `whole` gets how many of them end
+ * with a line. */
+static size_t scan_lines(head_parser *parser, const char *data, size_t size, size_t *whole) {
+    head_part part = parser->part;
+    size_t used = 0;
+    for (; used < size && part != HEAD_ENDED; used++) {
+        if (part == HEAD_LINE)
+            while (used + 1 < size && (unsigned char)data[used] > '\r')
+                used++;
+        char byte = data[used];
+        if ((byte == '\n') != (part >= HEAD_LINE_LF) ||
+            (part == HEAD_LINE_START && (is_blank(byte) || byte == ':')))
+            break;
+        if (byte == '\n') {
+            part = part == HEAD_LAST_LF ? HEAD_ENDED : HEAD_LINE_START;
+            *whole = used + 1;
+        } else if (byte == '\r') {
+            part = part == HEAD_LINE_START ? HEAD_LAST_LF : HEAD_LINE_LF;
+        } else {
+            part = HEAD_LINE;
+            parser->has_tab |= byte == '\t';
+        }
+    }
+    parser->part = part;
+    return used;
+}
+
+size_t pro__http_feed_headers(head_parser *parser, const char *data, size_t size) {
+    bytes *text = &parser->head->text;
+    size_t whole = 0;
+    size_t used = scan_lines(parser, data, size, &whole);
+    if (!bytes_add(parser->setup->loop, text, data, used))
+        parser_refuse(parser, 503);
+    else if (whole)
+        parse_lines(parser, text->size - used + whole);
+    if (used < size && parser->part != HEAD_ENDED)
+        parser_refuse(parser, 400);
+    return used;
+}
+
+size_t pro__http_parser_feed(head_parser *parser, const char *data, size_t size) {
+    size = smaller(size, parser->setup->head_limit - parser->size);
+    size_t used = 0;
+    while (used < size && parser->part < HEAD_LINE_START)
+        used += pro__http_feed_request_line(parser, data + used, size - used);
+    if (used < size && parser->part != HEAD_ENDED)
+        used += pro__http_feed_headers(parser, data + used, size - used);
+    parser->size += used;
+    if (parser->part != HEAD_ENDED && parser->size == parser->setup->head_limit)
+        parser_refuse(parser, 431);
+    return used;
+}

@@ -1,0 +1,88 @@
+/* The request line (RFC 9112, section 3). llhttp is not used for it, since its versions differ in
+ * the methods, protocols, white space and bytes of a target that they accept. */
+#include "parser.h"
+
+static size_t refuse(head_parser *parser, int status, size_t used) {
+    parser_refuse(parser, status);
+    return used;
+}
+
+/* Saves the first `run` bytes as part of `word`. A space must follow them, if anything does. */
+static size_t take_word(head_parser *parser, span *word, const char *data, size_t run,
+                        size_t size) {
+    if (run && !head_extend(parser->setup->loop, parser->head, word, data, run))
+        return refuse(parser, 503, run);
+    if (run == size)
+        return run;
+    if (data[run] != ' ' || !word->size)
+        return refuse(parser, 400, run);
+    parser->part++;
+    return run + 1;
+}
+
+static size_t take_method(head_parser *parser, const char *data, size_t size) {
+    size_t run = 0;
+    while (run < size && is_method_byte(data[run]))
+        run++;
+    parser->part = HEAD_METHOD;
+    return take_word(parser, &parser->head->method, data, run, size);
+}
+
+static size_t take_target(head_parser *parser, const char *data, size_t size) {
+    size_t room = parser->setup->target_limit - parser->head->target.size;
+    size_t run = 0;
+    while (run < size && is_target_byte(data[run]))
+        run++;
+    if (run > room)
+        return refuse(parser, 414, take_word(parser, &parser->head->target, data, room, room));
+    return take_word(parser, &parser->head->target, data, run, size);
+}
+
+static void end_line(head_parser *parser) {
+    request_head *head = parser->head;
+    memcpy(head->version, parser->version, sizeof head->version - 1);
+    head->version[sizeof head->version - 1] = '\0';
+    parser->part = HEAD_LINE_START;
+    parser->parsed_size = head->text.size;
+    parser->headers = parser->setup->before_headers;
+    parser->headers.data = parser;
+    if (head->version[LITERAL_SIZE("HTTP/")] != '1')
+        parser_refuse(parser, 505);
+    else if (!pro__http_target_suits(head_string(head, head->target), head->target.size,
+                                     head_string(head, head->method)))
+        parser_refuse(parser, 400);
+}
+
+static size_t take_version(head_parser *parser, const char *data, size_t size) {
+    static const char form[] = "HTTP/0.0\r\n";
+    size_t known = parser->version_size;
+    size = smaller(size, sizeof parser->version - known);
+    for (size_t i = 0; i < size; i++) {
+        if (form[known + i] == '0' ? !is_digit(data[i]) : data[i] != form[known + i])
+            return refuse(parser, 400, i);
+        parser->version[known + i] = data[i];
+    }
+    parser->version_size += size;
+    if (parser->version_size == sizeof parser->version)
+        end_line(parser);
+    return size;
+}
+
+size_t pro__http_feed_request_line(head_parser *parser, const char *data, size_t size) {
+    switch (parser->part) {
+    case HEAD_BEFORE:
+        if (*data != '\r')
+            return take_method(parser, data, size);
+        parser->part = HEAD_BEFORE_LF;
+        return 1;
+    case HEAD_BEFORE_LF:
+        parser->part = HEAD_BEFORE;
+        return *data == '\n' ? 1 : refuse(parser, 400, 1);
+    case HEAD_METHOD:
+        return take_method(parser, data, size);
+    case HEAD_TARGET:
+        return take_target(parser, data, size);
+    default:
+        return take_version(parser, data, size);
+    }
+}
