@@ -18,7 +18,7 @@ void pro__http_connection_drop_input(connection *self) {
 }
 
 static void drop_all_input(connection *self) {
-    while (self->input)
+    while (self->input || self->next_input)
         pro__http_connection_drop_input(self);
 }
 

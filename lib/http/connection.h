@@ -46,6 +46,7 @@ struct connection {
     pro_buffer *input;
     pro_buffer *next_input;
     list exchanges;
+    size_t exchange_count;
     size_t references;  /* its ops and exchanges */
     pro_time due;       /* when the protocol wants `on_due` */
     pro_time timer_due; /* no later than that; the timer catches up when it fires */
@@ -94,9 +95,12 @@ static inline void connection_consume(connection *self, size_t size) {
         pro__http_connection_drop_input(self);
 }
 
-static inline pro_time after_now(pro_time duration) {
-    pro_time now = pro_now();
+static inline pro_time time_after(pro_time now, pro_time duration) {
     return duration < PRO_FOREVER - now ? now + duration : PRO_FOREVER;
+}
+
+static inline pro_time after_now(pro_time duration) {
+    return time_after(pro_now(), duration);
 }
 
 static inline pro_time earlier(pro_time first, pro_time second) {
@@ -110,10 +114,11 @@ static inline void connection_set_due(connection *self, pro_time due) {
 }
 
 /* Only the socket's own idle timeout can see a long write make progress, but it slows every op
- * down. So a write gets one only if it is still in flight at the time that this returns. */
-static inline pro_time connection_watch_time(const connection *self) {
-    return after_now(self->service->options->idle_timeout / 8);
-}
+ * down. So a write gets one only if it is still in flight after the idle timeout divided by this.
+ */
+enum {
+    WATCH_DIVISOR = 8
+};
 
 /* Turns that idle timeout on or off. */
 void pro__http_connection_watch_write(connection *self, bool enabled);

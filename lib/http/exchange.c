@@ -20,6 +20,7 @@ pro_http_exchange *pro__http_exchange_create(connection *client, size_t size) {
     self->reply.output.size = STATUS_LINE_ROOM;
     head_init(&self->head);
     list_append(&client->exchanges, &self->link);
+    client->exchange_count++;
     client->references++;
     return self;
 }
@@ -32,6 +33,7 @@ void pro__http_exchange_release(pro_http_exchange *self) {
     connection *client = self->connection;
     const pro_http_options *options = client->service->options;
     list_remove(&client->exchanges, &self->link); /* so that no hook can wake it */
+    client->exchange_count--;
     if (options->on_end && self->is_dispatched)
         options->on_end(self, options->arg);
     if (self->attachments || self->blocks)

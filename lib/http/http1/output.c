@@ -91,7 +91,8 @@ static void on_written(pro_op *op, pro_result result, void *arg) {
 }
 
 static void submit(http1_exchange *self, pro_request request) {
-    self->watch_due = connection_watch_time(self->common.connection);
+    const pro_http_options *options = self->common.connection->service->options;
+    self->watch_due = after_now(options->idle_timeout / WATCH_DIVISOR);
     http1_update_due(self);
     pro_submit(self->common.loop, &self->writing, request, on_written, self);
 }
