@@ -67,7 +67,7 @@ static void cancel_work(pro_op *cancelled) {
     if (pro__workers_withdraw(work->workers, &work->job))
         pro__op_end(self, PRO_ECANCELED);
     else
-        atomic_store(&work->job.stopping, true);
+        pro__workers_stop(work->workers, &work->job);
 }
 
 static void release_pool(pro_op *finished) {
@@ -105,6 +105,13 @@ pro_request pro_pool_run(pro_pool *pool, pro_work_fn *work, void *arg) {
 
 bool pro_job_stopping(const pro_job *job) {
     return atomic_load(&job->stopping);
+}
+
+int pro_job_on_cancel(pro_job *job, pro_interrupt_fn *interrupt, void *arg) {
+    if (!job)
+        return PRO_EINVAL;
+    worker_set *workers = CONTAINER_OF(job, work_job, job)->workers;
+    return pro__workers_set_interrupt(workers, job, interrupt, arg) ? 0 : PRO_ECANCELED;
 }
 
 const pro_context *pro_job_context(const pro_job *job) {

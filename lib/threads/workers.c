@@ -26,6 +26,7 @@ void pro__workers_init(worker_set *workers, const pro_pool_options *options) {
         .when_full = options->when_full};
     pro__os_mutex_init(&workers->mutex);
     pro__os_condition_init(&workers->has_work);
+    pro__os_condition_init(&workers->interrupt_returned);
 }
 
 /* The queue. These need the lock. */
@@ -82,6 +83,29 @@ static pro_job *enforce_queue_limit(worker_set *workers, pro_job *newest) {
     return job;
 }
 
+/* Interrupts. These need the lock too. */
+
+/* It drops the lock around the program's function. The job cannot end meanwhile. */
+static void stop_job(worker_set *workers, pro_job *job) {
+    atomic_store(&job->stopping, true);
+    pro_interrupt_fn *interrupt = job->interrupt;
+    if (!interrupt)
+        return;
+    job->interrupt = NULL;
+    job->interrupting = true;
+    pro__os_unlock(&workers->mutex);
+    interrupt(job->interrupt_arg);
+    pro__os_lock(&workers->mutex);
+    job->interrupting = false;
+    pro__os_condition_broadcast(&workers->interrupt_returned);
+}
+
+static void withdraw_interrupt(worker_set *workers, pro_job *job) {
+    job->interrupt = NULL;
+    while (job->interrupting)
+        pro__os_condition_wait(&workers->interrupt_returned, &workers->mutex);
+}
+
 /* The threads */
 
 static void report_done(pro_job *job) {
@@ -107,6 +131,7 @@ static pro_job *begin_next(worker *self, pro_time now) {
 }
 
 static void end_current(worker *self, pro_time duration) {
+    withdraw_interrupt(self->set, self->job);
     self->job->running = false;
     self->job = NULL;
     self->set->idle++;
@@ -161,6 +186,7 @@ static void stop_using(worker_set *workers) {
     if (!last)
         return;
     pro__os_condition_destroy(&workers->has_work);
+    pro__os_condition_destroy(&workers->interrupt_returned);
     pro__os_mutex_destroy(&workers->mutex);
     if (workers->on_unused)
         workers->on_unused(workers);
@@ -259,6 +285,25 @@ bool pro__workers_withdraw(worker_set *workers, pro_job *job) {
     return waiting;
 }
 
+void pro__workers_stop(worker_set *workers, pro_job *job) {
+    pro__os_lock(&workers->mutex);
+    stop_job(workers, job);
+    pro__os_unlock(&workers->mutex);
+}
+
+bool pro__workers_set_interrupt(worker_set *workers, pro_job *job, pro_interrupt_fn *interrupt,
+                                void *arg) {
+    pro__os_lock(&workers->mutex);
+    withdraw_interrupt(workers, job);
+    bool goes_on = !atomic_load(&job->stopping);
+    if (goes_on) {
+        job->interrupt = interrupt;
+        job->interrupt_arg = arg;
+    }
+    pro__os_unlock(&workers->mutex);
+    return goes_on;
+}
+
 bool pro__workers_abandon(worker_set *workers, pro_job *job) {
     pro__os_lock(&workers->mutex);
     bool running = job->running;
@@ -293,7 +338,7 @@ void pro__workers_close(worker_set *workers) {
     }
     for (const worker *each = workers->threads; each; each = each->next)
         if (each->job)
-            atomic_store(&each->job->stopping, true);
+            stop_job(workers, each->job);
     pro__os_condition_broadcast(&workers->has_work);
     pro__os_unlock(&workers->mutex);
 }

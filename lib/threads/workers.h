@@ -25,6 +25,9 @@ struct pro_job {
     int refusal; /* for `done`: the error with which the set ended it unrun, or 0 */
     atomic_bool stopping;
     bool running;
+    bool interrupting; /* another thread is inside `interrupt` */
+    pro_interrupt_fn *interrupt;
+    void *interrupt_arg;
     pro_time submitted_at;
     list_link link;
 };
@@ -40,6 +43,7 @@ typedef struct worker_set {
 
     os_mutex mutex; /* guards the rest */
     os_condition has_work;
+    os_condition interrupt_returned;
     struct worker *threads;
     uint32_t thread_count;
     uint32_t idle;               /* threads without a job, each of which will take a queued one */
@@ -70,6 +74,13 @@ int pro__workers_submit(worker_set *workers, pro_job *job);
 
 /* True if the job had not begun. Neither of its functions will then be called. */
 bool pro__workers_withdraw(worker_set *workers, pro_job *job);
+
+/* Asks a job that has begun to stop, and calls its `interrupt`. */
+void pro__workers_stop(worker_set *workers, pro_job *job);
+
+/* On the job's thread. Waits for a call of the old function. False if the job is stopping. */
+bool pro__workers_set_interrupt(worker_set *workers, pro_job *job, pro_interrupt_fn *interrupt,
+                                void *arg);
 
 /* True if the job is running. Its `done` will then be called on the worker, not on the loop. */
 bool pro__workers_abandon(worker_set *workers, pro_job *job);

@@ -1,1 +1,1 @@
-proactor_add_suite(threads thread_pool.c work.c)
+proactor_add_suite(threads interrupt.c thread_pool.c work.c)
