@@ -29,7 +29,12 @@ enum pro_open_flags {
     /* Each write is durable when it completes, as if pro_sync_data had followed it. If a write
      * fails, the writes that were in flight at the same time fail too. After a failure such as
      * PRO_ENOSPC, later syncs give PRO_EUNSYNCED; after PRO_EIO, later writes do too. */
-    PRO_OPEN_DATA_SYNC = 1 << 10
+    PRO_OPEN_DATA_SYNC = 1 << 10,
+    /* Create a file that has no name, on the file system of the directory at `path`. It vanishes
+     * with its handle, or in a crash, unless pro_link_handle has named it. It needs PRO_OPEN_WRITE
+     * or PRO_OPEN_APPEND, and excludes the flags that create or truncate, and PRO_OPEN_DIRECTORY.
+     */
+    PRO_OPEN_UNNAMED = 1 << 11
 };
 
 typedef enum pro_file_type {
@@ -128,6 +133,11 @@ PRO_API pro_request pro_sync(pro_handle *file);
 /* Like pro_sync, but covers only the data and the metadata needed to read it, as fdatasync does. */
 PRO_API pro_request pro_sync_data(pro_handle *file);
 
+/* Starts writing a range's changed pages to the disk, so that a later sync has less to do. It does
+ * not wait for them, and makes nothing durable. A `size` of 0 reaches to the end of the file. The
+ * handle remembers a failure of the device as it does a sync's. */
+PRO_API pro_request pro_start_writeback(pro_handle *file, uint64_t offset, uint64_t size);
+
 enum pro_write_flags {
     /* The bytes of this write are durable when it succeeds, as with PRO_OPEN_DATA_SYNC. It promises
      * nothing about other writes. */
@@ -177,6 +187,35 @@ PRO_API void pro_aligned_free(pro_loop *loop, void *memory, size_t size);
 PRO_API bool pro_aligned_is_registered(const pro_loop *loop, const void *memory, size_t size);
 
 /* ---- Space ---- */
+
+enum pro_volume_flags {
+    PRO_VOLUME_READ_ONLY = 1 << 0,
+    PRO_VOLUME_ROTATIONAL = 1 << 1, /* the device says that seeks are slow */
+    PRO_VOLUME_WRITE_CACHE = 1 << 2 /* it has a cache that a power cut loses, and syncs flush */
+};
+
+/* Sizes are in bytes. What the system does not say is 0. */
+typedef struct pro_volume_info {
+    uint64_t total_size;
+    uint64_t free_size;
+    uint64_t available_size; /* to a process without privileges */
+    uint64_t total_files;
+    uint64_t available_files;
+    uint32_t block_size; /* the unit in which files get space */
+    uint32_t name_max;   /* the longest name in a directory */
+    uint32_t flags;      /* pro_volume_flags */
+    /* The rest describe the device. */
+    uint32_t logical_sector_size;  /* the least that it can address */
+    uint32_t physical_sector_size; /* the least that it can write without reading first */
+    uint32_t optimal_transfer_size;
+    uint32_t max_transfer_size; /* the system splits a larger transfer */
+    uint32_t queue_depth;       /* how many transfers it can queue before one must wait for room */
+    uint64_t reserved[7];
+} pro_volume_info;
+
+/* Describes the file system that holds an open file or directory, and the device under it. For a
+ * block device, it describes that device, whose size is `total_size`. */
+PRO_API pro_request pro_stat_volume(pro_handle *file, pro_volume_info *info);
 
 enum pro_allocate_flags {
     PRO_ALLOCATE_KEEP_SIZE = 1 << 0 /* reserve past the end without making the file longer */
@@ -277,6 +316,27 @@ PRO_API pro_request pro_lock_file(pro_handle *file, unsigned flags);
  * deadlines, so it works in a cancelled fiber, and as the last member of a pro_sequence that fails
  * or is cancelled. */
 PRO_API pro_request pro_unlock_file(pro_handle *file);
+
+/* Takes an advisory lock on `size` bytes at `offset`, which may lie past the end of the file, or
+ * gives PRO_ELOCKED. A `size` of 0 covers everything from `offset` on. `flags` are pro_lock_flags.
+ * A shared lock needs a handle that can read, and an exclusive one a handle that can write;
+ * otherwise it gives PRO_EBADF.
+ *
+ * The lock belongs to the handle, and waiting works as for pro_lock_file. It conflicts with the
+ * ranges of other handles, and with other programs' fcntl locks. Over bytes that the handle already
+ * holds, it changes their kind atomically, and if it fails they stay as they were. Deadlocks are
+ * not detected, so give a waiter a deadline. */
+PRO_API pro_request pro_lock_range(pro_handle *file, uint64_t offset, uint64_t size,
+                                   unsigned flags);
+
+/* Succeeds if no other holder is in the way of that lock now, and otherwise gives PRO_ELOCKED. It
+ * takes nothing. The only flag is PRO_LOCK_SHARED. */
+PRO_API pro_request pro_test_lock_range(pro_handle *file, uint64_t offset, uint64_t size,
+                                        unsigned flags);
+
+/* Releases whatever the handle holds in the range, which may be part of a lock, several or none.
+ * Like pro_unlock_file, it ignores cancels and deadlines. */
+PRO_API pro_request pro_unlock_range(pro_handle *file, uint64_t offset, uint64_t size);
 
 PRO_END_DECLS
 

@@ -43,6 +43,11 @@ PRO_API pro_request pro_rename(pro_handle *from_directory, const char *from,
 PRO_API pro_request pro_link(pro_handle *from_directory, const char *from, pro_handle *to_directory,
                              const char *to);
 
+/* Gives an open file the name `to`, which must be free and on the same file system. The file was
+ * opened with PRO_OPEN_UNNAMED, or has a name already; one that has lost its last gives PRO_ENOENT.
+ */
+PRO_API pro_request pro_link_handle(pro_handle *file, pro_handle *to_directory, const char *to);
+
 /* Makes `path` a symlink that holds `target`. */
 PRO_API pro_request pro_symlink(const char *target, pro_handle *directory, const char *path);
 

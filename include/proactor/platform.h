@@ -18,7 +18,10 @@ enum pro_capability {
     PRO_HAS_ALLOCATION = 1 << 8,      /* pro_allocate_range without flags */
     PRO_HAS_HOLE_PUNCHING = 1 << 9,   /* pro_punch_hole, and PRO_ALLOCATE_KEEP_SIZE */
     PRO_HAS_EXCHANGE = 1 << 10,       /* PRO_RENAME_EXCHANGE */
-    PRO_HAS_XATTRS = 1 << 11          /* extended attributes */
+    PRO_HAS_XATTRS = 1 << 11,         /* extended attributes */
+    PRO_HAS_RANGE_LOCKS = 1 << 12,    /* pro_lock_range, and testing and unlocking a range */
+    PRO_HAS_UNNAMED_FILES = 1 << 13,  /* PRO_OPEN_UNNAMED and pro_link_handle */
+    PRO_HAS_WRITEBACK = 1 << 14       /* pro_start_writeback */
 };
 
 /* The pro_capability bits of this system. A request that needs a missing capability completes with

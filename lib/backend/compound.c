@@ -1,4 +1,4 @@
-/* Dispatching compound calls, and the two short ones. */
+/* Dispatching compound calls, and the short ones. */
 #include "backend/compound.h"
 
 #include <string.h>
@@ -61,9 +61,21 @@ static int64_t read_batch(const compound *job, list_batch *batch) {
     return 1;
 }
 
+/* It has no `compound`, so that it needs no memory. Its `data` is an os_extent. */
+static int64_t unlock_range(backend *self, const os_call *call) {
+    const os_extent *range = call->data;
+    os_file_args args = {.place.descriptor = call->descriptor,
+                         .offset = range->offset,
+                         .size = range->size,
+                         .flags = RANGE_UNLOCK};
+    return BACKEND_CALL(self, CALL_LOCK_RANGE, .data = &args);
+}
+
 int64_t pro__perform_compound(backend *self, const os_call *call) {
     if (call->code == CALL_WRITE_AND_SYNC)
         return pro__write_and_sync(self, call);
+    if (call->code == CALL_UNLOCK_RANGE)
+        return unlock_range(self, call);
     compound *job = call->data;
     job->backend = self;
     switch (call->code) {

@@ -1,4 +1,6 @@
-/* Replacing a file atomically: write a neighbour, sync it, rename it, and sync the directory. */
+/* Replacing a file atomically: write a neighbour, sync it, rename it, and sync the directory.
+ * Where the system allows, the neighbour gets its name only just before the rename, so that a crash
+ * is unlikely to leave it behind. */
 #include "backend/compound.h"
 
 #include <inttypes.h>
@@ -16,6 +18,8 @@ typedef struct replacement {
     os_place target;
     os_place temporary;
     char temporary_name[64];
+    os_descriptor file; /* the new one, while its `fd` is not negative */
+    bool has_name;
     pro_file_info old;
     bool inherits;
 } replacement;
@@ -51,44 +55,89 @@ static int inspect_target(replacement *self) {
     return self->old.type == PRO_FILE_DIRECTORY ? -EISDIR : -EOPNOTSUPP;
 }
 
-static int create_temporary(replacement *self, os_descriptor *temporary) {
-    backend *chosen = self->job->backend;
+static int open_new(replacement *self, os_place place, unsigned flags) {
+    return step_open(self->job, place, PRO_OPEN_WRITE | flags,
+                     self->inherits ? 0600 : self->job->args.permissions, &self->file);
+}
+
+static int close_new(replacement *self, int error) {
+    if (self->file.fd >= 0)
+        error = step_close(self->job, &self->file, error);
+    self->file.fd = -1;
+    return error;
+}
+
+/* Links the new file in if it is open, and otherwise creates it. */
+static int take_temporary_name(replacement *self) {
+    compound *job = self->job;
+    backend *chosen = job->backend;
     int error = -EEXIST;
     for (int i = 0; i < NAME_ATTEMPTS && error == -EEXIST; i++) {
         snprintf(self->temporary_name, sizeof self->temporary_name,
                  ".replace-%" PRIx64 "-%" PRIx64 ".tmp",
                  (uint64_t)BACKEND_CALL(chosen, CALL_PROCESS_ID),
                  (uint64_t)(chosen->methods.now(chosen, false) + i));
-        error = step_open(self->job, self->temporary, PRO_OPEN_WRITE | PRO_OPEN_EXCLUSIVE,
-                          self->inherits ? 0600 : self->job->args.permissions, temporary);
+        if (self->file.fd >= 0)
+            error =
+                (int)FILE_STEP(job, CALL_LINK_OPEN, {&self->file, NULL}, .other = self->temporary);
+        else
+            error = open_new(self, self->temporary, PRO_OPEN_EXCLUSIVE);
     }
+    self->has_name = !error;
     return error;
 }
 
-static int fill_temporary(const replacement *self, os_descriptor *temporary) {
+static int fill_new(replacement *self) {
     compound *job = self->job;
-    int error = pro__write_all(job, temporary, job->args.data, (size_t)job->args.size, 0);
+    job->bytes = 0;
+    int error = pro__write_all(job, &self->file, job->args.data, (size_t)job->args.size, 0);
     if (!error && self->inherits) {
         os_attributes kept = os_attributes_like(&self->old, PRO_COPY_OWNER | PRO_COPY_PERMISSIONS);
         kept.model = &self->target;
-        error = (int)FILE_STEP(job, CALL_SET_ATTRIBUTES, {temporary, NULL}, .data = &kept);
+        error = (int)FILE_STEP(job, CALL_SET_ATTRIBUTES, {&self->file, NULL}, .data = &kept);
     }
-    return step_close(job, temporary, error ? error : step_sync(job, temporary));
+    return error ? error : step_sync(job, &self->file);
+}
+
+static int write_named(replacement *self) {
+    int error = take_temporary_name(self);
+    return error ? error : close_new(self, fill_new(self));
+}
+
+/* A file system may lack unnamed files or hard links, and a security policy may forbid either. */
+static bool is_refusal(int error) {
+    return error == -EOPNOTSUPP || error == -ENOSYS || error == -EINVAL || error == -EISDIR ||
+           error == -EPERM || error == -EACCES || error == -EXDEV;
+}
+
+/* Leaves the new contents, synced and closed, under the temporary name. */
+static int write_neighbour(replacement *self) {
+    int error = open_new(self, (os_place){&self->parent, "."}, PRO_OPEN_UNNAMED);
+    if (!error) {
+        error = fill_new(self);
+        if (error)
+            return close_new(self, error);
+        error = take_temporary_name(self);
+    }
+    if (is_refusal(error)) {
+        close_new(self, 0);
+        return write_named(self);
+    }
+    /* The disk has the file with no links. Without a journal, as ext4 can be, only another sync
+     * corrects that, and it must come before the rename can reach the disk. */
+    return close_new(self, error ? error : step_sync(self->job, &self->file));
 }
 
 static int swap_in(replacement *self) {
     compound *job = self->job;
-    os_descriptor temporary;
-    int error = create_temporary(self, &temporary);
-    if (error)
-        return error;
-    error = fill_temporary(self, &temporary);
+    int error = write_neighbour(self);
     if (!error && atomic_load(&job->stopping))
         error = -ECANCELED;
     if (!error)
         error = (int)FILE_STEP(job, CALL_RENAME, .place = self->temporary, .other = self->target);
     if (error) {
-        FILE_STEP(job, CALL_UNLINK, .place = self->temporary);
+        if (self->has_name)
+            FILE_STEP(job, CALL_UNLINK, .place = self->temporary);
         return error;
     }
     error = step_sync(job, &self->parent);

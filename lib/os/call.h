@@ -35,6 +35,7 @@ typedef enum os_call_code {
     CALL_REMOVE_DIRECTORY,
     CALL_RENAME,
     CALL_LINK,
+    CALL_LINK_OPEN,
     CALL_SYMLINK,
     CALL_READ_LINK,
     CALL_SYNC_DIRECTORY,
@@ -44,6 +45,9 @@ typedef enum os_call_code {
     CALL_FIND_DATA,
     CALL_ADVISE,
     CALL_LOCK,
+    CALL_LOCK_RANGE,
+    CALL_START_WRITEBACK,
+    CALL_STAT_VOLUME,
     CALL_GET_XATTR,
     CALL_SET_XATTR,
     CALL_LIST_XATTRS,
@@ -103,8 +107,9 @@ typedef enum os_call_code {
     CALL_COPY_RANGE,
     CALL_COPY_PERMISSIONS,
     CALL_WRITE_ZEROS,
+    CALL_LIST_BATCH,
     CALL_WRITE_AND_SYNC,
-    CALL_LIST_BATCH
+    CALL_UNLOCK_RANGE
 } os_call_code;
 
 enum os_call_flags {

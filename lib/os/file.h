@@ -8,7 +8,8 @@
 
 #define PERMISSIONS_MAX 07777U
 
-/* The arguments of a CALL_OPEN, whose descriptor is the directory that `path` starts from. */
+/* The arguments of a CALL_OPEN, whose descriptor is the directory that `path` starts from. A system
+ * or file system that lacks PRO_OPEN_UNNAMED gives -EOPNOTSUPP. */
 typedef struct os_open {
     const char *path;
     unsigned flags; /* pro_open_flags */
@@ -47,6 +48,26 @@ int pro__os_find_data(const os_descriptor *file, uint64_t offset, os_extent *dat
 /* Gives -EBUSY if somebody else holds it. */
 int pro__os_try_lock(const os_descriptor *file, bool shared);
 int pro__os_unlock_file(const os_descriptor *file);
+
+/* Beside PRO_LOCK_SHARED, in the flags of pro__os_lock_range. */
+enum {
+    RANGE_TEST = 1 << 8,
+    RANGE_UNLOCK = 1 << 9
+};
+
+/* CALL_LOCK_RANGE. Never waits for a holder. It sets the kind of lock that this open file has on
+ * each byte of the range, or on all from `offset` if `size` is 0. If another open file's lock
+ * conflicts, it gives -EBUSY and changes nothing. RANGE_TEST only says whether it would. Without
+ * that or RANGE_UNLOCK, it gives -EBADF unless the file is open for reading (shared) or writing
+ * (exclusive). These locks and that of pro__os_try_lock do not see each other. */
+int pro__os_lock_range(const os_descriptor *file, uint64_t offset, uint64_t size, unsigned flags);
+
+/* CALL_START_WRITEBACK. It makes nothing durable, and leaves the failure of an earlier write-back
+ * for a sync to report. A `size` of 0 reaches to the end. */
+int pro__os_start_writeback(const os_descriptor *file, uint64_t offset, uint64_t size);
+
+/* CALL_STAT_VOLUME, for a file or a directory. It stores all of `info`. */
+int pro__os_stat_volume(const os_descriptor *file, pro_volume_info *info);
 
 /* Gives the bytes copied, or 0 or less where the kernel will not. */
 int64_t pro__os_copy_in_kernel(pro_fd from, int64_t from_offset, pro_fd to, int64_t to_offset,

@@ -39,6 +39,11 @@ int pro__os_link(os_place from, os_place to);
 int pro__os_symlink(const char *target, os_place place);
 int pro__os_sync_directory(os_place place);
 
+/* CALL_LINK_OPEN, from `place` to `other`. Gives -EEXIST if the name is taken, -ENOENT if the file
+ * has had a name and has none now, and -EOPNOTSUPP where the system cannot. The name is durable
+ * once both the file and the directory have been synced after it. */
+int pro__os_link_open(const os_descriptor *file, os_place to);
+
 /* Gives how many bytes it stored, which is `size` if the target was cut short. It adds no NUL. */
 int64_t pro__os_read_link(os_place place, char *target, size_t size);
 

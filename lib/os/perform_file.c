@@ -27,6 +27,11 @@ int64_t pro__os_perform_on_file(const os_call *call) {
     case CALL_FIND_DATA:        return pro__os_find_data(file, args->offset, args->data);
     case CALL_ADVISE:           return pro__os_advise(file, args->offset, args->size, args->flags);
     case CALL_LOCK:             return pro__os_try_lock(file, args->flags & PRO_LOCK_SHARED);
+    case CALL_LINK_OPEN:        return pro__os_link_open(file, args->other);
+    case CALL_START_WRITEBACK:  return pro__os_start_writeback(file, args->offset, args->size);
+    case CALL_STAT_VOLUME:      return pro__os_stat_volume(file, args->data);
+    case CALL_LOCK_RANGE:
+        return pro__os_lock_range(file, args->offset, args->size, args->flags);
     case CALL_REMOVE_XATTR:     return pro__os_remove_xattr(place, args->flags, args->other.path);
     case CALL_LIST_XATTRS:
         return pro__os_list_xattrs(place, args->flags, args->data, (size_t)args->size);

@@ -9,10 +9,11 @@ _Static_assert(sizeof(struct open_how) == sizeof(((os_open *)0)->native), "it fi
 void *pro__linux_open_how(os_open *open) {
     /* The C library adds it to its own opens. Without it a 32-bit kernel stops at 2 GiB. */
     int flags = pro__posix_open_flags(open->flags) | O_LARGEFILE;
+    bool unnamed = open->flags & PRO_OPEN_UNNAMED;
     struct open_how *how = (struct open_how *)open->native;
     *how = (struct open_how){
-        .flags = (unsigned)flags,
-        .mode = flags & O_CREAT ? open->permissions : 0,
+        .flags = (unsigned)flags | (unnamed ? O_TMPFILE : 0),
+        .mode = flags & O_CREAT || unnamed ? open->permissions : 0,
         .resolve = open->flags & PRO_OPEN_BENEATH ? RESOLVE_BENEATH | RESOLVE_NO_MAGICLINKS : 0};
     return how;
 }
@@ -22,7 +23,7 @@ int64_t pro__posix_open(const os_call *call, bool may_block) {
     int directory = posix_directory_fd(call->descriptor);
     struct open_how how = *(struct open_how *)pro__linux_open_how(open);
     if (!may_block) {
-        if (how.flags & (O_CREAT | O_TRUNC))
+        if (how.flags & (O_CREAT | O_TRUNC) || open->flags & PRO_OPEN_UNNAMED)
             return CALL_OFFLOAD;
         how.resolve |= RESOLVE_CACHED;
     } else if (!(open->flags & PRO_OPEN_BENEATH)) {

@@ -4,6 +4,8 @@ int64_t pro__posix_open(const os_call *call, bool may_block) {
     if (!may_block)
         return CALL_OFFLOAD;
     const os_open *open = call->data;
+    if (open->flags & PRO_OPEN_UNNAMED)
+        return -EOPNOTSUPP;
     int directory = posix_directory_fd(call->descriptor);
     int flags = pro__posix_open_flags(open->flags);
     int64_t outcome =

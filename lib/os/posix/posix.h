@@ -108,6 +108,10 @@ int pro__posix_open_place(os_place place, unsigned flags, unsigned permissions);
 
 pro_file_type pro__posix_file_type(mode_t mode);
 
+/* Adds what the system knows of a block device to `info`. If that is the `whole` subject, and not
+ * just under a file system, this includes its size. */
+void pro__posix_describe_device(dev_t device, bool whole, pro_volume_info *info);
+
 /* Enough for common disks, where the kernel does not say (Linux before 6.1, tmpfs, NFS). */
 #define ASSUMED_ALIGNMENT ((pro_alignment){4096, 4096})
 

@@ -50,6 +50,8 @@ static int finish_opening(HANDLE file, unsigned flags) {
 
 int64_t pro__win32_open(const os_call *call) {
     const os_open *open = call->data;
+    if (open->flags & PRO_OPEN_UNNAMED)
+        return -EOPNOTSUPP;
     HANDLE file;
     int error = pro__nt_open((os_place){call->descriptor, open->path},
                              opening_for(open->flags, open->permissions), &file);

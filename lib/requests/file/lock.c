@@ -2,20 +2,31 @@
  * the holder likes, so a waiter tries again on a timer instead. A loop's waiters for one lock take
  * turns at that, so that their cost does not grow with their number. */
 #include "requests/file/file_call.h"
+#include "requests/stream/stream.h"
+
+#include <string.h>
 
 #define FIRST_PAUSE PRO_MILLISECOND
 #define LONGEST_PAUSE (50 * PRO_MILLISECOND)
 
 enum {
-    BUCKETS = 64
+    BUCKETS = 61 /* a prime, since offsets are often multiples of a page */
 };
+
+/* What its waiters want. All are 64 bits wide, so that two can be compared as memory. */
+typedef struct lock_key {
+    uint64_t device;
+    uint64_t inode;
+    uint64_t code;
+    uint64_t offset;
+    uint64_t size;
+    uint64_t flags;
+} lock_key;
 
 typedef struct lock_queue {
     list_link link; /* in its bucket */
     list *bucket;
-    uint64_t device;
-    uint64_t inode;
-    uint64_t flags;
+    lock_key key;
     list waiters; /* only the first tries */
     pro_time pause;
 } lock_queue;
@@ -33,21 +44,22 @@ static lock_queue *queue_for(op *self, const pro_file_info *info) {
     list *buckets = pro_loop_extension(self->loop, &extension);
     if (!buckets)
         return NULL;
-    list *bucket = &buckets[info->inode % BUCKETS];
-    uint64_t flags = self->request.args[ARG_FLAGS].size;
+    const pro_arg *args = self->request.args;
+    lock_key key = {.device = info->device,
+                    .inode = info->inode,
+                    .code = ((const file_call_class *)self->request.kind)->code,
+                    .offset = args[ARG_OFFSET].size,
+                    .size = args[ARG_SIZE].size,
+                    .flags = args[ARG_FLAGS].size};
+    list *bucket = &buckets[(key.inode + key.offset) % BUCKETS];
     LIST_FOR_EACH (link, bucket) {
         lock_queue *queue = CONTAINER_OF(link, lock_queue, link);
-        if (info->inode && queue->inode == info->inode && queue->device == info->device &&
-            queue->flags == flags)
+        if (info->inode && !memcmp(&queue->key, &key, sizeof key))
             return queue;
     }
     lock_queue *queue = pro_loop_allocate(self->loop, sizeof *queue);
     if (queue) {
-        *queue = (lock_queue){.bucket = bucket,
-                              .device = info->device,
-                              .inode = info->inode,
-                              .flags = flags,
-                              .pause = FIRST_PAUSE};
+        *queue = (lock_queue){.bucket = bucket, .key = key, .pause = FIRST_PAUSE};
         list_append(bucket, &queue->link);
     }
     return queue;
@@ -121,30 +133,65 @@ static void leave_queue(pro_op *finished) {
     }
 }
 
-pro_request pro_lock_file(pro_handle *file, unsigned flags) {
-    static const file_call_class kind = {
-        .core = {.request = {CALL_CLASS("lock_file", PRO_CLASS_HANDLE, pro__file_call_prepare,
-                                        pro__file_call_start, pro__file_call_cancel),
-                             .state_size = sizeof(lock_state), .dispose = leave_queue},
-                 .step = lock_step,
-                 .alarm = try_again},
-        .code = CALL_LOCK};
+#define LOCK_CLASS(name_, code_, takes_)                                                           \
+    {                                                                                              \
+        .core = {.request = {CALL_CLASS(name_, PRO_CLASS_HANDLE, pro__file_call_prepare,           \
+                                        pro__file_call_start, pro__file_call_cancel),              \
+                             .state_size = sizeof(lock_state), .dispose = leave_queue},            \
+                 .step = lock_step,                                                                \
+                 .alarm = try_again},                                                              \
+        .code = (code_), .takes = (takes_)                                                         \
+    }
+
+static pro_request lock(const file_call_class *kind, pro_handle *file, uint64_t offset,
+                        uint64_t size, unsigned flags) {
     if (flags & ~(unsigned)(PRO_LOCK_SHARED | PRO_LOCK_WAIT))
         return pro_fail(PRO_EINVAL);
-    return file_call_on_range(&kind, file, 0, 0, flags);
+    return file_call_on_range(kind, file, offset, size, flags);
+}
+
+pro_request pro_lock_file(pro_handle *file, unsigned flags) {
+    static const file_call_class kind = LOCK_CLASS("lock_file", CALL_LOCK, 0);
+    return lock(&kind, file, 0, 0, flags);
+}
+
+pro_request pro_lock_range(pro_handle *file, uint64_t offset, uint64_t size, unsigned flags) {
+    static const file_call_class kind = LOCK_CLASS("lock_range", CALL_LOCK_RANGE, TAKES_RANGE);
+    return lock(&kind, file, offset, size, flags);
+}
+
+pro_request pro_test_lock_range(pro_handle *file, uint64_t offset, uint64_t size, unsigned flags) {
+    static const file_call_class kind = LOCK_CLASS("test_lock_range", CALL_LOCK_RANGE, TAKES_RANGE);
+    if (flags & ~(unsigned)PRO_LOCK_SHARED)
+        return pro_fail(PRO_EINVAL);
+    return file_call_on_range(&kind, file, offset, size, flags | RANGE_TEST);
 }
 
 /* Unlocking, like closing, ignores cancels and works without memory or threads. */
 
-static void start_unlock(pro_op *started) {
-    op *self = op_of(started);
+static void issue_unlock(op *self, os_call_code code) {
     /* A shielded op starts even on a closed handle, whose number may be another file's by now. */
     if (self->request.handle->state != HANDLE_OPEN) {
         pro__op_end(self, PRO_ECLOSED);
         return;
     }
-    call_describe(self, CALL_UNLOCK);
+    call_describe(self, code)->data = self->request.args;
     pro__call_issue(self);
+}
+
+static void start_unlock(pro_op *started) {
+    issue_unlock(op_of(started), CALL_UNLOCK);
+}
+
+/* The first two arguments are the call's os_extent. */
+static void start_unlock_range(pro_op *started) {
+    op *self = op_of(started);
+    const pro_arg *args = self->request.args;
+    int error = pro__check_range(self->request.handle, args[0].size, args[1].size);
+    if (error)
+        pro__op_end(self, error);
+    else
+        issue_unlock(self, CALL_UNLOCK_RANGE);
 }
 
 static bool unlock_step(op *self, int64_t outcome) {
@@ -160,4 +207,14 @@ pro_request pro_unlock_file(pro_handle *file) {
                                                 .start = start_unlock},
                                     .step = unlock_step};
     return (pro_request){.kind = &kind.request, .handle = file};
+}
+
+pro_request pro_unlock_range(pro_handle *file, uint64_t offset, uint64_t size) {
+    _Static_assert(sizeof(os_extent) == 2 * sizeof(pro_arg), "the arguments are laid out as one");
+    static const core_class kind = {.request = {.name = "unlock_range",
+                                                .flags = PRO_CLASS_HANDLE | PRO_CLASS_SHIELDED,
+                                                .start = start_unlock_range},
+                                    .step = unlock_step};
+    return (pro_request){
+        .kind = &kind.request, .handle = file, .args = {{.size = offset}, {.size = size}}};
 }

@@ -43,6 +43,12 @@ pro_request pro_link(pro_handle *from_directory, const char *from, pro_handle *t
     return file_call_between(&kind, from_directory, from, to_directory, to, 0);
 }
 
+pro_request pro_link_handle(pro_handle *file, pro_handle *to_directory, const char *to) {
+    static const file_call_class kind =
+        FILE_CALL_CLASS("link", CALL_LINK_OPEN, TAKES_OTHER_PATH | TAKES_OTHER_HANDLE);
+    return file_call_between(&kind, file, NULL, to_directory, to, 0);
+}
+
 pro_request pro_symlink(const char *target, pro_handle *directory, const char *path) {
     static const file_call_class kind = FILE_CALL_CLASS("symlink", CALL_SYMLINK, TAKES_TWO_PLACES);
     return file_call_between(&kind, directory, path, NULL, target, 0);

@@ -1,10 +1,13 @@
 /* Opening files. */
 #include "requests/file/file_call.h"
 
-#define KNOWN_OPEN_FLAGS (PRO_OPEN_DATA_SYNC * 2U - 1)
+#define KNOWN_OPEN_FLAGS (PRO_OPEN_UNNAMED * 2U - 1)
+#define NEEDS_A_NAME (PRO_OPEN_CREATE | PRO_OPEN_EXCLUSIVE | PRO_OPEN_TRUNCATE | PRO_OPEN_DIRECTORY)
 
 static bool makes_sense(unsigned flags, unsigned permissions) {
     bool writes = flags & (PRO_OPEN_WRITE | PRO_OPEN_APPEND);
+    if (flags & PRO_OPEN_UNNAMED && (!writes || flags & NEEDS_A_NAME))
+        return false;
     bool needs_a_file = flags & (PRO_OPEN_CREATE | PRO_OPEN_EXCLUSIVE | PRO_OPEN_DIRECT);
     return !(flags & ~KNOWN_OPEN_FLAGS) && (writes || !(flags & PRO_OPEN_TRUNCATE)) &&
            !(flags & PRO_OPEN_DIRECTORY && needs_a_file) && permissions <= PERMISSIONS_MAX;

@@ -203,22 +203,40 @@ TEST(replace, syncs_the_data_before_the_rename_and_the_directory_after) {
     pro_handle *folder = folder_with_old_file(loop);
     disk.watched = test_path("folder/file");
     DOES(pro_replace_file(folder, "file", "the new", 7, 0600));
-    CHECK_EQ(disk.calls, 2);
+    /* A file that had no name at first is synced again once it has. */
+    int last = disk.seen[1].subject.st_nlink ? 2 : 3;
+    CHECK_EQ(disk.calls, last);
+    CHECK(disk.seen[last - 1].subject.st_nlink == 1 && disk.seen[last - 1].watched.st_size == 3);
     CHECK_EQ(disk.seen[1].subject.st_ino, info_at(folder, "file").inode);
     CHECK(disk.seen[1].subject.st_size == 7 && disk.seen[1].watched.st_size == 3);
-    CHECK_EQ(disk.seen[2].subject.st_ino, info_of(folder).inode);
-    CHECK_EQ(disk.seen[2].watched.st_size, 7);
+    CHECK_EQ(disk.seen[last].subject.st_ino, info_of(folder).inode);
+    CHECK_EQ(disk.seen[last].watched.st_size, 7);
 }
 
 TEST(replace, a_failed_sync_says_which_version_is_in_place) {
     pro_handle *folder = folder_with_old_file(loop);
-    disk.failing = 1;
-    GIVES(pro_replace_file(folder, "file", "new", 3, 0600), PRO_EIO);
-    expect_only(folder, "old");
-    disk.failing = 3;
+    DOES(pro_replace_file(folder, "file", "old", 3, 0600));
+    int syncs = disk.calls;
+    for (int failing = 1; failing < syncs; failing++) {
+        disk.failing = disk.calls + failing;
+        GIVES(pro_replace_file(folder, "file", "new", 3, 0600), PRO_EIO);
+        expect_only(folder, "old");
+    }
+    disk.failing = disk.calls + syncs;
     pro_result replaced = RUN(pro_replace_file(folder, "file", "new", 3, 0600));
     CHECK_ERROR(replaced, PRO_EUNSYNCED);
     CHECK_EQ(replaced.native, EIO);
+    expect_only(folder, "new");
+}
+
+TEST(replace, has_nothing_to_leave_behind_while_it_syncs) {
+    pro_handle *folder = folder_with_old_file(loop);
+    keep(run_or_skip(loop, pro_open_at(folder, ".", PRO_OPEN_WRITE | PRO_OPEN_UNNAMED, 0, NULL))
+             .handle);
+    probe *replacing = start_held(loop, pro_replace_file(folder, "file", "new", 3, 0600));
+    expect_only(folder, "old");
+    CHECK_EQ(sem_post(&disk.released), 0);
+    CHECK_BYTES(finish(replacing), 3);
     expect_only(folder, "new");
 }
 
