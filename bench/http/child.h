@@ -4,6 +4,8 @@
 
 #include "rig.h"
 
+#define LONGEST_EMPTY_RUN_NS INT64_C(30000000000)
+
 typedef struct child_plan {
     const char *const *argv;
     const char *output; /* the file in the folder that takes its standard output and error */

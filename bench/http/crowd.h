@@ -2,15 +2,12 @@
 #ifndef BENCH_HTTP_CROWD_H
 #define BENCH_HTTP_CROWD_H
 
-#include "lockstep/lockstep.h"
-
-#include <stdbool.h>
-#include <stddef.h>
+#include "load.h"
 
 typedef struct http_crowd {
     int port;
-    size_t body_size; /* of /file.bin */
-    int *sockets;     /* the caller's, with room for all */
+    http_load load;
+    int *sockets; /* the caller's, with room for all */
     int count;
 } http_crowd;
 
@@ -21,8 +18,5 @@ bool http_crowd_grow(http_crowd *self, int size);
 bool http_crowd_fetch(const http_crowd *self);
 
 void http_crowd_close(http_crowd *self);
-
-/* http_crowd_fetch in lockstep, for a file of the message size. */
-extern const batch_kind http_batch;
 
 #endif

@@ -1,7 +1,5 @@
 #include "files.h"
 
-#include "crowd.h"
-
 #include <stdio.h>
 #include <stdlib.h>
 
@@ -12,7 +10,8 @@ enum {
 
 typedef struct match {
     rig rig;
-    file_load load;
+    http_load load;
+    char url[64];
     remote_load client; /* in lockstep */
 } match;
 
@@ -22,6 +21,15 @@ const contestant file_servers[] = {
     {"nginx-copy", &(const file_server){.directives = "sendfile off;"}},
     {"nginx-sendfile", &(const file_server){.directives = "sendfile on; tcp_nopush off;"}},
     {"nginx-nopush", &(const file_server){.directives = "sendfile on; tcp_nopush on;"}},
+    {0},
+};
+
+const contestant plaintext_servers[] = {
+    {"api-uring", &(const file_server){.backend = "uring"}},
+    {"api-epoll", &(const file_server){.backend = "epoll"}},
+    {"nginx-return",
+     &(const file_server){.directives = "location = /plaintext { return 200 '" PLAINTEXT "'; }"}},
+    {"epoll-floor", &(const file_server){.peer = "bench/http_floor"}},
     {0},
 };
 
@@ -43,11 +51,13 @@ void files_describe(const settings *options) {
 }
 
 static outcome write_payload(match *state) {
+    if (!state->load.file_size)
+        return rig_write(&state->rig, "file.bin", PLAINTEXT, load_body_size(&state->load));
     unsigned char *payload = malloc(state->load.file_size);
     if (!payload)
         return explain(state->rig.owner, OUTCOME_FAILED, "out of memory");
     for (size_t i = 0; i < state->load.file_size; i++)
-        payload[i] = files_byte_at(i);
+        payload[i] = file_byte_at(i);
     outcome result = rig_write(&state->rig, "file.bin", payload, state->load.file_size);
     free(payload);
     return result;
@@ -70,8 +80,9 @@ static outcome start_nginx(match *state, const char *directives) {
              "  keepalive_requests 1000000000;\n"
              "  client_body_temp_path .; proxy_temp_path .; fastcgi_temp_path .;\n"
              "  uwsgi_temp_path .; scgi_temp_path .;\n"
-             "  server { listen @LISTEN@%s; root .; %s }\n"
+             "  server { listen @LISTEN@%s%s; root .; %s }\n"
              "}\n",
+             state->load.streams ? " http2" : "",
              state->load.secure ? " ssl; ssl_certificate cert.pem; ssl_certificate_key key.pem;"
                                   " ssl_protocols TLSv1.3"
                                 : "",
@@ -79,7 +90,14 @@ static outcome start_nginx(match *state, const char *directives) {
     return rig_start_nginx(&state->rig, config);
 }
 
-static outcome start_ours(match *state, const char *backend) {
+static outcome start_server(match *state, const file_server *kind) {
+    const char *backend = kind->backend;
+    if (kind->peer)
+        return rig_start_program(&state->rig, "epoll", (const char *[]){kind->peer, NULL});
+    if (!backend)
+        return start_nginx(state, kind->directives);
+    if (!state->load.file_size)
+        return rig_start_program(&state->rig, backend, (const char *[]){"http-api", "0", NULL});
     const char *certificate = state->load.secure ? "--cert=cert.pem" : NULL;
     const char *argv[] = {"proactor-serve", "--listen=127.0.0.1:0", "--threads=1", ".",
                           certificate,      "--key=key.pem",        NULL};
@@ -87,19 +105,20 @@ static outcome start_ours(match *state, const char *backend) {
 }
 
 static outcome check_payload(match *state) {
-    char url[64];
-    snprintf(url, sizeof url, "%s://127.0.0.1:%d/file.bin", scheme_of(state),
-             state->rig.server.port);
     outcome result = rig_run(
-        &state->rig, (const char *[]){"curl", "-q", "-sSf", "--noproxy", "*", "-m60", "-ocopy", url,
-                                      state->load.secure ? "--cacert" : NULL, "cert.pem", NULL});
+        &state->rig,
+        (const char *[]){"curl", "-q", "-sSf", "--noproxy", "*", "-m60", "-ocopy",
+                         state->load.streams ? "--http2-prior-knowledge" : "--http1.1", state->url,
+                         state->load.secure ? "--cacert" : NULL, "cert.pem", NULL});
     return result == OUTCOME_OK
                ? rig_run(&state->rig, (const char *[]){"cmp", "file.bin", "copy", NULL})
                : result;
 }
 
-outcome files_start(entrant *self, file_load load) {
+outcome files_start(entrant *self, http_load load) {
     const file_server *kind = self->contestant->config;
+    if (kind->peer && load.streams)
+        return explain(self, OUTCOME_SKIPPED, "it speaks no HTTP/2");
     match *state = self->state = calloc(1, sizeof(match));
     if (!state)
         return explain(self, OUTCOME_FAILED, "out of memory");
@@ -110,13 +129,17 @@ outcome files_start(entrant *self, file_load load) {
     if (result == OUTCOME_OK && load.secure)
         result = make_certificate(state);
     if (result == OUTCOME_OK)
-        result =
-            kind->backend ? start_ours(state, kind->backend) : start_nginx(state, kind->directives);
+        result = start_server(state, kind);
     if (result != OUTCOME_OK)
         return result;
-    return self->workload->lockstep
-               ? lockstep_start(&state->client, self, &http_batch, &state->rig.server)
-               : check_payload(state);
+    snprintf(state->url, sizeof state->url, "%s://127.0.0.1:%d%s", scheme_of(state),
+             state->rig.server.port, load_path(&load));
+    if (!self->workload->lockstep)
+        return check_payload(state);
+    const batch_kind *batch = load_batch(&load);
+    return batch
+               ? lockstep_start(&state->client, self, batch, &state->rig.server)
+               : explain(self, OUTCOME_SKIPPED, "the client was built without OpenSSL or nghttp2");
 }
 
 const server *files_server(const entrant *self) {
@@ -125,9 +148,12 @@ const server *files_server(const entrant *self) {
 
 outcome files_load(entrant *self, int connections, int64_t duration_ns, wrk_totals *totals) {
     match *state = self->state;
-    outcome result =
-        rig_run_wrk(&state->rig, scheme_of(state), "/file.bin", connections, duration_ns, totals);
-    if (result == OUTCOME_OK && totals->bytes < totals->requests * (double)state->load.file_size)
+    const http_load *load = &state->load;
+    outcome result = load->streams ? rig_run_h2load(&state->rig, state->url, connections,
+                                                    load->streams, duration_ns, totals)
+                                   : rig_run_wrk(&state->rig, scheme_of(state), load_path(load),
+                                                 connections, duration_ns, totals);
+    if (result == OUTCOME_OK && totals->bytes < totals->requests * (double)load_body_size(load))
         return explain(self, OUTCOME_FAILED, "the replies are shorter than the file");
     return result;
 }

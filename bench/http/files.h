@@ -1,19 +1,16 @@
-/* proactor-serve and nginx, each serving one file to wrk, or to a lockstep client. */
+/* A server of ours and nginx, each giving one reply to wrk, h2load or a lockstep client. */
 #ifndef BENCH_HTTP_FILES_H
 #define BENCH_HTTP_FILES_H
 
+#include "load.h"
 #include "rig.h"
 
 /* A contestant's config. */
 typedef struct file_server {
-    const char *backend;    /* of proactor-serve; NULL for nginx */
+    const char *backend;    /* of proactor-serve or http-api; NULL for nginx */
+    const char *peer;       /* or a program that speaks only plain HTTP/1.1 */
     const char *directives; /* what sets this nginx apart */
 } file_server;
-
-typedef struct file_load {
-    size_t file_size;
-    bool secure;
-} file_load;
 
 enum {
     FILES_EFFICIENCY,
@@ -23,27 +20,19 @@ enum {
 };
 
 extern const contestant file_servers[];
+extern const contestant plaintext_servers[];
 extern const metric file_metrics[];
 
 /* The steps of a workload. Before wrk runs, curl checks that the file arrives intact. */
 void files_describe(const settings *options);
-outcome files_start(entrant *self, file_load load);
+outcome files_start(entrant *self, http_load load);
 outcome files_round(entrant *self, double *figures);
 void files_stop(entrant *self);
-
-enum {
-    FILES_PERIOD = 251
-};
-
-/* What the file holds. */
-static inline unsigned char files_byte_at(size_t offset) {
-    return (unsigned char)(offset % FILES_PERIOD);
-}
 
 /* A started entrant's process. */
 const server *files_server(const entrant *self);
 
-/* One run of wrk against a started entrant. */
+/* One run of wrk or h2load against a started entrant. */
 outcome files_load(entrant *self, int connections, int64_t duration_ns, wrk_totals *totals);
 
 /* The target of `least` times the efficiency of the best nginx. */
@@ -55,6 +44,13 @@ outcome files_load(entrant *self, int connections, int64_t duration_ns, wrk_tota
          (least),                                                                                  \
          {"nginx-copy", "nginx-sendfile", "nginx-nopush"}},                                        \
         {                                                                                          \
+            0                                                                                      \
+        }                                                                                          \
+    }
+
+#define BEATS_FIXED_REPLY(efficiency, least)                                                       \
+    (const target[]) {                                                                             \
+        {"api-uring", (efficiency), AT_LEAST, (least), {"nginx-return"}}, {                        \
             0                                                                                      \
         }                                                                                          \
     }

@@ -45,4 +45,9 @@ typedef struct wrk_totals {
 outcome rig_run_wrk(rig *self, const char *scheme, const char *path, int connections,
                     int64_t duration_ns, wrk_totals *totals);
 
+/* The same with h2load, and `streams` requests at once on each connection. `bytes` are those of the
+ * bodies, and the resident bytes are not measured. */
+outcome rig_run_h2load(rig *self, const char *url, int connections, int streams,
+                       int64_t duration_ns, wrk_totals *totals);
+
 #endif

@@ -8,7 +8,6 @@
 #include <sys/wait.h>
 
 #define POLL_NS INT64_C(2000000)
-#define LONGEST_EMPTY_RUN_NS INT64_C(30000000000)
 
 /* With no hook but this one, wrk runs no Lua during the load. */
 static const char script[] =

@@ -2,7 +2,7 @@
  * "surplus", "hang-up", "slow", which sleeps, "costly", which computes, or "uneven", which is
  * costly in the first copy to start in its folder. Whatever that is, it does no job and has markup
  * for a name. It answers an HTTP request with the benchmark's small file. */
-#include "http/files.h"
+#include "http/load.h"
 #include "peers/peer.h"
 
 #include <fcntl.h>
@@ -26,7 +26,7 @@ static void compute_for_a_millisecond(void) {
 static ssize_t write_http_reply(char *message) {
     char *next = stpcpy(message, "HTTP/1.1 200 OK\r\nContent-Length: 1024\r\n\r\n");
     for (size_t i = 0; i < 1024; i++)
-        *next++ = (char)files_byte_at(i);
+        *next++ = (char)file_byte_at(i);
     return next - message;
 }
 

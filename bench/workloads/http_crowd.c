@@ -28,7 +28,7 @@ static outcome start(entrant *self) {
     if (getrlimit(RLIMIT_NOFILE, &files) != 0 || files.rlim_cur < DESCRIPTORS)
         return explain(self, OUTCOME_SKIPPED, "needs a descriptor limit (ulimit -n) of %d",
                        DESCRIPTORS);
-    return files_start(self, (file_load){.file_size = FILE_SIZE});
+    return files_start(self, (http_load){.file_size = FILE_SIZE});
 }
 
 /* Grows the crowd, and has every connection fetch the file several times. */
@@ -57,7 +57,7 @@ static bool measure_memory(const server *subject, http_crowd *crowd, double *fig
 static outcome inspect(entrant *self, double *figures) {
     const server *subject = files_server(self);
     int sockets[MANY];
-    http_crowd crowd = {.port = subject->port, .body_size = FILE_SIZE, .sockets = sockets};
+    http_crowd crowd = {.port = subject->port, .load.file_size = FILE_SIZE, .sockets = sockets};
     outcome result = OUTCOME_OK;
     if (!measure_memory(subject, &crowd, figures))
         result =
