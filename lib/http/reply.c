@@ -121,6 +121,8 @@ void pro_http_reply_error(pro_http_exchange *exchange, int status) {
     if (exchange->ended)
         return;
     if (reply->committed || reply->broken) {
+        if (!reply->status)
+            reply->status = status; /* for a log, as with any other reply to a client that left */
         cut_off(exchange, PRO_ECANCELED);
         return;
     }

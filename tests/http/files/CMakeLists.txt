@@ -1,0 +1,10 @@
+proactor_add_suite(http-files site.c memory.c opening.c serving.c)
+target_link_libraries(test-http-files PRIVATE proactor::http)
+
+set(library ${PROJECT_SOURCE_DIR}/lib/http)
+set(parts body.c coding.c condition.c date.c media_types.c range.c text.c)
+list(TRANSFORM parts PREPEND ${library}/files/)
+proactor_add_suite(http-files-parts ONCE body.c cache.c fuzz.c parsers.c ${parts}
+                   ${library}/files/cache.c)
+target_include_directories(test-http-files-parts PRIVATE ${library})
+proactor_add_fuzzer(SOURCES ${parts} INCLUDES ${library} ${PROJECT_SOURCE_DIR}/include)
