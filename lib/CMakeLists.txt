@@ -48,7 +48,10 @@ endif()
 
 include(${PROJECT_SOURCE_DIR}/cmake/Libraries.cmake)
 option(PROACTOR_WITH_TLS "Build the TLS library, if OpenSSL 3 is found" ${PROJECT_IS_TOP_LEVEL})
-option(PROACTOR_WITH_HTTP "Build the HTTP library, if llhttp is found" ${PROJECT_IS_TOP_LEVEL})
+if(PROACTOR_BUILD_PROGRAMS OR PROJECT_IS_TOP_LEVEL) # proactor-serve is made of it
+  set(wants_http ON)
+endif()
+option(PROACTOR_WITH_HTTP "Build the HTTP library, if llhttp is found" ${wants_http})
 option(PROACTOR_WITH_CURL "Build the libcurl library, if libcurl is found" ${PROJECT_IS_TOP_LEVEL})
 option(PROACTOR_WITH_SIM "Build the simulator" ${PROJECT_IS_TOP_LEVEL})
 foreach(name tls http curl sim)

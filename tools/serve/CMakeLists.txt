@@ -1,18 +1,18 @@
-include(${PROJECT_SOURCE_DIR}/cmake/Llhttp.cmake)
-proactor_tool(proactor-serve
-  NEEDS proactor_llhttp FROM "llhttp (libllhttp-dev, or node-llhttp on Debian 12)")
+proactor_tool(proactor-serve NEEDS proactor::http_static
+  FROM "the HTTP library, and so llhttp (libllhttp-dev, or node-llhttp on Debian 12)")
+if(NOT TARGET proactor-serve)
+  return()
+endif()
 
-if(TARGET proactor-serve AND TARGET proactor::tls_static)
+if(TARGET proactor::tls_static)
   target_sources(proactor-serve PRIVATE https/tls.c)
-  target_link_libraries(proactor-serve PRIVATE proactor::tls_static)
-elseif(TARGET proactor-serve)
+else()
   target_sources(proactor-serve PRIVATE https/absent.c)
 endif()
 
-if(TARGET proactor-serve AND WIN32)
-  add_library(serve_libc STATIC windows/libc.c)
-  target_include_directories(serve_libc PUBLIC windows)
-  target_compile_options(serve_libc INTERFACE "$<$<COMPILE_LANGUAGE:C>:-includelibc.h>")
-  target_link_libraries(serve_libc PUBLIC Threads::Threads)
-  target_link_libraries(proactor-serve PRIVATE serve_libc)
+if(WIN32)
+  target_sources(proactor-serve PRIVATE windows/err.c)
+  target_include_directories(proactor-serve PRIVATE windows)
+  target_compile_definitions(proactor-serve PRIVATE _POSIX_THREAD_SAFE_FUNCTIONS=200112L) # gmtime_r
+  target_link_libraries(proactor-serve PRIVATE Threads::Threads)
 endif()

@@ -15,7 +15,4 @@ int https_reload(struct pro_tls_config *config, const serve_options *options, pr
 /* NULL is ignored. */
 void https_release(struct pro_tls_config *config);
 
-/* Replaces `*socket` with a TLS handle over it, unless it returns an error. */
-int https_wrap(struct pro_tls_config *config, pro_handle **socket);
-
 #endif

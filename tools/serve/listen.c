@@ -21,9 +21,7 @@ static void print_address(const listen_setup *self, const pro_address *address) 
 }
 
 static int bind_address(listen_setup *self) {
-    pro_group_listen_options options = {.socket = {.no_delay = true}};
-    return pro_group_listen(self->group, &self->options->address, self->on_connection, self->arg,
-                            &options, &self->bound);
+    return pro_http_listen(self->group, &self->options->address, self->server, NULL, &self->bound);
 }
 
 /* The kernel closes the listener of a killed server's io_uring some time after the process has
@@ -58,6 +56,11 @@ static bool listen_on_address(listen_setup *self) {
     return false;
 }
 
+static void on_connection(pro_handle *socket, size_t index, void *server) {
+    (void)index;
+    pro_http_attach(server, socket);
+}
+
 /* Returns NULL, or the cause of a failure. */
 static const char *listen_on_socket(listen_setup *self, pro_handle *socket) {
     if (pro_handle_type_of(socket) != PRO_HANDLE_LISTENER)
@@ -67,7 +70,7 @@ static const char *listen_on_socket(listen_setup *self, pro_handle *socket) {
     if (!error && pro_address_family(&address) != PRO_FAMILY_UNIX)
         error = pro_socket_set(socket, PRO_SOCKET_NO_DELAY, 1);
     if (!error)
-        error = pro_group_listen_from(self->group, socket, self->on_connection, self->arg, NULL);
+        error = pro_group_listen_from(self->group, socket, on_connection, self->server, NULL);
     if (!error)
         print_address(self, &address);
     return error ? pro_strerror(error) : NULL;

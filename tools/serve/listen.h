@@ -4,12 +4,13 @@
 
 #include "options.h"
 
+#include <proactor/http.h>
+
 typedef struct listen_setup {
     const serve_options *options;
     pro_loop *loop; /* the main thread's */
     pro_group *group;
-    pro_connection_fn *on_connection;
-    void *arg;
+    pro_http_server *server;
     pro_address bound; /* of the server's own socket; zeroed if it has none */
 } listen_setup;
 

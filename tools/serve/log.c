@@ -1,14 +1,25 @@
 #include "log.h"
 
+#include "log_line.h"
+
+#include <proactor/proactor.h>
+
 #include <err.h>
 #include <pthread.h>
 #include <stdlib.h>
+#include <string.h>
 #include <unistd.h>
 
 /* After a write, lines are collected for this long before the next. */
 #define BATCH_DELAY (10 * PRO_MILLISECOND)
 /* How long log_close waits for a stalled reader of the log. */
 #define CLOSE_TIMEOUT (2 * PRO_SECOND)
+
+typedef struct lines {
+    char *data;
+    size_t size;
+    size_t capacity;
+} lines;
 
 struct access_log {
     pro_task wake; /* first, so that on_woken can cast it to the log */
@@ -17,12 +28,12 @@ struct access_log {
     const char *path; /* NULL for standard output */
     pro_handle *file;
     pro_op op;
-    text writing;
+    lines writing;
     int last_error;
     bool must_reopen;
 
     pthread_mutex_t lock; /* guards the fields below */
-    text queued;
+    lines queued;
     size_t dropped;
     bool write_scheduled; /* the loop will write `queued` without another post */
 };
@@ -61,7 +72,8 @@ static void on_reopened(pro_op *op, pro_result result, void *arg) {
 
 /* The file is reopened between two writes, so no line is split between two files. */
 static void write_queued(access_log *self) {
-    text_free(&self->writing);
+    free(self->writing.data);
+    self->writing = (lines){0};
     if (self->must_reopen) {
         self->must_reopen = false;
         pro_submit(self->loop, &self->op, open_for_appending(self->path), on_reopened, self);
@@ -69,7 +81,7 @@ static void write_queued(access_log *self) {
     }
     pthread_mutex_lock(&self->lock);
     self->writing = self->queued;
-    self->queued = (text){0};
+    self->queued = (lines){0};
     self->write_scheduled = self->writing.size > 0;
     size_t dropped = self->dropped;
     self->dropped = 0;
@@ -100,66 +112,34 @@ void log_reopen(access_log *self) {
     pthread_mutex_unlock(&self->lock);
 }
 
-static void add_line(access_log *self, const text *line) {
+static bool append(lines *queue, const char *line, size_t size) {
+    size_t needed = queue->size + size;
+    if (needed > LOG_QUEUE_LIMIT)
+        return false;
+    if (needed > queue->capacity) {
+        char *grown = realloc(queue->data, 2 * needed);
+        if (!grown)
+            return false;
+        queue->data = grown;
+        queue->capacity = 2 * needed;
+    }
+    memcpy(queue->data + queue->size, line, size);
+    queue->size = needed;
+    return true;
+}
+
+void log_exchange(pro_http_exchange *finished, void *log) {
+    access_log *self = log;
+    char short_line[512];
+    char *line = short_line;
+    size_t size = log_line_format(line, sizeof short_line, finished);
+    if (size > sizeof short_line && (line = pro_http_allocate(finished, size)))
+        log_line_format(line, size, finished);
     pthread_mutex_lock(&self->lock);
-    if (!line->failed && self->queued.size + line->size <= LOG_QUEUE_LIMIT &&
-        text_grow(&self->queued, line->size))
-        text_add_bytes(&self->queued, line->data, line->size);
-    else
+    if (!line || !append(&self->queued, line, size))
         self->dropped++;
     schedule_write(self);
     pthread_mutex_unlock(&self->lock);
-}
-
-static void add_request_line(text *line, const http_request *request) {
-    const request_line *parsed = &request->line;
-    if (!parsed->target_size) {
-        text_add(line, "-");
-        return;
-    }
-    text_add_logged(line, request->saved.data, parsed->method_size + 1 + parsed->target_size);
-    if (parsed->part == LINE_ENDED) {
-        text_add(line, " ");
-        text_add_bytes(line, parsed->version, parsed->version_size - strlen("\r\n"));
-    }
-}
-
-static void add_field(text *line, const char *value) {
-    text_add(line, " \"");
-    text_add_logged(line, value ? value : "-", value ? strlen(value) : 1);
-    text_add(line, "\"");
-}
-
-void log_exchange(access_log *self, const char *peer, const exchange *finished) {
-    char inline_buffer[512];
-    char date[DATE_SIZE];
-    text line = TEXT_IN(inline_buffer);
-    uint64_t sent = finished->bytes_sent;
-    text_add(&line, peer ? peer : "-");
-    text_add(&line, " - - [");
-    text_add(&line, date_format(date, "%d/%b/%Y:%H:%M:%S +0000", time(NULL)));
-    text_add(&line, "] \"");
-    add_request_line(&line, &finished->request);
-    text_add(&line, "\" ");
-    text_add_number(&line, (uint64_t)finished->status);
-    text_add(&line, " ");
-    text_add_number(&line, sent > finished->head_size ? sent - finished->head_size : 0);
-    add_field(&line, request_field(&finished->request, FIELD_REFERER));
-    add_field(&line, request_field(&finished->request, FIELD_USER_AGENT));
-    text_add(&line, "\n");
-    add_line(self, &line);
-    text_free(&line);
-}
-
-char *log_name_peer(const pro_handle *socket) {
-    pro_address address;
-    char name[PRO_ADDRESS_TEXT_SIZE];
-    if (pro_socket_peer_address(socket, &address) ||
-        pro_address_family(&address) == PRO_FAMILY_UNIX)
-        return NULL;
-    pro_address_format(&address, name);
-    return name[0] == '[' ? strndup(name + 1, strcspn(name + 1, "]"))
-                          : strndup(name, strcspn(name, ":"));
 }
 
 access_log *log_open(pro_loop *loop, const char *file) {

@@ -3,7 +3,7 @@
 #ifndef SERVE_LOG_H
 #define SERVE_LOG_H
 
-#include "exchange.h"
+#include <proactor/http.h>
 
 enum {
     /* The most bytes that may be queued. Further lines are dropped and counted. */
@@ -22,10 +22,7 @@ void log_reopen(access_log *self);
 /* Writes the queued lines and frees the log. No thread may add lines any more. NULL is ignored. */
 void log_close(access_log *self);
 
-/* The client's address without its port, which the caller frees. NULL if it has none. */
-char *log_name_peer(const pro_handle *socket);
-
-/* Adds a line in the combined format. Any thread. */
-void log_exchange(access_log *self, const char *peer, const exchange *finished);
+/* The server's `on_end`: adds a line to `log`, an access_log. Any thread. */
+void log_exchange(pro_http_exchange *finished, void *log);
 
 #endif

@@ -1,17 +1,18 @@
-/* proactor-serve: an HTTP/1.1 file server written with completion handlers.
+/* proactor-serve: a file server on libproactor-http.
  *
  * A group of loops serves the clients. The main thread's loop handles signals and writes the log.
  */
-#include "connection.h"
 #include "listen.h"
 #include "signals.h"
+#include "status.h"
+
+#include <proactor/http_files.h>
 
 #include <err.h>
-#include <stdio.h>
-#include <stdlib.h>
 
 enum {
-    REJECTION_LIMIT = 1024,
+    REFUSAL_LIMIT = 1024,
+    OPEN_FILE_LIMIT = 256,
     INPUT_BUFFER_SIZE = 4096, /* only requests are received */
     INPUT_BUFFERS = 65536,    /* the pool grows only as clients that pipeline need it */
     INPUT_BUFFERS_EACH = 4
@@ -35,46 +36,65 @@ static size_t raise_descriptor_limit(void) {
 }
 #endif
 
-static int on_start(pro_loop *loop, size_t index, void *arg, pro_reason *why) {
-    (void)why;
-    shared_state *shared = arg;
-    const serve_options *options = &shared->options;
+/* Each loop may use a quarter of its spare descriptors for one purpose, up to `most`. */
+static size_t share_of_descriptors(const serve_options *options, size_t most) {
     size_t share = options->spare_descriptors / options->threads / 4 + 1;
-    server *self = &shared->servers[index];
-    self->shared = shared;
-    self->loop = loop;
-    self->rejections_left = share < REJECTION_LIMIT ? share : REJECTION_LIMIT;
-    self->site.folder = options->folder;
-    self->site.lists_folders = options->lists_folders;
-    self->site.cache.loop = loop;
-    self->site.cache.file_limit = share < CACHE_FILE_LIMIT ? share : CACHE_FILE_LIMIT;
-    return 0;
+    return share < most ? share : most;
 }
 
-static void on_connection(pro_handle *socket, size_t index, void *arg) {
-    connection_start(&((shared_state *)arg)->servers[index], socket);
+/* These two return NULL after saying why. */
+static pro_http_files *open_folder(pro_loop *loop, const serve_options *options) {
+    pro_http_files_options wanted = {.list_folders = options->lists_folders,
+                                     .open_file_limit =
+                                         share_of_descriptors(options, OPEN_FILE_LIMIT)};
+    pro_reason why;
+    pro_result opened = pro_block_on(loop, pro_http_files_open(options->folder, &wanted, &why));
+    if (opened.error && *why.text)
+        warnx("%s", why.text);
+    else if (opened.error)
+        warnx("cannot serve '%s': %s", options->folder, pro_result_message(opened));
+    return opened.error ? NULL : opened.pointer;
 }
 
-static void on_drain(pro_loop *loop, size_t index, void *arg) {
-    (void)loop;
-    connection_stop_all(&((shared_state *)arg)->servers[index]);
+static pro_http_server *create_server(const signals *control, pro_http_files *files) {
+    const serve_options *options = control->options;
+    pro_http_options wanted = {.tls = control->tls,
+                               .name = "proactor-serve",
+                               .connection_limit = options->connection_limit,
+                               .refusal_limit = share_of_descriptors(options, REFUSAL_LIMIT),
+                               .head_limit = HEAD_LIMIT,
+                               .target_limit = TARGET_LIMIT,
+                               .head_timeout = options->header_timeout,
+                               .idle_timeout = options->timeout,
+                               .on_error = status_reply,
+                               .on_end = control->log ? log_exchange : NULL,
+                               .arg = control->log};
+    pro_http_server *server;
+    pro_reason why;
+    if (!pro_http_server_create(&server, &wanted, &why)) {
+        pro_http_route(server, "/{path...}", pro_http_files_handler, files);
+        if (!pro_http_server_check(server, &why))
+            return server;
+    }
+    warnx("%s", why.text);
+    pro_http_server_release(server);
+    return NULL;
 }
 
-static void on_end(size_t index, int error, void *arg) {
+static void on_thread_end(size_t index, int error, void *arg) {
     (void)arg;
     if (error)
         warnx("thread %zu has stopped: %s", index + 1, pro_strerror(error));
 }
 
-static bool listen_and_wait(shared_state *shared, pro_loop *loop, pro_group *group) {
-    listen_setup listening = {.options = &shared->options,
-                              .loop = loop,
-                              .group = group,
-                              .on_connection = on_connection,
-                              .arg = shared};
+static bool listen_and_wait(const signals *control, pro_http_server *server) {
+    listen_setup listening = {.options = control->options,
+                              .loop = control->loop,
+                              .group = control->group,
+                              .server = server};
     if (!listen_start(&listening))
         return false;
-    int error = pro_block_on(loop, pro_group_wait(group)).error;
+    int error = pro_block_on(control->loop, pro_group_wait(control->group)).error;
     if (error)
         warnx("cannot go on serving: %s", pro_strerror(error));
     listen_clean_up(&listening);
@@ -82,56 +102,46 @@ static bool listen_and_wait(shared_state *shared, pro_loop *loop, pro_group *gro
 }
 
 /* Returns whether it ended gracefully. Failures are reported. */
-static bool serve(shared_state *shared, pro_loop *loop, signals *control) {
-    const char *folder = shared->options.folder;
-    pro_result root = pro_block_on(loop, pro_open(folder, PRO_OPEN_DIRECTORY, 0));
-    pro_result_release(&root);
-    if (root.error) {
-        warnx("cannot serve '%s': %s", folder, pro_result_message(root));
-        return false;
-    }
+static bool serve(signals *control, pro_http_server *server) {
     pro_loop_options loop_options = {.buffer_size = INPUT_BUFFER_SIZE,
                                      .buffer_pool_bytes = (size_t)INPUT_BUFFERS * INPUT_BUFFER_SIZE,
                                      .buffers_per_handle = INPUT_BUFFERS_EACH};
-    pro_group_options group_options = {.size = shared->options.threads,
-                                       .loop = &loop_options,
-                                       .on_start = on_start,
-                                       .on_drain = on_drain,
-                                       .on_end = on_end,
-                                       .arg = shared};
+    pro_group_options group_options = {
+        .size = control->options->threads, .loop = &loop_options, .on_end = on_thread_end};
     pro_reason why;
     if (pro_group_create(&control->group, &group_options, &why)) {
         warnx("%s", why.text);
         return false;
     }
     signals_catch_stops(control);
-    return listen_and_wait(shared, loop, control->group) && control->stops_seen == 1;
+    bool graceful = listen_and_wait(control, server) && control->stops_seen == 1;
+    pro_group_destroy(control->group);
+    control->group = NULL;
+    return graceful;
 }
 
 int main(int argc, char **argv) {
-    shared_state shared = {.options = options_parse(argc, argv, raise_descriptor_limit())};
-    const serve_options *options = &shared.options;
+    const serve_options options = options_parse(argc, argv, raise_descriptor_limit());
     pro_loop *loop;
     pro_reason why;
     if (pro_loop_create(&loop, NULL, &why))
         errx(1, "%s", why.text);
-    signals control = {.loop = loop, .options = options};
+    signals control = {.loop = loop, .options = &options};
     signals_catch_reloads(&control);
-    if (options->certificate_file)
-        control.tls = shared.tls = https_load(options);
-    if (options->logs)
-        control.log = shared.log = log_open(loop, options->log_file);
-    shared.servers = calloc(options->threads, sizeof *shared.servers);
-    if (!shared.servers)
-        errx(1, "out of memory");
+    if (options.certificate_file)
+        control.tls = https_load(&options);
+    if (options.logs)
+        control.log = log_open(loop, options.log_file);
+    pro_http_files *files = open_folder(loop, &options);
+    pro_http_server *server = files ? create_server(&control, files) : NULL;
 
-    bool graceful = serve(&shared, loop, &control);
-    pro_group_destroy(control.group);
-    control.group = NULL;
-    control.log = NULL;
-    log_close(shared.log);
+    bool graceful = server && serve(&control, server);
+    pro_http_server_release(server);
+    pro_http_files_release(files);
+    access_log *log = control.log;
+    control.log = NULL; /* so that no signal reopens it while it closes */
+    log_close(log);
     pro_loop_destroy(loop);
-    https_release(shared.tls);
-    free(shared.servers);
+    https_release(control.tls);
     return graceful ? 0 : 1;
 }

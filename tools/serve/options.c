@@ -1,7 +1,5 @@
 #include "options.h"
 
-#include "request.h"
-
 #include <err.h>
 #include <getopt.h>
 #include <stdio.h>
@@ -21,7 +19,7 @@ enum {
 static _Noreturn void exit_with_help(void) {
     printf(USAGE
            "\n"
-           "Serves the files in DIR, and nothing outside it, to HTTP/1 GET and HEAD requests.\n"
+           "Serves the files in DIR, and nothing outside it, to GET and HEAD requests.\n"
            "\n"
            "  --listen HOST:PORT        IPV4:PORT, [IPV6]:PORT, localhost:PORT or unix:PATH; port\n"
            "                            0 picks a free one (default " DEFAULT_ADDRESS ")\n"

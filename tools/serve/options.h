@@ -4,6 +4,11 @@
 
 #include <proactor/proactor.h>
 
+enum {
+    TARGET_LIMIT = 8 * 1024, /* bytes of a request's path and query */
+    HEAD_LIMIT = 32 * 1024   /* bytes of its request line and headers */
+};
+
 typedef struct serve_options {
     const char *folder;
     pro_address address;

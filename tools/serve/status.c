@@ -1,29 +1,45 @@
 #include "status.h"
 
-#define STATUS(code, reason, explanation)                                                          \
-    { (code), #code " " reason, (explanation) }
+#include <stdio.h>
 
-const status_text *status_describe(int status) {
-    static const status_text all[] = {
-        STATUS(200, "OK", ""),
-        STATUS(206, "Partial Content", ""),
-        STATUS(304, "Not Modified", ""),
-        STATUS(301, "Moved Permanently", "a folder's address ends in a slash"),
-        STATUS(400, "Bad Request", "the request is malformed, or its path climbs above the root"),
-        STATUS(403, "Forbidden",
-               "it is unreadable, lies outside the root, or is an unlisted folder"),
-        STATUS(404, "Not Found", "there is no such file"),
-        STATUS(405, "Method Not Allowed", "only GET and HEAD are supported"),
-        STATUS(408, "Request Timeout", "the request did not arrive in time"),
-        STATUS(412, "Precondition Failed", "the file is not the version that was asked for"),
-        STATUS(414, "URI Too Long", "the path and query are longer than 8192 bytes"),
-        STATUS(416, "Range Not Satisfiable", "the range is malformed, or lies outside the file"),
-        STATUS(431, "Request Header Fields Too Large", "the head is longer than 32768 bytes"),
-        STATUS(503, "Service Unavailable", "too many connections or open files; try again soon"),
-        STATUS(505, "HTTP Version Not Supported", "only HTTP/1.0 and HTTP/1.1 are supported"),
-        STATUS(500, "Internal Server Error", "the file could not be read")};
-    const status_text *words = all;
-    while (words->status != status && words->status != 500)
-        words++;
-    return words;
+static const char *explanation_of(int status) {
+    switch (status) {
+    case 301:
+        return "a folder's address ends in a slash";
+    case 400:
+        return "the request is malformed, or its path climbs above the root";
+    case 403:
+        return "it is unreadable, lies outside the root, or is an unlisted folder";
+    case 404:
+        return "there is no such file";
+    case 405:
+        return "only GET and HEAD are supported";
+    case 408:
+        return "the request did not arrive in time";
+    case 412:
+        return "the file is not the version that was asked for";
+    case 414:
+        return "the path and query are longer than 8192 bytes";
+    case 416:
+        return "the range is malformed, or lies outside the file";
+    case 431:
+        return "the head is longer than 32768 bytes";
+    case 503:
+        return "too many connections or open files; try again soon";
+    case 505:
+        return "a request line must say HTTP/1.0 or HTTP/1.1";
+    default:
+        return "the file could not be read";
+    }
+}
+
+void status_reply(pro_http_exchange *exchange, int status, void *arg) {
+    (void)arg;
+    /* CONNECT and "OPTIONS *" have no path, so the file handler never sees them. */
+    if (status == 405 && !*pro_http_path(exchange))
+        pro_http_add_header(exchange, "Allow", "GET, HEAD");
+    char text[128];
+    snprintf(text, sizeof text, "%d %s: %s\n", status, pro_http_reason(status),
+             explanation_of(status));
+    pro_http_reply_text(exchange, status, text);
 }

@@ -1,13 +1,10 @@
-/* The text for each status code. */
+/* The replies that have no file. */
 #ifndef SERVE_STATUS_H
 #define SERVE_STATUS_H
 
-typedef struct status_text {
-    int status;
-    const char *title;       /* such as "404 Not Found" */
-    const char *explanation; /* for the body of a reply that has no other */
-} status_text;
+#include <proactor/http.h>
 
-const status_text *status_describe(int status);
+/* The server's `on_error`: replies with the status, and what it means here. */
+void status_reply(pro_http_exchange *exchange, int status, void *arg);
 
 #endif

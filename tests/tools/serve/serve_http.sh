@@ -60,6 +60,18 @@ html application/octet-stream
 END
 }
 
+test_sends_precompressed_files() {
+    needs gzip
+    seq 100000 >site/a.txt
+    gzip --keep site/a.txt
+    serve
+    expect_file /a.txt site/a.txt
+    expect_header 'Vary: Accept-Encoding'
+    expect_file /a.txt site/a.txt --compressed
+    expect_header 'Content-Encoding: gzip'
+    expect_header "Content-Length: $(wc -c <site/a.txt.gz)"
+}
+
 test_head_has_the_length_but_no_body() {
     truncate -s 5G site/huge
     serve

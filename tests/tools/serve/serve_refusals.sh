@@ -49,6 +49,7 @@ test_allows_only_get_and_head() {
     expect_status 405 /file --data-binary @upload -H Expect:
     send_raw 'OPTIONS * HTTP/1.1\r\nHost: a\r\n\r\n' 'GET /file HTTP/1.0\r\n\r\n'
     expect_replies 405 200
+    expect_equal "$(grep -ac '^Allow: GET, HEAD' reply)" 1
 }
 
 test_never_takes_a_body_for_a_request() {

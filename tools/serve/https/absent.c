@@ -15,8 +15,3 @@ int https_reload(struct pro_tls_config *config, const serve_options *options, pr
 void https_release(struct pro_tls_config *config) {
     (void)config;
 }
-
-int https_wrap(struct pro_tls_config *config, pro_handle **socket) {
-    (void)config, (void)socket;
-    return PRO_ENOTSUP;
-}

@@ -1,5 +1,6 @@
 #include "../https.h"
 
+#include <proactor/http.h>
 #include <proactor/tls.h>
 
 #include <err.h>
@@ -7,7 +8,7 @@
 static pro_tls_options tls_options_for(const serve_options *options) {
     return (pro_tls_options){
         .identity = {.certificate_file = options->certificate_file, .key_file = options->key_file},
-        .protocols = "http/1.1,http/1.0"};
+        .protocols = pro_http_protocols()};
 }
 
 pro_tls_config *https_load(const serve_options *options) {
@@ -26,14 +27,4 @@ int https_reload(pro_tls_config *config, const serve_options *options, pro_reaso
 
 void https_release(pro_tls_config *config) {
     pro_tls_config_release(config);
-}
-
-int https_wrap(pro_tls_config *config, pro_handle **socket) {
-    pro_handle *wrapped;
-    int error = pro_tls_wrap(config, *socket, NULL, &wrapped);
-    if (!error) {
-        pro_handle_release(*socket);
-        *socket = wrapped;
-    }
-    return error;
 }

@@ -1,22 +1,24 @@
-/* Which heads proactor-serve accepts, and what it takes to follow them. Every version of llhttp
+/* Which heads the HTTP/1 parser accepts, and what it takes to follow them. Every version of llhttp
  * must give these results. */
 #include "support/test.h"
 
-#include "request.h"
+#include "parsing.h"
+#include "support/fuzz.h"
 
+#include <inttypes.h>
 #include <stdio.h>
 
 #define GET "GET / HTTP/1.1\r\nHost: a\r\n"
 #define OLD_GET "GET / HTTP/1.0\r\n"
 
 typedef struct verdict {
-    int error_status;
+    int refusal;
     bool keep_alive;
-    uint32_t body_size;
+    uint64_t body_size;
 } verdict;
 
-static const verdict accepted = {.keep_alive = true}, closes = {0},
-                     malformed = {.error_status = 400};
+static const verdict accepted = {.keep_alive = true}, closes = {0}, malformed = {.refusal = 400},
+                     chunked = {0, true, PRO_HTTP_UNKNOWN_SIZE};
 
 /* Feeds the head and a request behind it in pieces of several sizes. */
 static void expect_sized(verdict expected, const char *head, size_t size) {
@@ -26,17 +28,16 @@ static void expect_sized(verdict expected, const char *head, size_t size) {
     memcpy(input, head, size);
     memcpy(input + size, behind, sizeof behind);
     for (size_t i = 0; i < COUNT_OF(pieces); i++) {
-        http_request request;
-        request_init(&request);
-        size_t used = 0;
-        for (size_t left; (left = size + strlen(behind) - used) && !request.complete;)
-            used += request_feed(&request, input + used, left < pieces[i] ? left : pieces[i]);
-        request_free(&request);
-        if (!request.complete || request.error_status != expected.error_status ||
-            request.keep_alive != expected.keep_alive || request.body_size != expected.body_size ||
-            ((!request.error_status || request.keep_alive) && used != size))
-            FAIL("in pieces of %zu: refusal %d, keep-alive %d and a body of %u after %zu of %.200s",
-                 pieces[i], request.error_status, request.keep_alive, request.body_size, used,
+        parsed request;
+        size_t used = parse(&request, input, size + strlen(behind), pieces[i]);
+        parsed_free(&request);
+        const head_parser *got = &request.parser;
+        if (got->part != HEAD_ENDED || got->refusal != expected.refusal ||
+            (!got->refusal && (got->framing.keep_alive != expected.keep_alive ||
+                               got->framing.body_size != expected.body_size || used != size)))
+            FAIL("in pieces of %zu: refusal %d, keep-alive %d and a body of %" PRIu64
+                 " after %zu of %.200s",
+                 pieces[i], got->refusal, got->framing.keep_alive, got->framing.body_size, used,
                  input);
     }
 }
@@ -64,14 +65,14 @@ BARE_TEST(head, has_only_whole_line_ends) {
 BARE_TEST(head, has_a_request_line_of_three_parts) {
     const char *rest = "\r\nHost: a\r\n\r\n";
     EXPECT_EACH(accepted, "GET / HTTP/", rest, "1.1", "1.2", "1.9");
-    EXPECT_EACH((verdict){.error_status = 505}, "", rest, "GET / HTTP/0.9", "GET / HTTP/2.0",
+    EXPECT_EACH((verdict){.refusal = 505}, "", rest, "GET / HTTP/0.9", "GET / HTTP/2.0",
                 "GET / HTTP/3.0", "PRI * HTTP/2.0");
     EXPECT_EACH(malformed, "", rest, "GET /", "GET / RTSP/1.0", "SOURCE / ICE/1.0",
                 "GET / http/1.1", "GET / HTTP/1", "GET / HTTP/1.10", "GET / HTTP/01.1",
                 "GET / HTTP/1.1 ", "GET  / HTTP/1.1", "GET /  HTTP/1.1", "GET\t/ HTTP/1.1",
                 "GET /\tHTTP/1.1", "GET  HTTP/1.1", "GET /a b HTTP/1.1", "get / HTTP/1.1");
-    EXPECT_EACH(((verdict){405, true, 0}), "", " / HTTP/1.1\r\nHost: a\r\n\r\n", "PUT", "QUERY",
-                "DESCRIBE", "PRI", "M-SEARCH", "GE", "GETS", "BREW");
+    EXPECT_EACH(accepted, "", " / HTTP/1.1\r\nHost: a\r\n\r\n", "PUT", "QUERY", "DESCRIBE", "PRI",
+                "M-SEARCH", "GE", "GETS", "BREW");
 }
 
 BARE_TEST(head, has_a_target_that_suits_its_method) {
@@ -80,8 +81,8 @@ BARE_TEST(head, has_a_target_that_suits_its_method) {
                 "HTTPS://a:1?b", "http://[::1]/@");
     EXPECT_EACH(malformed, "GET ", rest, "*", "a", "a:1", "/a#b", "/?a#", "/\x7F", "/\f", "/\x01",
                 "http:///a", "http://u@a/", "http://a:b/", "http://a\\b/", "ftp://a/");
-    EXPECT_EACH(((verdict){405, true, 0}), "OPTIONS ", rest, "*", "/");
-    EXPECT_EACH((verdict){.error_status = 405}, "CONNECT ", rest, "a:1", "[::1]:443");
+    EXPECT_EACH(accepted, "OPTIONS ", rest, "*", "/");
+    EXPECT_EACH(accepted, "CONNECT ", rest, "a:1", "[::1]:443");
     EXPECT_EACH(malformed, "", rest, "OPTIONS *a", "PUT *", "CONNECT /", "CONNECT a", "CONNECT a:");
 }
 
@@ -119,8 +120,8 @@ BARE_TEST(head, has_at_most_one_length) {
     const char *before = GET "Content-Length:";
     EXPECT_EACH(((verdict){0, true, 2}), before, "\r\n\r\n", "2", " 002 ", "\t2\t \t",
                 "2\r\nConnection: upgrade\r\nUpgrade: b");
-    EXPECT_EACH(closes, before, "\r\n\r\n", "1048577", "4294967298", "18446744073709551615",
-                "2\r\nExpect: 100-continue");
+    EXPECT_EACH(((verdict){0, true, 4294967298}), before, "\r\n\r\n", "4294967298");
+    EXPECT_EACH(((verdict){0, true, UINT64_MAX - 1}), before, "\r\n\r\n", "18446744073709551615");
     EXPECT_EACH(malformed, before, "\r\n\r\n", "", " ", "+2", "-0", "0x2", "2.0", "2 2", "2\t2",
                 "2,2", "2,", "18446744073709551616", "2\r\nContent-Length: 2",
                 "\r\nContent-Length: 2",
@@ -129,7 +130,7 @@ BARE_TEST(head, has_at_most_one_length) {
 
 BARE_TEST(head, ends_its_transfer_codings_with_one_chunked) {
     const char *before = GET "Transfer-Encoding:";
-    EXPECT_EACH(closes, before, "\r\n\r\n", "chunked", " CHUNKED\t", "gzip , chunked", ",chunked,",
+    EXPECT_EACH(chunked, before, "\r\n\r\n", "chunked", " CHUNKED\t", "gzip , chunked", ",chunked,",
                 "gzip\r\nTransfer-Encoding: chunked", "chunked\r\nTransfer-Encoding:");
     EXPECT_EACH(malformed, before, "\r\n\r\n", "", " ", ",", "identity", "xchunked", "chunkedx",
                 "chunked x", "\"chunked\"", "chunked;a=b", "chunked, gzip", "chunked, chunked",
@@ -150,10 +151,38 @@ BARE_TEST(head, says_whether_the_connection_goes_on) {
 
 BARE_TEST(head, may_fill_its_limit_with_the_lines_of_one_list) {
     static const char line[] = "Connection: a\r\n", last[] = "Connection: close\r\n\r\n";
-    text head = {0};
-    for (text_add(&head, GET); head.size + strlen(line) + strlen(last) <= HEAD_LIMIT;)
-        text_add(&head, line);
-    text_add(&head, last);
+    bytes head = {.data = test_alloc(HEAD_LIMIT)};
+    for (BYTES_PUT_LITERAL(&head, GET); head.size + strlen(line) + strlen(last) <= HEAD_LIMIT;)
+        BYTES_PUT_LITERAL(&head, line);
+    BYTES_PUT_LITERAL(&head, last);
     expect_sized(closes, head.data, head.size);
-    text_free(&head);
+}
+
+BARE_TEST(target, becomes_a_plain_path) {
+    static const char *const pairs[][2] = {
+        {"/", "/"},          {"/a/..", "/"},         {"/a/b/..", "/a/"},   {"/a/.", "/a/"},
+        {"/...", "/..."},    {"/%2541", "/%41"},     {"/a%3Fb?c", "/a?b"}, {"HTTP://host", "/"},
+        {"//a///b", "/a/b"}, {"/a%2F%2e%2E/b", "/b"}};
+    char path[32];
+    for (size_t i = 0; i < COUNT_OF(pairs); i++) {
+        CHECK(pro__http_decode_path(pro__http_find_path(pairs[i][0]), path));
+        CHECK_TEXT(path, pairs[i][1]);
+    }
+}
+
+BARE_TEST(parser, bears_mutated_input) {
+    static const char *const seeds[] = {
+        "/a/%2e%2E/b//./c%2f..?q=%0d#f", "http://h/../a",
+        "GET /a/../b HTTP/1.1\r\nHost: a\r\nRange: bytes=1-2\r\nIf-Range: a\r\n\r\n",
+        "POST / HTTP/1.1\r\nHost:a \r\nContent-Length: 2\r\nIf-Match: W/\"a\", \"a\"\r\n\r\nab"};
+    static const char alphabet[] = "/.%2eEf0-,9 \t\r\n:\"?#\\\xC3\xFF";
+    for (int round = 0; round < 20000; round++) {
+        const char *seed = seeds[test_random(COUNT_OF(seeds))];
+        uint8_t input[128];
+        uint32_t size = (uint32_t)strlen(seed);
+        memcpy(input, seed, size + 1);
+        for (uint32_t changes = test_random(4); changes; changes--)
+            input[test_random(size)] = (uint8_t)alphabet[test_random(sizeof alphabet)];
+        CHECK_EQ(LLVMFuzzerTestOneInput(input, size), 0);
+    }
 }
