@@ -9,6 +9,7 @@
 #include <proactor/combine.h>
 #include <proactor/context.h>
 #include <proactor/coroutine.h>
+#include <proactor/datagram.h>
 #include <proactor/embed.h>
 #include <proactor/error.h>
 #include <proactor/extend.h>

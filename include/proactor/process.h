@@ -1,10 +1,10 @@
 /* Child processes.
  *
  * A child starts with no signal blocked or ignored, and with no descriptor but its three standard
- * streams. Its loop reaps it when it ends, without using SIGCHLD, even if the program never waits
- * for it or has released it. A child that outlives its loop is reaped by a dedicated thread. The
- * thread that started a child stays alive until the child ends, so PR_SET_PDEATHSIG fires only when
- * this process ends.
+ * streams and the `handles` that it is given. Its loop reaps it when it ends, without using
+ * SIGCHLD, even if the program never waits for it or has released it. A child that outlives its
+ * loop is reaped by a dedicated thread. The thread that started a child stays alive until the child
+ * ends, so PR_SET_PDEATHSIG fires only when this process ends.
  */
 #ifndef PROACTOR_PROCESS_H
 #define PROACTOR_PROCESS_H
@@ -52,7 +52,15 @@ typedef struct pro_process_options {
     bool own_process_group;
     bool kill_on_release; /* it gets PRO_SIGKILL when it is released or its loop destroyed */
     uint8_t reserved_flags[5];
-    uint64_t reserved[8];
+    union {
+        /* Handles that the child gets as descriptors 3, 4 and so on, ending with NULL. Unlike a
+         * stream's, they stay open here and keep their blocking mode: they are shared, with the
+         * rules and errors of pro_send_handles (socket.h), but in any number. One that is also a
+         * stream's gives PRO_EINVAL. */
+        pro_handle *const *handles;
+        uint64_t reserved_for_handles; /* so that it takes 8 bytes on every target */
+    };
+    uint64_t reserved[7];
 } pro_process_options;
 
 /* Starts a program, and completes with a `pointer` to its pro_process once that runs. `arguments`

@@ -59,6 +59,35 @@ PRO_API pro_request pro_send_to(pro_handle *socket, const void *data, size_t siz
 /* Receives one datagram, and stores its sender in `from` unless that is NULL. */
 PRO_API pro_request pro_recv_from(pro_handle *socket, void *data, size_t size, pro_address *from);
 
+/* The most handles in one message. */
+#define PRO_HANDLES_MAX 253
+
+/* Like pro_write on a Unix socket, and passes `count` handles of the same loop with the first byte.
+ * `size` must not be 0. They have been passed if `bytes` is not 0, even after an error.
+ *
+ * Submitting duplicates their descriptors, so the caller keeps its handles and may close them at
+ * once. Both sides then share each open file, with its position and blocking mode, which closing
+ * no longer restores (see PRO_ADOPT_NONBLOCK). A layered handle gives PRO_ENOTSUP, one that holds
+ * received data or a client PRO_EBUSY, and a `socket` of another family PRO_EAFNOSUPPORT. */
+PRO_API pro_request pro_send_handles(pro_handle *socket, const void *data, size_t size,
+                                     pro_handle *const *handles, size_t count);
+
+/* The handles of one message, in the order that they were sent. */
+typedef struct pro_handle_list {
+    size_t count;
+    pro_handle *const *handles;
+    uint64_t reserved[2];
+} pro_handle_list;
+
+/* Like pro_read on a Unix socket, and completes with a `pointer` to the pro_handle_list that came
+ * with the data, which may be empty. pro_result_release releases the list and its handles, so
+ * retain those that you keep. Any other kind of read loses the descriptors that it meets.
+ *
+ * More than `most` handles, or a datagram that does not fit, give PRO_EMSGSIZE, and too many for
+ * the process's limit PRO_EMFILE. After any error there is no list, all of the message's
+ * descriptors are closed, and `bytes` counts the data that was read. */
+PRO_API pro_request pro_recv_handles(pro_handle *socket, void *data, size_t size, size_t most);
+
 /* Half-close: once the writes before it have finished, the peer reads end of stream. */
 PRO_API pro_request pro_shutdown(pro_handle *socket);
 
@@ -78,7 +107,19 @@ typedef enum pro_socket_option {
     PRO_SOCKET_SEND_BUFFER_SIZE,   /* Linux reports twice what was set */
     PRO_SOCKET_RECEIVE_BUFFER_SIZE,
     PRO_SOCKET_BROADCAST, /* 0 or 1 */
-    PRO_SOCKET_HOP_LIMIT  /* the time to live of unicast packets */
+    PRO_SOCKET_HOP_LIMIT, /* the time to live of unicast packets */
+    /* 0 to 255: IPv4's type of service and IPv6's traffic class, for all that the socket sends. */
+    PRO_SOCKET_TRAFFIC_CLASS,
+
+    /* The rest are for datagram sockets, and give PRO_EINVAL on others. See datagram.h. */
+
+    /* 0 or 1: pro_recv_datagrams reports the local address, interface and traffic class. */
+    PRO_SOCKET_DATAGRAM_INFO,
+    /* 0 or 1: one receive may give a run of datagrams (GRO). Only pro_recv_datagrams tells where
+     * they end, so use no other. Where the system cannot do it, this succeeds and reads as 0. */
+    PRO_SOCKET_COALESCE,
+    PRO_SOCKET_MULTICAST_HOP_LIMIT, /* 0 to 255; at first 1 */
+    PRO_SOCKET_MULTICAST_LOOP /* 0 or 1: this host hears the socket's multicasts; at first 1 */
 } pro_socket_option;
 
 /* Sets or reads an option. It applies to both the IPv4 and the IPv6 traffic of a dual-stack socket.

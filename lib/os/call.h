@@ -18,10 +18,12 @@ typedef enum os_call_code {
     CALL_SEND_FILE,     /* `data` is the os_descriptor of the file */
     CALL_SPLICE_OUT,    /* `data` is the two os_descriptors of a pipe */
     CALL_ACCEPT,
-    CALL_CONNECT,   /* `data` is a pro_address; -EBUSY says to try again later */
-    CALL_POLL,      /* for `events`; the outcome is pro_events */
-    CALL_SPLICE_IN, /* like CALL_SPLICE_OUT, but gives 0 instead of waiting */
-    CALL_OPEN,      /* `data` is an os_open */
+    CALL_CONNECT,           /* `data` is a pro_address; -EBUSY says to try again later */
+    CALL_POLL,              /* for `events`; the outcome is pro_events */
+    CALL_READ_DESCRIPTORS,  /* a CALL_READ_MESSAGE on a Unix socket, with an os_control */
+    CALL_WRITE_DESCRIPTORS, /* likewise */
+    CALL_SPLICE_IN,         /* like CALL_SPLICE_OUT, but gives 0 instead of waiting */
+    CALL_OPEN,              /* `data` is an os_open */
     CALL_SYNC,
 
     /* A backend's `start` need only offload the rest. os/perform*.c map each to the function whose
@@ -153,7 +155,7 @@ typedef struct os_exchange {
 static inline bool os_call_writes(const os_call *call) {
     return call->code == CALL_WRITE || call->code == CALL_WRITE_MESSAGE ||
            call->code == CALL_SEND_FILE || call->code == CALL_SPLICE_OUT ||
-           call->code == CALL_CONNECT;
+           call->code == CALL_CONNECT || call->code == CALL_WRITE_DESCRIPTORS;
 }
 
 /* The pro_write_flags of a CALL_WRITE or CALL_WRITE_MESSAGE to a file, which are in `value`. They

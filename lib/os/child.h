@@ -18,7 +18,10 @@ typedef struct os_command {
     char **environment;
     const char *directory; /* or NULL */
     pro_stdio_mode modes[STREAM_COUNT];
-    pro_fd streams[STREAM_COUNT]; /* from pro__os_child_stream for a pipe or handle; else -1 */
+    pro_fd streams[STREAM_COUNT]; /* a duplicate of a pipe or handle; else -1 */
+    /* The child gets these from STREAM_COUNT on. Each lies above all of those numbers. */
+    pro_fd *extras;
+    size_t extra_count;
     bool own_process_group;
 } os_command;
 
@@ -34,8 +37,6 @@ typedef struct os_child {
 /* This process's "NAME=value" strings, ending with NULL. */
 const char *const *pro__os_environment(void);
 
-/* A copy of `fd` that can be one of a command's streams. Returns it, or a negated errno. */
-pro_fd pro__os_child_stream(pro_fd fd);
 void pro__os_child_stream_block(pro_fd stream);
 
 /* Blocks until the program runs. */

@@ -25,4 +25,13 @@ static inline int os_socket_status(int returned) {
     return returned < 0 ? os_socket_error() : 0;
 }
 
+static inline int os_set_option(pro_fd fd, int level, int name, const void *value, size_t size) {
+    return os_socket_status(setsockopt((os_socket)fd, level, name, value, (socklen_t)size));
+}
+
+static inline int os_get_option(pro_fd fd, int level, int name, int *value) {
+    return os_socket_status(
+        getsockopt((os_socket)fd, level, name, (void *)value, &(socklen_t){sizeof *value}));
+}
+
 #endif

@@ -31,8 +31,9 @@ static int64_t perform_on_descriptor(const os_call *call, os_descriptor *descrip
     case CALL_PEER_ADDRESS:   return pro__os_peer_address(fd, data);
     case CALL_SET_OPTION:     return pro__os_socket_set(fd, call->value, *(int *)data);
     case CALL_GET_OPTION:     return pro__os_socket_get(fd, call->value, data);
+    case CALL_SET_MEMBERSHIP: return pro__os_set_membership(fd, data);
     case CALL_TAKE_INHERITED: return pro__os_take_inherited(descriptor);
-    case CALL_DUPLICATE:      return pro__os_child_stream(fd);
+    case CALL_DUPLICATE:      return pro__os_duplicate(descriptor, call->value);
     case CALL_SET_BLOCKING:   pro__os_child_stream_block(fd); return 0;
     case CALL_WATCH_CHILD:    return pro__os_child_watch(((os_child *)data)->id, descriptor);
     default:                  return -ENOSYS;

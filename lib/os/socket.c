@@ -5,12 +5,7 @@
 #include <limits.h>
 
 static int set(pro_fd fd, int level, int name, int value) {
-    return os_socket_status(setsockopt((os_socket)fd, level, name, (void *)&value, sizeof value));
-}
-
-static int get(pro_fd fd, int level, int name, int *value) {
-    return os_socket_status(
-        getsockopt((os_socket)fd, level, name, (void *)value, &(socklen_t){sizeof *value}));
+    return os_set_option(fd, level, name, &value, sizeof value);
 }
 
 static int clamped(uint32_t value) {
@@ -85,8 +80,7 @@ int pro__os_shutdown(pro_fd socket) {
 
 int pro__os_reset_on_close(pro_fd socket) {
     struct linger none = {.l_onoff = 1, .l_linger = 0};
-    return os_socket_status(
-        setsockopt((os_socket)socket, SOL_SOCKET, SO_LINGER, (void *)&none, sizeof none));
+    return os_set_option(socket, SOL_SOCKET, SO_LINGER, &none, sizeof none);
 }
 
 static int address_of(pro_fd socket, bool peer, pro_address *address) {
@@ -141,6 +135,8 @@ static int set_ipv4_hop_limit(pro_fd socket, int value) {
 }
 
 int pro__os_socket_set(pro_fd socket, pro_socket_option option, int value) {
+    if (option >= PRO_SOCKET_TRAFFIC_CLASS)
+        return pro__os_datagram_option_set(socket, option, value);
     bool keep_alive = option == PRO_SOCKET_KEEP_ALIVE_SECONDS;
     native_option native = native_option_of(socket, option);
     if (keep_alive && value > INT_MAX / KEEP_IDLE_PER_SECOND)
@@ -154,14 +150,16 @@ int pro__os_socket_set(pro_fd socket, pro_socket_option option, int value) {
 }
 
 int pro__os_socket_get(pro_fd socket, pro_socket_option option, int *value) {
+    if (option >= PRO_SOCKET_TRAFFIC_CLASS)
+        return pro__os_datagram_option_get(socket, option, value);
     if (option == PRO_SOCKET_KEEP_ALIVE_SECONDS) {
-        int error = get(socket, SOL_SOCKET, SO_KEEPALIVE, value);
+        int error = os_get_option(socket, SOL_SOCKET, SO_KEEPALIVE, value);
         if (error || !*value)
             return error;
-        error = get(socket, IPPROTO_TCP, TCP_KEEPIDLE, value);
+        error = os_get_option(socket, IPPROTO_TCP, TCP_KEEPIDLE, value);
         *value /= KEEP_IDLE_PER_SECOND;
         return error;
     }
     native_option native = native_option_of(socket, option);
-    return get(socket, native.level, native.name, value);
+    return os_get_option(socket, native.level, native.name, value);
 }

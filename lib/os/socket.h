@@ -28,10 +28,15 @@ int pro__os_accepted(const os_descriptor *listener, os_descriptor *accepted);
  * already, and -ENOTSOCK if it is no socket; it is then left as it was. */
 int pro__os_take_inherited(os_descriptor *socket);
 
+/* CALL_DUPLICATE, whose `value` is `lowest`. Gives a close-on-exec descriptor for the same open
+ * file, or a negated errno. It is numbered `lowest` or higher, and above the standard streams. */
+pro_fd pro__os_duplicate(const os_descriptor *original, unsigned lowest);
+
 /* Notes that another descriptor now names the same open file. Its mode is no longer ours to undo:
  * the other's accept or read would block its loop. */
 static inline void os_mark_shared(os_descriptor *descriptor) {
     descriptor->traits &= (uint16_t)~TRAIT_RESTORE_BLOCKING;
+    descriptor->traits |= TRAIT_SHARED;
 }
 
 /* Blocks. Gives what pro_system_lookup does, so its errors are PRO_E* codes. */
@@ -44,5 +49,19 @@ int pro__os_local_address(pro_fd socket, pro_address *address);
 int pro__os_peer_address(pro_fd socket, pro_address *address);
 int pro__os_socket_set(pro_fd socket, pro_socket_option option, int value);
 int pro__os_socket_get(pro_fd socket, pro_socket_option option, int *value);
+
+/* The part of those two for PRO_SOCKET_TRAFFIC_CLASS and the options after it. */
+int pro__os_datagram_option_set(pro_fd socket, pro_socket_option option, int value);
+int pro__os_datagram_option_get(pro_fd socket, pro_socket_option option, int *value);
+
+/* The `data` of a CALL_SET_MEMBERSHIP. */
+typedef struct os_membership {
+    pro_address group;
+    uint32_t interface_index;
+    bool join; /* or else leave */
+} os_membership;
+
+/* Joins or leaves a multicast group, with the errors that datagram.h lists. */
+int pro__os_set_membership(pro_fd socket, const os_membership *change);
 
 #endif

@@ -16,12 +16,14 @@ BARE_TEST(abi, struct_sizes_are_pinned) {
     CHECK_EQ(sizeof(pro_channel_options), 64);
     CHECK_EQ(sizeof(pro_class), 128);
     CHECK_EQ(sizeof(pro_connect_options), 128);
+    CHECK_EQ(sizeof(pro_datagram_info), 320);
     CHECK_EQ(sizeof(pro_exit_status), 32);
     CHECK_EQ(sizeof(pro_extension), 64);
     CHECK_EQ(sizeof(pro_fiber_options), 96);
     CHECK_EQ(sizeof(pro_file_info), 160);
     CHECK_EQ(sizeof(pro_group_listen_options), 160);
     CHECK_EQ(sizeof(pro_group_options), 120);
+    CHECK_EQ(sizeof(pro_handle_list), 32);
     CHECK_EQ(sizeof(pro_iovec), 16);
     CHECK_EQ(sizeof(pro_kind_stats), 128);
     CHECK_EQ(sizeof(pro_layer), 96);

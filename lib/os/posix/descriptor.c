@@ -3,6 +3,7 @@
 #include "os/socket.h"
 
 #include <limits.h>
+#include <netinet/in.h>
 #include <unistd.h>
 
 void pro__posix_classify(os_descriptor *descriptor, mode_t mode, int status_flags) {
@@ -20,6 +21,17 @@ void pro__posix_classify(os_descriptor *descriptor, mode_t mode, int status_flag
     }
 }
 
+static bool is_tcp(int fd) {
+#ifdef SO_PROTOCOL
+    int protocol = 0;
+    getsockopt(fd, SOL_SOCKET, SO_PROTOCOL, &protocol, &(socklen_t){sizeof protocol});
+    return protocol == IPPROTO_TCP;
+#else
+    (void)fd;
+    return false;
+#endif
+}
+
 static void classify_socket(os_descriptor *socket) {
     int fd = (int)socket->fd;
     int type = 0;
@@ -31,6 +43,9 @@ static void classify_socket(os_descriptor *socket) {
     socket->type = pro__posix_is_listening(fd) ? PRO_HANDLE_LISTENER : PRO_HANDLE_STREAM_SOCKET;
     if (type != SOCK_STREAM)
         socket->traits |= TRAIT_RECORDS;
+    /* Its maker may still accept on it. What we accept from it is of our own making. */
+    if (socket->type == PRO_HANDLE_LISTENER)
+        socket->traits |= TRAIT_SHARED | (is_tcp(fd) ? TRAIT_TCP : 0);
 }
 
 int pro__os_adopt(os_descriptor *descriptor, pro_fd native, unsigned flags) {
@@ -73,12 +88,18 @@ int pro__os_take_inherited(os_descriptor *socket) {
     return error ? error : posix_status(fcntl(fd, F_SETFD, FD_CLOEXEC));
 }
 
+pro_fd pro__os_duplicate(const os_descriptor *original, unsigned lowest) {
+    int from = lowest > STDERR_FILENO ? (int)lowest : STDERR_FILENO + 1;
+    int64_t copy = posix_outcome(fcntl((int)original->fd, F_DUPFD_CLOEXEC, from));
+    return (pro_fd)(copy == -EINVAL ? -EMFILE : copy); /* EINVAL: the limit is `from` or less */
+}
+
 int64_t pro__os_above_stdio(int64_t made) {
     if (made < 0 || made > STDERR_FILENO)
         return made;
-    int64_t moved = posix_outcome(fcntl((int)made, F_DUPFD_CLOEXEC, STDERR_FILENO + 1));
+    int64_t moved = pro__os_duplicate(&(os_descriptor){.fd = (pro_fd)made}, 0);
     close((int)made);
-    return moved == -EINVAL ? -EMFILE : moved; /* EINVAL: the limit is 3 or less */
+    return moved;
 }
 
 int pro__posix_pair_above_stdio(int ends[2]) {

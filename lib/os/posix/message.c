@@ -1,5 +1,5 @@
 /* Sending and receiving on a socket with a message header. */
-#include "os/posix/posix.h"
+#include "os/posix/control.h"
 
 _Static_assert(sizeof(pro_iovec) == sizeof(struct iovec) &&
                    offsetof(pro_iovec, size) == offsetof(struct iovec, iov_len),
@@ -37,6 +37,8 @@ static int64_t receive_datagram(const os_call *call) {
 
 int64_t pro__posix_try_message(const os_call *call) {
     int fd = (int)call->descriptor->fd;
+    if (call->flags & CALL_WITH_CONTROL)
+        return pro__posix_try_with_control(call);
     if (os_call_writes(call))
         return posix_outcome(
             sendmsg(fd, pro__posix_message_header(call), SEND_WITHOUT_WAITING | MSG_NOSIGNAL));

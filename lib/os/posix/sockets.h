@@ -11,6 +11,10 @@
 #include <netinet/tcp.h>
 #include <sys/un.h>
 
+#ifdef __linux__
+#include <netinet/udp.h>
+#endif
+
 typedef int os_socket;
 
 static inline int os_net_start(void) {

@@ -38,23 +38,19 @@ const char *const *pro__os_environment(void) {
     return environ ? (const char *const *)environ : none;
 }
 
-/* It lies above the standard streams, so that setting one of those cannot overwrite it. */
-pro_fd pro__os_child_stream(pro_fd fd) {
-    return (pro_fd)posix_outcome(fcntl((int)fd, F_DUPFD_CLOEXEC, STREAM_COUNT));
-}
-
 void pro__os_child_stream_block(pro_fd stream) {
     fcntl((int)stream, F_SETFL, fcntl((int)stream, F_GETFL) & ~O_NONBLOCK);
 }
 
-/* Strays are descriptors that the program opened without close-on-exec. */
+/* Strays are descriptors that the program opened without close-on-exec, from `first` on. */
 #if defined __FreeBSD__ || defined __GLIBC__ && __GLIBC__ * 100 + __GLIBC_MINOR__ >= 234
-static int close_strays(posix_spawn_file_actions_t *actions) {
-    return posix_spawn_file_actions_addclosefrom_np(actions, STREAM_COUNT);
+static int close_strays(posix_spawn_file_actions_t *actions, int first) {
+    return posix_spawn_file_actions_addclosefrom_np(actions, first);
 }
 #elif defined __APPLE__
 /* POSIX_SPAWN_CLOEXEC_DEFAULT closes whatever no action names. */
-static int close_strays(posix_spawn_file_actions_t *actions) {
+static int close_strays(posix_spawn_file_actions_t *actions, int first) {
+    (void)first;
     int error = 0;
     for (int fd = 0; !error && fd < STREAM_COUNT; fd++)
         if (fcntl(fd, F_GETFD) == 0)
@@ -62,23 +58,23 @@ static int close_strays(posix_spawn_file_actions_t *actions) {
     return error;
 }
 #elif defined __NetBSD__
-static int close_strays(posix_spawn_file_actions_t *actions) {
+static int close_strays(posix_spawn_file_actions_t *actions, int first) {
     int error = 0;
-    for (int fd = fcntl(0, F_MAXFD); !error && fd >= STREAM_COUNT; fd--)
+    for (int fd = fcntl(0, F_MAXFD); !error && fd >= first; fd--)
         if (fcntl(fd, F_GETFD) == 0)
             error = posix_spawn_file_actions_addclose(actions, fd);
     return error;
 }
 #else
 /* This misses one that another thread opens just now. */
-static int close_strays(posix_spawn_file_actions_t *actions) {
+static int close_strays(posix_spawn_file_actions_t *actions, int first) {
     DIR *open_now = opendir("/dev/fd");
     if (!open_now)
         return errno == ENOENT ? 0 : errno;
     int error = 0;
     for (const struct dirent *entry; !error && (entry = readdir(open_now));) {
         int fd = (int)strtol(entry->d_name, NULL, 10);
-        if (fd >= STREAM_COUNT && fcntl(fd, F_GETFD) == 0)
+        if (fd >= first && fcntl(fd, F_GETFD) == 0)
             error = posix_spawn_file_actions_addclose(actions, fd);
     }
     closedir(open_now);
@@ -106,8 +102,11 @@ static int set_actions(posix_spawn_file_actions_t *actions, const os_command *co
     int error = 0;
     for (int fd = 0; !error && fd < STREAM_COUNT; fd++)
         error = set_stream(actions, command, fd);
+    int next = STREAM_COUNT;
+    for (size_t i = 0; !error && i < command->extra_count; i++)
+        error = posix_spawn_file_actions_adddup2(actions, (int)command->extras[i], next++);
     if (!error)
-        error = close_strays(actions); /* before anything that can wait for a disk */
+        error = close_strays(actions, next); /* before anything that can wait for a disk */
     if (!error && command->directory)
         error = posix_spawn_file_actions_addchdir_np(actions, command->directory);
     return error;

@@ -39,10 +39,6 @@ const char *const *pro__os_environment(void) {
     return empty;
 }
 
-pro_fd pro__os_child_stream(pro_fd fd) {
-    return -EOPNOTSUPP;
-}
-
 void pro__os_child_stream_block(pro_fd stream) {
 }
 

@@ -1,5 +1,6 @@
 /* Making an os_call: on a socket here, and on anything else on a worker. */
 #include "os/file.h"
+#include "os/socket.h"
 #include "os/windows/win32.h"
 
 enum {
@@ -89,10 +90,21 @@ static int64_t transfer_stream(const os_call *call) {
     return os_call_writes(call) && (is_pipe || outcome == -ECONNABORTED) ? -EPIPE : -ECONNRESET;
 }
 
+/* Of a pro_datagram_info, only the peer and the segments of a send are supported. */
 static int64_t transfer_datagram(const os_call *call) {
     pro_iovec single;
     size_t count;
     const pro_iovec *pieces = pro__win32_pieces(call, &single, &count);
+    const os_message *message = call->data;
+    pro_datagram_info *info = call->flags & CALL_WITH_CONTROL ? message->control->info : NULL;
+    if (info && !os_call_writes(call)) {
+        *info = (pro_datagram_info){0};
+    } else if (info && (info->local.size || info->traffic_class || info->interface_index)) {
+        return -EOPNOTSUPP;
+    } else if (info && os_is_segmented(message)) {
+        single = (pro_iovec){pieces->data, info->segment_size};
+        pieces = &single;
+    }
     WSABUF buffers[PRO_IOVEC_MAX];
     int64_t outcome = move_pieces(call, pieces, count, buffers);
     if (outcome != -ECONNRESET)
@@ -113,6 +125,23 @@ static int64_t accept_one(const os_call *call) {
         pro__win32_set_blocking((pro_fd)accepted, false);
     SetHandleInformation((HANDLE)accepted, HANDLE_FLAG_INHERIT, 0);
     return (int64_t)accepted;
+}
+
+/* Only a group's listener can get here: there are no children and no Unix sockets to pass to. */
+pro_fd pro__os_duplicate(const os_descriptor *original, unsigned lowest) {
+    (void)lowest;
+    if (original->type != PRO_HANDLE_LISTENER)
+        return -EOPNOTSUPP;
+    WSAPROTOCOL_INFOW protocol;
+    if (WSADuplicateSocketW((SOCKET)original->fd, GetCurrentProcessId(), &protocol))
+        return win32_last_error();
+    SOCKET copy = WSASocketW(FROM_PROTOCOL_INFO, FROM_PROTOCOL_INFO, FROM_PROTOCOL_INFO, &protocol,
+                             0, WSA_FLAG_OVERLAPPED | WSA_FLAG_NO_HANDLE_INHERIT);
+    if (copy == INVALID_SOCKET)
+        return win32_last_error();
+    if (original->traits & TRAIT_NONBLOCKING)
+        pro__win32_set_blocking((pro_fd)copy, false);
+    return (pro_fd)copy;
 }
 
 static int64_t call_on_socket(const os_call *call) {

@@ -1,6 +1,6 @@
 #include "requests/net/listener.h"
 #include "core/handle.h"
-#include "core/loop.h"
+#include "requests/net/share.h"
 
 int pro__listen(backend *chosen, os_descriptor *listener, os_endpoint *at) {
     *listener = (os_descriptor){0};
@@ -32,14 +32,12 @@ int pro__listener_duplicate(os_descriptor *listener, pro_handle *handle) {
     os_descriptor *original = &handle->io.descriptor;
     if (original->type != PRO_HANDLE_LISTENER)
         return os_is_socket(original) ? PRO_EINVAL : PRO_ENOTSOCK;
-    if (handle->kept.accepted)
-        return PRO_EBUSY;
-    int64_t copy = BACKEND_CALL(handle->loop->backend, CALL_DUPLICATE, .descriptor = original);
-    if (copy < 0)
-        return error_of_outcome(copy);
-    os_mark_shared(original);
+    pro_fd copy;
+    error = pro__share_handles(handle->loop, &handle, 1, 0, &copy);
+    if (error)
+        return error;
     *listener = *original;
-    listener->fd = (pro_fd)copy;
+    listener->fd = copy;
     listener->traits |= TRAIT_OWNED;
     return 0;
 }

@@ -1,5 +1,6 @@
 /* Starting a child. An exec reads the disk, so it is made where file calls are. */
 #include "core/call.h"
+#include "requests/net/share.h"
 #include "requests/process/process.h"
 
 #include <proactor/future.h>
@@ -69,6 +70,34 @@ static int hand_over(starter *self, int index, pro_handle *handle) {
     return error;
 }
 
+static bool is_a_stream(const pro_process_options *options, const pro_handle *handle) {
+    return handle == options->input.handle || handle == options->output.handle ||
+           handle == options->errors.handle;
+}
+
+/* The copies lie above the numbers that they will get, so that placing one overwrites no other. */
+static int copy_extras(starter *self, const pro_process_options *options) {
+    pro_loop *loop = self->process->loop;
+    pro_handle *const *handles = options->handles;
+    size_t count = 0;
+    for (; handles && handles[count]; count++)
+        if (is_a_stream(options, handles[count])) /* it cannot be both closed and kept */
+            return PRO_EINVAL;
+    if (!count)
+        return 0;
+    pro_fd *copies = pro_loop_allocate(loop, count * sizeof *copies);
+    if (!copies)
+        return PRO_ENOMEM;
+    int error = pro__share_handles(loop, handles, count, (unsigned)(STREAM_COUNT + count), copies);
+    if (error) {
+        pro_loop_free(loop, copies, count * sizeof *copies);
+        return error;
+    }
+    self->command.extras = copies;
+    self->command.extra_count = count;
+    return 0;
+}
+
 /* Handles are closed last, so that a request which is refused leaves them as they were. */
 static int open_streams(starter *self, const pro_process_options *options) {
     const pro_stdio streams[STREAM_COUNT] = {options->input, options->output, options->errors};
@@ -81,6 +110,8 @@ static int open_streams(starter *self, const pro_process_options *options) {
         else if (!error && streams[i].mode == PRO_STDIO_PIPE)
             error = open_pipe(self, i);
     }
+    if (!error)
+        error = copy_extras(self, options);
     for (int i = 0; !error && i < STREAM_COUNT; i++)
         if (streams[i].handle)
             error = hand_over(self, i, streams[i].handle);
@@ -131,6 +162,9 @@ static void dispose(pro_op *starting) {
     for (int i = 0; i < STREAM_COUNT; i++)
         if (self->command.streams[i] >= 0)
             call_on_stream(self, pro_op_loop(starting), CALL_CLOSE, i);
+    pro__close_descriptors(pro_op_loop(starting), self->command.extras, self->command.extra_count);
+    pro_loop_free(pro_op_loop(starting), self->command.extras,
+                  self->command.extra_count * sizeof(pro_fd));
     pro_loop_free(pro_op_loop(starting), self->command.arguments, self->block_size);
     pro_process_release(self->process);
 }

@@ -12,9 +12,14 @@ bool pro__move_queued_datagrams(op *self, os_call_code code,
     size_t count = 0;
     op *next = self;
     do {
-        datagrams[count++].call = describe(next, code);
+        const os_call *call = describe(next, code);
+        if (code == CALL_WRITE_MESSAGE && os_is_segmented(call->data))
+            break;
+        datagrams[count++].call = call;
         next = op_behind(next);
     } while (count < OS_DATAGRAMS_MAX && is_queued_like(next, self));
+    if (count < 2)
+        return false;
 
     size_t moved = (size_t)BACKEND_CALL(self->loop->backend, CALL_TRY_DATAGRAMS, .data = datagrams,
                                         .size = count);

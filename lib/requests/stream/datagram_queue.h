@@ -5,7 +5,7 @@
 #include "core/call.h"
 
 /* Tries the op together with those of its kind behind it, whose message calls `describe` gives.
- * True if the op's `step` has had an outcome. Each call must be one that ends its op. */
+ * True if the op's `step` has had an outcome. A send of several datagrams is left out. */
 bool pro__move_queued_datagrams(op *self, os_call_code code,
                                 os_call *(*describe)(op *self, os_call_code code));
 

@@ -1,26 +1,9 @@
 /* Options on an IPv6 socket that also carries IPv4. */
+#include "datagrams.h"
 #include "support/posix.h"
 
 #include <netinet/in.h>
-#include <stdio.h>
 #include <sys/socket.h>
-
-static pro_handle *bind_to(pro_loop *loop, const char *address, bool datagram) {
-    pro_result bound =
-        pro_block_on(loop, pro_listen(address, &(pro_socket_options){.datagram = datagram}));
-    if (bound.error == PRO_EAFNOSUPPORT || bound.error == PRO_EADDRNOTAVAIL)
-        SKIP("this machine has no IPv6 loopback");
-    CHECK_OK(bound);
-    return keep(bound.handle);
-}
-
-static pro_address at_port_of(const char *host, const pro_handle *socket) {
-    pro_address address = address_of(socket);
-    char text[PRO_ADDRESS_TEXT_SIZE];
-    (void)snprintf(text, sizeof text, "%s:%u", host, (unsigned)pro_address_port(&address));
-    CHECK_OK(pro_address_parse(&address, text));
-    return address;
-}
 
 /* Sends a datagram to `host`, and gives the hop limit that it arrives with. */
 static int hops_on_arrival(pro_handle *sender, const char *host, pro_handle *receiver) {

@@ -1,4 +1,5 @@
 /* Sockets that a process inherits, and listeners that it shares. */
+#include "core/handle.h"
 #include "support/common.h"
 #include "support/posix.h"
 
@@ -141,4 +142,64 @@ TEST(inherited, malformed_variables_are_an_error) {
     expect_none(loop, NULL, PRO_EINVAL);
     expect_none(NULL, NULL, PRO_EINVAL);
     CHECK_ERROR(pro_socket_inherit(loop, NULL, NULL), PRO_EINVAL);
+}
+
+static bool is_shared(const pro_handle *handle) {
+    return handle->io.descriptor.traits & TRAIT_SHARED;
+}
+
+static void take_a_shared_listener(void *arg) {
+    (void)arg;
+    CHECK(is_shared(expect_inherited(loop_with_inheritance(NULL), NULL, FIRST)));
+}
+
+TEST(inherited, every_listener_that_another_process_may_hold_is_marked_shared) {
+    in_child(take_a_shared_listener, NULL);
+    CHECK(is_shared(adopt(loop, blocking_listener(), PRO_ADOPT_OWN)));
+
+    pro_handle *passed = tcp_listener(loop), *given[] = {tcp_listener(loop), NULL};
+    CHECK(!is_shared(passed) && !is_shared(given[0]));
+    test_pair pair = unix_pair(loop);
+    CHECK_OK(pro_block_on(loop, pro_send_handles(pair.far, "x", 1, &passed, 1)));
+    pro_result result = pro_block_on(loop, pro_recv_handles(pair.near, &(char){0}, 1, 1));
+    CHECK_OK(result);
+    CHECK(is_shared(passed) && is_shared(((pro_handle_list *)result.pointer)->handles[0]));
+    pro_result_release(&result);
+
+    result = pro_block_on(loop, pro_process_start((const char *const[]){"true", NULL},
+                                                  &(pro_process_options){.handles = given}));
+    CHECK_OK(result);
+    CHECK(is_shared(given[0]));
+    CHECK_OK(pro_block_on(loop, pro_process_wait(result.pointer, NULL)));
+    pro_result_release(&result);
+
+    connect_to(loop, passed);
+    CHECK(!is_shared(open_handle(loop, pro_accept(passed))));
+}
+
+/* The kernel may wake only one of the waiters, and that one may be about to give up. */
+TEST(inherited, a_cancelled_accept_does_not_hide_a_client_from_another_loop) {
+    int fd = blocking_listener();
+    pro_loop *loops[] = {loop, test_loop(NULL)};
+    pro_handle *listeners[] = {adopt(loops[0], fd, PRO_ADOPT_OWN | PRO_ADOPT_NONBLOCK),
+                               adopt(loops[1], dup(fd), PRO_ADOPT_OWN)};
+    pro_address address = address_of(listeners[0]);
+    for (int leaving = 0; leaving < 2; leaving++) {
+        probe *accepts[2];
+        for (int i = 0; i < 2; i++) {
+            accepts[i] = start(loops[i], pro_timeout(pro_accept(listeners[i]), 10 * PRO_SECOND));
+            settle(loops[i]);
+        }
+        int client = socket(AF_INET, SOCK_STREAM, 0);
+        CHECK_EQ(connect(client, (const struct sockaddr *)address.native, address.size), 0);
+        pro_cancel(&accepts[leaving]->op);
+        pro_result result = finish(accepts[leaving]);
+        if (!result.error)
+            pro_cancel(&accepts[!leaving]->op);
+        pro_result other = finish(accepts[!leaving]);
+        CHECK_OK(result.error ? other : result);
+        pro_result_release(&result);
+        pro_result_release(&other);
+        close(client);
+    }
 }

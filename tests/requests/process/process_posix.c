@@ -406,3 +406,58 @@ TEST(process, a_start_that_is_cancelled_or_short_of_memory_leaves_no_child) {
     }
     SLEEP_UNTIL(loop, !has_children());
 }
+
+TEST(process, a_child_gets_further_handles_from_descriptor_3_on) {
+    test_pair first = unix_pair(loop), second = pipe_pair(loop);
+    int stray = dup2((int)pro_handle_fd(second.far), 100);
+    pro_handle *handles[] = {second.far, first.far, second.far, NULL};
+    expect_output(loop,
+                  SHELL("printf a >&3; printf b >&4; printf c >&5; "
+                        "for n in 6 7 100; do test -e /dev/fd/$n && echo $n; done; true"),
+                  (pro_process_options){.handles = handles}, "");
+    close(stray);
+    CHECK(fcntl((int)pro_handle_fd(second.far), F_GETFL) & O_NONBLOCK);
+    send_text(second.far, "d");
+    pro_handle_close(second.far);
+    expect_all(second.near, "acd");
+    expect_text(first.near, "b");
+}
+
+/* Their numbers here overlap those that they get in the child. */
+TEST(process, many_handles_keep_their_order) {
+    enum {
+        COUNT = 60
+    };
+    pro_handle *handles[COUNT + 1] = {0};
+    char expected[COUNT + 1] = "";
+    for (int i = COUNT - 1; i >= 0; i--) {
+        test_pair pipe = pipe_pair(loop);
+        expected[i] = (char)('A' + i);
+        send_text(pipe.far, (char[]){expected[i], 0});
+        CHECK_OK(pro_block_on(loop, pro_close(pipe.far)));
+        handles[i] = pipe.near;
+    }
+    expect_output(
+        loop,
+        SHELL(
+            "n=3; while [ $n -lt 63 ]; do set -- \"$@\" /dev/fd/$n; n=$((n+1)); done; cat \"$@\""),
+        (pro_process_options){.handles = handles, .input = PIPED}, expected);
+}
+
+TEST(process, a_refused_start_leaves_its_further_handles_open_and_leaks_no_copy) {
+    test_pair pipe = pipe_pair(loop);
+    pro_handle *closed = unix_pair(loop).near;
+    pro_handle_close(closed);
+    pro_process_options options = {.handles = (pro_handle *[]){pipe.far, closed, NULL}};
+    expect_refusal(loop, WORDS("true"), options, PRO_ECLOSED);
+    options.handles = (pro_handle *[]){pipe.far, pipe.far, pipe.far, NULL};
+    expect_refusal(loop, WORDS("/no/such/program"), options, PRO_ENOENT);
+    options.output = (pro_stdio){PRO_STDIO_HANDLE, pipe.far};
+    expect_refusal(loop, WORDS("true"), options, PRO_EINVAL);
+    options.output = (pro_stdio){0};
+    allow_descriptors(2);
+    expect_refusal(loop, WORDS("true"), options, PRO_EMFILE);
+    send_text(pipe.far, "open");
+    pro_handle_close(pipe.far);
+    expect_all(pipe.near, "open");
+}
