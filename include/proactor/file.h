@@ -115,6 +115,11 @@ PRO_API pro_request pro_writev_at(pro_handle *file, const pro_iovec *pieces, siz
 PRO_API pro_request pro_copy_range(pro_handle *from, uint64_t from_offset, pro_handle *to,
                                    uint64_t to_offset, uint64_t size);
 
+/* Gives the empty file `to` the contents of `from` by sharing its blocks, and never by copying. A
+ * file system that cannot gives PRO_ENOTSUP, as does every system but Linux, and two file systems
+ * give PRO_EXDEV. Only a sync makes it durable. Closing either handle cancels it. */
+PRO_API pro_request pro_clone_file(pro_handle *from, pro_handle *to);
+
 /* Writes `size` bytes of `file`, from `offset`, to `to`, in order with its other writes and under
  * the rules of pro_write. If `to` is a socket that the library created, the data is not copied
  * through user space. Reading an uncached file never blocks the loop. A file that ends early gives

@@ -6,7 +6,7 @@ set(sources_freebsd freebsd linux/copy_in_kernel.c linux/make_descriptor.c bsd p
 set(sources_netbsd netbsd darwin/inherit.c darwin/sigpipe.c freebsd/pages.c linux/make_descriptor.c
                    bsd posix)
 set(sources_windows windows posix/acl.c posix/cgroup.c posix/copy_in_kernel.c posix/datagrams.c
-                    posix/needs_select.c posix/splice.c posix/xattr.c posix/link_open.c
+                    posix/clone.c posix/needs_select.c posix/splice.c posix/xattr.c posix/link_open.c
                     posix/writeback.c)
 set(places posix)
 if(DEFINED sources_${PROACTOR_SYSTEM})

@@ -54,6 +54,7 @@ typedef enum os_call_code {
     CALL_SET_XATTR,
     CALL_LIST_XATTRS,
     CALL_REMOVE_XATTR,
+    CALL_CLONE,
     CALL_COPY_IN_KERNEL,
 
     /* These have their arguments in `descriptor`, `data`, `size` and `value`. */

@@ -69,6 +69,9 @@ int pro__os_start_writeback(const os_descriptor *file, uint64_t offset, uint64_t
 /* CALL_STAT_VOLUME, for a file or a directory. It stores all of `info`. */
 int pro__os_stat_volume(const os_descriptor *file, pro_volume_info *info);
 
+/* Makes `to` share every block of `from`, or gives -EOPNOTSUPP or -EXDEV. */
+int pro__os_clone(const os_descriptor *from, const os_descriptor *to);
+
 /* Gives the bytes copied, or 0 or less where the kernel will not. */
 int64_t pro__os_copy_in_kernel(pro_fd from, int64_t from_offset, pro_fd to, int64_t to_offset,
                                size_t size);

@@ -33,6 +33,7 @@ int64_t pro__os_perform_on_file(const os_call *call) {
     case CALL_LOCK_RANGE:
         return pro__os_lock_range(file, args->offset, args->size, args->flags);
     case CALL_REMOVE_XATTR:     return pro__os_remove_xattr(place, args->flags, args->other.path);
+    case CALL_CLONE:            return pro__os_clone(file, args->other.descriptor);
     case CALL_LIST_XATTRS:
         return pro__os_list_xattrs(place, args->flags, args->data, (size_t)args->size);
     case CALL_GET_XATTR:

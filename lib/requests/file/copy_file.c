@@ -95,6 +95,16 @@ pro_request pro_write_zeros(pro_handle *file, uint64_t offset, uint64_t size) {
     return fill(&kind, file, offset, file, offset, size);
 }
 
+pro_request pro_clone_file(pro_handle *from, pro_handle *to) {
+    static const file_call_class kind =
+        FILE_CALL_CLASS("clone_file", CALL_CLONE, TAKES_OTHER_HANDLE);
+    if (!to)
+        return pro_fail(PRO_EINVAL);
+    pro_request request = file_call_at(&kind, from, NULL, 0, NULL, 0, 0);
+    request.args[ARG_OTHER_HANDLE].pointer = to;
+    return request;
+}
+
 pro_request pro_copy_file(pro_handle *from_directory, const char *from, pro_handle *to_directory,
                           const char *to, unsigned flags) {
     static const file_call_class kind =

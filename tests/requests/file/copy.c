@@ -91,6 +91,18 @@ TEST(copy_file, says_which_side_failed) {
     CHECK_EQ(count_entries(folder), 1);
 }
 
+TEST(clone_file, shares_everything_or_changes_nothing) {
+    pro_handle *folder = make_folder(loop, "folder");
+    pro_handle *from = make_file(folder, "from", "abcdef", 6), *to = make_file(folder, "to", "", 0);
+    int error = RUN(pro_clone_file(from, to)).error;
+    CHECK(!error || error == PRO_ENOTSUP);
+    expect_file_text(folder, "to", error ? "" : "abcdef");
+    GIVES(pro_clone_file(from, NULL), PRO_EINVAL);
+    GIVES(pro_clone_file(NULL, to), PRO_EINVAL);
+    DOES(pro_close(to));
+    GIVES(pro_clone_file(from, to), PRO_ECLOSED);
+}
+
 TEST(copy_file, keeps_holes_and_times) {
     pro_handle *folder = make_folder(loop, "folder");
     pro_handle *file = make_file(folder, "file", "", 0);
