@@ -1,1 +1,3 @@
+proactor_add_suite(requests ONCE random.c)
+
 proactor_add_subdirectories()

@@ -1,1 +1,1 @@
-proactor_add_suite(requests-time timer.c)
+proactor_add_suite(requests-time calendar.c timer.c)
