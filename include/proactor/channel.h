@@ -1,4 +1,4 @@
-/* Bounded queues between the handlers, futures and fibers of one loop.
+/* Bounded queues between the handlers, futures and fibers of one loop, or of several.
  *
  * Items have a fixed size and are copied. Senders and receivers are served in the order they came.
  * A send or receive that fails, is cancelled or times out has moved no item.
@@ -36,6 +36,12 @@ typedef struct pro_channel_options {
 PRO_API int pro_channel_create(pro_loop *loop, size_t item_size, size_t capacity,
                                const pro_channel_options *options, pro_channel **channel);
 
+/* Like pro_channel_create, for a channel that any loop may wait on and any thread may use. `loop`
+ * only supplies the allocator, and may be NULL. Destroy the channel once no thread will pass it to
+ * another call or submit another request on it. `drop` runs on the thread that drops the item. */
+PRO_API int pro_channel_create_shared(pro_loop *loop, size_t item_size, size_t capacity,
+                                      const pro_channel_options *options, pro_channel **channel);
+
 /* Fails waiting and later sends with PRO_ECLOSED. Receives get the queued items and then PRO_EOF.
  * It is idempotent. */
 PRO_API void pro_channel_close(pro_channel *channel);
@@ -59,7 +65,7 @@ PRO_API int pro_channel_try_recv(pro_channel *channel, void *item);
  * modifier. It picks the first in the array that is ready, or else the first to become ready. It
  * completes with that case's error and its index as `number`. The other cases move nothing. Put a
  * timeout on the select itself; when it is cancelled or times out, `number` is -1. The array is
- * copied on submission. */
+ * copied on submission. It may mix shared channels with those of the loop. */
 PRO_API pro_request pro_select(const pro_request *cases, size_t count);
 
 /* How many items are queued, and how many have been dropped to make room. */

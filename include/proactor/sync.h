@@ -1,4 +1,5 @@
-/* Semaphores, mutexes and events for the handlers, futures and fibers of one loop.
+/* Semaphores, mutexes and events for the handlers, futures and fibers of one loop, and
+ * semaphores for several loops.
  *
  * Waiters are served in the order they came, and nobody overtakes them. A wait that is cancelled or
  * times out holds nothing. Each `create` returns 0, PRO_EINVAL or PRO_ENOMEM. Each `destroy` fails
@@ -15,6 +16,11 @@ typedef struct pro_semaphore pro_semaphore;
 
 /* Makes a semaphore with `permits` free permits. */
 PRO_API int pro_semaphore_create(pro_loop *loop, size_t permits, pro_semaphore **semaphore);
+
+/* Like pro_semaphore_create, for a semaphore that any loop may wait on and any thread may use. A
+ * permit may be released on another thread than took it. `loop` only supplies the allocator, and
+ * may be NULL. With one permit, it is a mutex between loops. */
+PRO_API int pro_semaphore_create_shared(pro_loop *loop, size_t permits, pro_semaphore **semaphore);
 
 /* Destroys the semaphore. Held permits must still be released or forgotten, and the memory is freed
  * with the last of them. */

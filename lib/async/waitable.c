@@ -1,5 +1,8 @@
 #include "waitable.h"
 
+#include "base/hints.h"
+#include "shared.h"
+
 #include <string.h>
 
 void *pro__waitable_create(pro_loop *loop, size_t size, size_t count, size_t item_size) {
@@ -15,14 +18,23 @@ void *pro__waitable_create(pro_loop *loop, size_t size, size_t count, size_t ite
     return object;
 }
 
-void pro__waitable_release(waitable *object) {
-    if (!object || --object->references)
-        return;
+OUT_OF_LINE static void free_waitable(waitable *object) {
     pro_loop *loop = object->loop;
     if (object->cleanup)
         object->cleanup(object);
     pro_loop_free(loop, object, object->size);
     pro_loop_release(loop);
+}
+
+void pro__waitable_release(waitable *object) {
+    if (!object)
+        return;
+    if (object->references > 1)
+        object->references--;
+    else if (object->shared)
+        pro__shared_release(object);
+    else
+        free_waitable(object);
 }
 
 void pro__waitable_destroy(waitable *object) {
@@ -59,9 +71,9 @@ void *pro__wait_enqueue(pro_op *op) {
 
 int pro__wait_prepare(pro_op *op) {
     waitable *object = pro_op_request(op)->args[0].pointer;
-    if (!object || object->loop != pro_op_loop(op))
+    if (!object || !waitable_serves(object, pro_op_loop(op)))
         return PRO_EINVAL;
-    object->references++;
+    waitable_retain(object);
     *(wait_entry *)pro_op_state(op) = (wait_entry){.op = op, .object = object};
     return 0;
 }

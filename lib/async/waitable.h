@@ -1,5 +1,6 @@
 /* What streams, channels, semaphores, events, readers and writers have in common: each belongs to
- * a loop, has a queue of waiting ops, and lasts until its owner and the last such op are done. */
+ * a loop, has a queue of waiting ops, and lasts until its owner and the last such op are done.
+ * One that is shared between loops has a lock instead of a loop: see shared.h. */
 #ifndef PROACTOR_ASYNC_WAITABLE_H
 #define PROACTOR_ASYNC_WAITABLE_H
 
@@ -9,9 +10,10 @@
 /* The first member of such an object. */
 typedef struct waitable waitable;
 struct waitable {
-    pro_loop *loop;
+    pro_loop *loop;         /* NULL if it is shared */
+    struct sharing *shared; /* NULL if it is not */
     size_t size;
-    size_t references;
+    size_t references; /* 0 if it is shared */
     list waiters;
     size_t waiter_count;
     void (*cleanup)(waitable *object); /* optional; just before it is freed */
@@ -29,6 +31,18 @@ typedef struct wait_entry {
  * if there is no memory. */
 void *pro__waitable_create(pro_loop *loop, size_t size, size_t count, size_t item_size);
 void pro__waitable_release(waitable *object);
+void pro__shared_retain(waitable *object);
+
+static inline void waitable_retain(waitable *object) {
+    if (object->shared)
+        pro__shared_retain(object);
+    else
+        object->references++;
+}
+
+static inline bool waitable_serves(const waitable *object, const pro_loop *loop) {
+    return object->loop == loop || object->shared;
+}
 
 /* Sets `closed`, fails the waiting ops with PRO_ECLOSED and drops a reference. NULL is ignored. */
 void pro__waitable_destroy(waitable *object);
