@@ -3,6 +3,7 @@
 #define PROACTOR_PROACTOR_H
 
 #include <proactor/address.h>
+#include <proactor/broadcast.h>
 #include <proactor/buffer.h>
 #include <proactor/buffered.h>
 #include <proactor/channel.h>

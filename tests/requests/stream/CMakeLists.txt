@@ -1,4 +1,4 @@
-proactor_add_suite(requests-stream gather.c ready.c relay.c relay_posix.c stream.c)
+proactor_add_suite(requests-stream gather.c payload.c ready.c relay.c relay_posix.c stream.c)
 if(UNIX AND TARGET proactor_tls)
   target_compile_definitions(test-requests-stream PRIVATE TEST_WITH_TLS)
   target_link_libraries(test-requests-stream PRIVATE proactor_test_certificates)

@@ -1,1 +1,0 @@
-proactor_add_suite(shared abi.c payload.c)
