@@ -8,6 +8,7 @@
 #include <proactor/buffered.h>
 #include <proactor/channel.h>
 #include <proactor/combine.h>
+#include <proactor/connection_pool.h>
 #include <proactor/context.h>
 #include <proactor/coroutine.h>
 #include <proactor/datagram.h>
@@ -34,6 +35,7 @@
 #include <proactor/relay.h>
 #include <proactor/request.h>
 #include <proactor/resolve.h>
+#include <proactor/retry.h>
 #include <proactor/scope.h>
 #include <proactor/serve.h>
 #include <proactor/signal.h>
