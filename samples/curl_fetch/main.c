@@ -2,7 +2,8 @@
  * each body. With --trace it also saves a timeline for Perfetto.
  */
 #include "../sample.h"
-#include "driver.h"
+
+#include <proactor/curl.h>
 
 #include <inttypes.h>
 #include <stdio.h>
@@ -11,14 +12,14 @@
 #include <zlib.h>
 
 enum {
-    CONNECTIONS_MAX = 32,
+    TRANSFERS_MAX = 32,
     STALLED_SECONDS = 30
 };
 
 typedef struct download {
+    pro_op op;
     const char *url;
-    CURL *transfer; /* NULL once it has ended */
-    uint64_t size;
+    CURL *transfer;
     uLong checksum;
     bool succeeded;
     char error[CURL_ERROR_SIZE];
@@ -27,68 +28,58 @@ typedef struct download {
 static size_t on_data(char *data, size_t one, size_t size, void *arg) {
     (void)one;
     download *self = arg;
-    self->size += size;
     self->checksum = crc32_z(self->checksum, (const Bytef *)data, size);
     return size;
 }
 
-static void on_done(CURL *transfer, CURLcode result) {
-    char *private;
-    curl_easy_getinfo(transfer, CURLINFO_PRIVATE, &private);
-    download *self = (download *)(void *)private;
-    self->succeeded = result == CURLE_OK;
+static void on_done(pro_op *op, pro_result result, void *arg) {
+    (void)op;
+    download *self = arg;
+    self->succeeded = !result.error;
     if (self->succeeded)
-        printf("%08lx %" PRIu64 " %s\n", self->checksum, self->size, self->url);
+        printf("%08lx %" PRIu64 " %s\n", self->checksum, result.bytes, self->url);
     else
         fprintf(stderr, "%s: %s\n", self->url,
-                self->error[0] ? self->error : curl_easy_strerror(result));
-    curl_easy_cleanup(transfer);
-    self->transfer = NULL;
+                self->error[0] ? self->error : pro_result_message(result));
 }
 
-static bool begin(download *self, CURLM *multi) {
+static pro_request transfer_for(download *self, pro_curl *client) {
     CURL *transfer = self->transfer = curl_easy_init();
-    return transfer && !curl_easy_setopt(transfer, CURLOPT_URL, self->url) &&
-           !curl_easy_setopt(transfer, CURLOPT_PROTOCOLS_STR, "http,https") &&
-           !curl_easy_setopt(transfer, CURLOPT_FAILONERROR, 1L) &&
-           !curl_easy_setopt(transfer, CURLOPT_LOW_SPEED_LIMIT, 1L) &&
-           !curl_easy_setopt(transfer, CURLOPT_LOW_SPEED_TIME, (long)STALLED_SECONDS) &&
-           !curl_easy_setopt(transfer, CURLOPT_ERRORBUFFER, self->error) &&
-           !curl_easy_setopt(transfer, CURLOPT_PRIVATE, self) &&
-           !curl_easy_setopt(transfer, CURLOPT_WRITEFUNCTION, on_data) &&
-           !curl_easy_setopt(transfer, CURLOPT_WRITEDATA, self) &&
-           !curl_multi_add_handle(multi, transfer);
-}
-
-/* Returns NULL, or a message if the downloads could not run. */
-static const char *run(driver *curl, download *downloads, char **urls, int count) {
-    curl_multi_setopt(curl->multi, CURLMOPT_MAX_TOTAL_CONNECTIONS, (long)CONNECTIONS_MAX);
-    for (int i = 0; i < count; i++) {
-        downloads[i].url = urls[i];
-        if (!begin(&downloads[i], curl->multi))
-            return "libcurl refused a transfer";
-    }
-    int error = pro_loop_run(curl->loop);
-    return error ? pro_strerror(error) : curl->failure;
+    if (!transfer)
+        return pro_fail(PRO_ENOMEM);
+    bool refused = curl_easy_setopt(transfer, CURLOPT_ERRORBUFFER, self->error) ||
+                   curl_easy_setopt(transfer, CURLOPT_URL, self->url) ||
+                   curl_easy_setopt(transfer, CURLOPT_PROTOCOLS_STR, "http,https") ||
+                   curl_easy_setopt(transfer, CURLOPT_FAILONERROR, 1L) ||
+                   curl_easy_setopt(transfer, CURLOPT_LOW_SPEED_LIMIT, 1L) ||
+                   curl_easy_setopt(transfer, CURLOPT_LOW_SPEED_TIME, (long)STALLED_SECONDS) ||
+                   curl_easy_setopt(transfer, CURLOPT_WRITEFUNCTION, on_data) ||
+                   curl_easy_setopt(transfer, CURLOPT_WRITEDATA, self);
+    return refused ? pro_fail(PRO_EINVAL) : pro_curl_perform(client, transfer);
 }
 
 static bool fetch_all(pro_loop *loop, char **urls, int count) {
-    static driver curl;
+    pro_curl *client = NULL;
+    pro_curl_options options = {.transfer_limit = TRANSFERS_MAX};
     download *downloads = calloc((size_t)count, sizeof *downloads);
-    const char *failure = downloads && driver_open(&curl, loop, on_done)
-                              ? run(&curl, downloads, urls, count)
-                              : pro_strerror(PRO_ENOMEM);
-    if (failure)
-        fprintf(stderr, "cannot fetch: %s\n", failure);
-    bool succeeded = !failure;
-    for (int i = 0; downloads && i < count; i++) {
+    int error = downloads ? pro_curl_create(loop, &options, &client) : PRO_ENOMEM;
+    for (int i = 0; !error && i < count; i++) {
+        download *each = &downloads[i];
+        each->url = urls[i];
+        error = pro_submit(loop, &each->op, transfer_for(each, client), on_done, each);
+    }
+    pro_curl_release(client); /* its transfers go on */
+    if (!error)
+        error = pro_loop_run(loop);
+    if (error) {
+        fprintf(stderr, "cannot fetch: %s\n", pro_strerror(error));
+        exit(1); /* transfers may still be using their memory */
+    }
+    bool succeeded = true;
+    for (int i = 0; i < count; i++) {
         succeeded &= downloads[i].succeeded;
-        if (downloads[i].transfer)
-            curl_multi_remove_handle(curl.multi, downloads[i].transfer);
         curl_easy_cleanup(downloads[i].transfer);
     }
-    if (curl.loop)
-        driver_close(&curl);
     free(downloads);
     return succeeded;
 }

@@ -61,7 +61,7 @@ test_libcurl_fetches_many_files_at_once() {
     done
     timeout "$patience" curl-fetch --trace trace.json "${urls[@]}" >fetched
     diff <(sort expected) <(sort fetched)
-    jq -e 'any(.traceEvents[]; .name == "on_ready" and .args.kind == "ready_each")' trace.json
+    jq -e 'any(.traceEvents[]; .name == "on_curl_socket" and .args.kind == "ready_each")' trace.json
 }
 
 test_libcurl_reports_each_failure_and_fetches_the_rest() {
