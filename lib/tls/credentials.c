@@ -136,8 +136,9 @@ static bool is_usable(const tls_identity *identity, SSL_CTX *context) {
  * already in use passes, so that its expiry does not hold up the renewal of the others. */
 static int check_dates(const X509 *certificate, const pem_source *source,
                        const tls_settings *replacing, pro_reason *why) {
-    bool early = X509_cmp_current_time(X509_get0_notBefore(certificate)) >= 0;
-    if (!early && X509_cmp_current_time(X509_get0_notAfter(certificate)) > 0)
+    time_t now = tls_now();
+    bool early = X509_cmp_time(X509_get0_notBefore(certificate), &now) >= 0;
+    if (!early && X509_cmp_time(X509_get0_notAfter(certificate), &now) > 0)
         return 0;
     for (size_t i = 0; i < replacing->identity_count; i++)
         if (X509_cmp(certificate, replacing->identities[i].certificate) == 0)

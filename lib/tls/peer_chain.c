@@ -1,4 +1,5 @@
 #include "peer_chain.h"
+#include "settings.h"
 
 #include <openssl/pem.h>
 #include <stdint.h>
@@ -10,14 +11,14 @@ enum {
     RECORD_MAX = 32 << 10
 };
 
-/* When every certificate of a chain is valid, in seconds since 1970. A record is this, followed by
- * the DER of each certificate but the first. */
+/* When every certificate of a chain is valid, and when the ticket was issued, in seconds since
+ * 1970. A record is this, followed by the DER of each certificate but the first. */
 typedef struct validity {
     int64_t from;
     int64_t until;
+    int64_t issued;
 } validity;
 
-/* NULL is now, by the clock that OpenSSL verifies with. */
 static bool to_seconds(const ASN1_TIME *when, int64_t *total) {
     static const struct tm epoch = {.tm_year = 70, .tm_mday = 1};
     struct tm parts;
@@ -29,7 +30,7 @@ static bool to_seconds(const ASN1_TIME *when, int64_t *total) {
 }
 
 static bool find_validity(const STACK_OF(X509) * chain, validity *all) {
-    *all = (validity){INT64_MIN, INT64_MAX};
+    *all = (validity){.from = INT64_MIN, .until = INT64_MAX};
     for (int i = 0; i < sk_X509_num(chain); i++) {
         const X509 *certificate = sk_X509_value(chain, i);
         validity one;
@@ -74,8 +75,27 @@ bool pro__tls_chain_is_valid_now(SSL_SESSION *recorded) {
         return false;
     validity all;
     memcpy(&all, record, sizeof all);
-    int64_t now;
-    return to_seconds(NULL, &now) && all.from <= now && now < all.until;
+    int64_t now = tls_now();
+    return all.from <= now && now < all.until;
+}
+
+bool pro__tls_record_issue(SSL_SESSION *issued) {
+    const unsigned char *record;
+    int64_t now = tls_now();
+    if (!find_record(issued, &record))
+        return SSL_SESSION_set1_ticket_appdata(issued, &(validity){.issued = now},
+                                               sizeof(validity));
+    memcpy((unsigned char *)record + offsetof(validity, issued), &now, sizeof now);
+    return true;
+}
+
+bool pro__tls_ticket_is_fresh(SSL_SESSION *recorded, int64_t lifetime) {
+    const unsigned char *record;
+    if (!find_record(recorded, &record))
+        return false;
+    validity all;
+    memcpy(&all, record, sizeof all);
+    return tls_now() - all.issued <= lifetime;
 }
 
 static bool write_recorded_issuers(BIO *text, SSL_SESSION *recorded) {

@@ -17,4 +17,10 @@ bool pro__tls_chain_is_valid_now(SSL_SESSION *recorded);
 /* The chain of a full or a resumed handshake, for OPENSSL_free. NULL if there is no memory. */
 char *pro__tls_chain_as_pem(const SSL *ssl);
 
+/* OpenSSL ages a session by the system's clock. These do the same by the library's: the first notes
+ * the time, after any chain was recorded, and the second says whether at most `lifetime` seconds
+ * have passed. */
+bool pro__tls_record_issue(SSL_SESSION *issued);
+bool pro__tls_ticket_is_fresh(SSL_SESSION *recorded, int64_t lifetime);
+
 #endif

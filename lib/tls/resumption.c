@@ -4,9 +4,10 @@
 #include "peer_chain.h"
 #include "settings.h"
 
-static int record_chain(SSL *ssl, void *arg) {
+static int record(SSL *ssl, void *arg) {
     (void)arg;
-    return pro__tls_record_chain(ssl, SSL_get_session(ssl));
+    SSL_SESSION *issued = SSL_get_session(ssl);
+    return pro__tls_record_chain(ssl, issued) && pro__tls_record_issue(issued);
 }
 
 /* A session without a certificate exists only where one is optional. */
@@ -16,6 +17,8 @@ static SSL_TICKET_RETURN check_ticket(SSL *ssl, SSL_SESSION *offered, const unsi
     (void)key_name_size;
     (void)arg;
     if (status != SSL_TICKET_SUCCESS && status != SSL_TICKET_SUCCESS_RENEW)
+        return SSL_TICKET_RETURN_IGNORE_RENEW;
+    if (!pro__tls_ticket_is_fresh(offered, SSL_SESSION_get_timeout(offered)))
         return SSL_TICKET_RETURN_IGNORE_RENEW;
     if (SSL_SESSION_get0_peer(offered) ? !pro__tls_chain_is_valid_now(offered)
                                        : SSL_get_verify_mode(ssl) & SSL_VERIFY_FAIL_IF_NO_PEER_CERT)
@@ -42,8 +45,5 @@ int pro__tls_set_up_resumption(const tls_settings *settings) {
     /* Clients resume by ticket, which costs no memory and no lock, and never by session id. */
     SSL_CTX_set_session_cache_mode(context, SSL_SESS_CACHE_OFF);
     SSL_CTX_set_client_hello_cb(context, bind_to_name, NULL);
-    if (settings->verifies &&
-        !SSL_CTX_set_session_ticket_cb(context, record_chain, check_ticket, NULL))
-        return PRO_ETLS;
-    return 0;
+    return SSL_CTX_set_session_ticket_cb(context, record, check_ticket, NULL) ? 0 : PRO_ETLS;
 }

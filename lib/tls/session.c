@@ -81,9 +81,18 @@ static pro_result result_of_failure(session *self, int returned) {
 
 /* The handshake */
 
+/* Certificates are verified by the library's clock, unless the program has chosen a time or none.
+ */
 static pro_result exchange_handshake_messages(session *self) {
+    X509_VERIFY_PARAM *checks = SSL_get0_param(self->ssl);
+    bool sets_time = !(X509_VERIFY_PARAM_get_flags(checks) &
+                       (X509_V_FLAG_USE_CHECK_TIME | X509_V_FLAG_NO_CHECK_TIME));
+    if (sets_time)
+        X509_VERIFY_PARAM_set_time(checks, tls_now());
     forget_errors();
     int returned = SSL_do_handshake(self->ssl);
+    if (sets_time)
+        X509_VERIFY_PARAM_clear_flags(checks, X509_V_FLAG_USE_CHECK_TIME);
     return returned == 1 ? (pro_result){0} : result_of_failure(self, returned);
 }
 

@@ -66,13 +66,20 @@ static int on_new_session(SSL *ssl, SSL_SESSION *issued) {
     if (!connection->cache_key || (verifies && SSL_get_verify_result(ssl) != X509_V_OK))
         return 0;
     cached_session entry = {OPENSSL_strdup(connection->cache_key), SSL_SESSION_dup(issued)};
-    if (entry.key && entry.session && (!verifies || pro__tls_record_chain(ssl, entry.session))) {
+    if (entry.key && entry.session && (!verifies || pro__tls_record_chain(ssl, entry.session)) &&
+        pro__tls_record_issue(entry.session)) {
         insert(connection->settings->sessions, entry);
     } else {
         OPENSSL_free(entry.key);
         SSL_SESSION_free(entry.session);
     }
     return 0;
+}
+
+/* A server need not say how long its tickets last. */
+static bool is_fresh(SSL_SESSION *cached) {
+    unsigned long hint = SSL_SESSION_get_ticket_lifetime_hint(cached);
+    return pro__tls_ticket_is_fresh(cached, hint ? (int64_t)hint : SSL_SESSION_get_timeout(cached));
 }
 
 int pro__tls_cache_attach(session *connection, const char *host) {
@@ -88,7 +95,8 @@ int pro__tls_cache_attach(session *connection, const char *host) {
     /* Resuming checks no certificate, so a full handshake must decide once one has expired. */
     const tls_settings *settings = connection->settings;
     SSL_SESSION *earlier = take(settings->sessions, connection->cache_key);
-    if (earlier && (!settings->verifies || pro__tls_chain_is_valid_now(earlier)))
+    if (earlier && is_fresh(earlier) &&
+        (!settings->verifies || pro__tls_chain_is_valid_now(earlier)))
         SSL_set_session(connection->ssl, earlier);
     SSL_SESSION_free(earlier);
     return 0;

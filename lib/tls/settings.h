@@ -3,6 +3,7 @@
 #ifndef PROACTOR_TLS_SETTINGS_H
 #define PROACTOR_TLS_SETTINGS_H
 
+#include <proactor/time.h>
 #include <proactor/tls.h>
 
 #include <openssl/ssl.h>
@@ -36,6 +37,11 @@ typedef struct tls_settings {
     size_t identity_count;
     tls_identity identities[];
 } tls_settings;
+
+/* Seconds since 1970. OpenSSL's own clock is the system's, even on a simulated host. */
+static inline time_t tls_now(void) {
+    return (time_t)(pro_calendar_now() / PRO_SECOND);
+}
 
 /* It could fail only if this thread held the lock already. */
 static inline void tls_lock(CRYPTO_RWLOCK *lock) {

@@ -3,7 +3,9 @@
 #include "openssl_peer.h"
 #include "support/layers.h"
 
+#include <sys/syscall.h>
 #include <time.h>
+#include <unistd.h>
 
 enum {
     MINUTE = 60 /* a ticket lasts 120 of them, so it outlives every certificate here */
@@ -11,14 +13,12 @@ enum {
 
 static time_t clock_shift;
 
-/* Takes the place of the C library's, for OpenSSL too. */
-__attribute__((visibility("default"))) time_t time(time_t *timer) {
-    struct timespec now;
-    clock_gettime(CLOCK_REALTIME, &now);
-    now.tv_sec += clock_shift;
-    if (timer)
-        *timer = now.tv_sec;
-    return now.tv_sec;
+/* Takes the place of the C library's. It moves pro_calendar_now, and not OpenSSL's time(). */
+__attribute__((visibility("default"))) int clock_gettime(clockid_t which, struct timespec *now) {
+    int failed = (int)syscall(SYS_clock_gettime, which, now);
+    if (which == CLOCK_REALTIME)
+        now->tv_sec += clock_shift;
+    return failed;
 }
 
 typedef struct parties {
@@ -138,6 +138,41 @@ TEST(resumption, is_not_tried_by_a_client_once_the_servers_chain_has_expired) {
     }
     CHECK_ERROR(meet_over(unix_pair(loop), server, client, "a.test").client_error,
                 PRO_ECERTIFICATE);
+}
+
+TEST(resumption, ends_with_the_tickets_lifetime) {
+    for (int version = TLS1_2_VERSION; version <= TLS1_3_VERSION; version++) {
+        clock_shift = 0;
+        pro_tls_options options = {.identity = make_identity((certificate_plan){.name = "own"})};
+        parties both = {.loop = loop,
+                        .server = server_config(options),
+                        .client = context_for(TLS_client_method(), NULL)};
+        SSL_CTX_set_max_proto_version(both.client, version);
+        peer first = visit(both, NULL, NULL, false), second = visit(both, NULL, NULL, false);
+        clock_shift = 119 * MINUTE;
+        visit(both, &first, NULL, true);
+        clock_shift = 121 * MINUTE;
+        visit(both, &second, NULL, false);
+    }
+}
+
+static int ignore_dates(SSL_CTX *context, void *arg) {
+    (void)arg;
+    X509_VERIFY_PARAM_set_flags(SSL_CTX_get0_param(context), X509_V_FLAG_NO_CHECK_TIME);
+    return 0;
+}
+
+TEST(clock, decides_on_a_certificate_unless_the_program_ignores_dates) {
+    clock_shift = 0;
+    pro_tls_options own = {
+        .identity = make_identity((certificate_plan){.name = "own", .hosts = "DNS:a.test"})};
+    pro_tls_config *server = server_config(own);
+    pro_tls_options options = {.trust_file = own.identity.certificate_file};
+    clock_shift = 61 * MINUTE;
+    CHECK_ERROR(meet_over(unix_pair(loop), server, client_config(options), "a.test").client_error,
+                PRO_ECERTIFICATE);
+    options.configure = ignore_dates;
+    CHECK_OK(meet_over(unix_pair(loop), server, client_config(options), "a.test").client_error);
 }
 
 TEST(resumption, is_never_by_session_id) {
