@@ -59,7 +59,7 @@ static void on_timer(pro_op *op, pro_result result, void *arg) {
     connection *self = arg;
     if (!self->closed && result.error != PRO_ETIMEDOUT) {
         pro__http_connection_close(self, PRO_ECANCELED);
-    } else if (!self->closed && self->due <= pro_now()) {
+    } else if (!self->closed && self->due <= service_now(self->service)) {
         self->due = PRO_FOREVER;
         if (self->lingering || self->over_limit)
             pro__http_connection_close(self, PRO_ETIMEDOUT);

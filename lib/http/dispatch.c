@@ -48,20 +48,27 @@ static bool split_path(pro_http_exchange *self) {
     return segments;
 }
 
-/* Finds the path and the route. Returns a status to refuse the request with, or 0. */
-static int find_route(pro_http_exchange *self, const pro_http_server *server) {
-    const char *encoded = pro__http_find_path(pro_http_target(self));
+/* These two return a status to refuse the request with, or 0. */
+
+static int decode_path(pro_http_exchange *self, const char **path) {
+    const char *encoded = pro__http_find_path(*path);
     if (!encoded) /* CONNECT, or OPTIONS for the whole server */
         return 405;
-    char *path = pro_http_allocate(self, self->head.target.size + 2);
-    if (!path)
-        return 503;
-    if (!pro__http_decode_path(encoded, path))
-        return 400;
+    char *decoded = pro_http_allocate(self, self->head.target.size + 2);
+    *path = decoded;
+    return !decoded ? 503 : pro__http_decode_path(encoded, decoded) ? 0 : 400;
+}
+
+static int find_route(pro_http_exchange *self, const pro_http_server *server) {
+    const char *path = head_string(&self->head, self->head.target);
+    int refusal = pro__http_is_plain_path(path) ? 0 : decode_path(self, &path);
+    if (refusal)
+        return refusal;
     if (self->body.size > server->options.body_limit && self->body.size != PRO_HTTP_UNKNOWN_SIZE)
         return 413;
     self->path = path;
-    self->route = pro__http_router_find(&server->routes, pro_http_method(self), path);
+    self->route =
+        pro__http_router_find(&server->routes, head_string(&self->head, self->head.method), path);
     self->next_wrapper = server->wrappers;
     if (self->route && self->route->has_parameters && !split_path(self)) {
         self->route = NULL;
@@ -74,7 +81,8 @@ void pro__http_dispatch(pro_http_exchange *self, int refusal) {
     const service *owner = self->connection->service;
     self->is_dispatched = true;
     self->references++;
-    self->is_head = self->head.method.size == 4 && memcmp(pro_http_method(self), "HEAD", 4) == 0;
+    self->is_head = self->head.method.size == 4 &&
+                    memcmp(head_string(&self->head, self->head.method), "HEAD", 4) == 0;
     /* The context may still be that of the connection's previous request. */
     if (pro_context_current(self->loop) != owner->context)
         pro_context_release(pro_context_swap(self->loop, pro_context_retain(owner->context)));

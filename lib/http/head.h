@@ -58,7 +58,20 @@ static inline bool header_is(const request_head *head, const header *line, const
            equal_ignoring_case(head_string(head, line->name), name, size);
 }
 
-#define HEADER_IS(head, line, literal) header_is((head), (line), (literal), LITERAL_SIZE(literal))
+/* Faster, for a name of lower-case letters and hyphens: no other byte of a token folds to those. */
+static inline bool header_is_lower(const request_head *head, const header *line, const char *name,
+                                   size_t size) {
+    if (line->name.size != size)
+        return false;
+    const char *text = head_string(head, line->name);
+    int difference = 0;
+    for (size_t i = 0; i < size; i++)
+        difference |= (text[i] | 0x20) ^ name[i];
+    return !difference;
+}
+
+#define HEADER_IS(head, line, literal)                                                             \
+    header_is_lower((head), (line), (literal), LITERAL_SIZE(literal))
 
 /* Appends to `string`, which is empty or the last one in the text. False if memory ran out. */
 static inline bool head_extend(pro_loop *loop, request_head *head, span *string, const void *data,

@@ -29,11 +29,11 @@ static bool is_reserved(pro_http_text name) {
 }
 
 /* HTTP/2 forbids blanks around a value, and HTTP/1 ignores them. */
-static bool check_value(const char *value, pro_http_text *checked) {
+static inline bool check_value(const char *value, pro_http_text *checked) {
     while (is_blank(*value))
         value++;
-    size_t size = pro__http_value_size(value);
-    if (size == SIZE_MAX)
+    size_t size = (size_t)(skip_in(value, IN_VALUE) - value);
+    if (value[size])
         return false;
     while (size && is_blank(value[size - 1]))
         size--;
@@ -141,24 +141,26 @@ int pro_http_begin(pro_http_exchange *exchange, int status, const char *type, ui
 
 bool pro__http_commit(pro_http_exchange *self, size_t more) {
     reply_state *reply = &self->reply;
-    bytes *output = &reply->output;
     service *owner = self->connection->service;
     pro_http_text name = {owner->options->name, owner->server->name_size};
-    if (more > SIZE_MAX / 2 || !bytes_reserve(self->loop, output, name.size + COMMIT_ROOM + more))
+    if (more > SIZE_MAX / 2 ||
+        !bytes_reserve(self->loop, &reply->output, name.size + COMMIT_ROOM + more))
         return false;
-    if (name.size)
-        put_field(output, FIELD("Server", name));
-    pro_http_text date = {pro__http_service_date(owner), DATE_SIZE};
-    put_field(output, FIELD("Date", date));
+    const char *date = service_date_header(owner);
     bool has_content = reply->status >= 200 && reply->status != 204 && reply->status != 304;
+    bytes output = reply->output; /* a local one stays in registers */
+    if (name.size)
+        put_field(&output, FIELD("Server", name));
+    bytes_put(&output, date, DATE_HEADER_SIZE);
     if (has_content && reply->size != PRO_HTTP_UNKNOWN_SIZE) {
-        BYTES_PUT_LITERAL(output, "Content-Length: ");
-        bytes_put_number(output, reply->size, 10);
-        BYTES_PUT_LITERAL(output, "\r\n");
+        BYTES_PUT_LITERAL(&output, "Content-Length: ");
+        bytes_put_number(&output, reply->size, 10);
+        BYTES_PUT_LITERAL(&output, "\r\n");
     }
+    reply->output.size = output.size;
     reply->has_body = has_content && !self->is_head;
     reply->committed = true;
     self->connection->protocol->commit(self);
-    reply->head_end = output->size;
+    reply->head_end = reply->output.size;
     return true;
 }

@@ -14,18 +14,12 @@ static size_t count_digits(const char *next, int base) {
     return count;
 }
 
-static bool is_name_byte(char byte) {
-    return is_alphanumeric(byte) || byte == '.' ||
-           (byte && byte != ':' && strchr("-_~!$&'()*+,;=", byte));
-}
-
 /* Each of these returns where its part ends, or NULL if the part is malformed. */
 
 static const char *skip_name(const char *start) {
-    const char *next = start;
-    while (is_name_byte(*next) ||
-           (*next == '%' && hex_value(next[1]) >= 0 && hex_value(next[2]) >= 0))
-        next++;
+    const char *next = skip_in(start, IN_HOST_NAME);
+    while (*next == '%' && hex_value(next[1]) >= 0 && hex_value(next[2]) >= 0)
+        next = skip_in(next + 1, IN_HOST_NAME);
     return next > start ? next : NULL;
 }
 
@@ -74,7 +68,7 @@ static const char *skip_future_address(const char *next) {
     if (!size || next[size] != '.')
         return NULL;
     const char *start = next + size + 1;
-    for (next = start; is_name_byte(*next) || *next == ':';)
+    for (next = start; is_in(*next, IN_HOST_NAME) || *next == ':';)
         next++;
     return next > start ? next : NULL;
 }

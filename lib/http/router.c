@@ -166,9 +166,7 @@ static route **place_for(route_node *node, const pro_allocator *allocator, const
 
 int pro__http_router_add(route_node *root, const pro_allocator *allocator, const char *pattern,
                          route_action action) {
-    size_t method_size = 0;
-    while (is_method_byte(pattern[method_size]))
-        method_size++;
+    size_t method_size = (size_t)(skip_in(pattern, IN_METHOD) - pattern);
     const char *path = pattern + method_size + (method_size && pattern[method_size] == ' ');
     if ((method_size && path[-1] != ' ') || !is_valid_path(path))
         return PRO_EINVAL;

@@ -1,7 +1,5 @@
 #include "service.h"
 
-#include <proactor/time.h>
-
 int pro__http_service_create(service **created, pro_http_server *server, pro_loop *loop) {
     if (!server || server->error)
         return server ? server->error : PRO_EINVAL;
@@ -14,7 +12,6 @@ int pro__http_service_create(service **created, pro_http_server *server, pro_loo
                       .context = pro_context_retain(pro_context_current(loop))};
     pro__http_parser_set_up(&self->parsing, loop, server->options.head_limit,
                             server->options.target_limit);
-    pro__http_format_date(self->date, 0);
     server->is_served = true;
     server->references++;
     pro_loop_retain(loop); /* a handler may end its exchange after the loop is destroyed */
@@ -81,9 +78,13 @@ void pro__http_service_leave(service *self, member *leaving, bool over_limit) {
     pro__http_service_check_idle(self);
 }
 
-const char *pro__http_service_date(service *self) {
-    int64_t second = pro_calendar_now() / PRO_SECOND;
-    if (second != self->date_second)
-        pro__http_format_date(self->date, self->date_second = second);
-    return self->date;
+void pro__http_service_renew_date(service *self) {
+    pro_time calendar = pro_calendar_now();
+    char date[DATE_SIZE + 1];
+    pro__http_format_date(date, calendar / PRO_SECOND);
+    bytes line = BYTES_IN(self->date_header);
+    BYTES_PUT_LITERAL(&line, "Date: ");
+    bytes_put(&line, date, DATE_SIZE);
+    BYTES_PUT_LITERAL(&line, "\r\n");
+    self->date_due = self->now + PRO_SECOND - (calendar > 0 ? calendar % PRO_SECOND : 0);
 }

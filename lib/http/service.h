@@ -7,6 +7,7 @@
 #include "server.h"
 
 #include <proactor/context.h>
+#include <proactor/time.h>
 
 /* A connection or a tunnel. Neither function may free a member, or call the program. */
 typedef struct member {
@@ -14,6 +15,10 @@ typedef struct member {
     void (*stop)(struct member *self);
     void (*cut_off)(struct member *self);
 } member;
+
+enum {
+    DATE_HEADER_SIZE = DATE_SIZE + LITERAL_SIZE("Date: \r\n")
+};
 
 typedef struct service {
     pro_http_server *server;
@@ -23,8 +28,9 @@ typedef struct service {
     list members;
     size_t refusals; /* members that are over the connection limit */
     bool stopping;
-    int64_t date_second;
-    char date[DATE_SIZE + 1];
+    pro_time now;      /* when it last read the clock */
+    pro_time date_due; /* when the calendar's second ends */
+    char date_header[DATE_HEADER_SIZE];
     parser_setup parsing;
 
     /* Called whenever it is left with nothing to wait for. */
@@ -50,7 +56,17 @@ bool pro__http_service_admit(service *self, bool *over_limit);
 /* Removes a member that was admitted. */
 void pro__http_service_leave(service *self, member *leaving, bool over_limit);
 
-/* The value of the Date header: DATE_SIZE bytes. */
-const char *pro__http_service_date(service *self);
+static inline pro_time service_now(service *self) {
+    return self->now = pro_now();
+}
+
+void pro__http_service_renew_date(service *self);
+
+/* DATE_HEADER_SIZE bytes. */
+static inline const char *service_date_header(service *self) {
+    if (service_now(self) >= self->date_due)
+        pro__http_service_renew_date(self);
+    return self->date_header;
+}
 
 #endif

@@ -3,22 +3,40 @@
 
 #include <string.h>
 
-static bool is_token_byte(char byte) {
-    return is_alphanumeric(byte) || byte == '-' || (byte && strchr("!#$%&'*+.^_`|~", byte));
-}
+#define IS_UPPER(b) ((b) >= 'A' && (b) <= 'Z')
+#define IS_ALPHANUMERIC(b) (IS_UPPER(b) || ((b) >= 'a' && (b) <= 'z') || ((b) >= '0' && (b) <= '9'))
+#define IS_ONE_OF(b, c, d, e, f, g)                                                                \
+    ((b) == (c) || (b) == (d) || (b) == (e) || (b) == (f) || (b) == (g))
+#define IS_IN_NAME_AND_TOKEN(b)                                                                    \
+    (IS_ALPHANUMERIC(b) || IS_ONE_OF(b, '-', '.', '_', '~', '!') ||                                \
+     IS_ONE_OF(b, '$', '&', '\'', '*', '+'))
+#define IS_IN_TARGET(b) ((b) > ' ' && (b) != 0x7F && (b) != '#')
+
+/* clang-format off */
+#define CLASSES(b)                                                                                 \
+    (IN_METHOD    * (IS_UPPER(b) || (b) == '-' || (b) == '_') |                                    \
+     IN_TARGET    * IS_IN_TARGET(b) |                                                              \
+     IN_SEGMENT   * (IS_IN_TARGET(b) && (b) != '/' && (b) != '%' && (b) != '?') |                  \
+     IN_HOST_NAME * (IS_IN_NAME_AND_TOKEN(b) || IS_ONE_OF(b, '(', ')', ',', ';', '=')) |           \
+     IN_TOKEN     * (IS_IN_NAME_AND_TOKEN(b) || IS_ONE_OF(b, '#', '%', '^', '`', '|')) |           \
+     IN_VALUE     * (((b) >= ' ' && (b) != 0x7F) || (b) == '\t'))
+/* clang-format on */
+
+#define FOUR(b) CLASSES(b), CLASSES((b) + 1), CLASSES((b) + 2), CLASSES((b) + 3)
+#define SIXTEEN(b) FOUR(b), FOUR((b) + 4), FOUR((b) + 8), FOUR((b) + 12)
+#define SIXTY_FOUR(b) SIXTEEN(b), SIXTEEN((b) + 16), SIXTEEN((b) + 32), SIXTEEN((b) + 48)
+
+const uint8_t pro__http_byte_classes[256] = {SIXTY_FOUR(0), SIXTY_FOUR(64), SIXTY_FOUR(128),
+                                             SIXTY_FOUR(192)};
 
 size_t pro__http_token_size(const char *string) {
-    size_t size = 0;
-    while (is_token_byte(string[size]))
-        size++;
-    return string[size] ? 0 : size;
+    const char *end = skip_in(string, IN_TOKEN);
+    return *end ? 0 : (size_t)(end - string);
 }
 
 size_t pro__http_value_size(const char *string) {
-    size_t size = 0;
-    while (((unsigned char)string[size] >= ' ' && string[size] != '\x7F') || string[size] == '\t')
-        size++;
-    return string[size] ? SIZE_MAX : size;
+    const char *end = skip_in(string, IN_VALUE);
+    return *end ? SIZE_MAX : (size_t)(end - string);
 }
 
 void pro__http_search_list(list_summary *summary, const char *value, const char *token) {

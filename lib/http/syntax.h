@@ -34,17 +34,40 @@ static inline bool equal_ignoring_case(const char *first, const char *second, si
     return true;
 }
 
-/* Lower case is rejected, as in nginx. A proxy that ignored case would expect no body after "head".
- */
-static inline bool is_method_byte(char byte) {
-    return (byte >= 'A' && byte <= 'Z') || byte == '-' || byte == '_';
+/* Where a byte may appear. NUL is in no class. */
+typedef enum byte_class {
+    /* Lower case is rejected, as in nginx. A proxy that ignored case would expect no body after
+     * "head". */
+    IN_METHOD = 1 << 0,
+    /* This accepts more than RFC 3986 does, because clients send bytes like the vertical bar and
+     * UTF-8 unescaped. It rejects white space and "#", because proxies disagree on whether those
+     * end a target. */
+    IN_TARGET = 1 << 1,
+    IN_SEGMENT = 1 << 2, /* of a path, and standing for itself */
+    IN_HOST_NAME = 1 << 3,
+    IN_TOKEN = 1 << 4,
+    IN_VALUE = 1 << 5
+} byte_class;
+
+extern const uint8_t pro__http_byte_classes[256];
+
+static inline bool is_in(char byte, byte_class wanted) {
+    return pro__http_byte_classes[(unsigned char)byte] & wanted;
 }
 
-/* This accepts more than RFC 3986 does, because clients send bytes like the vertical bar and UTF-8
- * unescaped. It rejects white space and "#", because proxies disagree on whether those end a
- * target. */
-static inline bool is_target_byte(char byte) {
-    return (unsigned char)byte > ' ' && byte != '\x7F' && byte != '#';
+/* How many of the first `size` bytes are in a class, up to the first that is not. */
+static inline size_t run_in(const char *data, size_t size, byte_class wanted) {
+    size_t run = 0;
+    while (run < size && is_in(data[run], wanted))
+        run++;
+    return run;
+}
+
+/* The first byte of a string that is not in a class. */
+static inline const char *skip_in(const char *string, byte_class wanted) {
+    while (is_in(*string, wanted))
+        string++;
+    return string;
 }
 
 /* The size of a string that is a token, and otherwise 0. */
@@ -71,6 +94,9 @@ const char *pro__http_find_path(const char *target);
 
 /* Whether `target` has a form that `method` allows. */
 bool pro__http_target_suits(const char *target, size_t size, const char *method);
+
+/* Whether `target` is a path that decoding and normalising would leave as it is. */
+bool pro__http_is_plain_path(const char *target);
 
 /* Decodes and normalises the path at `encoded`, as pro_http_path describes. `path` needs room for
  * two bytes more than that string's length. False if the path is not allowed. */

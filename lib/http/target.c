@@ -46,6 +46,13 @@ static char *drop_dots(const char *path, char *start, char *end) {
     return start;
 }
 
+bool pro__http_is_plain_path(const char *target) {
+    const char *next = target;
+    while (*next == '/' && next[1] != '/' && next[1] != '.')
+        next = skip_in(next + 1, IN_SEGMENT);
+    return next > target && !*next;
+}
+
 /* Segments are split after decoding, so that "%2e%2e" and "%2f" mean to a route and a wrapper what
  * they would to a file system. */
 bool pro__http_decode_path(const char *encoded, char *path) {

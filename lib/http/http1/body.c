@@ -55,6 +55,7 @@ pro_result pro__http1_take(pro_http_exchange *exchange, char *data, size_t size)
                                                                             : PRO_EINVAL);
         if (!client->input)
             return client->input_ended ? pro_result_of_error(PRO_EINVAL) : wait_for_body(self);
+        self->parser.framing.expects_continue = self->parser.framing.has_expectation = false;
         size_t taken = (is_chunked ? take_chunks : take_plain)(self, data, size);
         if (taken)
             return (pro_result){.bytes = taken};

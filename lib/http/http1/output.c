@@ -4,10 +4,16 @@
 #include <proactor/file.h>
 
 #define CONTINUE "HTTP/1.1 100 Continue\r\n\r\n"
+#define OK_LINE "HTTP/1.1 200 OK\r\n"
 #define LAST_CHUNK "0\r\n\r\n"
 
 static void put_status_line(http1_exchange *self) {
     const reply_state *reply = &self->common.reply;
+    if (reply->status == 200) {
+        self->head_start = STATUS_LINE_ROOM - LITERAL_SIZE(OK_LINE);
+        memcpy(reply->output.data + self->head_start, OK_LINE, LITERAL_SIZE(OK_LINE));
+        return;
+    }
     const char *reason = pro_http_reason(reply->status);
     size_t reason_size = strlen(reason);
     self->head_start = STATUS_LINE_ROOM - LITERAL_SIZE("HTTP/1.1 200 \r\n") - reason_size;
@@ -90,9 +96,10 @@ static void on_written(pro_op *op, pro_result result, void *arg) {
     }
 }
 
-static void submit(http1_exchange *self, pro_request request) {
-    const pro_http_options *options = self->common.connection->service->options;
-    self->watch_due = after_now(options->idle_timeout / WATCH_DIVISOR);
+/* An old reading of the clock will do, since it only has the write watched sooner. */
+static inline void submit(http1_exchange *self, pro_request request) {
+    const service *owner = self->common.connection->service;
+    self->watch_due = time_after(owner->now, owner->options->idle_timeout / WATCH_DIVISOR);
     http1_update_due(self);
     pro_submit(self->common.loop, &self->writing, request, on_written, self);
 }
@@ -103,7 +110,7 @@ typedef struct gathering {
     size_t size;
 } gathering;
 
-static void gather(gathering *all, const char *data, size_t size) {
+static inline void gather(gathering *all, const char *data, size_t size) {
     pro_iovec *last = all->count ? &all->pieces[all->count - 1] : NULL;
     all->size += size;
     if (last && (char *)last->data + last->size == data)

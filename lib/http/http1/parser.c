@@ -94,16 +94,41 @@ static void parse_lines(head_parser *parser, size_t end) {
         parser_refuse(parser, parser->refusal ? parser->refusal : 400);
 }
 
+/* Skips the bytes above CR, eight at a time while it can. It stops at the last byte, if not before.
+ */
+static size_t skip_text(const char *data, size_t used, size_t size) {
+    const uint64_t ones = UINT64_MAX / 0xFF;
+    for (uint64_t word; size - used > sizeof word; used += sizeof word) {
+        memcpy(&word, data + used, sizeof word);
+        if ((word - ones * ('\r' + 1)) & ~word & ones * 0x80)
+            break;
+    }
+    while (used + 1 < size && (unsigned char)data[used] > '\r')
+        used++;
+    return used;
+}
+
+/* Returns the size of the lines at `data` that are whole and have no tab or fault. */
+static size_t skip_usual_lines(const char *data, size_t size) {
+    size_t used = 0;
+    while (used < size && is_in(data[used], IN_TOKEN)) {
+        size_t end = skip_text(data, used, size);
+        if (size - end < 2 || memcmp(data + end, "\r\n", 2) != 0)
+            break;
+        used = end + 2;
+    }
+    return used;
+}
+
 /* Proxies disagree on a CR or LF that stands alone, and on a line that begins with a blank. Returns
  * how many bytes are free of those, up to the end of the head. `whole` gets how many of them end
  * with a line. */
 static size_t scan_lines(head_parser *parser, const char *data, size_t size, size_t *whole) {
     head_part part = parser->part;
-    size_t used = 0;
+    size_t used = *whole = part == HEAD_LINE_START ? skip_usual_lines(data, size) : 0;
     for (; used < size && part != HEAD_ENDED; used++) {
         if (part == HEAD_LINE)
-            while (used + 1 < size && (unsigned char)data[used] > '\r')
-                used++;
+            used = skip_text(data, used, size);
         char byte = data[used];
         if ((byte == '\n') != (part >= HEAD_LINE_LF) ||
             (part == HEAD_LINE_START && (is_blank(byte) || byte == ':')))
@@ -124,7 +149,7 @@ static size_t scan_lines(head_parser *parser, const char *data, size_t size, siz
 
 size_t pro__http_feed_headers(head_parser *parser, const char *data, size_t size) {
     bytes *text = &parser->head->text;
-    size_t whole = 0;
+    size_t whole;
     size_t used = scan_lines(parser, data, size, &whole);
     if (!bytes_add(parser->setup->loop, text, data, used))
         parser_refuse(parser, 503);

@@ -170,6 +170,8 @@ static int on_frame_sent(nghttp2_session *frames, const nghttp2_frame *frame, vo
     http2_stream *stream = is_last ? find_stream(session, frame->hd.stream_id) : NULL;
     if (!stream)
         return 0;
+    http2_session *self = session;
+    self->resets -= self->resets > 0;
     pro__http2_remove_stream(stream, 0);
     /* This asks the client to send no more of a body that nobody will read (RFC 9113, 8.1). */
     if (!stream->has_request_ended &&

@@ -4,8 +4,8 @@
 #define RESET_AGING (100 * PRO_MILLISECOND)
 
 enum {
-    /* Resets are forgiven one for each RESET_AGING. This many more than `stream_limit` are a flood.
-     */
+    /* One reset is forgiven for each RESET_AGING, and one for each reply that is sent whole. This
+     * many more than `stream_limit` are a flood. */
     RESET_BURST = 400,
     /* A head over the limit is decoded and gets a 431, but not one over this many times that. */
     HEAD_EXCESS = 4,
@@ -95,17 +95,15 @@ static int save_header(pro_http_exchange *exchange, pro_http_text name, pro_http
 }
 
 static int take_method(pro_http_exchange *exchange, pro_http_text method) {
-    for (size_t i = 0; i < method.size; i++)
-        if (!is_method_byte(method.data[i]))
-            return 400;
+    if (run_in(method.data, method.size, IN_METHOD) < method.size)
+        return 400;
     return save(exchange, &exchange->head.method, method);
 }
 
 static int take_path(pro_http_exchange *exchange, pro_http_text path) {
     size_t size = smaller(path.size, exchange->connection->service->options->target_limit);
-    for (size_t i = 0; i < size; i++)
-        if (!is_target_byte(path.data[i]))
-            return 400;
+    if (run_in(path.data, size, IN_TARGET) < size)
+        return 400;
     int refusal = save(exchange, &exchange->head.target, (pro_http_text){path.data, size});
     return size < path.size ? 414 : refusal;
 }

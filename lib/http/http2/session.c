@@ -117,6 +117,8 @@ static void write_output(http2_session *self) {
     int error = pro__http2_fill_output(self);
     if (error)
         pro__http_connection_close(client, error);
+    if (!client->closed)
+        pro__http2_stage_file(self); /* the read overlaps the write */
     if (client->closed)
         return;
     if (self->output.size) {
@@ -127,7 +129,6 @@ static void write_output(http2_session *self) {
         return;
     }
     bytes_free(self->loop, &self->output);
-    pro__http2_stage_file(self);
     if (!nghttp2_session_want_read(self->frames) || self->is_terminating) {
         break_streams(self, PRO_ECANCELED);
         pro__http_connection_linger(client);
