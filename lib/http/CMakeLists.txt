@@ -58,3 +58,9 @@ if(PROACTOR_LLHTTP_FROM_SOURCE)
   target_sources(proactor_http PRIVATE $<TARGET_OBJECTS:proactor_llhttp>)
   target_sources(proactor_http_static PRIVATE $<TARGET_OBJECTS:proactor_llhttp>)
 endif()
+
+# Each exchange is zeroed. GCC would inline that as a string instruction, which is slow to start.
+if(CMAKE_C_COMPILER_ID STREQUAL GNU)
+  set_source_files_properties(exchange.c http1/http1.c PROPERTIES COMPILE_OPTIONS
+                              -fno-builtin-memset)
+endif()

@@ -21,8 +21,8 @@ static void cut_off(pro_http_exchange *self, int error) {
 
 /* Commits the head of a whole reply, with room for `copied_size` bytes of body. If it returns false
  * the exchange has ended in another way. */
-static bool begin_whole(pro_http_exchange *self, int status, const char *type, uint64_t size,
-                        size_t copied_size) {
+static inline bool begin_whole(pro_http_exchange *self, int status, const char *type, uint64_t size,
+                               size_t copied_size) {
     if (self->ended)
         return false;
     int error = pro_http_begin(self, status, type, size);
@@ -39,8 +39,8 @@ static bool begin_whole(pro_http_exchange *self, int status, const char *type, u
     return false;
 }
 
-static void send_whole(pro_http_exchange *self, const char *data, pro_handle *file,
-                       uint64_t offset) {
+static inline void send_whole(pro_http_exchange *self, const char *data, pro_handle *file,
+                              uint64_t offset) {
     reply_state *reply = &self->reply;
     if (reply->has_body && reply->size) {
         reply->whole.data = data;

@@ -85,12 +85,13 @@ static void switch_to_http2(http1_exchange *self) {
 
 /* ---- Between requests ---- */
 
-static void skip_body(connection *client) {
+static inline void skip_body(connection *client) {
     while (client->input && client->skip_size) {
         size_t size = smaller(client->input->size, client->skip_size);
         client->skip_size -= (uint32_t)size;
         client->has_head_deadline = false;
         connection_consume(client, size);
+        service_now(client->service);
     }
 }
 
@@ -99,12 +100,13 @@ static bool is_inside_request(const connection *client) {
     return self && parser_has_begun(&self->parser);
 }
 
+/* The idle time counts from the service's last reading of the clock. */
 static void wait_for_request(connection *client) {
     const pro_http_options *options = client->service->options;
     if (client->input_ended) {
         pro__http_connection_close(client, PRO_ECANCELED);
     } else if (!client->state && !client->skip_size) {
-        connection_set_due(client, after_now(options->idle_timeout));
+        connection_set_due(client, time_after(client->service->now, options->idle_timeout));
     } else if (!client->has_head_deadline &&
                (!client->service->stopping || is_inside_request(client))) {
         client->has_head_deadline = true;
@@ -143,6 +145,8 @@ void pro__http1_finish(http1_exchange *self) {
     bool may_send_more = self->body_left || client->input;
     bool goes_on =
         self->keeps_alive && pro__http1_can_skip_body(self) && !client->service->stopping;
+    if (!self->is_brief)
+        service_now(client->service);
     client->skip_size = goes_on ? (uint32_t)self->body_left : 0;
     client->state = NULL;
     client->references++;

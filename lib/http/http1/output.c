@@ -7,6 +7,10 @@
 #define OK_LINE "HTTP/1.1 200 OK\r\n"
 #define LAST_CHUNK "0\r\n\r\n"
 
+enum {
+    BRIEF_SIZE = 4096
+};
+
 static void put_status_line(http1_exchange *self) {
     const reply_state *reply = &self->common.reply;
     if (reply->status == 200) {
@@ -36,6 +40,7 @@ void pro__http1_commit(pro_http_exchange *exchange) {
     self->is_chunked = is_unsized && !framing->is_1_0;
     self->keeps_alive = framing->keep_alive && !exchange->closes && may_pass_body &&
                         is_unsized == self->is_chunked && !exchange->connection->service->stopping;
+    self->is_brief = reply->complete && reply->size <= BRIEF_SIZE;
     put_status_line(self);
     if (self->is_chunked)
         BYTES_PUT_LITERAL(&reply->output, "Transfer-Encoding: chunked\r\n");
@@ -70,6 +75,11 @@ static int reason_for(int error) {
     return is_ours ? error : PRO_ECANCELED;
 }
 
+static void stop_watching(http1_exchange *self) {
+    self->is_brief = false;
+    pro__http_connection_watch_write(self->common.connection, false);
+}
+
 static void on_written(pro_op *op, pro_result result, void *arg) {
     (void)op;
     http1_exchange *self = arg;
@@ -84,7 +94,7 @@ static void on_written(pro_op *op, pro_result result, void *arg) {
     if (result.error)
         pro__http_connection_close(client, reason_for(result.error));
     else if (client->is_write_watched)
-        pro__http_connection_watch_write(client, false);
+        stop_watching(self);
     if (client->closed)
         return;
     self->watch_due = PRO_FOREVER;
@@ -136,6 +146,12 @@ static void gather_chunk_line(http1_exchange *self, gathering *all, const reply_
     gather(all, line.data, line.size);
 }
 
+/* The usual reply: its body was copied behind its head. */
+static bool is_all_in_output(const http1_exchange *self, const reply_part *part) {
+    const reply_state *reply = &self->common.reply;
+    return part == &reply->whole && reply->output.size > reply->head_end;
+}
+
 void pro__http1_send(pro_http_exchange *exchange) {
     http1_exchange *self = http1_of(exchange);
     const reply_state *reply = &exchange->reply;
@@ -147,6 +163,14 @@ void pro__http1_send(pro_http_exchange *exchange) {
     if (self->wants_continue) {
         self->wants_continue = false;
         submit(self, pro_write(socket, CONTINUE, LITERAL_SIZE(CONTINUE)));
+        return;
+    }
+    if (is_all_in_output(self, part)) {
+        size_t start = self->head_start;
+        self->head_start = 0;
+        self->prefix_size = reply->head_end - start;
+        self->is_writing_part = true;
+        submit(self, pro_write(socket, reply->output.data + start, reply->output.size - start));
         return;
     }
     if (!part && !reply->complete && !self->owes_line_end)
