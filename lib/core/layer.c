@@ -233,7 +233,7 @@ int pro_layer_push(pro_handle *below, const pro_layer *layer, void *state, pro_h
     os_descriptor none = {.fd = -1, .type = is_socket ? PRO_HANDLE_STREAM_SOCKET : PRO_HANDLE_PIPE};
     pro__handle_init(&stream->handle, below->loop, &none);
     stream->handle.layered = true;
-    os_own(stream, 0, destroy_state);
+    os_own(stream, destroy_state);
     pro__idle_move(below, &stream->handle);
     *handle = &stream->handle;
     return 0;

@@ -26,9 +26,9 @@ typedef struct os_substitute {
     void (*waker_close)(const os_waker *waker);
     void (*waker_signal)(const os_waker *waker);
     void (*waker_drain)(const os_waker *waker);
-    /* Says how to release a resource if its process is killed first. Mappings, which have a size,
-     * are released after the resources that have none. */
-    void (*own)(void *resource, size_t size, os_release_fn *release);
+    /* These say what to release if the process is killed first. Mappings go last. */
+    void (*own)(void *resource, os_release_fn *release);
+    void (*own_mapping)(void *memory, size_t size);
     void (*disown)(void *resource);
 } os_substitute;
 
@@ -44,9 +44,14 @@ static inline bool os_waker_is_simulated(const os_waker *waker) {
     return waker->fd >= SUBSTITUTE_FD_FIRST && pro__os_substitute;
 }
 
-static inline void os_own(void *resource, size_t size, os_release_fn *release) {
+static inline void os_own(void *resource, os_release_fn *release) {
     if (os_is_simulated())
-        pro__os_substitute->own(resource, size, release);
+        pro__os_substitute->own(resource, release);
+}
+
+static inline void os_own_mapping(void *memory, size_t size) {
+    if (os_is_simulated())
+        pro__os_substitute->own_mapping(memory, size);
 }
 
 static inline void os_disown(void *resource) {

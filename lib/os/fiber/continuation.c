@@ -95,7 +95,7 @@ bool pro__continuation_init(continuation *self, void *bottom, size_t size,
     if (pro__cxx_search_is_due())
         search_on_own_stack();
     prepare(self, bottom, size, function);
-    os_own(self, 0, release);
+    os_own(self, release);
     return true;
 }
 

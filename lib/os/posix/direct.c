@@ -27,7 +27,7 @@ void *pro__os_pages_take(size_t size) {
     if (pages == MAP_FAILED)
         return NULL;
     pro__posix_prefer_huge_pages(pages, size); /* a transfer then has fewer segments */
-    os_own(pages, size, pro__os_pages_give);
+    os_own_mapping(pages, size);
     return pages;
 }
 

@@ -31,16 +31,12 @@ void pro__os_discard(char *pages, size_t size) {
 }
 #endif
 
-static void release_mapping(void *memory, size_t size) {
-    munmap(memory, size);
-}
-
 char *pro__os_map(size_t size) {
     char *memory = mmap(NULL, size, PROT_READ | PROT_WRITE, MAP_LAZY, -1, 0);
     if (memory == MAP_FAILED)
         return NULL;
     forbid_huge_pages(memory, size);
-    os_own(memory, size, release_mapping);
+    os_own_mapping(memory, size);
     return memory;
 }
 

@@ -1,0 +1,153 @@
+#include "sim/world.h"
+
+#include <proactor/signal.h>
+
+/* Chances are counted in 2^-32. */
+#define CERTAIN (UINT64_C(1) << 32)
+
+typedef struct fault_rule {
+    list_link link; /* in `per_call` */
+    pro_sim *sim;
+    pro_sim_fault fault; /* `after` and `until` are instants */
+    uint32_t number;
+    uint32_t occurrences;
+    generator random;
+    uint64_t chance;
+    pro_time mean_gap;
+    event next;
+} fault_rule;
+
+static bool is_per_call(pro_sim_fault_kind kind) {
+    return kind >= PRO_SIM_SHORT_TRANSFER;
+}
+
+static bool is_random(const fault_rule *rule) {
+    return rule->fault.rate > 0;
+}
+
+/* Counts an occurrence, and says whether this run has it. Its own generator makes it the same
+ * whichever others are left out. */
+static bool occurs(fault_rule *rule, generator *random) {
+    fault_id id = {rule->number, ++rule->occurrences};
+    *random = generator_for(draw(&rule->random), 0);
+    const fault_ids *only = rule->sim->faults.only;
+    bool wanted = !only;
+    for (size_t i = 0; !wanted && i < only->count; i++)
+        wanted = only->items[i].rule == id.rule && only->items[i].occurrence == id.occurrence;
+    if (wanted)
+        ARRAY_PUSH(rule->sim->faults.happened, id);
+    return wanted;
+}
+
+static pro_time duration_of(const fault_rule *rule, generator *random) {
+    pro_time most = rule->fault.duration;
+    return is_random(rule) && most != PRO_FOREVER ? draw_time(random, most) : most;
+}
+
+pro_time pro__sim_strikes(pro_sim_host *host, pro_sim_fault_kind kind) {
+    pro_sim *sim = host->sim;
+    LIST_FOR_EACH (link, &sim->faults.per_call[kind]) {
+        fault_rule *rule = CONTAINER_OF(link, fault_rule, link);
+        const pro_sim_fault *fault = &rule->fault;
+        if ((fault->host && fault->host != host) || sim->now < fault->after ||
+            sim->now >= fault->until)
+            continue;
+        bool is_due =
+            is_random(rule) ? draw(&rule->random) >> 32 < rule->chance : !rule->occurrences;
+        generator random;
+        if (is_due && occurs(rule, &random)) {
+            pro__sim_note(sim, host, NOTE_FAULT, "%s", pro__sim_fault_name(kind));
+            return duration_of(rule, &random);
+        }
+    }
+    return 0;
+}
+
+static void schedule_next(fault_rule *rule, pro_time from) {
+    pro_time due = time_after(from, draw_time(&rule->random, 2 * rule->mean_gap));
+    if (due < rule->fault.until)
+        pro__sim_events_schedule(&rule->sim->events, &rule->next, due);
+}
+
+static void happen(event *next) {
+    fault_rule *rule = CONTAINER_OF(next, fault_rule, next);
+    pro_sim *sim = rule->sim;
+    generator random;
+    bool wanted = occurs(rule, &random);
+    if (is_random(rule))
+        schedule_next(rule, sim->now);
+    if (!wanted || !sim->hosts.count)
+        return;
+    pro_sim_fault fault = rule->fault;
+    if (!fault.host)
+        fault.host = sim->hosts.items[draw_below(&random, sim->hosts.count)];
+    fault.duration = duration_of(rule, &random);
+    if (fault.kind == PRO_SIM_CLOCK_JUMP && is_random(rule))
+        fault.value = draw_time(&random, 2 * llabs(fault.value) + 1) - llabs(fault.value) - 1;
+    pro__sim_fault_apply(&fault, &random);
+}
+
+static const char *problem_with(const pro_sim *sim, const pro_sim_fault *fault) {
+    const pro_time century = PRO_SECOND * 86400 * 36500;
+    if (fault->kind < PRO_SIM_KILL || fault->kind >= FAULT_KIND_COUNT)
+        return "its kind is unknown";
+    if ((fault->host && fault->host->sim != sim) || (fault->other && fault->other->sim != sim))
+        return "its host is in another world";
+    if (fault->after < 0 || fault->until < 0 || fault->duration < 0)
+        return "a time is negative";
+    if (!(fault->rate >= 0 && fault->rate <= (is_per_call(fault->kind) ? 1 : 1e6)))
+        return "its rate is out of range";
+    if (fault->kind == PRO_SIM_SIGNAL &&
+        (fault->value > UINT32_MAX || !pro_signal_name((unsigned)fault->value)))
+        return "its value is no signal";
+    if (fault->kind == PRO_SIM_CLOCK_JUMP && (fault->value > century || fault->value < -century))
+        return "the jump is more than a century";
+    return NULL;
+}
+
+int pro_sim_inject(pro_sim *sim, const pro_sim_fault *fault) {
+    if (!sim)
+        return PRO_EINVAL;
+    const char *problem = fault ? problem_with(sim, fault) : "it is NULL";
+    if (problem) {
+        pro__sim_fail(sim, PRO_EINVAL, "cannot inject a fault: %s", problem);
+        return PRO_EINVAL;
+    }
+    fault_rule *rule = NEW(fault_rule);
+    ARRAY_PUSH(sim->faults.rules, rule);
+    uint32_t number = (uint32_t)sim->faults.rules.count;
+    *rule = (fault_rule){.sim = sim,
+                         .fault = *fault,
+                         .number = number,
+                         .random = generator_for(sim->options.seed, RANDOM_FAULT + number),
+                         .next = {.fire = happen, .background = fault->rate > 0}};
+    rule->fault.path = fault->path ? pro__sim_copy_text(fault->path) : NULL;
+    rule->fault.after = time_after(sim->now, fault->after);
+    rule->fault.until = fault->until ? time_after(sim->now, fault->until) : PRO_FOREVER;
+    rule->fault.duration = fault->duration ? fault->duration : PRO_SECOND;
+    if (is_per_call(fault->kind)) {
+        rule->chance = (uint64_t)(fault->rate * (double)CERTAIN);
+        list_append(&sim->faults.per_call[fault->kind], &rule->link);
+    } else if (is_random(rule)) {
+        rule->mean_gap = (pro_time)(1e9 / (fault->rate > 1e-9 ? fault->rate : 1e-9));
+        schedule_next(rule, rule->fault.after);
+    } else {
+        pro__sim_events_schedule(&sim->events, &rule->next, rule->fault.after);
+    }
+    return 0;
+}
+
+void pro__sim_faults_free(pro_sim *sim) {
+    for (size_t i = 0; i < sim->faults.rules.count; i++) {
+        fault_rule *rule = sim->faults.rules.items[i];
+        unschedule(sim, &rule->next);
+        free((char *)rule->fault.path);
+        free(rule);
+    }
+    for (list_link *link; (link = list_pop(&sim->faults.lasting));) {
+        unschedule(sim, &CONTAINER_OF(link, lasting_fault, link)->end);
+        free(CONTAINER_OF(link, lasting_fault, link));
+    }
+    free(sim->faults.rules.items);
+    free(sim->faults.happened.items);
+}

@@ -1,0 +1,11 @@
+if(NOT TARGET proactor_sim)
+  return()
+endif()
+
+proactor_add_suite(sim ONCE abi.c datagrams.c disk.c explore.c hosts.c tcp.c)
+target_link_libraries(test-sim PRIVATE proactor::sim)
+if(TARGET proactor_tls)
+  target_sources(test-sim PRIVATE tls.c)
+  target_link_libraries(test-sim PRIVATE proactor_test_certificates)
+endif()
+proactor_add_subdirectories()
