@@ -68,7 +68,7 @@ PRO_API pro_request pro_recv_from(pro_handle *socket, void *data, size_t size, p
  * Submitting duplicates their descriptors, so the caller keeps its handles and may close them at
  * once. Both sides then share each open file, with its position and blocking mode, which closing
  * no longer restores (see PRO_ADOPT_NONBLOCK). A layered handle gives PRO_ENOTSUP, one that holds
- * received data or a client PRO_EBUSY, and a `socket` of another family PRO_EAFNOSUPPORT. */
+ * received data PRO_EBUSY, and a `socket` of another family PRO_EAFNOSUPPORT. */
 PRO_API pro_request pro_send_handles(pro_handle *socket, const void *data, size_t size,
                                      pro_handle *const *handles, size_t count);
 

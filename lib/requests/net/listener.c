@@ -32,6 +32,8 @@ int pro__listener_duplicate(os_descriptor *listener, pro_handle *handle) {
     os_descriptor *original = &handle->io.descriptor;
     if (original->type != PRO_HANDLE_LISTENER)
         return os_is_socket(original) ? PRO_EINVAL : PRO_ENOTSOCK;
+    if (handle->kept.accepted)
+        return PRO_EBUSY;
     pro_fd copy;
     error = pro__share_handles(handle->loop, &handle, 1, 0, &copy);
     if (error)

@@ -3,14 +3,15 @@
 #include "core/loop.h"
 #include "os/socket.h"
 
-/* Input that the handle has already taken from the kernel would not go with the descriptor. */
+/* Data that the handle has already taken from the kernel would not go with the descriptor. A client
+ * that a listener holds is no obstacle: a busy pro_accept_each has one most of the time. */
 static int check_handle(const pro_loop *loop, const pro_handle *handle) {
     int error = handle && handle->loop == loop ? handle_check_open(handle) : PRO_EINVAL;
     if (error)
         return error;
     if (handle->layered)
         return PRO_ENOTSUP;
-    return handle->kept.unread ? PRO_EBUSY : 0;
+    return handle_unread(handle) ? PRO_EBUSY : 0;
 }
 
 int pro__share_handles(pro_loop *loop, pro_handle *const *handles, size_t count, unsigned lowest,

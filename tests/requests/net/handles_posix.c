@@ -89,6 +89,16 @@ TEST(handles, arrive_in_order_on_another_loop_and_work) {
     }
 }
 
+TEST(handles, a_listener_can_be_passed_while_it_accepts) {
+    test_pair pair = unix_pair(loop);
+    pro_handle *listener = tcp_listener(loop);
+    connect_to(loop, listener);
+    probe *accepting = start(loop, pro_accept_each(listener));
+    CHECK_OK(finish(start(loop, pro_send_handles(pair.far, "x", 1, &listener, 1))));
+    expect_count(receive_handles(pair.near, 1, 1), 1, 1);
+    RUN_UNTIL(loop, accepting->results == 1);
+}
+
 TEST(handles, the_most_in_one_message_pass_and_more_are_refused) {
     test_pair pair = unix_pair(loop);
     pro_handle *reader = send_writers(pair.far, "x", PRO_HANDLES_MAX);

@@ -1,0 +1,1 @@
+add_bench_test(datagrams --rounds 1 datagrams)
