@@ -5,13 +5,17 @@
 enum {
     SEGMENTS_MAX = 64,   /* of one packet; only recent kernels take more */
     PAYLOAD_MAX = 65507, /* of one IPv4 packet */
-    SEND_FLAGS = MSG_DONTWAIT | MSG_NOSIGNAL
+    SEND_FLAGS = MSG_DONTWAIT | MSG_NOSIGNAL,
+    TRAIT_KNOWS_SEGMENTS = TRAIT_SYSTEMS_OWN
 };
 
 /* A Unix socket, or a kernel before 4.18, would ignore the size and send one large datagram. */
-static bool knows_segments(int socket) {
+static bool knows_segments(os_descriptor *socket) {
     int size;
-    return getsockopt(socket, IPPROTO_UDP, UDP_SEGMENT, &size, &(socklen_t){sizeof size}) == 0;
+    if (!(socket->traits & TRAIT_KNOWS_SEGMENTS) &&
+        !os_get_option(socket->fd, IPPROTO_UDP, UDP_SEGMENT, &size))
+        socket->traits |= TRAIT_KNOWS_SEGMENTS;
+    return socket->traits & TRAIT_KNOWS_SEGMENTS;
 }
 
 static int64_t send_offloaded(int socket, struct msghdr header, size_t segment_size, void *buffer) {
@@ -47,12 +51,12 @@ static int64_t send_separately(int socket, struct msghdr header, size_t segment_
 
 /* The kernel refuses to offload a route with IPsec, a socket or device without checksums, and
  * segments that need fragmenting. Those depend on the destination, so nothing is remembered. */
-int64_t pro__posix_send_segments(int socket, struct msghdr header, size_t segment_size,
+int64_t pro__posix_send_segments(os_descriptor *socket, struct msghdr header, size_t segment_size,
                                  void *buffer) {
     if (segment_size <= PAYLOAD_MAX / 2 && knows_segments(socket)) {
-        int64_t outcome = send_offloaded(socket, header, segment_size, buffer);
+        int64_t outcome = send_offloaded((int)socket->fd, header, segment_size, buffer);
         if (outcome != -EIO && outcome != -EINVAL && outcome != -EMSGSIZE)
             return outcome;
     }
-    return send_separately(socket, header, segment_size);
+    return send_separately((int)socket->fd, header, segment_size);
 }

@@ -97,8 +97,8 @@ static int64_t send_with_control(const os_call *call, control_buffer *buffer) {
     if (error)
         return error;
     if (os_is_segmented(message))
-        return pro__posix_send_segments(socket, header, message->control->info->segment_size,
-                                        buffer);
+        return pro__posix_send_segments(call->descriptor, header,
+                                        message->control->info->segment_size, buffer);
     int64_t outcome = posix_outcome(sendmsg(socket, &header, SEND_WITHOUT_WAITING | MSG_NOSIGNAL));
     /* Linux counts descriptors that are in transit against the sender's limit. */
     return outcome == -ETOOMANYREFS ? -EMFILE : outcome;

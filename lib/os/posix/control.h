@@ -53,7 +53,7 @@ void pro__posix_read_info(const struct cmsghdr *message, pro_datagram_info *info
 
 /* segments.c. Sends one or more datagrams from the front of the header's one piece, which is longer
  * than `segment_size`, and gives their size. `buffer` is where the header's control messages go. */
-int64_t pro__posix_send_segments(int socket, struct msghdr header, size_t segment_size,
+int64_t pro__posix_send_segments(os_descriptor *socket, struct msghdr header, size_t segment_size,
                                  void *buffer);
 
 #endif
