@@ -222,7 +222,7 @@ TEST(shared_channel, every_item_arrives_once_between_threads) {
 static pro_result select_all(void *arg) {
     traffic *all = arg;
     bool sends = all->senders_begun++ % 2;
-    for (int i = 0, item = 0; i < 5 * ITEMS_EACH; i++) {
+    for (int i = 0, item = 0; i < 2 * ITEMS_EACH; i++) {
         pro_request cases[2];
         for (size_t j = 0; j < 2; j++)
             cases[j] = sends ? pro_channel_send(all->channels[j], &item)

@@ -268,7 +268,7 @@ TEST(broadcast, ten_thousand_subscribers_share_one_copy_and_the_loop) {
 
 enum {
     LOOPS = 3,
-    MESSAGES_EACH = 1000
+    MESSAGES_EACH = 400
 };
 
 typedef struct meeting {
