@@ -38,6 +38,16 @@ if(TARGET PkgConfig::NGHTTP2)
   list(APPEND http_link PkgConfig::NGHTTP2)
   list(APPEND http_link_installed nghttp2)
   list(APPEND http_debian libnghttp2-dev)
+  # It came with 1.61, and distributions have added it to older versions.
+  include(CheckSymbolExists)
+  set(CMAKE_REQUIRED_LIBRARIES PkgConfig::NGHTTP2)
+  check_symbol_exists(nghttp2_option_set_max_continuations nghttp2/nghttp2.h
+                      HAVE_MAX_CONTINUATIONS)
+  unset(CMAKE_REQUIRED_LIBRARIES)
+  if(HAVE_MAX_CONTINUATIONS)
+    set_source_files_properties(http2/session.c PROPERTIES COMPILE_DEFINITIONS
+                                HAVE_MAX_CONTINUATIONS)
+  endif()
 else()
   message(STATUS "nghttp2 is off or was not found (Debian: libnghttp2-dev), so HTTP/2 is not built")
   list(APPEND http_sources optional/no_http2.c)

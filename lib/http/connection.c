@@ -3,8 +3,6 @@
 #include "exchange.h"
 
 #define LINGER_TIME (5 * PRO_SECOND)
-/* All the time that a connection over the limit gets: first for its 503, and then to linger. */
-#define REFUSAL_TIME PRO_SECOND
 
 /* ---- Input ---- */
 
@@ -61,7 +59,7 @@ static void on_timer(pro_op *op, pro_result result, void *arg) {
         pro__http_connection_close(self, PRO_ECANCELED);
     } else if (!self->closed && self->due <= service_now(self->service)) {
         self->due = PRO_FOREVER;
-        if (self->lingering || self->over_limit)
+        if (self->lingering || (self->over_limit && !self->awaits_protocol))
             pro__http_connection_close(self, PRO_ETIMEDOUT);
         else
             self->protocol->on_due(self);

@@ -10,6 +10,9 @@
 /* When the server stops, an idle connection waits this long for a request that was already sent. */
 #define STOP_GRACE (100 * PRO_MILLISECOND)
 
+/* All the time that a connection over the limit gets: first for its 503, and then to linger. */
+#define REFUSAL_TIME PRO_SECOND
+
 /* What a client sends first to speak HTTP/2. To HTTP/1 it begins like a request. */
 #define HTTP2_PREFACE_LINE "PRI * HTTP/2.0\r\n"
 #define HTTP2_PREFACE_REST "\r\nSM\r\n\r\n"
@@ -55,6 +58,7 @@ struct connection {
     bool has_served;
     bool input_ended;
     bool over_limit;
+    bool awaits_protocol;  /* it is over the limit, and gets HTTP/1's 503 if it stays silent */
     bool is_write_watched; /* the socket has an idle timeout */
     bool lingering;
     bool closed; /* or handed to `tunnel` */

@@ -1,6 +1,8 @@
 /* From one request to the next. */
 #include "http1.h"
 
+#define PROTOCOL_WAIT (100 * PRO_MILLISECOND)
+
 _Static_assert(sizeof(http1_exchange) <= 4096, "the loop's cache rounds it up to a power of two");
 
 static http1_exchange *begin_exchange(connection *client) {
@@ -51,6 +53,12 @@ static void refuse(connection *client, int status) {
         return;
     parser_refuse(&self->parser, status);
     dispatch(self);
+}
+
+static void stop_awaiting_protocol(connection *client) {
+    if (client->awaits_protocol)
+        connection_set_due(client, after_now(REFUSAL_TIME));
+    client->awaits_protocol = false;
 }
 
 /* ---- Switching to HTTP/2 ---- */
@@ -115,10 +123,13 @@ static void wait_for_request(connection *client) {
 }
 
 static void read_request(connection *client) {
-    if (client->over_limit && client->input && !client->state &&
-        !(may_speak_http2(client) && input_could_be(client, HTTP2_PREFACE_LINE))) {
-        refuse(client, 503);
-        return;
+    if (client->over_limit && !client->state) {
+        stop_awaiting_protocol(client);
+        if (!client->input || !may_speak_http2(client) ||
+            !input_could_be(client, HTTP2_PREFACE_LINE)) {
+            refuse(client, 503);
+            return;
+        }
     }
     skip_body(client);
     while (client->input) {
@@ -185,7 +196,9 @@ static void on_input(connection *client) {
 static void on_due(connection *client) {
     http1_exchange *self = dispatched_exchange(client);
     if (!self) {
-        if (is_inside_request(client))
+        if (client->over_limit)
+            read_request(client);
+        else if (is_inside_request(client))
             refuse(client, 408);
         else
             pro__http_connection_close(client, PRO_ETIMEDOUT);
@@ -211,9 +224,15 @@ static void on_stop(connection *client) {
     connection_set_due(client, after_now(STOP_GRACE));
 }
 
-/* Over TLS, a client that is over the limit must first show which protocol it speaks. */
+/* A client that is over the limit must first show which protocol it speaks. Without TLS, one that
+ * says nothing is soon taken to speak this one. */
 static void start(connection *client) {
-    if (client->over_limit && !client->service->options->tls)
+    if (!client->over_limit || client->service->options->tls)
+        return;
+    client->awaits_protocol = may_speak_http2(client);
+    if (client->awaits_protocol)
+        connection_set_due(client, after_now(PROTOCOL_WAIT));
+    else
         refuse(client, 503);
 }
 

@@ -272,6 +272,9 @@ static int create_frames(http2_session *self) {
         pro__http2_set_reply_callbacks(callbacks);
         nghttp2_option_set_no_auto_window_update(option, 1);
         nghttp2_option_set_no_closed_streams(option, 1);
+#ifdef HAVE_MAX_CONTINUATIONS
+        nghttp2_option_set_max_continuations(option, SIZE_MAX); /* request.c has its own limit */
+#endif
         nghttp2_session *frames;
         error = nghttp2_session_server_new3(&frames, callbacks, self, option, &memory);
         self->frames = error ? NULL : frames;
