@@ -180,6 +180,9 @@ void pro__http_cancel_works(pro_http_exchange *self, int error, bool fibers_too)
 /* Completes the head, and leaves room behind it for `more` bytes. False if memory ran out. */
 bool pro__http_commit(pro_http_exchange *self, size_t more);
 
+/* Whether the request is one that pro_http_upgrade can switch to `name`. */
+bool pro__http_offers_upgrade(const pro_http_exchange *exchange, const char *name);
+
 /* Runs the end hooks, and frees what pro_http_allocate gave. */
 void pro__http_free_attachments(pro_http_exchange *self);
 

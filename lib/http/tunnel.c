@@ -95,7 +95,7 @@ void pro__http_tunnel_open(pro_http_tunnel *tunnel, connection *client) {
     bytes_free(loop, &input);
 }
 
-static bool offers(const pro_http_exchange *exchange, const char *name) {
+bool pro__http_offers_upgrade(const pro_http_exchange *exchange, const char *name) {
     return exchange->connection->protocol == pro__http1_protocol() && !exchange->closes &&
            strcmp(pro_http_version(exchange), "HTTP/1.0") != 0 && !exchange->body.size &&
            pro_http_header_has(exchange, "connection", "upgrade") &&
@@ -112,7 +112,7 @@ int pro_http_upgrade(pro_http_exchange *exchange, const char *name, pro_http_upg
         return PRO_EBUSY;
     if (reply->broken || reply->fault)
         return reply->broken ? reply->broken : reply->fault;
-    if (!offers(exchange, name))
+    if (!pro__http_offers_upgrade(exchange, name))
         return PRO_ENOTSUP;
     pro_http_tunnel *self = pro_loop_allocate(exchange->loop, sizeof *self);
     reply->added_end = reply->output.size;

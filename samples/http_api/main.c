@@ -3,6 +3,8 @@
  *   GET /plaintext    answers at once
  *   POST /echo        streams a body of any size back, from a fiber
  *   /notes            a JSON resource, whose handlers answer from callbacks (notes.c)
+ *   GET /ws           a WebSocket echo (websocket.c)
+ *   /events           an event stream, and a way to publish to it (events.c)
  */
 #include "routes.h"
 
@@ -45,6 +47,8 @@ static int run(const char *port, pro_reason *why) {
     pro_http_route(server, "GET /plaintext", plaintext, NULL);
     pro_http_route_fiber(server, "POST /echo", echo, NULL);
     add_note_routes(server);
+    add_websocket_route(server);
+    add_event_routes(server);
 
     pro_run_server_options options = {.stop_signals = PRO_SIGINT | PRO_SIGTERM};
     error = pro_http_server_check(server, why);

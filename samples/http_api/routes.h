@@ -6,5 +6,7 @@
 
 void add_note_routes(pro_http_server *server);
 void free_notes(void);
+void add_websocket_route(pro_http_server *server);
+void add_event_routes(pro_http_server *server);
 
 #endif

@@ -1,0 +1,25 @@
+/* For a build without wslay. The handshake is refused, so nothing asks for a framer. */
+#include "websocket/framer.h"
+
+bool pro__framer_is_built(void) {
+    return false;
+}
+
+framer *pro__framer_take(pro_loop *loop) {
+    (void)loop;
+    return NULL;
+}
+
+void pro__framer_give(pro_loop *loop, framer *self) {
+    (void)loop, (void)self;
+}
+
+int pro__framer_next(framer *self, pro_http_text *input, frame_piece *piece) {
+    (void)self, (void)input, (void)piece;
+    return PRO_ENOTSUP;
+}
+
+bool pro__framer_is_empty(const framer *self) {
+    (void)self;
+    return true;
+}

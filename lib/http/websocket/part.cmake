@@ -1,0 +1,18 @@
+list(APPEND http_folders websocket)
+list(APPEND http_headers http_websocket.h)
+
+option(PROACTOR_WITH_WEBSOCKET "Speak WebSocket, if wslay is found" ON)
+find_path(PROACTOR_WSLAY_INCLUDE_DIR wslay/wslay.h)
+find_library(PROACTOR_WSLAY_LIBRARY wslay)
+if(PROACTOR_WITH_WEBSOCKET AND PROACTOR_WSLAY_INCLUDE_DIR AND PROACTOR_WSLAY_LIBRARY)
+  add_library(proactor_wslay UNKNOWN IMPORTED GLOBAL)
+  set_target_properties(proactor_wslay PROPERTIES IMPORTED_LOCATION ${PROACTOR_WSLAY_LIBRARY}
+                        INTERFACE_INCLUDE_DIRECTORIES ${PROACTOR_WSLAY_INCLUDE_DIR})
+  list(APPEND http_sources websocket/framer/wslay.c)
+  list(APPEND http_link proactor_wslay)
+  list(APPEND http_link_installed wslay)
+  list(APPEND http_debian libwslay-dev)
+else()
+  message(STATUS "wslay was not found or is off (Debian: libwslay-dev), so WebSocket requests get 501")
+  list(APPEND http_sources websocket/framer/absent.c)
+endif()

@@ -1,0 +1,11 @@
+/* The sizes that programs have compiled in. */
+#include "support/test.h"
+
+#include <proactor/http_events.h>
+
+BARE_TEST(abi, keeps_the_sizes_of_its_structs) {
+    if (sizeof(void *) != 8)
+        SKIP("the sizes are those of 64-bit systems");
+    CHECK_EQ(sizeof(pro_http_events_options), 64);
+    CHECK_EQ(sizeof(pro_http_event), 64);
+}

@@ -1,0 +1,11 @@
+if(NOT TARGET http-api OR NOT TARGET proactor_wslay OR NOT UNIX)
+  return()
+endif()
+
+if(TARGET proactor::tls)
+  set(sample ${PROJECT_SOURCE_DIR}/samples/http_api)
+  add_executable(https-push-site site.c ${sample}/events.c ${sample}/websocket.c)
+  target_include_directories(https-push-site PRIVATE ${sample})
+  target_link_libraries(https-push-site PRIVATE proactor::http)
+endif()
+proactor_add_script(http_push)
