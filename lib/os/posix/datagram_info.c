@@ -26,7 +26,7 @@ static int write_ipv4_source(int socket, struct msghdr *header, struct in_addr s
 #if defined IP_PKTINFO
     (void)socket;
     struct in_pktinfo packet = {.ipi_spec_dst = source};
-    packet.ipi_ifindex = interface_index;
+    packet.ipi_ifindex = (int)interface_index;
     posix_add_control(header, IPPROTO_IP, IP_PKTINFO, &packet, sizeof packet);
     return 0;
 #elif defined IP_SENDSRCADDR

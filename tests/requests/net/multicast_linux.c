@@ -77,6 +77,15 @@ static pro_handle *member_socket(pro_loop *loop, const char *wildcard) {
     return socket;
 }
 
+/* The kernel adds the local route of an IPv6 address in the background. Until then a datagram to
+ * that address goes out on the link, and is lost. */
+static void wait_for_ipv6_address(pro_loop *loop) {
+    pro_handle *socket = bind_to(loop, "[::]:0", true);
+    pro_address own = at_port_of("[fd00::1]", socket);
+    pro_request steps[] = {pro_send_to(socket, "x", 1, &own), pro_ready(socket, PRO_READABLE)};
+    WAIT_UNTIL(!pro_block_on(loop, pro_timeout(pro_sequence(steps, NULL, 2), 5 * MS)).error);
+}
+
 /* IPv6 gets its multicast route a moment after the link comes up. */
 static void send_when_routed(pro_handle *sender, const char *text, pro_datagram_info to) {
     pro_result sent;
@@ -98,6 +107,8 @@ static void check_groups(const char *wildcard, const char *const hosts[3]) {
     bool is_ipv6 = *hosts[0] == '[';
     uint32_t index = enter_namespace(is_ipv6);
     pro_loop *loop = test_loop(NULL);
+    if (is_ipv6)
+        wait_for_ipv6_address(loop);
     pro_handle *member = member_socket(loop, wildcard), *other = member_socket(loop, wildcard);
     pro_handle *sender = bind_to(loop, is_ipv6 ? "[::]:0" : "0.0.0.0:0", true);
     pro_datagram_info to = {.peer = at_port_of(hosts[0], member), .interface_index = index};
