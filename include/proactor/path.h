@@ -169,6 +169,28 @@ typedef enum pro_copy_side {
 PRO_API pro_request pro_copy_file(pro_handle *from_directory, const char *from,
                                   pro_handle *to_directory, const char *to, unsigned flags);
 
+/* One file of a pro_copy_files. Set the names and zero the rest, which the request fills in. */
+typedef struct pro_copy_item {
+    const char *from;
+    const char *to;
+    uint64_t bytes;
+    int error;  /* PRO_ECANCELED if its turn never came */
+    int native; /* the errno behind `error`, or 0 */
+    int side;   /* a pro_copy_side, or 0 if it did not fail or never started */
+    uint32_t reserved[3];
+} pro_copy_item;
+
+/* Copies each item as pro_copy_file would, in order and all in one worker job. It opens sources
+ * before their turn and has the system read the small ones ahead, so it holds up to
+ * PRO_COPY_FILES_DESCRIPTORS descriptors, and no item's source may be an earlier item's copy.
+ *
+ * An item that fails stops no other and does not fail the request. `bytes` is the sum over the
+ * items. The items and their names must last until it completes. */
+PRO_API pro_request pro_copy_files(pro_handle *from_directory, pro_handle *to_directory,
+                                   pro_copy_item *items, size_t count, unsigned flags);
+
+#define PRO_COPY_FILES_DESCRIPTORS 33
+
 PRO_END_DECLS
 
 #endif

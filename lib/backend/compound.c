@@ -83,6 +83,8 @@ int64_t pro__perform_compound(backend *self, const os_call *call) {
         return pro__replace_file(job);
     case CALL_COPY_FILE:
         return pro__copy_file(job);
+    case CALL_COPY_FILES:
+        return pro__copy_files(job);
     case CALL_COPY_RANGE:
         return pro__copy_range(job);
     case CALL_WRITE_ZEROS:

@@ -38,6 +38,7 @@ typedef struct list_batch {
 
 int pro__replace_file(compound *job);
 int pro__copy_file(compound *job);
+int pro__copy_files(compound *job); /* `args.data` and `args.size` are its pro_copy_items */
 int pro__copy_range(compound *job);
 int pro__write_zeros(compound *job);
 

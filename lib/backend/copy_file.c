@@ -1,11 +1,17 @@
-/* Copying a whole file by name. */
+/* Copying whole files by name. */
 #include "backend/compound.h"
+
+enum {
+    SOURCES_OPEN = PRO_COPY_FILES_DESCRIPTORS - 1,
+    READ_AHEAD_MAX = 128 << 10 /* a larger file may be shared, or read ahead as it is copied */
+};
 
 typedef struct file_copy {
     os_descriptor from;
     os_descriptor to;
     pro_file_info source;
     unsigned flags;
+    int open_error; /* of the source */
     bool created;
     pro_copy_side side; /* whose fault a failure would now be */
     compound *job;
@@ -124,23 +130,89 @@ static int fill_destination(file_copy *self) {
     return error;
 }
 
-int pro__copy_file(compound *job) {
-    os_place to = job->args.other;
-    file_copy self = {.to.fd = -1, .flags = job->args.flags, .side = PRO_COPY_SOURCE, .job = job};
-    int error = open_regular(job, job->args.place, PRO_OPEN_READ, &self.from, &self.source);
+static void open_source(file_copy *self, compound *job, os_place from) {
+    *self = (file_copy){.to.fd = -1, .flags = job->args.flags, .side = PRO_COPY_SOURCE, .job = job};
+    self->open_error = open_regular(job, from, PRO_OPEN_READ, &self->from, &self->source);
+}
+
+static void close_source(const file_copy *self) {
+    if (self->from.fd >= 0)
+        backend_close(self->job->backend, &self->from);
+}
+
+/* Does all that follows open_source. */
+static int finish_copy(file_copy *self, os_place to) {
+    int error = self->open_error;
     if (!error) {
-        self.side = PRO_COPY_DESTINATION;
-        error = open_destination(&self, to);
+        self->side = PRO_COPY_DESTINATION;
+        error = open_destination(self, to);
     }
     if (!error)
-        error = fill_destination(&self);
-    if (self.to.fd >= 0)
-        error = step_close(job, &self.to, error);
-    if (self.from.fd >= 0)
-        backend_close(job->backend, &self.from);
-    if (error && self.created)
-        FILE_STEP(job, CALL_UNLINK, .place = to);
+        error = fill_destination(self);
+    if (self->to.fd >= 0)
+        error = step_close(self->job, &self->to, error);
+    close_source(self);
+    if (error && self->created)
+        FILE_STEP(self->job, CALL_UNLINK, .place = to);
+    return error;
+}
+
+int pro__copy_file(compound *job) {
+    file_copy self;
+    open_source(&self, job, job->args.place);
+    int error = finish_copy(&self, job->args.other);
     job->has_side = error;
     job->side = self.side;
     return error;
+}
+
+static void read_ahead(file_copy *self) {
+    if (!self->open_error && self->source.size && self->source.size <= READ_AHEAD_MAX)
+        FILE_STEP(self->job, CALL_ADVISE, {&self->from, NULL}, .size = self->source.size,
+                  .flags = PRO_ADVISE_WILL_NEED);
+}
+
+static int finish_item(file_copy *self, pro_copy_item *item) {
+    compound *job = self->job;
+    job->bytes = 0;
+    int error = finish_copy(self, (os_place){job->args.other.descriptor, item->to});
+    item->bytes = job->bytes;
+    item->error = pro_error_from_native(-error);
+    item->native = -error;
+    item->side = error ? (int)self->side : 0;
+    return error;
+}
+
+/* Opening a window's worth at once lets the disk answer them all in a few interrupts. Returns how
+ * many it opened. */
+static size_t open_window(compound *job, file_copy *window, const pro_copy_item *items,
+                          size_t count) {
+    size_t opened = 0;
+    for (; opened < at_most(count, SOURCES_OPEN) && !atomic_load(&job->stopping); opened++) {
+        open_source(&window[opened], job,
+                    (os_place){job->args.place.descriptor, items[opened].from});
+        if (count > 1)
+            read_ahead(&window[opened]);
+    }
+    return opened;
+}
+
+int pro__copy_files(compound *job) {
+    pro_copy_item *items = job->args.data;
+    size_t count = (size_t)job->args.size, done = 0;
+    file_copy window[SOURCES_OPEN];
+    uint64_t total = 0;
+    int last_error = 0;
+    for (size_t opened;
+         done < count && (opened = open_window(job, window, items + done, count - done));) {
+        size_t i = 0;
+        for (; i < opened && !atomic_load(&job->stopping); i++, done++) {
+            last_error = finish_item(&window[i], &items[done]);
+            total += items[done].bytes;
+        }
+        for (; i < opened; i++)
+            close_source(&window[i]);
+    }
+    job->bytes = total;
+    return done < count || last_error == -ECANCELED ? -ECANCELED : 0;
 }

@@ -107,6 +107,7 @@ typedef enum os_call_code {
     /* Compound calls. A backend's `perform` gets only their steps: see backend/compound.h. */
     CALL_REPLACE_FILE,
     CALL_COPY_FILE,
+    CALL_COPY_FILES,
     CALL_COPY_RANGE,
     CALL_COPY_PERMISSIONS,
     CALL_WRITE_ZEROS,

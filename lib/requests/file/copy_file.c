@@ -113,3 +113,20 @@ pro_request pro_copy_file(pro_handle *from_directory, const char *from, pro_hand
         return pro_fail(PRO_EINVAL);
     return file_call_between(&kind, from_directory, from, to_directory, to, flags);
 }
+
+pro_request pro_copy_files(pro_handle *from_directory, pro_handle *to_directory,
+                           pro_copy_item *items, size_t count, unsigned flags) {
+    static const file_call_class kind =
+        FILE_CALL_CLASS("copy_files", CALL_COPY_FILES, TAKES_PATH | TAKES_OTHER_HANDLE);
+    bool is_valid = flags < PRO_COPY_SYNC * 2 && (items || !count);
+    /* Marked here, because a request can fail before any hook of its class runs. */
+    for (size_t i = 0; items && i < count; i++) {
+        items[i] = (pro_copy_item){items[i].from, items[i].to, .error = PRO_ECANCELED};
+        is_valid = is_valid && items[i].from && items[i].to;
+    }
+    if (!is_valid)
+        return pro_fail(PRO_EINVAL);
+    pro_request request = file_call_at(&kind, from_directory, ".", flags, items, count, 0);
+    request.args[ARG_OTHER_HANDLE].pointer = to_directory;
+    return request;
+}

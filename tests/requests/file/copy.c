@@ -1,6 +1,8 @@
 /* Copying ranges and whole files. */
 #include "storage.h"
 
+#include <stdio.h>
+
 TEST(copy_range, copies_between_offsets_and_stops_at_the_end) {
     pro_handle *folder = make_folder(loop, "folder");
     pro_handle *from = make_file(folder, "from", "abcdef", 6);
@@ -101,6 +103,60 @@ TEST(clone_file, shares_everything_or_changes_nothing) {
     GIVES(pro_clone_file(NULL, to), PRO_EINVAL);
     DOES(pro_close(to));
     GIVES(pro_clone_file(from, to), PRO_ECLOSED);
+}
+
+enum {
+    ITEMS = 3 * PRO_COPY_FILES_DESCRIPTORS
+};
+
+/* Each file holds its name, of two characters. */
+static pro_copy_item *make_items(pro_handle *folder) {
+    pro_copy_item *items = test_alloc(ITEMS * sizeof *items);
+    for (unsigned i = 0; i < ITEMS; i++) {
+        char *name = test_alloc(3);
+        snprintf(name, 3, "%02u", i);
+        put_text(folder, name, name);
+        items[i] = (pro_copy_item){.from = name, .to = name};
+    }
+    return items;
+}
+
+TEST(copy_files, gives_each_item_its_own_result) {
+    pro_handle *here = make_folder(loop, "here"), *there = make_folder(loop, "there");
+    pro_copy_item *items = make_items(here);
+    items[1].from = "missing";
+    put_text(there, items[20].to, "old");
+    CHECK_BYTES(RUN(pro_copy_files(here, there, items, ITEMS, 0)), 2 * (ITEMS - 2));
+    for (size_t i = 0; i < ITEMS; i++) {
+        CHECK_EQ(items[i].error, i == 1 ? PRO_ENOENT : i == 20 ? PRO_EEXIST : 0);
+        CHECK_EQ(items[i].side, i == 1 ? PRO_COPY_SOURCE : i == 20 ? PRO_COPY_DESTINATION : 0);
+        CHECK_EQ(items[i].bytes, items[i].error ? 0 : 2);
+        if (i != 1)
+            expect_file_text(there, items[i].to, i == 20 ? "old" : items[i].from);
+    }
+    DOES(pro_copy_files(here, there, NULL, 0, 0));
+    GIVES(pro_copy_files(here, there, NULL, 1, 0), PRO_EINVAL);
+    items[2].to = NULL;
+    GIVES(pro_copy_files(here, there, items, ITEMS, 0), PRO_EINVAL);
+    CHECK_EQ(items[0].error, PRO_ECANCELED);
+}
+
+TEST(copy_files, leaves_only_whole_copies_when_cancelled) {
+    pro_handle *here = make_folder(loop, "here"), *there = make_folder(loop, "there");
+    pro_copy_item *items = make_items(here);
+    probe *copying = start(loop, pro_copy_files(here, there, items, ITEMS, PRO_COPY_SYNC));
+    while (!count_entries(there))
+        continue;
+    pro_cancel(&copying->op);
+    int error = finish(copying).error;
+    CHECK_EQ(error, items[ITEMS - 1].error);
+    for (size_t i = 0; i < ITEMS; i++) {
+        CHECK_EQ(exists(there, items[i].to), !items[i].error);
+        if (items[i].error)
+            CHECK_EQ(items[i].error, PRO_ECANCELED);
+        else
+            expect_file_text(there, items[i].to, items[i].from);
+    }
 }
 
 TEST(copy_file, keeps_holes_and_times) {
