@@ -7,7 +7,7 @@ static outcome copy_tree(entrant *self, double *figures) {
 }
 
 static const target targets[] = {
-    {"proactor-cp", COLD_RATE, AT_LEAST, 1.5, {"cp"}},
+    {"proactor-cp", COLD_RATE, AT_LEAST, 3, {"cp"}},
     {"proactor-cp", WARM_RATE, AT_LEAST, 1, {"cp"}},
     {0},
 };

@@ -1,5 +1,7 @@
 #include "blocks.h"
 
+#include "sparse.h"
+
 #include <stdlib.h>
 
 struct block_pool {
@@ -35,15 +37,16 @@ void blocks_destroy(block_pool *pool) {
 }
 
 pro_result blocks_copy(block_pool *pool, pro_handle *from, pro_handle *to, uint64_t offset,
-                       size_t size, size_t alignment) {
+                       size_t size, size_t alignment, bool makes_holes) {
     char *block;
     pro_result result = pro_await(pro_channel_recv(pool->unused, &block));
     if (result.error)
         return result;
     result = pro_await(pro_read_at(from, block, size, offset));
+    size_t whole = (size_t)(result.bytes - result.bytes % alignment);
     if (!result.error)
-        result =
-            pro_await(pro_write_at(to, block, result.bytes - result.bytes % alignment, offset));
+        result = makes_holes ? sparse_write(to, block, whole, offset, alignment)
+                             : pro_await(pro_write_at(to, block, whole, offset));
     pro_channel_try_send(pool->unused, &block);
     return result;
 }

@@ -6,6 +6,7 @@
 #include "blocks.h"
 #include "folder.h"
 #include "report.h"
+#include "sparse.h"
 
 #include <stdlib.h>
 
@@ -20,6 +21,8 @@ typedef struct range_copy {
     pro_handle *from;
     pro_handle *to;
     bool direct;
+    bool uses_blocks;
+    cp_when sparse;
     uint64_t alignment;
     uint64_t end; /* moves down if the source ends early */
     uint64_t next;
@@ -31,7 +34,7 @@ static uint64_t min_u64(uint64_t one, uint64_t other) {
 }
 
 static uint64_t chunk_size(const range_copy *self) {
-    return self->direct ? BLOCK_SIZE : RANGE_SIZE;
+    return self->uses_blocks ? BLOCK_SIZE : RANGE_SIZE;
 }
 
 static pro_result copy_chunks(void *arg) {
@@ -40,9 +43,10 @@ static pro_result copy_chunks(void *arg) {
         uint64_t offset = self->next, size = min_u64(self->extent_end - offset, chunk_size(self));
         self->next += size;
         pro_result copied =
-            self->direct ? blocks_copy(self->copier->blocks, self->from, self->to, offset,
-                                       (size_t)size, (size_t)self->alignment)
-                         : pro_await(pro_copy_range(self->from, offset, self->to, offset, size));
+            self->uses_blocks
+                ? blocks_copy(self->copier->blocks, self->from, self->to, offset, (size_t)size,
+                              (size_t)self->alignment, self->sparse == WHEN_ALWAYS)
+                : pro_await(pro_copy_range(self->from, offset, self->to, offset, size));
         if (copied.error && copied.error != PRO_EOF)
             return copied;
         self->copier->progress.bytes_done += copied.bytes;
@@ -57,8 +61,9 @@ static pro_result copy_extent(range_copy *self) {
     if (size <= chunk_size(self))
         return copy_chunks(self);
     /* Preallocation is only an optimisation. If the disk is full, the writes will report it. */
-    pro_await(
-        pro_allocate_range(self->to, self->next, size, self->direct ? 0 : PRO_ALLOCATE_KEEP_SIZE));
+    if (self->sparse != WHEN_ALWAYS)
+        pro_await(pro_allocate_range(self->to, self->next, size,
+                                     self->direct ? 0 : PRO_ALLOCATE_KEEP_SIZE));
     /* The kernel serialises buffered writes to a file, and a second reader would defeat read-ahead.
      */
     if (!self->direct)
@@ -79,6 +84,10 @@ static bool reads_zero_at(pro_handle *source, uint64_t offset) {
 }
 
 static pro_result copy_extents(range_copy *self, pro_handle *source) {
+    if (self->sparse == WHEN_NEVER) {
+        self->extent_end = self->end;
+        return copy_extent(self);
+    }
     uint64_t mask = self->alignment - 1;
     while (self->next < self->end) {
         pro_result extent = pro_await(pro_find_data(source, self->next));
@@ -116,7 +125,7 @@ static pro_handle *reopen_direct(pro_handle *base, const char *name, unsigned fl
 }
 
 static void enable_direct(range_copy *self, const path_pair *paths, const file_pair *files) {
-    self->direct = true;
+    self->direct = self->uses_blocks = true;
     self->from = reopen_direct(source_base(paths), paths->from, PRO_OPEN_READ, files->source,
                                &files->source_info);
     self->to = reopen_direct(destination_base(paths), paths->to, PRO_OPEN_WRITE, files->destination,
@@ -134,6 +143,8 @@ static pro_result copy_reported_size(const path_pair *paths, const file_pair *fi
     range_copy self = {.copier = paths->copier,
                        .from = files->source,
                        .to = files->destination,
+                       .uses_blocks = copies_through_memory(&paths->copier->options),
+                       .sparse = paths->copier->options.sparse,
                        .alignment = 1,
                        .end = files->source_info.size};
     if (paths->copier->options.direct && self.end >= DIRECT_ALIGNMENT_MIN)
@@ -145,7 +156,7 @@ static pro_result copy_reported_size(const path_pair *paths, const file_pair *fi
     }
     *reached = self.end;
     /* The source may have ended in a hole, or early. */
-    if (!result.error && self.extent_end != self.end)
+    if (!result.error && (self.extent_end != self.end || self.sparse == WHEN_ALWAYS))
         result = pro_await(pro_truncate(files->destination, self.end));
     return result;
 }
@@ -155,16 +166,22 @@ static pro_result copy_reported_size(const path_pair *paths, const file_pair *fi
 static bool copy_rest(const path_pair *paths, const file_pair *files, uint64_t offset,
                       char *buffer) {
     bool seeks = offset > 0;
-    for (;;) {
+    bool makes_holes = paths->copier->options.sparse == WHEN_ALWAYS &&
+                       files->destination_info.type == PRO_FILE_REGULAR;
+    for (uint64_t start = offset;;) {
         pro_result read =
             pro_await(seeks ? pro_read_at(files->source, buffer, STREAM_BUFFER_SIZE, offset)
                             : pro_read(files->source, buffer, STREAM_BUFFER_SIZE));
+        if (read.error == PRO_EOF && makes_holes && offset > start)
+            return check(paths, pro_await(pro_truncate(files->destination, offset)),
+                         "cannot write %T");
         if (read.error)
             return read.error == PRO_EOF || check(paths, read, "cannot read %F");
         size_t size = (size_t)read.bytes;
         pro_result written =
-            pro_await(seeks ? pro_write_at(files->destination, buffer, size, offset)
-                            : pro_write(files->destination, buffer, size));
+            makes_holes ? sparse_write(files->destination, buffer, size, offset, 1)
+                        : pro_await(seeks ? pro_write_at(files->destination, buffer, size, offset)
+                                          : pro_write(files->destination, buffer, size));
         if (!check(paths, written, "cannot write %T"))
             return false;
         offset += size;
@@ -173,14 +190,18 @@ static bool copy_rest(const path_pair *paths, const file_pair *files, uint64_t o
 }
 
 bool contents_copy(const path_pair *paths, const file_pair *files) {
+    if (paths->copier->options.reflink == WHEN_ALWAYS) {
+        paths->copier->progress.bytes_skipped += files->source_info.size;
+        return check(paths, pro_await(pro_clone_file(files->source, files->destination)),
+                     "cannot share the blocks of %F with %T");
+    }
     uint64_t reached = 0;
     if (files->source_info.type == PRO_FILE_REGULAR &&
         files->destination_info.type == PRO_FILE_REGULAR &&
         !check(paths, copy_reported_size(paths, files, &reached), "cannot copy %F to %T"))
         return false;
     char *buffer = malloc(STREAM_BUFFER_SIZE);
-    bool copied = buffer ? copy_rest(paths, files, reached, buffer)
-                         : check(paths, pro_result_of_error(PRO_ENOMEM), "cannot copy %F");
+    bool copied = buffer ? copy_rest(paths, files, reached, buffer) : report_no_memory(paths);
     free(buffer);
     return copied;
 }

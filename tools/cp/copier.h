@@ -1,10 +1,13 @@
 /* What the parts of proactor-cp share. Everything runs in fibers on one loop:
  *
- *   operands.c    decides where each argument goes
- *   tree.c        walks directories, which folder.c keeps open for as long as they are needed
- *   entry.c       copies anything else, in the order that entry_queue.c gives
- *   file.c        copies large, existing or special files, and contents.c moves their data
- *   attributes.c  gives each copy its permissions and times
+ *   operands.c     decides where each argument goes, and parents.c makes the way for --parents
+ *   tree.c         walks directories, which folder.c keeps open for as long as they are needed
+ *   entry.c        hands anything else to worker fibers, in the order that entry_queue.c gives
+ *   small_files.c  copies small, new files in batches
+ *   item.c         takes the rest one by one, after overwrite.c has looked at the destination
+ *   file.c         copies large, existing or special files, and contents.c moves their data
+ *   link.c         makes links instead, for -l and -s and for the names in link_groups.c
+ *   attributes.c   gives each copy its owner, permissions and times, and calls xattrs.c
  */
 #ifndef CP_COPIER_H
 #define CP_COPIER_H
@@ -22,6 +25,16 @@ typedef struct file_id {
     uint64_t inode;
 } file_id;
 
+typedef struct allowed_owner {
+    bool is_set;
+    uint32_t owner;
+    uint32_t group;
+} allowed_owner;
+
+enum {
+    ALLOWED_OWNERS_MAX = 64
+};
+
 typedef struct copier {
     cp_options options;
     pro_loop *loop;
@@ -32,11 +45,17 @@ typedef struct copier {
     size_t source_id_count;
     bool copies_trees;
     bool attributes_failed; /* the file system may refuse them for every file */
+    allowed_owner allowed_owners[ALLOWED_OWNERS_MAX]; /* a cache, for attributes.c */
+    void *link_groups;                                /* a tree for tsearch */
+    pro_event *group_unlocked;
+    pro_handle *answers; /* standard input, for -i */
 
     entry_queue queue;
+    size_t unfinished;         /* entries that are queued or being copied */
     unsigned workers;          /* fibers that copy entries */
+    unsigned batch_max;        /* the most entries that one of them takes at once */
     pro_event *worker_event;   /* set when a worker takes an entry or ends */
-    struct block_pool *blocks; /* for --direct */
+    struct block_pool *blocks; /* for --direct, and copies through memory */
 } copier;
 
 /* The source and destination of one item, relative to the two directories of `folder`. For an item
@@ -47,6 +66,11 @@ typedef struct path_pair {
     const char *from;
     const char *to;
 } path_pair;
+
+static inline bool follows_symlink(const path_pair *paths) {
+    cp_follow follow = paths->copier->options.follow;
+    return follow == FOLLOW_ALL || (follow == FOLLOW_OPERANDS && !paths->folder);
+}
 
 static inline file_id file_id_of(const pro_file_info *info) {
     return (file_id){info->device, info->inode};

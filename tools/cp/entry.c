@@ -1,16 +1,16 @@
 #include "entry.h"
 
-#include "attributes.h"
-#include "file.h"
 #include "folder.h"
-#include "overwrite.h"
+#include "item.h"
+#include "link_groups.h"
 #include "report.h"
+#include "small_files.h"
 
 #include <stdlib.h>
 #include <string.h>
 
 enum {
-    SMALL_FILE_MAX = 4 * 1024 * 1024
+    BATCH_BYTES_MAX = 1024 * 1024
 };
 
 typedef struct entry {
@@ -20,64 +20,62 @@ typedef struct entry {
     char names[];
 } entry;
 
-/* The fast path: copies a small, new file with a single request. Returns false if the caller must
- * use file_copy instead. */
-static bool copy_small_file(const path_pair *paths, const pro_file_info *source) {
-    const cp_options *options = &paths->copier->options;
-    if (source->type != PRO_FILE_REGULAR || source->size > SMALL_FILE_MAX || options->direct ||
-        paths->copier->attributes_failed)
-        return false;
-    unsigned flags = PRO_COPY_PERMISSIONS | PRO_COPY_TIMES | (options->sync ? PRO_COPY_SYNC : 0);
-    pro_result copied = pro_await(
-        pro_copy_file(source_base(paths), paths->from, destination_base(paths), paths->to, flags));
-    /* If the attributes cannot be set, pro_copy_file removes the copy without saying that this was
-     * the cause. file_copy reports the cause and keeps the data, so retry with that, except after
-     * an I/O error. */
-    if (copied.error && copied.error != PRO_EIO && copied.error != PRO_ECANCELED &&
-        copied.number == PRO_COPY_DESTINATION)
-        return false;
-    paths->copier->progress.bytes_done += copied.error ? source->size : copied.bytes;
-    check(paths, copied, copied.number == PRO_COPY_SOURCE ? "cannot read %F" : "cannot write %T");
-    return true;
+/* Whether it can be copied without a look at the destination or at other names of the source. */
+static bool fits_batch(const entry *self) {
+    const path_pair *paths = &self->paths;
+    return is_small_file(paths, &self->source) && !link_group_is_needed(paths, &self->source) &&
+           (!may_skip_existing(&paths->copier->options) ||
+            (paths->folder && paths->folder->is_new));
 }
 
-static pro_request recreate_request(const path_pair *paths, const pro_file_info *source,
-                                    const char *target) {
-    pro_handle *base = destination_base(paths);
-    if (source->type == PRO_FILE_SYMLINK)
-        return pro_symlink(target, base, paths->to);
-    return pro_make_special(base, paths->to, source->type, 0600, source->represented_device);
-}
-
-/* A symlink, named pipe, socket or device. */
-static void recreate(const path_pair *paths, const pro_file_info *source) {
-    char target[PRO_LINK_TARGET_SIZE];
-    pro_result result = {0};
-    if (source->type == PRO_FILE_SYMLINK)
-        result = pro_await(pro_read_link(source_base(paths), paths->from, target, sizeof target));
-    if (!check(paths, result, "cannot read %F"))
-        return;
-    result = pro_await(recreate_request(paths, source, target));
-    if (result.error == PRO_EEXIST) {
-        if (prepare_overwrite(paths, source) != OVERWRITE_REMOVED)
-            return;
-        result = pro_await(recreate_request(paths, source, target));
+/* Adds entries of the same folder to `batch[0]`, and returns the length. It takes only a worker's
+ * share of the work, so that a few files are still copied all at once. */
+static size_t fill_batch(copier *cp, entry **batch) {
+    size_t share = 1 + cp->unfinished / cp->workers, count = 1;
+    uint64_t bytes = batch[0]->source.size;
+    while (count < share && count < cp->batch_max) {
+        const entry *next = (entry *)entry_queue_peek_behind(&cp->queue);
+        if (!next || !fits_batch(next) || (bytes += next->source.size) > BATCH_BYTES_MAX)
+            break;
+        batch[count++] = (entry *)entry_queue_take_behind(&cp->queue);
     }
-    if (check(paths, result, "cannot create %T"))
-        attributes_copy_by_name(paths, source);
+    return count;
+}
+
+static void finish(entry *self) {
+    folder_unpin(self->paths.folder);
+    self->paths.copier->unfinished--;
+    self->paths.copier->progress.files_done++;
+    free(self);
+}
+
+static void copy_batch(entry *first) {
+    entry *batch[SMALL_FILES_MAX] = {first};
+    size_t count = fill_batch(first->paths.copier, batch);
+    small_file files[SMALL_FILES_MAX];
+    for (size_t i = 0; i < count; i++)
+        files[i] = (small_file){.paths = &batch[i]->paths, .source = &batch[i]->source};
+    small_files_copy(files, count);
+    for (size_t i = 0; i < count; i++) {
+        if (files[i].outcome == SMALL_DECLINED)
+            item_copy(files[i].paths, files[i].source, true);
+        else if (files[i].outcome == SMALL_COPIED)
+            report_verbose(files[i].paths, "%F -> %T");
+        finish(batch[i]);
+    }
 }
 
 /* A worker fiber. It copies entries until the queue is empty. */
 static pro_result copy_entries(void *arg) {
     copier *cp = arg;
-    for (entry *self; (self = (entry *)entry_queue_take(&cp->queue)); free(self)) {
+    for (entry *self; (self = (entry *)entry_queue_take(&cp->queue));) {
         pro_event_set(cp->worker_event);
-        if (!copies_contents(&self->paths, &self->source))
-            recreate(&self->paths, &self->source);
-        else if (!copy_small_file(&self->paths, &self->source))
-            file_copy(&self->paths);
-        folder_unpin(self->paths.folder);
-        cp->progress.files_done++;
+        if (fits_batch(self)) {
+            copy_batch(self);
+        } else {
+            item_copy(&self->paths, &self->source, false);
+            finish(self);
+        }
     }
     cp->workers--;
     pro_event_set(cp->worker_event);
@@ -93,7 +91,17 @@ static int add_worker(copier *cp) {
     return cp->workers ? 0 : error;
 }
 
+/* While the walk runs, small files get another worker only if it would find a full batch. More
+ * would keep the queue empty and the batches short, and take the CPU from the walk. */
+static bool needs_worker(const copier *cp, const entry *added) {
+    return !cp->workers || !fits_batch(added) || cp->queue.count >= cp->workers * cp->batch_max;
+}
+
+/* The walk has stopped, so whatever is queued may as well be spread over all the workers. */
 static pro_result wait_for_workers(copier *cp) {
+    for (unsigned i = cp->workers; i < cp->options.depth && i < cp->unfinished && cp->queue.count;
+         i++)
+        add_worker(cp);
     pro_event_reset(cp->worker_event);
     return pro_await(pro_event_wait(cp->worker_event));
 }
@@ -105,17 +113,21 @@ void entry_start(const path_pair *paths, const pro_file_info *source) {
             return;
     size_t from_size = strlen(paths->from) + 1, to_size = strlen(paths->to) + 1;
     entry *self = malloc(sizeof *self + from_size + to_size);
-    int error = self ? add_worker(cp) : PRO_ENOMEM;
-    if (error) {
-        check(paths, pro_result_of_error(error), "cannot copy %F");
-        free(self);
+    if (!self) {
+        report_no_memory(paths);
         return;
     }
     self->paths = *paths;
     self->paths.from = memcpy(self->names, paths->from, from_size);
     self->paths.to = memcpy(self->names + from_size, paths->to, to_size);
     self->source = *source;
+    if (needs_worker(cp, self) &&
+        !check(paths, pro_result_of_error(add_worker(cp)), "cannot copy %F")) {
+        free(self);
+        return;
+    }
     folder_pin(paths->folder);
+    cp->unfinished++;
     entry_queue_add(&cp->queue, paths->folder, &self->link);
 }
 

@@ -5,7 +5,8 @@
 #include "copier.h"
 
 /* The most descriptors that each unit of --depth needs: two files (four with --direct), the two
- * directories of their folder, and the two of one folder in the queue. */
+ * directories of their folder, and the two of one folder in the queue. A batch needs one more for
+ * each further file, up to PRO_COPY_FILES_DESCRIPTORS in all. */
 static inline unsigned entry_descriptors(const cp_options *options) {
     return options->direct ? 8 : 6;
 }

@@ -30,7 +30,11 @@ entry_link *entry_queue_take(entry_queue *self) {
     do
         self->last_taken = (self->last_taken + 1) % self->folder_limit;
     while (!self->lists[self->last_taken].first);
-    entry_link *entry = self->lists[self->last_taken].first;
+    return entry_queue_take_behind(self);
+}
+
+entry_link *entry_queue_take_behind(entry_queue *self) {
+    entry_link *entry = entry_queue_peek_behind(self);
     self->lists[self->last_taken].first = entry->next;
     self->count--;
     return entry;

@@ -38,4 +38,12 @@ void entry_queue_add(entry_queue *self, const void *folder, entry_link *entry);
 /* NULL if it is empty. */
 entry_link *entry_queue_take(entry_queue *self);
 
+/* The entry behind the one just taken, in the same folder, or NULL. */
+static inline entry_link *entry_queue_peek_behind(const entry_queue *self) {
+    return self->lists[self->last_taken].first;
+}
+
+/* Takes that entry, which must exist. */
+entry_link *entry_queue_take_behind(entry_queue *self);
+
 #endif

@@ -5,18 +5,26 @@
 #include "attributes.h"
 #include "contents.h"
 #include "folder.h"
-#include "overwrite.h"
 #include "report.h"
 
 #define READER_CHECK_PERIOD (20 * PRO_MILLISECOND)
 
-static pro_result create(const path_pair *paths, file_pair *files) {
-    /* A regular file's copy stays private until it is whole. */
-    bool gets_mode_later = files->source_info.type == PRO_FILE_REGULAR;
-    unsigned permissions = gets_mode_later ? 0600 : files->source_info.permissions & 0777;
-    return pro_await(pro_open_at(destination_base(paths), paths->to,
-                                 PRO_OPEN_WRITE | PRO_OPEN_EXCLUSIVE, permissions,
-                                 &files->destination_info));
+/* A copy of what was read from a pipe or device gets only the attributes that a flag asks for. */
+static unsigned kept_attributes(const path_pair *paths, const file_pair *files) {
+    const cp_options *options = &paths->copier->options;
+    return files->source_info.type == PRO_FILE_REGULAR ? options->preserved : options->requested;
+}
+
+static bool create(const path_pair *paths, file_pair *files) {
+    bool gets_mode_now =
+        paths->copier->options.preserved & ~kept_attributes(paths, files) & PRESERVE_MODE;
+    unsigned permissions = gets_mode_now ? files->source_info.permissions & 0777
+                                         : attributes_first_mode(paths, &files->source_info);
+    pro_result opened = pro_await(pro_open_at(destination_base(paths), paths->to,
+                                              PRO_OPEN_WRITE | PRO_OPEN_EXCLUSIVE, permissions,
+                                              &files->destination_info));
+    files->destination = opened.error ? NULL : opened.handle;
+    return check(paths, opened, "cannot write %T");
 }
 
 /* Opening a named pipe for writing fails until it has a reader. No event reports one, so poll. */
@@ -31,9 +39,14 @@ static pro_result open_existing(const path_pair *paths, pro_file_info *info) {
     }
 }
 
-static bool open_in_place(const path_pair *paths, file_pair *files) {
+/* Whether -f applies. It is for a file that may not be written, and not for a lack of resources. */
+static bool is_unwritable(int error) {
+    return error && error != PRO_ENOENT && error != PRO_EISDIR && error != PRO_ECANCELED &&
+           error != PRO_EMFILE && error != PRO_ENOMEM;
+}
+
+static bool begin_in_place(const path_pair *paths, file_pair *files, pro_result opened) {
     const pro_file_info *info = &files->destination_info;
-    pro_result opened = open_existing(paths, &files->destination_info);
     if (opened.error == PRO_ENOENT)
         return report_error(paths, "will not write through dangling symlink %T");
     if (!check(paths, opened, "cannot write %T"))
@@ -48,21 +61,19 @@ static bool open_in_place(const path_pair *paths, file_pair *files) {
     pro_result emptied = pro_await(pro_truncate(files->destination, 0));
     if (info->size && !check(paths, emptied, "cannot write %T"))
         return false;
-    if (files->source_info.type == PRO_FILE_REGULAR)
-        attributes_restrict(files->destination, info, 0700);
+    if (kept_attributes(paths, files) & PRESERVE_MODE)
+        attributes_restrict(paths, files->destination, info, 0700);
     return true;
 }
 
-static bool open_destination(const path_pair *paths, file_pair *files, bool *created) {
-    pro_result opened = create(paths, files);
-    if (opened.error == PRO_EEXIST) {
-        overwrite action = prepare_overwrite(paths, &files->source_info);
-        if (action != OVERWRITE_REMOVED)
-            return action == OVERWRITE_IN_PLACE && open_in_place(paths, files);
-        opened = create(paths, files);
+static bool open_destination(const path_pair *paths, file_pair *files, overwrite way,
+                             bool *created) {
+    if (way == OVERWRITE_IN_PLACE) {
+        pro_result opened = open_existing(paths, &files->destination_info);
+        if (!paths->copier->options.force || !is_unwritable(opened.error))
+            return begin_in_place(paths, files, opened);
     }
-    *created = check(paths, opened, "cannot write %T");
-    files->destination = *created ? opened.handle : NULL;
+    *created = (way == OVERWRITE_NOTHING || overwrite_remove(paths)) && create(paths, files);
     return *created;
 }
 
@@ -71,8 +82,9 @@ static bool write_destination(const path_pair *paths, const file_pair *files) {
     if (!contents_copy(paths, files))
         return false;
     uint32_t type = files->destination_info.type;
-    if (type == PRO_FILE_REGULAR && files->source_info.type == PRO_FILE_REGULAR)
-        attributes_copy(paths, files->source, &files->source_info, files->destination);
+    if (type == PRO_FILE_REGULAR)
+        attributes_copy(paths, files->source, &files->source_info, files->destination,
+                        kept_attributes(paths, files));
     if (paths->copier->options.sync &&
         (type == PRO_FILE_REGULAR || type == PRO_FILE_BLOCK_DEVICE) &&
         !check(paths, pro_await(pro_sync(files->destination)), "cannot sync %T"))
@@ -88,16 +100,19 @@ static void remove_partial_copy(const path_pair *paths, const file_pair *files, 
         report_error(paths, "%T is left incomplete");
 }
 
-void file_copy(const path_pair *paths) {
+bool file_copy(const path_pair *paths, overwrite way) {
     file_pair files = {0};
     pro_result opened = pro_await(
         pro_open_at(source_base(paths), paths->from, PRO_OPEN_READ, 0, &files.source_info));
     if (!check(paths, opened, "cannot read %F"))
-        return;
+        return false;
     files.source = opened.handle;
     bool created = false;
-    if (open_destination(paths, &files, &created) && !write_destination(paths, &files))
+    bool is_open = open_destination(paths, &files, way, &created);
+    bool written = is_open && write_destination(paths, &files);
+    if (is_open && !written)
         remove_partial_copy(paths, &files, created);
     pro_handle_release(files.destination);
     pro_handle_release(files.source);
+    return written;
 }

@@ -43,8 +43,7 @@ void folder_release(folder *self) {
 static void finish(folder *self) {
     const path_pair *paths = &self->paths;
     pro_handle *copy = self->destination;
-    if (!self->keeps_attributes)
-        attributes_copy(paths, self->source, &self->info, copy);
+    attributes_copy(paths, self->source, &self->info, copy, self->attributes);
     if (paths->copier->options.sync)
         check(paths, pro_await(pro_sync(copy)), "cannot sync %T");
 }

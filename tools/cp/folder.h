@@ -8,6 +8,7 @@
 
 typedef struct subfolder {
     struct subfolder *next;
+    bool is_symlink;
     char name[];
 } subfolder;
 
@@ -18,7 +19,8 @@ struct folder {
     pro_handle *destination;
     pro_file_info info; /* of the source */
     file_id destination_id;
-    bool keeps_attributes;
+    bool is_new;
+    unsigned attributes; /* the preserved_attributes that the copy gets */
     unsigned pins;
     size_t
         references; /* from the walk, each pin, and each child, which needs its name in messages */
@@ -27,6 +29,7 @@ struct folder {
     subfolder *unvisited;
     bool pinned_by_walk;
     bool walked;
+    bool is_symlink; /* so its ".." is not its parent */
 
     char names[];
 };

@@ -2,13 +2,16 @@
 #include "blocks.h"
 #include "copier.h"
 #include "entry.h"
+#include "link_groups.h"
 #include "operands.h"
+#include "small_files.h"
 #include "system.h"
 #include "totals.h"
 #include "tree.h"
 
 #include <stdio.h>
 #include <stdlib.h>
+#include <unistd.h>
 
 enum {
     LOOP_DESCRIPTORS = 4, /* the backend, its waker and the signal subscription */
@@ -79,12 +82,40 @@ static void copy(session *self, bool on_terminal) {
     progress_erase(&cp->progress);
 }
 
-/* Lowers --depth to what the descriptor limit allows. */
-static void fit_depth(cp_options *options) {
+/* Lowers the size of a batch, and then --depth, to what the descriptor limit allows. */
+static void fit_descriptors(copier *cp) {
+    cp_options *options = &cp->options;
     unsigned fixed = LOOP_DESCRIPTORS + TREE_DESCRIPTORS + TOTALS_DESCRIPTORS;
     unsigned each = entry_descriptors(options);
-    unsigned available = system_reserve_descriptors(fixed + each * options->depth);
-    options->depth = available >= fixed + each ? (available - fixed) / each : 1;
+    /* Syncs are cheapest when they overlap, which those of one batch cannot. */
+    unsigned for_batch = options->sync ? 0 : PRO_COPY_FILES_DESCRIPTORS - 2;
+    unsigned available = system_reserve_descriptors(fixed + (each + for_batch) * options->depth);
+    available = available >= fixed + each ? available - fixed : each;
+    if (options->depth > available / each)
+        options->depth = available / each;
+    unsigned spare = available / options->depth - each;
+    cp->batch_max = options->sync ? 1 : spare < for_batch ? 1 + spare : SMALL_FILES_MAX;
+}
+
+static int create_parts(copier *cp) {
+    const cp_options *options = &cp->options;
+    if (pro_event_create(cp->loop, &cp->worker_event) ||
+        pro_event_create(cp->loop, &cp->group_unlocked))
+        return PRO_ENOMEM;
+    if ((options->direct || copies_through_memory(options)) &&
+        !(cp->blocks = blocks_create(cp->loop, options->depth)))
+        return PRO_ENOMEM;
+    return options->existing == EXISTING_ASK ? pro_adopt(cp->loop, STDIN_FILENO, 0, &cp->answers)
+                                             : 0;
+}
+
+static void destroy_parts(copier *cp) {
+    pro_handle_release(cp->answers);
+    blocks_destroy(cp->blocks);
+    pro_event_destroy(cp->group_unlocked);
+    pro_event_destroy(cp->worker_event);
+    link_groups_free(cp);
+    free(cp->source_ids);
 }
 
 int main(int argc, char **argv) {
@@ -92,7 +123,11 @@ int main(int argc, char **argv) {
         return EXIT_FAILURE;
     session self = {.copier.options = options_parse(argc, argv)};
     copier *cp = &self.copier;
-    fit_depth(&cp->options);
+    bool asks = cp->options.existing == EXISTING_ASK;
+    if ((asks && !system_guard_stream(STDIN_FILENO)) ||
+        (cp->options.verbose && !system_guard_stream(STDOUT_FILENO)))
+        return EXIT_FAILURE;
+    fit_descriptors(cp);
 
     unsigned depth = cp->options.depth;
     cp->queue.folder_limit = depth < QUEUE_FOLDERS_MAX ? depth : QUEUE_FOLDERS_MAX;
@@ -103,16 +138,16 @@ int main(int argc, char **argv) {
         fail(cp, why.text);
         return EXIT_FAILURE;
     }
-    if (pro_event_create(cp->loop, &cp->worker_event) ||
-        (cp->options.direct && !(cp->blocks = blocks_create(cp->loop, depth))))
-        fail(cp, pro_strerror(PRO_ENOMEM));
+    int error = create_parts(cp);
+    if (error)
+        fail(cp, pro_strerror(error));
     else
-        copy(&self, system_has_terminal());
+        copy(&self, system_has_terminal() && !asks);
 
-    blocks_destroy(cp->blocks);
-    pro_event_destroy(cp->worker_event);
+    destroy_parts(cp);
     pro_loop_destroy(cp->loop);
-    free(cp->source_ids);
+    if (fflush(stdout) != 0 || ferror(stdout))
+        fail(cp, "cannot write to standard output");
     if (self.stop_signal)
         system_exit_by_signal(self.stop_signal);
     return cp->failed ? EXIT_FAILURE : EXIT_SUCCESS;

@@ -3,6 +3,8 @@
 #include "operands.h"
 
 #include "entry.h"
+#include "overwrite.h"
+#include "parents.h"
 #include "report.h"
 #include "tree.h"
 
@@ -19,25 +21,30 @@ typedef struct operand {
     pro_file_info info;
 } operand;
 
-static const pro_result no_memory = {.error = PRO_ENOMEM};
-
 static path_pair paths_of(copier *cp, const operand *source) {
     return (path_pair){cp, NULL, source->path, source->destination};
 }
 
-/* Sets `into` if the destination is a directory to copy into. Otherwise it names the copy of the
- * only source. Returns false after reporting an error. */
-static bool decide_target(copier *cp, bool *into) {
-    path_pair paths = {cp, NULL, cp->options.sources[0], cp->options.destination};
+typedef struct target_info {
+    bool is_directory;
+    bool into; /* sources are copied into it; otherwise it names the copy of the only source */
+} target_info;
+
+/* Returns false after reporting an error. */
+static bool decide_target(copier *cp, target_info *target) {
+    const cp_options *options = &cp->options;
+    path_pair paths = {cp, NULL, options->sources[0], options->destination};
     pro_file_info info;
     pro_result found = pro_await(pro_stat(paths.to, &info));
-    *into = !found.error && info.type == PRO_FILE_DIRECTORY;
-    if (*into || cp->options.source_count == 1)
+    target->is_directory = !found.error && info.type == PRO_FILE_DIRECTORY;
+    target->into = target->is_directory && options->target != TARGET_NAME;
+    if (target->into || (options->source_count == 1 && options->target != TARGET_DIRECTORY))
         return true;
     return check(&paths, found.error ? found : pro_result_of_error(PRO_ENOTDIR), "target %T");
 }
 
-static char *choose_destination(operand *source, const char *target, bool into) {
+static char *choose_destination(const cp_options *options, operand *source, bool into) {
+    const char *target = options->destination;
     if (!into)
         return strdup(target);
     size_t end = strlen(source->path);
@@ -51,14 +58,22 @@ static char *choose_destination(operand *source, const char *target, bool into) 
     source->contents_only = length <= 2 && strncmp(name, "..", (size_t)length) == 0;
     const char *slash = target[strlen(target) - 1] == '/' ? "" : "/";
     char *joined;
-    int size = source->contents_only ? asprintf(&joined, "%s%s.", target, slash)
-                                     : asprintf(&joined, "%s%s%.*s", target, slash, length, name);
+    int size;
+    if (options->parents) {
+        const char *path = source->path + strspn(source->path, "/");
+        int path_length = end ? (int)(source->path + end - path) : 0;
+        size = asprintf(&joined, "%s%s%.*s", target, slash, path_length, path);
+    } else if (source->contents_only) {
+        size = asprintf(&joined, "%s%s.", target, slash);
+    } else {
+        size = asprintf(&joined, "%s%s%.*s", target, slash, length, name);
+    }
     return size < 0 ? NULL : joined;
 }
 
 static void examine(copier *cp, operand *source, bool into) {
     path_pair paths = {cp, NULL, source->path, cp->options.destination};
-    unsigned flags = cp->options.recursive ? PRO_OPEN_NO_FOLLOW : 0;
+    unsigned flags = follows_symlink(&paths) ? 0 : PRO_OPEN_NO_FOLLOW;
     pro_result found = pro_await(pro_stat_at(NULL, source->path, flags, &source->info));
     if (!check(&paths, found, "cannot read %F"))
         return;
@@ -67,8 +82,8 @@ static void examine(copier *cp, operand *source, bool into) {
         report_error(&paths, "-r not specified; omitting directory %F");
     } else if (!into && !is_directory && *paths.to && paths.to[strlen(paths.to) - 1] == '/') {
         check(&paths, pro_result_of_error(PRO_ENOTDIR), "cannot write %T");
-    } else if (!(source->destination = choose_destination(source, paths.to, into))) {
-        check(&paths, no_memory, "cannot copy %F");
+    } else if (!(source->destination = choose_destination(&cp->options, source, into))) {
+        report_no_memory(&paths);
     } else {
         cp->source_ids[cp->source_id_count++] = file_id_of(&source->info);
         cp->copies_trees |= is_directory;
@@ -115,23 +130,32 @@ static bool may_share_destination(const path_pair *paths, const operand *source)
         report_warning(paths, "warning: source %F was given more than once");
         return false;
     }
-    if (source->info.type != PRO_FILE_DIRECTORY)
+    bool is_directory = source->info.type == PRO_FILE_DIRECTORY;
+    bool may_skip = may_skip_existing(&paths->copier->options);
+    if (is_directory || may_skip)
+        entry_drain(paths->copier);
+    if (is_directory)
+        return true;
+    overwrite way = may_skip ? overwrite_decide(paths, &source->info) : OVERWRITE_REPLACE;
+    if (way == OVERWRITE_IN_PLACE || way == OVERWRITE_REPLACE)
         return report_error(paths, "will not overwrite just-created %T with %F");
-    entry_drain(paths->copier);
-    return true;
+    return way == OVERWRITE_NOTHING;
 }
 
-static void copy_one(copier *cp, const operand *source, const char *target_folder) {
+static void copy_one(copier *cp, const operand *source, const char *target_folder,
+                     parent_folder **parents) {
     path_pair paths = paths_of(cp, source);
     if (source->same_destination && !may_share_destination(&paths, source))
+        return;
+    if (cp->options.parents && !parents_make(&paths, parents))
         return;
     if (source->info.type != PRO_FILE_DIRECTORY) {
         entry_start(&paths, &source->info);
     } else if (is_inside(target_folder, file_id_of(&source->info))) {
         report_error(&paths, "cannot copy a directory, %F, into itself, %T");
-    } else if (source->contents_only) { /* its entries may share names with any other source */
-        entry_drain(cp);
-        tree_copy(&paths, true);
+    } else if (source->contents_only || cp->options.parents) {
+        entry_drain(cp); /* its entries may have the destination of any other source */
+        tree_copy(&paths, source->contents_only);
         entry_drain(cp);
     } else {
         tree_copy(&paths, false);
@@ -139,22 +163,24 @@ static void copy_one(copier *cp, const operand *source, const char *target_folde
 }
 
 static void copy_all(copier *cp, operand *sources, operand **scratch, char *target) {
-    bool into;
-    if (!decide_target(cp, &into))
+    target_info found;
+    if (!decide_target(cp, &found))
         return;
     size_t count = cp->options.source_count;
     for (size_t i = 0; i < count; i++) {
         sources[i].path = cp->options.sources[i];
-        examine(cp, &sources[i], into);
+        examine(cp, &sources[i], found.into);
     }
     qsort(cp->source_ids, cp->source_id_count, sizeof *cp->source_ids, compare_file_ids);
     find_same_destinations(sources, count, scratch);
 
-    path_pair target_folder_paths = {cp, NULL, "", into ? target : dirname(target)};
+    path_pair target_folder_paths = {cp, NULL, "", found.is_directory ? target : dirname(target)};
+    parent_folder *parents = NULL;
     for (size_t i = 0; i < count; i++)
         if (sources[i].destination)
-            copy_one(cp, &sources[i], target_folder_paths.to);
+            copy_one(cp, &sources[i], target_folder_paths.to, &parents);
     entry_drain(cp);
+    parents_finish(cp, parents);
 
     if (!cp->options.sync || !cp->source_id_count)
         return;

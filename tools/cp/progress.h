@@ -6,11 +6,11 @@
 
 typedef struct progress {
     uint64_t bytes_done;
-    uint64_t bytes_skipped; /* holes, which take no time */
+    uint64_t bytes_skipped; /* holes, links and files left alone, which take no time */
     uint64_t files_done;
 
     /* Set by totals.c. The total is unknown until that ends, and always if a source is a pipe or
-     * device. */
+     * device, or -L meets a symlink. */
     bool total_is_known;
     uint64_t total_bytes;
     uint64_t total_files;

@@ -7,6 +7,12 @@
 /* Call it first. False if the standard streams cannot be made safe to use. */
 bool system_prepare(void);
 
+/* If a standard stream is closed, keeps files from getting its descriptor. Writing to it still
+ * fails, and reading finds the end. */
+bool system_guard_stream(int fd);
+
+bool system_is_root(void);
+
 /* How many more descriptors can be opened, up to `wanted`. Call it before any thread starts. */
 unsigned system_reserve_descriptors(unsigned wanted);
 

@@ -18,8 +18,15 @@ bool system_prepare(void) {
     signal(SIGXFSZ, SIG_IGN);
     signal(SIGPIPE, SIG_IGN);
     /* If standard error is closed, a copy could get its descriptor and receive error messages. */
-    return fcntl(STDERR_FILENO, F_GETFD) >= 0 ||
-           dup2(open("/dev/null", O_RDONLY), STDERR_FILENO) == STDERR_FILENO;
+    return system_guard_stream(STDERR_FILENO);
+}
+
+bool system_guard_stream(int fd) {
+    return fcntl(fd, F_GETFD) >= 0 || dup2(open("/dev/null", O_RDONLY), fd) == fd;
+}
+
+bool system_is_root(void) {
+    return geteuid() == 0;
 }
 
 unsigned system_reserve_descriptors(unsigned wanted) {

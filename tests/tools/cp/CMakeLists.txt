@@ -11,4 +11,6 @@ proactor_add_script(cp_limits)
 proactor_add_script(cp_contents EACH_BACKEND)
 if(PROACTOR_SYSTEM STREQUAL linux) # a plain POSIX build reads no ACLs
   proactor_add_script(cp_attributes EACH_BACKEND)
+  proactor_add_script(cp_flags)
+  proactor_add_script(cp_flags_limits)
 endif()

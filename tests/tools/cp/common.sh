@@ -29,3 +29,23 @@ give_up_powers() {
     powerless=(setpriv --bounding-set=-all --inh-caps=-all)
     "${powerless[@]}" true || skip "root's powers cannot be dropped"
 }
+
+# limited OPTION LIMIT ARGUMENT... sets both the soft and the hard limit.
+limited() (ulimit "$1" "$2" && exec proactor-cp "${@:3}")
+
+# Runs a script in a mount namespace of its own.
+with_mounts() {
+    unshare -Urm mount -t tmpfs none site || skip "mount namespaces are not allowed"
+    unshare -Urm bash -ec "$1"
+}
+
+# Traces a copy on the backend whose calls a tracer can see.
+traced() {
+    needs strace
+    strace -o /dev/null true || skip "tracing is not allowed"
+    PROACTOR_BACKEND=$reactor ASAN_OPTIONS=detect_leaks=0 \
+        strace -f -y -o trace -e trace="$1" proactor-cp "${@:2}"
+}
+
+# What a trace shows to have been synced.
+synced() { sed -En "s|.*fsync\([0-9]+<$scratch/([^>]*)>.*|\1|p" trace | sort | xargs; }

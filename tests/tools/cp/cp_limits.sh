@@ -3,9 +3,6 @@
 # shellcheck source=tests/tools/cp/common.sh
 source "$(dirname "$0")/common.sh"
 
-# limited OPTION LIMIT ARGUMENT... sets both the soft and the hard limit.
-limited() (ulimit "$1" "$2" && exec proactor-cp "${@:3}")
-
 test_a_tree_deeper_than_any_path_with_few_descriptors() {
     local name=a-name-of-thirty-two-characters- path=. part
     for part in {1..50}; do path+=/$name; done
@@ -35,12 +32,6 @@ test_a_file_size_limit() {
     expect_equal "$status $(ls site)" "1 tiny"
     expect_text errors "'site/small': file too large"
     expect_text errors "'site/large': file too large"
-}
-
-# Runs a script in a mount namespace of its own.
-with_mounts() {
-    unshare -Urm mount -t tmpfs none site || skip "mount namespaces are not allowed"
-    unshare -Urm bash -ec "$1"
 }
 
 test_a_full_disk() {
@@ -111,20 +102,11 @@ test_progress_on_a_terminal() {
     expect_equal "$(tail -n 1 lines)" "$(printf '%69s' '')"
 }
 
-# Traces a copy on the backend whose calls a tracer can see.
-traced() {
-    needs strace
-    strace -o /dev/null true || skip "tracing is not allowed"
-    PROACTOR_BACKEND=$reactor ASAN_OPTIONS=detect_leaks=0 \
-        strace -f -y -o trace -e trace="$1" proactor-cp "${@:2}"
-}
-
 test_sync_reaches_every_file_and_folder() {
     mkdir -p tree/sub
     echo x >tree/sub/small && random_file tree/large 5000000
     traced fsync -r --sync tree site/out
-    expect_equal "$(sed -En "s|.*fsync\([0-9]+<$scratch/([^>]*)>.*|\1|p" trace | sort | xargs)" \
-        "site site/out site/out/large site/out/sub site/out/sub/small"
+    expect_equal "$(synced)" "site site/out site/out/large site/out/sub site/out/sub/small"
 }
 
 test_direct_bypasses_the_cache() {

@@ -1,0 +1,79 @@
+#include "item.h"
+
+#include "attributes.h"
+#include "file.h"
+#include "folder.h"
+#include "link.h"
+#include "link_groups.h"
+#include "names.h"
+#include "overwrite.h"
+#include "report.h"
+#include "small_files.h"
+
+/* A symlink, named pipe, socket or device. */
+static bool recreate(const path_pair *paths, const pro_file_info *source, overwrite way) {
+    bool is_symlink = source->type == PRO_FILE_SYMLINK;
+    char target[PRO_LINK_TARGET_SIZE];
+    pro_result result = {0};
+    if (is_symlink)
+        result = pro_await(pro_read_link(source_base(paths), paths->from, target, sizeof target));
+    if (!check(paths, result, "cannot read %F") ||
+        (way == OVERWRITE_REPLACE && !overwrite_remove(paths)))
+        return false;
+    pro_handle *base = destination_base(paths);
+    result = pro_await(is_symlink ? pro_symlink(target, base, paths->to)
+                                  : pro_make_special(base, paths->to, source->type,
+                                                     attributes_first_mode(paths, source),
+                                                     source->represented_device));
+    if (!check(paths, result, "cannot create %T"))
+        return false;
+    attributes_copy_by_name(paths, source, paths->copier->options.preserved);
+    return true;
+}
+
+static bool copy_data(const path_pair *paths, const pro_file_info *source, overwrite way,
+                      bool declined) {
+    small_file small = {paths, source, SMALL_DECLINED};
+    if (!declined && way == OVERWRITE_NOTHING && is_small_file(paths, source))
+        small_files_copy(&small, 1);
+    return small.outcome == SMALL_DECLINED ? file_copy(paths, way) : small.outcome == SMALL_COPIED;
+}
+
+/* Returns whether the destination now stands for the source. `first_copy` is that of another name
+ * of the source, or NULL. */
+static bool copy_or_link(const path_pair *paths, const pro_file_info *source,
+                         const char *first_copy, bool declined) {
+    const cp_options *options = &paths->copier->options;
+    overwrite way = overwrite_decide(paths, source);
+    bool proceeds =
+        way != OVERWRITE_REFUSED && way != OVERWRITE_SKIPPED && way != OVERWRITE_UP_TO_DATE;
+    if (proceeds)
+        report_verbose(paths, "%F -> %T");
+    if (proceeds && !first_copy && copies_contents(paths, source))
+        return copy_data(paths, source, way, declined);
+
+    if (source->type == PRO_FILE_REGULAR)
+        paths->copier->progress.bytes_skipped += source->size;
+    if (first_copy && (proceeds || way == OVERWRITE_UP_TO_DATE))
+        return link_to_copy(paths, first_copy, way != OVERWRITE_NOTHING);
+    if (!proceeds)
+        return way == OVERWRITE_UP_TO_DATE;
+    if (options->method == METHOD_HARD_LINK)
+        return link_hard(paths, way == OVERWRITE_REPLACE);
+    if (options->method == METHOD_SYMLINK)
+        return link_symbolic(paths, source, way == OVERWRITE_REPLACE);
+    return recreate(paths, source, way);
+}
+
+void item_copy(const path_pair *paths, const pro_file_info *source, bool declined) {
+    if (!link_group_is_needed(paths, source)) {
+        copy_or_link(paths, source, NULL, declined);
+        return;
+    }
+    link_group *group = link_group_lock(paths, source);
+    if (!group)
+        return;
+    if (copy_or_link(paths, source, group->first_copy, declined) && !group->first_copy)
+        group->first_copy = full_destination_path(paths);
+    link_group_unlock(paths->copier, group);
+}

@@ -1,0 +1,27 @@
+/* For --preserve=links: where each source file that may have several names was first copied to. */
+#ifndef CP_LINK_GROUPS_H
+#define CP_LINK_GROUPS_H
+
+#include "copier.h"
+
+typedef struct link_group {
+    file_id source;
+    bool is_locked;
+    char *first_copy; /* a full_destination_path that the group owns, or NULL */
+} link_group;
+
+/* Whether another name may lead to this source, and must then lead to its copy. */
+static inline bool link_group_is_needed(const path_pair *paths, const pro_file_info *source) {
+    const cp_options *options = &paths->copier->options;
+    return options->preserved & PRESERVE_LINKS && options->method != METHOD_HARD_LINK &&
+           (source->links > 1 || follows_symlink(paths));
+}
+
+/* Waits until no other name of the source is being copied. Returns NULL after reporting an error.
+ */
+link_group *link_group_lock(const path_pair *paths, const pro_file_info *source);
+void link_group_unlock(copier *cp, link_group *group);
+
+void link_groups_free(copier *cp);
+
+#endif
