@@ -163,6 +163,11 @@ static bool paths(stage *on) {
     CHECK_EQ(count_files(), error ? 1 : 2);
     TRY(error);
     expect("copy", "new");
+    DO(pro_unlink(NULL, test_path("copy")));
+    pro_copy_item item = {.from = test_path("file"), .to = test_path("copy")};
+    error = perform(on, pro_copy_files(NULL, NULL, &item, 1, 0)).error;
+    CHECK_EQ(count_files(), item.error ? 1 : 2);
+    TRY(error ? error : item.error);
     DO(pro_rename(NULL, test_path("copy"), NULL, test_path("file"), 0));
     DO(pro_write_file(test_path("file"), "newer", 5));
     GET(text, pro_read_file(test_path("file"), 0));

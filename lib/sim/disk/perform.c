@@ -101,6 +101,8 @@ static int64_t perform_with_args(disk *self, os_call_code code, const os_file_ar
         return pro__sim_sync(self, place, false);
     if (code == CALL_COPY_IN_KERNEL) /* so the library reads and writes, and faults can strike */
         return -ENOSYS;
+    if (code == CALL_CLONE)
+        return -EOPNOTSUPP;
     pro__sim_disk_wait(self, 1);
     if (changes_the_disk(code))
         pro__sim_disk_before_change(self);
