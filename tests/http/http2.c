@@ -61,6 +61,25 @@ TEST(streams, may_end_with_trailers) {
     CHECK_REPLY(request, 200, "abc");
 }
 
+TEST(streams, with_an_unread_body_are_reset_soon_after_their_reply) {
+    stop_clock(loop);
+    client *visitor = visit(plain_site(loop), HTTP2);
+    call *endless = open_call(visitor, "PUT /hello", NULL),
+         *ended = open_call(visitor, "PUT /hello", NULL);
+    CHECK_REPLY(endless, 405, NULL);
+    CHECK_REPLY(ended, 405, NULL);
+    send_body(ended, "a", 1, true);
+    pass_time(loop, 200 * MS);
+    call *later = await_call(open_call(visitor, "PUT /hello", NULL));
+    round_trip(visitor);
+    CHECK(!endless->is_reset);
+    pass_time(loop, 100 * MS);
+    round_trip(visitor);
+    CHECK(endless->is_reset && !ended->is_reset && !later->is_reset);
+    CHECK_EQ(endless->reset_code, NGHTTP2_NO_ERROR);
+    PASS_TIME_UNTIL(loop, later->is_reset);
+}
+
 TEST(streams, of_files_and_memory_share_the_connection) {
     const char *data = test_pattern(MIB);
     pro_handle *file = file_with(loop, "file", data, MIB);

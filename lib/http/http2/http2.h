@@ -72,6 +72,7 @@ typedef struct http2_session {
     size_t resets; /* recent ones */
     pro_time resets_aged_at;
 
+    bytes refusals; /* of the bodies of requests that have been answered */
     bytes output;
     pro_op writing;
     file_stage stage;
@@ -123,6 +124,12 @@ void pro__http2_resume(http2_stream *stream);
 
 /* Fills `output` with frames. Returns 0 or an error that ends the connection. */
 int pro__http2_fill_output(http2_session *self);
+
+/* ---- refusal.c ---- */
+
+/* For a stream whose reply has ended before its request. False if memory ran out. */
+bool pro__http2_refuse_body(http2_session *self, int32_t id);
+void pro__http2_send_refusals(http2_session *self);
 
 /* ---- file.c ---- */
 

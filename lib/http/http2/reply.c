@@ -165,6 +165,7 @@ void pro__http2_send(pro_http_exchange *exchange) {
 /* ---- Frames ---- */
 
 static int on_frame_sent(nghttp2_session *frames, const nghttp2_frame *frame, void *session) {
+    (void)frames;
     bool is_last = (frame->hd.type == NGHTTP2_HEADERS || frame->hd.type == NGHTTP2_DATA) &&
                    frame->hd.flags & NGHTTP2_FLAG_END_STREAM;
     http2_stream *stream = is_last ? find_stream(session, frame->hd.stream_id) : NULL;
@@ -173,9 +174,7 @@ static int on_frame_sent(nghttp2_session *frames, const nghttp2_frame *frame, vo
     http2_session *self = session;
     self->resets -= self->resets > 0;
     pro__http2_remove_stream(stream, 0);
-    /* This asks the client to send no more of a body that nobody will read (RFC 9113, 8.1). */
-    if (!stream->has_request_ended &&
-        nghttp2_submit_rst_stream(frames, NGHTTP2_FLAG_NONE, stream->id, NGHTTP2_NO_ERROR))
+    if (!stream->has_request_ended && !pro__http2_refuse_body(self, stream->id))
         return NGHTTP2_ERR_CALLBACK_FAILURE;
     return 0;
 }

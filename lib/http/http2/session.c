@@ -82,6 +82,7 @@ static void destroy_if_unused(http2_session *self) {
         pro_in_flight(&self->stage.reading))
         return;
     nghttp2_session_del(self->frames);
+    bytes_free(self->loop, &self->refusals);
     bytes_free(self->loop, &self->output);
     pro_loop_free(self->loop, self, sizeof *self);
     client->state = NULL;
@@ -229,6 +230,7 @@ static void on_due(connection *client) {
     self->now = pro_now();
     if (has_passed(self, &self->goaway_due))
         send_goaway(self);
+    pro__http2_send_refusals(self);
     if (has_passed(self, &self->watch_due))
         pro__http_connection_watch_write(client, true);
     if (client->is_write_watched) { /* all else waits for that write, which has its own limit */
