@@ -23,12 +23,17 @@ enum {
     WRK_RATE
 };
 
+static http_load load_for(const entrant *self) {
+    bool has_handlers = strncmp(self->contestant->name, "api-", 4) == 0;
+    return (http_load){.file_size = has_handlers ? 0 : FILE_SIZE};
+}
+
 static outcome start(entrant *self) {
     struct rlimit files = {0};
     if (getrlimit(RLIMIT_NOFILE, &files) != 0 || files.rlim_cur < DESCRIPTORS)
         return explain(self, OUTCOME_SKIPPED, "needs a descriptor limit (ulimit -n) of %d",
                        DESCRIPTORS);
-    return files_start(self, (http_load){.file_size = FILE_SIZE});
+    return files_start(self, load_for(self));
 }
 
 /* Grows the crowd, and has every connection fetch the file several times. */
@@ -57,7 +62,7 @@ static bool measure_memory(const server *subject, http_crowd *crowd, double *fig
 static outcome inspect(entrant *self, double *figures) {
     const server *subject = files_server(self);
     int sockets[MANY];
-    http_crowd crowd = {.port = subject->port, .load.file_size = FILE_SIZE, .sockets = sockets};
+    http_crowd crowd = {.port = subject->port, .load = load_for(self), .sockets = sockets};
     outcome result = OUTCOME_OK;
     if (!measure_memory(subject, &crowd, figures))
         result =
@@ -75,6 +80,7 @@ static outcome inspect(entrant *self, double *figures) {
 static const contestant contestants[] = {
     {"serve-uring", &(const file_server){.backend = "uring"}},
     {"serve-epoll", &(const file_server){.backend = "epoll"}},
+    {"api-uring", &(const file_server){.backend = "uring"}},
     {"nginx-copy", &(const file_server){.directives = "sendfile off;"}},
     {0},
 };
@@ -90,11 +96,10 @@ static const metric metrics[] = {
 
 /* Any error fails the contestant. "In proportion" allows for pools that grow in steps. */
 static const target targets[] = {
-    {"serve-uring", ANSWERED, AT_LEAST, MANY, {0}},
-    {"serve-uring", GROWTH, AT_MOST, 1.1, {0}},
-    {"serve-epoll", ANSWERED, AT_LEAST, MANY, {0}},
-    {"serve-epoll", GROWTH, AT_MOST, 1.1, {0}},
-    {0},
+    {"serve-uring", ANSWERED, AT_LEAST, MANY, {0}},   {"serve-uring", GROWTH, AT_MOST, 1.1, {0}},
+    {"serve-epoll", ANSWERED, AT_LEAST, MANY, {0}},   {"serve-epoll", GROWTH, AT_MOST, 1.1, {0}},
+    {"api-uring", ANSWERED, AT_LEAST, MANY, {0}},     {"api-uring", GROWTH, AT_MOST, 1.1, {0}},
+    {"api-uring", RESIDENT_MANY, AT_MOST, 2048, {0}}, {0},
 };
 
 const workload http_crowd_workload = {

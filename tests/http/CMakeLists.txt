@@ -14,7 +14,7 @@ target_link_libraries(proactor_test_http PUBLIC proactor::http proactor_test_hel
 
 proactor_add_suite(http bodies.c group.c http1.c replies.c stop.c upgrade.c work.c)
 # These do not depend on the backend.
-proactor_add_suite(http-once ONCE abi.c limits.c memory.c request.c routes.c timeouts.c)
+proactor_add_suite(http-once ONCE abi.c crowd_posix.c limits.c memory.c request.c routes.c timeouts.c)
 target_link_libraries(test-http PRIVATE proactor_test_http)
 target_link_libraries(test-http-once PRIVATE proactor_test_http)
 
@@ -28,6 +28,13 @@ endif()
 if(TARGET proactor::tls)
   target_sources(test-http PRIVATE tls.c)
   target_link_libraries(test-http PRIVATE proactor_test_certificates)
+endif()
+if(TARGET proactor::sim)
+  target_sources(test-http-once PRIVATE simulated.c)
+  target_link_libraries(test-http-once PRIVATE proactor::sim)
+endif()
+if(TARGET http-api AND CMAKE_SYSTEM_NAME STREQUAL Linux)
+  proactor_add_script(http_api)
 endif()
 
 proactor_add_subdirectories()

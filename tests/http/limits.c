@@ -14,7 +14,7 @@ HTTP_TEST(head_limit, gives_431) {
 }
 
 HTTP_TEST(head_limit, may_be_raised) {
-    text *headers = test_alloc(sizeof *headers);
+    text_buffer *headers = test_alloc(sizeof *headers);
     text_init(headers);
     for (int i = 0; i < 100; i++)
         text_print(headers, "%s", padded("a: ", 'x', 10000, "\r\n"));

@@ -40,7 +40,7 @@ HTTP_TEST(request, has_its_headers) {
 }
 
 HTTP_TEST(request, may_have_a_thousand_headers) {
-    text *headers = test_alloc(sizeof *headers);
+    text_buffer *headers = test_alloc(sizeof *headers);
     text_init(headers);
     for (int i = 0; i < 1000; i++)
         text_print(headers, "name-%d: value-%d\r\n", i, i);

@@ -2,7 +2,7 @@
 #include "rig/site.h"
 
 static void reply_with_params(pro_http_exchange *exchange, void *arg) {
-    text *reply = test_alloc(sizeof *reply);
+    text_buffer *reply = test_alloc(sizeof *reply);
     text_init(reply);
     text_print(reply, "%s", (const char *)arg);
     for (const char *const *name = (const char *[]){"a", "b", NULL}; *name; name++)
@@ -59,7 +59,7 @@ HTTP_TEST(routes, never_see_a_bad_path) {
 
 TEST(routes, may_be_many) {
     site *server = plain_site(loop);
-    text *patterns = test_alloc(2000 * sizeof *patterns);
+    text_buffer *patterns = test_alloc(2000 * sizeof *patterns);
     for (unsigned i = 0; i < 2000; i++) {
         text_init(&patterns[i]);
         text_print(&patterns[i], "GET /r%u", i * 7919 % 2000);

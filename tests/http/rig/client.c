@@ -14,16 +14,16 @@ void need_http2(void) {
 /* ---- Text ---- */
 
 static void free_text(void *self) {
-    free(((text *)self)->data);
+    free(((text_buffer *)self)->data);
 }
 
-void text_init(text *self) {
-    *self = (text){0};
+void text_init(text_buffer *self) {
+    *self = (text_buffer){0};
     text_add(self, "", 0);
     test_cleanup(free_text, self);
 }
 
-static char *reserve(text *self, size_t more) {
+static char *reserve(text_buffer *self, size_t more) {
     if (self->size + more >= self->capacity) {
         self->capacity = 2 * (self->size + more) + 64;
         char *grown = realloc(self->data, self->capacity);
@@ -33,7 +33,7 @@ static char *reserve(text *self, size_t more) {
     return self->data + self->size;
 }
 
-void text_add(text *self, const void *data, size_t size) {
+void text_add(text_buffer *self, const void *data, size_t size) {
     char *end = reserve(self, size);
     if (size)
         memcpy(end, data, size);
@@ -41,7 +41,7 @@ void text_add(text *self, const void *data, size_t size) {
     self->size += size;
 }
 
-void text_print(text *self, const char *format, ...) {
+void text_print(text_buffer *self, const char *format, ...) {
     va_list arguments, again;
     va_start(arguments, format);
     va_copy(again, arguments);

@@ -25,15 +25,16 @@ typedef enum http_version {
 void need_http2(void);
 
 /* Bytes with a NUL behind them, which are freed when the test ends. */
-typedef struct text {
+typedef struct text_buffer {
     char *data;
     size_t size;
     size_t capacity;
-} text;
+} text_buffer;
 
-void text_init(text *self);
-void text_add(text *self, const void *data, size_t size);
-__attribute__((format(PRINTF_FORMAT, 2, 3))) void text_print(text *self, const char *format, ...);
+void text_init(text_buffer *self);
+void text_add(text_buffer *self, const void *data, size_t size);
+__attribute__((format(PRINTF_FORMAT, 2, 3))) void text_print(text_buffer *self, const char *format,
+                                                             ...);
 
 /* `before`, `count` copies of `filler`, and `after`. */
 const char *padded(const char *before, char filler, size_t count, const char *after);
@@ -45,9 +46,9 @@ typedef struct call {
     client *client;
     struct call *next;
     int status;
-    unsigned continues; /* "100 Continue" replies */
-    text headers;       /* "name: value\n" for each, with the name in lower case */
-    text body;
+    unsigned continues;  /* "100 Continue" replies */
+    text_buffer headers; /* "name: value\n" for each, with the name in lower case */
+    text_buffer body;
     bool is_complete;
     bool is_reset; /* by RST_STREAM, with this code */
     uint32_t reset_code;
@@ -82,8 +83,8 @@ struct client {
     const client_protocol *protocol; /* NULL if the test writes the bytes itself */
     void *state;
     call *first, *last;
-    text received; /* if it has no protocol */
-    int error;     /* that ended its input */
+    text_buffer received; /* if it has no protocol */
+    int error;            /* that ended its input */
     bool is_deaf;
 
     /* HTTP/2 */
@@ -93,7 +94,7 @@ struct client {
     unsigned pongs;
     uint32_t settings[7]; /* the server's, by their numbers */
 
-    text output;
+    text_buffer output;
     size_t output_sent;
     pro_op reading, writing;
     char read_buffer[CLIENT_BUFFER_SIZE], write_buffer[CLIENT_BUFFER_SIZE];

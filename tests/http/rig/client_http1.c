@@ -6,7 +6,7 @@ typedef struct http1_state {
     llhttp_t parser;
     client *owner;
     call *answered; /* the last whose reply is complete */
-    text name, value;
+    text_buffer name, value;
 } http1_state;
 
 static http1_state *state_of(const llhttp_t *parser) {
@@ -93,7 +93,7 @@ static void send_head(call *request, const char *line, const char *headers, bool
 }
 
 static void send_chunk(call *request) {
-    text *output = &request->client->output;
+    text_buffer *output = &request->client->output;
     bool has_chunk = request->is_chunked && request->unsent_size;
     if (has_chunk)
         text_print(output, "%lx\r\n", (unsigned long)request->unsent_size);

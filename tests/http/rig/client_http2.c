@@ -9,8 +9,8 @@ enum {
 
 typedef struct http2_state {
     nghttp2_hd_inflater *inflater;
-    text input;
-    text block; /* that is being sent */
+    text_buffer input;
+    text_buffer block; /* that is being sent */
     uint32_t next_id;
     int64_t send_window, receive_window;
     int64_t first_send_window, first_receive_window; /* of a stream */
@@ -69,7 +69,7 @@ void round_trip(client *self) {
     RUN_UNTIL(self->loop, self->pongs > before || self->error);
 }
 
-static void encode_string(text *block, const char *data, size_t size) {
+static void encode_string(text_buffer *block, const char *data, size_t size) {
     text_add(block, &(uint8_t){size < 127 ? (uint8_t)size : 127}, 1);
     for (size_t rest = size - 127, more = size >= 127; more; rest >>= 7) {
         more = rest >= 128;
@@ -78,7 +78,7 @@ static void encode_string(text *block, const char *data, size_t size) {
     text_add(block, data, size);
 }
 
-static void encode(text *block, const char *name, size_t name_size, const char *value,
+static void encode(text_buffer *block, const char *name, size_t name_size, const char *value,
                    size_t size) {
     text_add(block, "", 1); /* a literal that is not indexed */
     encode_string(block, name, name_size);
@@ -87,7 +87,7 @@ static void encode(text *block, const char *name, size_t name_size, const char *
 
 #define ENCODE(block, name, value, size) encode((block), (name), sizeof(name) - 1, (value), (size))
 
-static void encode_head(text *block, const char *line, const char *headers) {
+static void encode_head(text_buffer *block, const char *line, const char *headers) {
     const char *target = strchr(line, ' ') + 1;
     block->size = 0;
     ENCODE(block, ":method", line, (size_t)(target - 1 - line));
@@ -104,7 +104,7 @@ static void encode_head(text *block, const char *line, const char *headers) {
 
 static void send_head(call *request, const char *line, const char *headers, bool has_body) {
     http2_state *state = state_of(request->client);
-    const text *block = &state->block;
+    const text_buffer *block = &state->block;
     request->id = state->next_id;
     state->next_id += 2;
     request->send_window = state->first_send_window;
@@ -238,7 +238,7 @@ static void take_frame(client *self, frame got) {
 }
 
 static void receive(client *self, const char *data, size_t size) {
-    text *input = &state_of(self)->input;
+    text_buffer *input = &state_of(self)->input;
     text_add(input, data, size);
     size_t used = 0;
     while (input->size - used >= HEADER_SIZE) {

@@ -26,7 +26,7 @@ typedef struct site {
     uint64_t echoed;   /* the bytes that /echo has read */
     int echo_error;    /* how it last ended */
     unsigned finished; /* exchanges that are over */
-    text log;          /* "METHOD TARGET STATUS BYTES\n" for each of those */
+    text_buffer log;   /* "METHOD TARGET STATUS BYTES\n" for each of those */
 } site;
 
 /* It sets `on_end` and `arg` of the options. Routes can be added until it is served. */
