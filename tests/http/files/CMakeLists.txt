@@ -1,6 +1,11 @@
 proactor_add_suite(http-files site.c memory.c opening.c serving.c)
 target_link_libraries(test-http-files PRIVATE proactor::http)
 
+if(TARGET proactor::sim)
+  proactor_add_suite(http-files-simulated ONCE simulated.c)
+  target_link_libraries(test-http-files-simulated PRIVATE proactor::http proactor::sim)
+endif()
+
 set(library ${PROJECT_SOURCE_DIR}/lib/http)
 set(parts body.c coding.c condition.c date.c media_types.c range.c text.c)
 list(TRANSFORM parts PREPEND ${library}/files/)
