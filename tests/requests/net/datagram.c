@@ -37,6 +37,7 @@ TEST(datagrams, a_connected_socket_needs_no_peer) {
         open_handle(loop, pro_connect_to(&address, &(pro_socket_options){.datagram = true}));
     CHECK_BYTES(send_run(sender, "abcde", 5, (pro_datagram_info){.segment_size = 2}), 5);
     expect_segments(receiver, "abcde", 5, 2);
+    SKIP_UNDER_WINE("gives EINVAL for a send without a destination");
     CHECK_ERROR(send_run(receiver, "x", 1, (pro_datagram_info){0}), PRO_ENOTCONN);
 }
 

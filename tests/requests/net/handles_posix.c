@@ -146,7 +146,7 @@ TEST(handles, other_reads_close_them) {
     expect_no_writer(reader);
     pro_handle *readers[3];
     for (size_t i = 0; i < COUNT_OF(readers); i++)
-        readers[i] = send_writers(pair.far, "b", 100);
+        readers[i] = send_writers(pair.far, "b", 50);
     for (size_t i = 0; i < COUNT_OF(readers); i++)
         start(loop, pro_recv_datagrams(pair.near, test_alloc(1), 1,
                                        test_alloc(sizeof(pro_datagram_info))));

@@ -57,6 +57,11 @@ static bool add_address(uint32_t index, uint8_t family, const void *bytes, size_
 static uint32_t enter_namespace(bool with_ipv6) {
     if (unshare(CLONE_NEWNET) != 0 && unshare(CLONE_NEWUSER | CLONE_NEWNET) != 0)
         SKIP("this process may not make a network namespace");
+    int fd = socket(AF_INET, SOCK_DGRAM, 0);
+    bool is_emulated = setsockopt(fd, IPPROTO_IP, IP_MULTICAST_ALL, &(int){0}, sizeof(int)) != 0;
+    close(fd);
+    if (is_emulated)
+        SKIP("the multicast options are missing, as under qemu-user");
     link_request pair = {.info = {RTA_LENGTH(RTA_LENGTH(sizeof pair.name)), IFLA_LINKINFO},
                          .kind = {RTA_LENGTH(sizeof pair.name), IFLA_INFO_KIND},
                          .name = "veth"};
