@@ -61,7 +61,7 @@ test_drops_lines_for_a_client_that_does_not_read() {
     flood
     echo last >&3
     timeout "$patience" sed '/^last$/q' <&4 >received
-    expect_equal "$(grep -Evx '[0-9]{3999}' received)" last
+    expect_equal "$(awk 'length != 3999' received)" last
     expect_summary "8003 published, $((8001 - $(wc -l <received))) dropped, 0 disconnected"
 }
 
