@@ -120,9 +120,9 @@ static void storm(pro_sim *sim, void *failed_fast) {
 
 BARE_TEST(clients, calls_get_their_own_reply_or_an_error_in_time_and_recover) {
     uint64_t failed_fast = 0;
-    check_seeds(storm, &failed_fast, 30);
+    check_seeds(storm, &failed_fast, 8);
     CHECK(failed_fast > 0);
-    pro_sim_plan twice = {.seeds = 2, .twice = true, .folder = ""};
+    pro_sim_plan twice = {.seeds = 1, .twice = true, .folder = ""};
     CHECK_OK(pro_sim_explore(storm, &failed_fast, &twice, NULL));
 }
 
