@@ -14,7 +14,7 @@ add_subdirectory(os)
 enable_language(ASM) # here, above every target that gets the fiber switch
 add_subdirectory(os/fiber)
 add_subdirectory(backend)
-proactor_add_folders(proactor_objects base core threads buffers requests requests/stream
+proactor_add_folders(proactor_objects base core threads queues buffers requests requests/stream
                      requests/net requests/file requests/time requests/process requests/relay async async/fiber
                      inspect setup io group export)
 

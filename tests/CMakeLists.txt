@@ -47,6 +47,14 @@ function(proactor_add_suite name)
   endforeach()
 endfunction()
 
+# Gives a suite the mock of support/held_disk.h, which needs the library's private headers.
+function(proactor_use_held_disk name)
+  if(NOT WIN32)
+    target_sources(test-${name} PRIVATE ${PROJECT_SOURCE_DIR}/tests/support/held_disk_posix.c)
+    target_include_directories(test-${name} PRIVATE ${PROJECT_SOURCE_DIR}/lib)
+  endif()
+endfunction()
+
 # End-to-end tests. Every function test_NAME in SCRIPT.sh becomes the test SCRIPT.NAME, or with
 # EACH_BACKEND, SCRIPT.NAME.BACKEND.
 function(proactor_add_script script)

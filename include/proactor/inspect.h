@@ -146,8 +146,8 @@ PRO_API char *pro_function_name(pro_code *function, char name[PRO_FUNCTION_NAME_
 typedef struct pro_op_info {
     const char *kind;
     /* "held" (pro_hold), "queued" (behind another on its handle), "waiting", "in kernel" (or
-     * waiting for readiness), "on worker", "no buffer", "paused", or "finished" (its handler is
-     * next). */
+     * waiting for readiness), "in I/O queue", "on worker", "no buffer", "paused", or "finished"
+     * (its handler is next). */
     const char *state;
     /* Since its submission or launch. It may be too high by a tick of the system's coarse clock, a
      * few milliseconds, and by the length of the turn that submitted it. */

@@ -61,7 +61,8 @@ typedef struct pro_loop_options {
      * once the turn has taken 500 microseconds. */
     uint32_t turn_budget;
     uint32_t inbox_limit; /* the most posts that may wait, up to 4,194,304; default: 16,384 */
-    /* The most threads for file calls. It also caps io_uring's kernel workers. Default: 32. */
+    /* The most threads for file calls. It also caps io_uring's kernel workers. If calls are stuck
+     * on one device, the other devices get as many again; see docs/pools.md. Default: 32. */
     uint32_t file_threads;
     /* The most threads for pro_work. Default: the CPU count, and at least 4. */
     uint32_t work_threads;
@@ -78,7 +79,11 @@ typedef struct pro_loop_options {
      * but keeps a core busy while events arrive more often than this. Negative: never spin.
      * Default: $PROACTOR_SPIN_US microseconds, else never. */
     pro_time spin;
-    uint64_t reserved[11];
+    /* The bytes in flight on one device that I/O queues divide among them, while more than one uses
+     * it; see queue.h. Less gives lower latency, and more a busier disk. Default: 1 MiB. */
+    uint32_t disk_window;
+    uint32_t reserved_word;
+    uint64_t reserved[10];
 } pro_loop_options;
 
 /* A sentence that names the cause of a failure and, where it is known, what to change. */

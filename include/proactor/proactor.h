@@ -30,6 +30,7 @@
 #include <proactor/platform.h>
 #include <proactor/pool.h>
 #include <proactor/process.h>
+#include <proactor/queue.h>
 #include <proactor/random.h>
 #include <proactor/ready.h>
 #include <proactor/relay.h>

@@ -9,9 +9,20 @@ static bool was_interrupted(const op *self, int64_t outcome) {
            (outcome == -EAGAIN && !self->no_worker && os_call_is_pollable(call));
 }
 
+static inline bool is_on_file(const os_call *call) {
+    const os_descriptor *descriptor = call->descriptor;
+    if (!descriptor)
+        return call->code == CALL_OPEN || call_has_file_args(call);
+    return (descriptor->type == PRO_HANDLE_FILE || descriptor->type == PRO_HANDLE_DIRECTORY) &&
+           call->code != CALL_POLL;
+}
+
 static inline int64_t begin(op *self) {
     if (call_is_layered(self))
         return pro__layer_start(self);
+    if (is_on_file(&self->call.os))
+        return UNLIKELY(self->loop->queues) ? self->loop->hooks->enqueue(self)
+                                            : call_start_on_file(self);
     if (queue_is_ordered(self->queue) && self->link.next) {
         self->call.os.flags |= CALL_BLOCKS_OTHERS;
         self->loop->hooks->gather(self);
@@ -28,18 +39,32 @@ static bool step(op *self, int64_t outcome) {
     return interrupted || op_class(self)->step(self, outcome);
 }
 
-OUT_OF_LINE static void handle_outcome(op *self, int64_t outcome) {
-    for (;;) {
-        bool needs_worker = outcome == CALL_OFFLOAD;
-        if (needs_worker)
+static inline int64_t show_trackers(op *self, int64_t outcome) {
+    do
+        outcome = self->tracker->methods->take_outcome(self, outcome);
+    while (self->tracked && outcome != CALL_OFFLOAD);
+    return outcome;
+}
+
+/* `unmade` says that the outcome is that of a search for a worker or for memory. */
+static inline void take_outcome(op *self, int64_t outcome, bool unmade) {
+    for (;; unmade = false) {
+        if (UNLIKELY(self->tracked) && outcome != CALL_PENDING)
+            outcome = show_trackers(self, outcome);
+        if (outcome == CALL_OFFLOAD) {
+            unmade = true;
             outcome = self->cancel_reason ? -ECANCELED : self->loop->hooks->offload(self);
+            if (outcome != CALL_PENDING && self->tracked)
+                show_trackers(self, outcome);
+        }
         self->calling = outcome == CALL_PENDING;
         if (self->calling)
             return;
         if (outcome < 0) {
             if (outcome == CALL_ENDED)
                 return;
-            self->no_worker = needs_worker;
+            self->no_worker = unmade || outcome == CALL_NO_MEMORY;
+            outcome = outcome == CALL_NO_MEMORY ? -ENOMEM : outcome;
             backend_detach_buffer(self->loop->backend, &self->call);
         }
         if (!step(self, outcome))
@@ -50,35 +75,66 @@ OUT_OF_LINE static void handle_outcome(op *self, int64_t outcome) {
     }
 }
 
+OUT_OF_LINE static void handle_outcome(op *self, int64_t outcome) {
+    take_outcome(self, outcome, false);
+}
+
+void pro__call_resume(op *self, int64_t outcome) {
+    handle_outcome(self, outcome);
+}
+
+void pro__call_fail_offload(op *self, int64_t error) {
+    take_outcome(self, error, true);
+}
+
 OUT_OF_LINE static void call_again(op *self) {
     handle_outcome(self, self->cancel_reason ? -ECANCELED : begin(self));
+}
+
+static inline void take_success(op *self, int64_t outcome) {
+    self->calling = false;
+    if (op_class(self)->step(self, outcome))
+        call_again(self);
+}
+
+/* Any file call through the ring has a tracker, and no tracker changes a success. */
+OUT_OF_LINE static void take_unusual_report(op *self, int64_t outcome) {
+    if (outcome < 0 || self->gathers) {
+        handle_outcome(self, outcome);
+        return;
+    }
+    do
+        self->tracker->methods->take_outcome(self, outcome);
+    while (self->tracked);
+    take_success(self, outcome);
 }
 
 /* Most calls are one op's own, and succeed. */
 void pro__call_report(backend_call *call, int64_t outcome) {
     op *self = CONTAINER_OF(call, op, call);
-    if (UNLIKELY(outcome < 0 || self->gathers)) {
-        handle_outcome(self, outcome);
-        return;
-    }
-    self->calling = false;
-    if (op_class(self)->step(self, outcome))
-        call_again(self);
+    if (UNLIKELY(outcome < 0 || self->gathers || self->tracked))
+        take_unusual_report(self, outcome);
+    else
+        take_success(self, outcome);
 }
 
 void pro__call_issue(op *self) {
     call_take_start(self, begin(self));
 }
 
-void pro__call_stop(op *self) {
+bool pro__call_cancel_in_backend(op *self) {
     backend *chosen = self->loop->backend;
-    if (self->job) {
-        if (self->loop->hooks->withdraw(self))
+    return chosen->methods.cancel(chosen, &self->call);
+}
+
+void pro__call_stop(op *self) {
+    if (self->tracked) {
+        if (self->tracker->methods->withdraw(self))
             handle_outcome(self, -ECANCELED);
     } else if (self->calling && call_is_layered(self)) {
         pro__layer_withdraw(self);
         handle_outcome(self, -ECANCELED);
-    } else if (self->calling && chosen->methods.cancel(chosen, &self->call)) {
+    } else if (self->calling && pro__call_cancel_in_backend(self)) {
         handle_outcome(self, -ECANCELED);
     }
 }

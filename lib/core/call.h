@@ -34,6 +34,45 @@ bool pro__call_step_once(op *self, int64_t outcome);
 
 backend_report pro__call_report;
 
+/* Trackers, and calls on files */
+
+/* An outcome of loop_hooks' `enqueue`: there was no memory, and the call was never made. */
+#define CALL_NO_MEMORY (INT64_MIN + 17)
+
+static inline void call_track(op *self, call_tracker *tracker, const tracker_methods *methods) {
+    *tracker = (call_tracker){methods, self->tracker};
+    self->tracker = tracker;
+    self->tracked = true;
+}
+
+static inline void call_untrack(op *self) {
+    self->tracker = self->tracker->outer;
+    self->tracked = self->tracker;
+}
+
+/* Whether the call's `data` begins with an os_file_args. */
+static inline bool call_has_file_args(const os_call *call) {
+    return (call->code > CALL_SYNC && call->code <= CALL_COPY_IN_KERNEL) ||
+           (call->code >= CALL_REPLACE_FILE && call->code < CALL_WRITE_AND_SYNC) ||
+           call->code == CALL_LIST_BATCH;
+}
+
+/* Gives a file call to the backend, without asking any queue. */
+static inline int64_t call_start_on_file(op *self) {
+    backend *chosen = self->loop->backend;
+    int64_t outcome = chosen->methods.start(chosen, &self->call);
+    return outcome == CALL_PENDING ? self->loop->hooks->track_pending(self) : outcome;
+}
+
+/* Goes on with a call that a tracker had kept back. `outcome` is that of starting it. */
+void pro__call_resume(op *self, int64_t outcome);
+
+/* Ends a call that was to go to a worker and found none. */
+void pro__call_fail_offload(op *self, int64_t error);
+
+/* The backend's `cancel`, as a tracker's `withdraw`. */
+bool pro__call_cancel_in_backend(op *self);
+
 static inline void call_take_start(op *self, int64_t outcome) {
     if (outcome == CALL_PENDING)
         self->calling = true;

@@ -1,7 +1,7 @@
 /* A context is a digital search tree of entries. Setting a key copies the path to it and shares the
  * rest, so that a connection that sets a new trace id for every request does not pile them up. */
+#include "core/context.h"
 #include "base/address_hash.h"
-#include "core/loop.h"
 
 #include <stdatomic.h>
 
@@ -10,6 +10,7 @@ struct pro_context {
     pro_context *children[2];
     pro_context *owner; /* an entry in no tree, shared by all copies, that destroys the value */
     uint64_t serial;    /* in a root or an owner: how many sets led to it */
+    uint32_t queue;     /* in a root */
     const void *key;
     void *value;
     void (*destroy)(void *);
@@ -70,6 +71,7 @@ static pro_context *new_entry(const pro_loop *loop, const void *key, void *value
     if (entry)
         *entry = (pro_context){.references = 1,
                                .serial = loop->context ? loop->context->serial + 1 : 0,
+                               .queue = pro__context_queue(loop->context),
                                .key = key,
                                .value = value,
                                .allocator = loop->memory.allocator};
@@ -133,4 +135,44 @@ pro_context *pro_context_swap(pro_loop *loop, pro_context *context) {
     pro_context *before = loop->context;
     loop->context = context;
     return before;
+}
+
+uint32_t pro__context_queue(const pro_context *context) {
+    return context ? context->queue : 0;
+}
+
+pro_context *pro__context_with_queue(pro_loop *loop, const pro_context *base, uint32_t queue) {
+    static const pro_context empty = {.key = &empty};
+    pro_context *root = loop->spare_context;
+    loop->spare_context = NULL;
+    if (!root && !(root = allocator_take(&loop->memory.allocator, sizeof *root)))
+        return NULL;
+    base = base ? base : &empty;
+    *root = (pro_context){
+        .references = 1,
+        .children = {pro_context_retain(base->children[0]), pro_context_retain(base->children[1])},
+        .owner = pro_context_retain(base->owner),
+        .serial = base->serial,
+        .queue = queue,
+        .key = base->key,
+        .value = base->value,
+        .allocator = loop->memory.allocator};
+    return root;
+}
+
+void pro__context_recycle(pro_loop *loop, pro_context *context) {
+    if (loop->spare_context ||
+        atomic_load_explicit(&context->references, memory_order_acquire) > 1) {
+        pro_context_release(context);
+        return;
+    }
+    /* The base has references to all three. */
+    drop_reference(context->children[0]);
+    drop_reference(context->children[1]);
+    drop_reference(context->owner);
+    loop->spare_context = context;
+}
+
+void pro__context_free_spare(pro_loop *loop) {
+    allocator_give(&loop->memory.allocator, loop->spare_context, sizeof(pro_context));
 }

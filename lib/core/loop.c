@@ -1,4 +1,5 @@
 /* A loop's owner, memory and end. setup/ creates it, and dispatch.c and turn.c run it. */
+#include "core/context.h"
 #include "core/inbox.h"
 #include "os/substitute.h"
 
@@ -52,6 +53,7 @@ void pro_loop_release(pro_loop *loop) {
     if (!loop || --loop->references)
         return;
     pro__extensions_destroy(loop);
+    pro__context_free_spare(loop);
     pro__memory_flush(&loop->memory);
     pro__os_fork_guard_close(&loop->fork_guard);
     loop->hooks->free(loop);

@@ -23,7 +23,11 @@ struct op;
 typedef struct loop_hooks {
     /* Has a worker make the op's call, and gives CALL_PENDING or a negated errno. */
     int64_t (*offload)(struct op *self);
-    bool (*withdraw)(struct op *self); /* true if the worker had not begun */
+    /* Notes a file call that the backend has taken. Gives CALL_PENDING, or takes it back and gives
+     * CALL_OFFLOAD. */
+    int64_t (*track_pending)(struct op *self);
+    /* Starts a file call when its I/O queue allows. Gives what a backend's `start` does. */
+    int64_t (*enqueue)(struct op *self);
     void (*release_buffer)(pro_buffer *buffer);
     bool (*can_resume_receives)(const pro_loop *loop); /* of those that wait for a buffer */
     void (*resume_receives)(pro_loop *loop);
@@ -90,6 +94,9 @@ struct pro_loop {
     const loop_hooks *hooks;
     struct loop_threads *threads;
     memory_cache memory;
+    struct loop_queues *queues; /* NULL until the program names one */
+    uint32_t last_queue;        /* the highest number among them */
+    pro_context *spare_context; /* memory for the next pro__context_with_queue, or NULL */
 
     pro_loop_options options;      /* with the defaults filled in */
     struct monitor *monitor;       /* NULL until something is measured, traced or hooked */

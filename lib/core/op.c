@@ -1,5 +1,6 @@
 /* The life of an op, from pro_submit to its handler. */
 #include "core/op.h"
+#include "core/context.h"
 
 #include <string.h>
 
@@ -109,6 +110,48 @@ static bool start_clock(op *self) {
     return true;
 }
 
+/* I/O queues. A class's `prepare` and `start` run in a context that has the op's queue, so that the
+ * ops and fibers which they make inherit it. The op's handler does not. */
+
+typedef struct queue_scope {
+    pro_context *inner; /* NULL if the current context will do, or there is no memory */
+    pro_context *outer;
+} queue_scope;
+
+/* False if there is no memory. */
+static bool enter_queue(const op *self, queue_scope *scope) {
+    *scope = (queue_scope){0};
+    uint32_t queue = self->request.reserved;
+    if (!queue || queue == pro__context_queue(self->loop->context))
+        return true;
+    scope->inner = pro__context_with_queue(self->loop, self->context, queue);
+    if (scope->inner)
+        scope->outer = pro_context_swap(self->loop, pro_context_retain(scope->inner));
+    return scope->inner;
+}
+
+static void leave_queue(pro_loop *loop, queue_scope scope) {
+    if (!scope.inner)
+        return;
+    pro_context_release(pro_context_swap(loop, scope.outer));
+    pro__context_recycle(loop, scope.inner);
+}
+
+/* A context may come from another loop, which has queues that this one lacks. */
+static int choose_queue(op *self) {
+    pro_request *request = &self->request;
+    bool is_named = request->reserved;
+    if (!is_named)
+        request->reserved = pro__context_queue(self->context);
+    if (request->reserved <= self->loop->last_queue + 1)
+        return 0;
+    request->reserved = 0;
+    /* The common path never looks at the queue, and the others must give the same result. */
+    bool ignores_it = request->kind && request->kind->flags & CLASS_HAS_COMMON_START &&
+                      request->handle && handle_type(request->handle) == PRO_HANDLE_STREAM_SOCKET;
+    return is_named && !ignores_it ? PRO_EINVAL : 0;
+}
+
 /* Starting and cancelling */
 
 static void stop_started(op *self) {
@@ -118,13 +161,8 @@ static void stop_started(op *self) {
         pro__op_end(self, PRO_ECANCELED);
 }
 
-static void start(op *self) {
+static inline void start_class(op *self, bool was_cancelled) {
     const pro_class *kind = self->request.kind;
-    bool was_cancelled = self->cancel_reason;
-    if (was_cancelled && !has_flags(self, PRO_CLASS_ALWAYS_STARTS)) {
-        pro__op_end(self, PRO_ECANCELED);
-        return;
-    }
     self->phase = OP_STARTED;
     kind->start(op_public(self));
     if (self->phase != OP_STARTED)
@@ -133,6 +171,25 @@ static void start(op *self) {
         stop_started(self);
     else if (kind->pause && self->paused)
         kind->pause(op_public(self));
+}
+
+OUT_OF_LINE static void start_unusual(op *self) {
+    if (self->cancel_reason && !has_flags(self, PRO_CLASS_ALWAYS_STARTS)) {
+        pro__op_end(self, PRO_ECANCELED);
+        return;
+    }
+    /* It starts even without memory: `prepare` may have taken what only `start` gives back. */
+    queue_scope scope;
+    enter_queue(self, &scope);
+    start_class(self, self->cancel_reason);
+    leave_queue(self->loop, scope);
+}
+
+static void start(op *self) {
+    if (UNLIKELY((uint32_t)self->cancel_reason | self->request.reserved))
+        start_unusual(self);
+    else
+        start_class(self, false);
 }
 
 static handle_queue queue_for(const op *self) {
@@ -146,7 +203,7 @@ static handle_queue queue_for(const op *self) {
 
 /* A write that its backend has kept back can then take the ops behind it along. */
 static void mark_as_blocking_others(op *first) {
-    if (first->calling && !first->job)
+    if (first->calling && !first->tracked)
         first->call.os.flags |= CALL_BLOCKS_OTHERS;
 }
 
@@ -219,7 +276,7 @@ void pro__op_attach(op *self, pro_handle *handle) {
 
 /* Submitting */
 
-static int prepare_state(op *self) {
+static inline int prepare_state(op *self) {
     const pro_request *request = &self->request;
     if (!request->kind || !request->kind->start ||
         (request->handle ? request->handle->loop != self->loop : has_flags(self, PRO_CLASS_HANDLE)))
@@ -267,6 +324,32 @@ static inline void count_submission(pro_loop *loop, const pro_request *request) 
     loop->foreground_ops += !(request->flags & REQUEST_BACKGROUND);
 }
 
+/* `error` is one that has been found already, or 0. */
+__attribute__((always_inline)) static inline void prepare(op *self, int error) {
+    error = error ? error : prepare_state(self);
+    if (error) {
+        pro_request_discard(self->request);
+        self->request = pro_fail(error);
+    }
+    self->shielded = has_flags(self, PRO_CLASS_SHIELDED);
+    count_submission(self->loop, &self->request);
+    if (self->request.handle)
+        self->request.handle->library_refs++;
+    if (self->request.kind->prepare)
+        self->result.error = self->request.kind->prepare(op_public(self));
+}
+
+OUT_OF_LINE static void prepare_in_context(op *self) {
+    pro_context_retain(self->context);
+    queue_scope scope = {0};
+    int error = choose_queue(self);
+    bool must_start = self->request.kind && has_flags(self, PRO_CLASS_SHIELDED);
+    if (!error && !enter_queue(self, &scope) && !must_start)
+        error = PRO_ENOMEM;
+    prepare(self, error);
+    leave_queue(self->loop, scope);
+}
+
 static int admit(pro_loop *loop, op *self, const pro_request *request, pro_handler *handler,
                  void *arg) {
     int error = refusal(loop, self);
@@ -276,20 +359,10 @@ static int admit(pro_loop *loop, op *self, const pro_request *request, pro_handl
     }
     initialize(self, loop, request, handler, arg);
     self->phase = OP_HELD;
-    if (self->context)
-        pro_context_retain(self->context);
-
-    error = prepare_state(self);
-    if (error) {
-        pro_request_discard(*request);
-        self->request = pro_fail(error);
-    }
-    self->shielded = has_flags(self, PRO_CLASS_SHIELDED);
-    count_submission(loop, &self->request);
-    if (self->request.handle)
-        self->request.handle->library_refs++;
-    if (self->request.kind->prepare)
-        self->result.error = self->request.kind->prepare(op_public(self));
+    if ((uintptr_t)self->context | request->reserved)
+        prepare_in_context(self);
+    else
+        prepare(self, 0);
     return 0;
 }
 

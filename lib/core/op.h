@@ -26,6 +26,23 @@ typedef enum op_phase {
     OP_FINISHED /* its result waits for the dispatcher */
 } op_phase;
 
+struct op;
+
+typedef struct tracker_methods {
+    const char *state; /* for pro_op_info */
+    /* Like a backend's `cancel`. If true, trackers get -ECANCELED as the outcome. */
+    bool (*withdraw)(struct op *self);
+    /* Sees the call's outcome and may change it. Unless that is CALL_OFFLOAD, it must remove the
+     * tracker. NULL if the tracker removes itself before it reports or withdraws the call. */
+    int64_t (*take_outcome)(struct op *self, int64_t outcome);
+} tracker_methods;
+
+/* A record that a higher layer keeps about a call, while a queue, a worker or the ring has it. */
+typedef struct call_tracker {
+    const tracker_methods *methods;
+    struct call_tracker *outer; /* the one that was there before */
+} call_tracker;
+
 typedef struct op {
     pro_task delivery;
     pro_request request; /* from the launch on, `deadline` is the only limit, and never 0 */
@@ -37,6 +54,7 @@ typedef struct op {
     bool shielded : 1;  /* PRO_CLASS_SHIELDED, copied to keep it within those bytes */
     bool calling : 1;   /* `call` is with the backend or a worker */
     bool gathers : 1;   /* and carries the writes behind this one too */
+    bool tracked : 1;   /* it has a `tracker`; here so that one test covers both bits */
     bool no_worker : 1; /* beside a failure of `call`: it found no worker, and was never made */
     bool reports_deadline : 1; /* pro_set_deadline calls the loop's `on_deadline_moved` */
     uint8_t buffer_wait;       /* why a receive waits for a buffer, if it does */
@@ -53,7 +71,7 @@ typedef struct op {
     pro_time started_at;
     pro_buffer *buffer; /* that `call` is reading into, if it is CALL_POOLED */
     backend_call call;
-    struct pro_job *job; /* while `call` is with a worker */
+    call_tracker *tracker; /* the innermost, or NULL */
 } op;
 
 /* The class of a primitive request, which may also make system calls and set an alarm. */

@@ -2,6 +2,7 @@
 #include "buffers/lending.h"
 #include "core/inbox.h"
 #include "inspect/monitor.h"
+#include "queues/queues.h"
 #include "requests/net/resolver.h"
 #include "threads/loop_threads.h"
 
@@ -30,6 +31,12 @@ pro_loop_info pro_loop_describe(const pro_loop *loop) {
                            .spin = loop->options.spin};
 }
 
+static pro_pool_stats count_file_threads(const pro_loop *loop) {
+    pro_pool_stats counts = pro__lanes_count(&loop->threads->lanes);
+    pro__queues_add_counts(loop->queues, &counts);
+    return counts;
+}
+
 pro_loop_stats pro_loop_get_stats(const pro_loop *counted) {
     if (!counted || counted->state == PRO_LOOP_CLOSED)
         return (pro_loop_stats){0};
@@ -37,43 +44,46 @@ pro_loop_stats pro_loop_get_stats(const pro_loop *counted) {
     const buffer_pool *pool = &loop->buffers->pool;
     const backend_counts *calls = &loop->backend->counts;
     monitor_totals totals = loop->monitor ? loop->monitor->totals : (monitor_totals){0};
-    return (pro_loop_stats){.turns = loop->turns,
-                            .ops_submitted = loop->ops_submitted,
-                            .ops_in_flight = loop->ops_in_flight,
-                            .handles_open = loop->handles_open,
-                            .buffers_allocated = pool->count,
-                            .buffers_lent = pool->count - pool->idle_count,
-                            .receivers_starved = loop->receives_waiting,
-                            .inbox_depth = pro__inbox_depth(loop->inbox),
-                            .jobs_queued = pro__workers_count(&loop->threads->for_calls).queued +
-                                           pro__workers_count(&loop->threads->for_work).queued,
-                            .worker_threads = loop->threads->for_calls.thread_count +
-                                              loop->threads->for_work.thread_count,
-                            .timers_armed =
-                                loop->timers.armed - wheel_is_armed(&loop->buffers->trim),
-                            .ready_depth = loop->ready.count,
-                            .tasks_run = loop->tasks_run,
-                            .largest_batch = loop->largest_batch,
-                            .turns_cut_short = loop->turns_cut_short,
-                            .system_calls = calls->system_calls,
-                            .submissions = calls->submissions,
-                            .submission_batches = calls->submission_batches,
-                            .largest_submission = calls->largest_submission,
-                            .stalls = totals.stalls,
-                            .time_in_kernel = totals.in_kernel,
-                            .time_in_handlers = totals.in_handlers,
-                            .ready_waits = totals.ready_waits,
-                            .ready_wait_total = totals.ready_wait_total,
-                            .ready_wait_longest = totals.ready_wait_longest,
-                            .buffer_bytes_lent = pool->lent_bytes,
-                            .buffer_bytes_idle = pool->idle_bytes};
+    pro_pool_stats files = count_file_threads(loop);
+    size_t own_timers =
+        wheel_is_armed(&loop->buffers->trim) + wheel_is_armed(&loop->threads->lanes.check);
+    return (pro_loop_stats){
+        .turns = loop->turns,
+        .ops_submitted = loop->ops_submitted,
+        .ops_in_flight = loop->ops_in_flight,
+        .handles_open = loop->handles_open,
+        .buffers_allocated = pool->count,
+        .buffers_lent = pool->count - pool->idle_count,
+        .receivers_starved = loop->receives_waiting,
+        .inbox_depth = pro__inbox_depth(loop->inbox),
+        .jobs_queued = files.queued + pro__workers_count(&loop->threads->for_work).queued,
+        .worker_threads = files.threads + pro__devices_threads(&loop->threads->lanes) +
+                          loop->threads->for_work.thread_count,
+        .timers_armed = loop->timers.armed - own_timers,
+        .ready_depth = loop->ready.count,
+        .tasks_run = loop->tasks_run,
+        .largest_batch = loop->largest_batch,
+        .turns_cut_short = loop->turns_cut_short,
+        .system_calls = calls->system_calls,
+        .submissions = calls->submissions,
+        .submission_batches = calls->submission_batches,
+        .largest_submission = calls->largest_submission,
+        .stalls = totals.stalls,
+        .time_in_kernel = totals.in_kernel,
+        .time_in_handlers = totals.in_handlers,
+        .ready_waits = totals.ready_waits,
+        .ready_wait_total = totals.ready_wait_total,
+        .ready_wait_longest = totals.ready_wait_longest,
+        .buffer_bytes_lent = pool->lent_bytes,
+        .buffer_bytes_idle = pool->idle_bytes};
 }
 
 pro_pool_stats pro_loop_get_pool_stats(const pro_loop *loop, pro_loop_pool which) {
     if (!loop || loop->state == PRO_LOOP_CLOSED || loop_has_forked(loop))
         return (pro_pool_stats){0};
-    worker_set *workers = which == PRO_LOOP_POOL_FILES   ? &loop->threads->for_calls
-                          : which == PRO_LOOP_POOL_WORK  ? &loop->threads->for_work
+    if (which == PRO_LOOP_POOL_FILES)
+        return count_file_threads(loop);
+    worker_set *workers = which == PRO_LOOP_POOL_WORK    ? &loop->threads->for_work
                           : which == PRO_LOOP_POOL_NAMES ? pro__resolver_workers((pro_loop *)loop)
                                                          : NULL;
     return workers ? pro__workers_count(workers) : (pro_pool_stats){0};

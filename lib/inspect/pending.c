@@ -20,7 +20,7 @@ static const char *state_of(const op *self) {
     if (self->buffer_wait)
         return "no buffer";
     if (self->calling)
-        return self->job ? "on worker" : "in kernel";
+        return self->tracked ? self->tracker->methods->state : "in kernel";
     return "waiting";
 }
 

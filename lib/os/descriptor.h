@@ -36,14 +36,22 @@ enum {
 typedef struct os_descriptor {
     pro_fd fd;
     uint16_t traits;
-    uint8_t type; /* a pro_handle_type */
-    /* For direct I/O, the logarithms of its pro_alignment. Otherwise 0. */
-    uint8_t memory_shift;
-    uint8_t offset_shift;
-    bool syncs_writes;
+    uint8_t type;        /* a pro_handle_type */
     bool refuses_writes; /* durable ones: a sync has failed, and not for lack of space */
-    bool appends;
+    /* For direct I/O, the two shifts are the logarithms of its pro_alignment. Otherwise 0. */
+    uint8_t memory_shift : 6;
+    bool is_remote : 1; /* on Linux, a file or directory of FUSE or a network file system */
+    bool syncs_writes : 1;
+    uint8_t offset_shift : 7;
+    bool appends : 1;
+    uint16_t device; /* the os_device_tag of a file or directory, or 0 if it is not known */
 } os_descriptor;
+
+/* A hash of a pro_file_info's `device` that is never 0. */
+static inline uint16_t os_device_tag(uint64_t device) {
+    uint16_t tag = (uint16_t)(device * UINT64_C(0x9e3779b97f4a7c15) >> 48);
+    return tag ? tag : 1;
+}
 
 static inline bool os_is_direct(const os_descriptor *file) {
     return file->offset_shift;

@@ -3,6 +3,7 @@
 #include "core/call.h"
 #include "core/inbox.h"
 #include "inspect/monitor.h"
+#include "queues/queues.h"
 #include "requests/stream/gather.h"
 #include "setup/options.h"
 #include "threads/loop_threads.h"
@@ -20,6 +21,8 @@ typedef struct whole_loop {
 static void stop_layers(pro_loop *loop) {
     pro_trace_destroy(pro_trace_stop(loop));
     pro__monitor_destroy(loop);
+    pro__queues_destroy(loop);
+    pro__lanes_destroy(&loop->threads->lanes);
     pro__workers_destroy(&loop->threads->for_calls);
     pro__workers_destroy(&loop->threads->for_work);
 }
@@ -30,7 +33,8 @@ static void free_loop(pro_loop *loop) {
 }
 
 static const loop_hooks hooks = {.offload = pro__offload,
-                                 .withdraw = pro__offload_withdraw,
+                                 .track_pending = pro__ring_track,
+                                 .enqueue = pro__queue_call,
                                  .release_buffer = pro_buffer_release,
                                  .can_resume_receives = pro__receives_can_resume,
                                  .resume_receives = pro__receives_resume,
@@ -38,13 +42,6 @@ static const loop_hooks hooks = {.offload = pro__offload,
                                  .gather_step = pro__gather_step,
                                  .stop = stop_layers,
                                  .free = free_loop};
-
-static void init_workers(pro_loop *loop, worker_set *workers, const char *name, uint32_t limit) {
-    pro__workers_init(
-        workers,
-        &(pro_pool_options){.name = name, .allocator = &loop->memory.allocator, .threads = limit});
-    workers->queue_limit = SIZE_MAX; /* each job has an op, which bounds them */
-}
 
 static int open_backend(pro_loop *loop, pro_reason *why) {
     const char *name = loop->options.backend;
@@ -95,8 +92,9 @@ static int create(pro_loop **created, const pro_loop_options *given, pro_reason 
     loop->turns_are_timed = !given->turn_budget;
     pro__buffers_init(loop, given);
     pro__os_fork_guard_open(&loop->fork_guard);
-    init_workers(loop, &whole->threads.for_calls, "proactor-file", options.file_threads);
-    init_workers(loop, &whole->threads.for_work, "proactor-work", options.work_threads);
+    pro__loop_workers_init(loop, &whole->threads.for_calls, "proactor-file", options.file_threads);
+    pro__loop_workers_init(loop, &whole->threads.for_work, "proactor-work", options.work_threads);
+    pro__lanes_init(&whole->threads.lanes, loop, &whole->threads.for_calls);
 
     error = pro__inbox_create(&loop->inbox, &allocator, options.inbox_limit);
     if (!error)

@@ -80,6 +80,7 @@ int pro__options_resolve(pro_loop_options *options, pro_reason *why) {
     options->turn_budget = or_default(options->turn_budget, 256);
     options->inbox_limit = or_default(options->inbox_limit, 16384);
     options->file_threads = or_default(options->file_threads, 32);
+    options->disk_window = or_default(options->disk_window, 1 << 20);
     options->work_threads =
         or_default(options->work_threads, at_least((unsigned)CURRENT_CALL(CALL_CPU_COUNT), 4));
     options->enable_features &= PRO_FEATURE_ALL;

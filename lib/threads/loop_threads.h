@@ -2,16 +2,23 @@
 #ifndef PROACTOR_THREADS_LOOP_THREADS_H
 #define PROACTOR_THREADS_LOOP_THREADS_H
 
-#include "core/op.h"
-#include "threads/workers.h"
+#include "threads/lanes.h"
 
 typedef struct loop_threads {
-    worker_set for_calls; /* that may block */
+    worker_set for_calls; /* that may block: the first worker lane */
     worker_set for_work;  /* of pro_work */
+    loop_lanes lanes;
 } loop_threads;
 
-/* offload.c: the `offload` and `withdraw` of loop_hooks. */
+/* offload.c. Sets up threads of the loop's own, whose jobs are bounded by their ops. */
+void pro__loop_workers_init(pro_loop *loop, worker_set *workers, const char *name, uint32_t limit);
+
+/* The same for `file_threads` more, in new memory; NULL if there is none. Freeing ignores NULL. */
+worker_set *pro__file_workers_create(pro_loop *loop, const char *name);
+void pro__file_workers_free(pro_loop *loop, worker_set *workers);
+
+/* offload.c and ring_calls.c: the `offload` and `track_pending` of loop_hooks. */
 int64_t pro__offload(op *self);
-bool pro__offload_withdraw(op *self);
+int64_t pro__ring_track(op *self);
 
 #endif

@@ -274,15 +274,24 @@ int pro__workers_submit(worker_set *workers, pro_job *job) {
     return error;
 }
 
-bool pro__workers_withdraw(worker_set *workers, pro_job *job) {
+static bool remove_queued(worker_set *workers, pro_job *job, bool is_cancel) {
     pro__os_lock(&workers->mutex);
     bool waiting = list_is_linked(&job->link);
     if (waiting) {
         dequeue(workers, job);
-        workers->totals.cancelled++;
+        workers->totals.cancelled += is_cancel;
+        workers->totals.submitted -= !is_cancel;
     }
     pro__os_unlock(&workers->mutex);
     return waiting;
+}
+
+bool pro__workers_withdraw(worker_set *workers, pro_job *job) {
+    return remove_queued(workers, job, true);
+}
+
+bool pro__workers_take_back(worker_set *workers, pro_job *job) {
+    return remove_queued(workers, job, false);
 }
 
 void pro__workers_stop(worker_set *workers, pro_job *job) {
@@ -324,6 +333,26 @@ pro_pool_stats pro__workers_count(worker_set *workers) {
     stats.waiting = depth - stats.queued;
     pro__os_unlock(&workers->mutex);
     return stats;
+}
+
+void pro__workers_add_counts(worker_set *workers, pro_pool_stats *sum) {
+    pro_pool_stats more = pro__workers_count(workers);
+    sum->thread_limit += more.thread_limit;
+    sum->threads += more.threads;
+    sum->running += more.running;
+    sum->queued += more.queued;
+    sum->waiting += more.waiting;
+    sum->submitted += more.submitted;
+    sum->completed += more.completed;
+    sum->refused += more.refused;
+    sum->dropped += more.dropped;
+    sum->cancelled += more.cancelled;
+    sum->wait_total += more.wait_total;
+    sum->run_total += more.run_total;
+    if (more.queued_peak > sum->queued_peak)
+        sum->queued_peak = more.queued_peak;
+    if (more.wait_longest > sum->wait_longest)
+        sum->wait_longest = more.wait_longest;
 }
 
 /* The end */

@@ -75,6 +75,9 @@ int pro__workers_submit(worker_set *workers, pro_job *job);
 /* True if the job had not begun. Neither of its functions will then be called. */
 bool pro__workers_withdraw(worker_set *workers, pro_job *job);
 
+/* The same for a job that will be submitted elsewhere. It is counted as if it had never come. */
+bool pro__workers_take_back(worker_set *workers, pro_job *job);
+
 /* Asks a job that has begun to stop, and calls its `interrupt`. */
 void pro__workers_stop(worker_set *workers, pro_job *job);
 
@@ -89,5 +92,8 @@ bool pro__workers_abandon(worker_set *workers, pro_job *job);
 void pro__workers_close(worker_set *workers);
 
 pro_pool_stats pro__workers_count(worker_set *workers);
+
+/* Adds the set's counters to those of others. */
+void pro__workers_add_counts(worker_set *workers, pro_pool_stats *sum);
 
 #endif

@@ -36,6 +36,8 @@ BARE_TEST(abi, struct_sizes_are_pinned) {
     CHECK_EQ(sizeof(pro_pool_options), 96);
     CHECK_EQ(sizeof(pro_pool_stats), 192);
     CHECK_EQ(sizeof(pro_process_options), 136);
+    CHECK_EQ(sizeof(pro_queue_options), 72);
+    CHECK_EQ(sizeof(pro_queue_stats), 168);
     CHECK_EQ(sizeof(pro_reason), 512);
     CHECK_EQ(sizeof(pro_relay_totals), 64);
     CHECK_EQ(sizeof(pro_request), 80);

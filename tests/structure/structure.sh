@@ -4,7 +4,7 @@
 source "$(dirname "$0")/../support/harness.sh"
 
 # Lowest first. A folder that is not listed belongs to its parent.
-layers=(base os backend core threads buffers requests
+layers=(base os backend core threads queues buffers requests
     requests/{time,stream,net,file,process,relay} inspect setup async io group export)
 libraries=(tls http curl sim)
 objects=$BUILD_DIR/lib/CMakeFiles/proactor_objects.dir
@@ -73,9 +73,9 @@ test_io_and_group_see_no_private_header_of_the_core() {
 }
 
 test_only_os_and_backend_include_platform_headers() {
-    local layer portable='"(os|os/fiber|backend|(base|core|threads|buffers|requests|inspect|setup'
-    portable+='|async|io|group)(/[a-z]+)?)/[a-z_]+\.h"'
-    for layer in core threads buffers requests inspect setup async io group; do
+    local layer portable='"(os|os/fiber|backend|(base|core|threads|queues|buffers|requests'
+    portable+='|inspect|setup|async|io|group)(/[a-z]+)?)/[a-z_]+\.h"'
+    for layer in core threads queues buffers requests inspect setup async io group; do
         expect_includes "lib/$layer" "$iso_c|$public|$sibling|$portable"
     done
     expect_includes lib/base "$iso_c|$public|$sibling|$portable|<sanitizer/"

@@ -1,1 +1,2 @@
-proactor_add_suite(threads interrupt.c thread_pool.c work.c)
+proactor_add_suite(threads devices_posix.c frozen_mount_linux.c interrupt.c thread_pool.c work.c)
+proactor_use_held_disk(threads)

@@ -7,6 +7,8 @@
 #include <proactor/handle.h>
 #include <proactor/time.h>
 
+#include <proactor/queue.h>
+
 #include <inttypes.h>
 
 enum {
@@ -123,6 +125,21 @@ static void put_fiber(const pro_fiber_info *fiber, void *arg) {
     end_line(self, fiber->cancelled);
 }
 
+static void put_queues(dump *self, const pro_loop *loop) {
+    for (pro_queue queue = 0; queue < PRO_QUEUES_MAX; queue++) {
+        pro_queue_stats stats = pro_queue_get_stats(loop, queue);
+        if (!*stats.name)
+            return;
+        put_name(self, "queue ", stats.name);
+        pro__text_print(&self->out,
+                        ": %" PRIu64 " waiting, %" PRIu64 " in flight, %" PRIu64 " of %" PRIu64
+                        " had to wait",
+                        stats.waiting, stats.in_flight, stats.waited, stats.started);
+        put_duration(self, ", longest ", stats.wait_longest);
+        end_line(self, false);
+    }
+}
+
 int pro_loop_dump(const pro_loop *loop, pro_text_fn *sink, void *arg) {
     if (!loop || !sink)
         return PRO_EINVAL;
@@ -136,6 +153,7 @@ int pro_loop_dump(const pro_loop *loop, pro_text_fn *sink, void *arg) {
                     " handles open\n",
                     pro_loop_describe(loop).backend, stats.ops_in_flight, stats.ready_depth,
                     stats.handles_open);
+    put_queues(&self, loop);
     pro_loop_each_op(loop, put_op, &self);
     pro_loop_each_fiber(loop, put_fiber, &self);
     return pro__text_flush(&self.out);

@@ -6,9 +6,33 @@
 #include <netinet/in.h>
 #include <unistd.h>
 
-void pro__posix_classify(os_descriptor *descriptor, mode_t mode, int status_flags) {
+#ifdef PROACTOR_SYSTEM_LINUX
+#include <stdio.h>
+#include <sys/sysmacros.h>
+
+/* Of the file systems without a device number of their own, only those that have a server register
+ * a backing device under the number. fstatfs would have to ask that server. */
+static bool is_remote(dev_t device) {
+    if (major(device))
+        return false;
+    char path[40];
+    (void)snprintf(path, sizeof path, "/sys/class/bdi/0:%u", minor(device));
+    return access(path, F_OK) == 0;
+}
+#else
+static bool is_remote(dev_t device) {
+    (void)device;
+    return false;
+}
+#endif
+
+void pro__posix_classify(os_descriptor *descriptor, const struct stat *status, int status_flags) {
+    mode_t mode = status->st_mode;
     if (S_ISREG(mode) || S_ISBLK(mode) || S_ISDIR(mode)) {
         descriptor->type = S_ISDIR(mode) ? PRO_HANDLE_DIRECTORY : PRO_HANDLE_FILE;
+        dev_t device = S_ISBLK(mode) ? status->st_rdev : status->st_dev;
+        descriptor->device = os_device_tag((uint64_t)device);
+        descriptor->is_remote = is_remote(device);
         descriptor->traits |= TRAIT_UNPOLLABLE;
         if ((status_flags & O_ACCMODE) != O_RDONLY)
             descriptor->traits |= TRAIT_SLOW_CLOSE;
@@ -61,7 +85,7 @@ int pro__os_adopt(os_descriptor *descriptor, pro_fd native, unsigned flags) {
     if (S_ISSOCK(status.st_mode))
         classify_socket(descriptor);
     else
-        pro__posix_classify(descriptor, status.st_mode, status_flags);
+        pro__posix_classify(descriptor, &status, status_flags);
     int error = status_flags & O_DIRECT ? pro__posix_make_direct(descriptor, status.st_mode) : 0;
     if (error)
         return error;

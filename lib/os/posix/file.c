@@ -66,7 +66,7 @@ int pro__os_opened(os_descriptor *file, pro_fd fd, unsigned open_flags, pro_file
     /* The open has just fetched the inode, so this is quick. */
     int error = posix_status(fstat((int)fd, &status));
     if (!error)
-        pro__posix_classify(file, status.st_mode, flags);
+        pro__posix_classify(file, &status, flags);
     if (!error && open_flags & PRO_OPEN_DIRECT)
         error = pro__posix_make_direct(file, status.st_mode);
     if (error) {

@@ -129,7 +129,7 @@ int pro__posix_open_beneath(int directory, const char *path, int flags, mode_t p
 int64_t pro__posix_send_file(const os_call *call, bool may_block);
 
 /* Sets the type, and the traits that follow from it, of anything but a socket. */
-void pro__posix_classify(os_descriptor *descriptor, mode_t mode, int status_flags);
+void pro__posix_classify(os_descriptor *descriptor, const struct stat *status, int status_flags);
 
 /* Keeps a write that has no flag for it from raising SIGPIPE, without changing its disposition. */
 typedef struct sigpipe_guard {

@@ -15,6 +15,9 @@ static int classify_file(os_descriptor *file, ULONG mode) {
     if (error)
         return error;
     file->type = standard.Directory ? PRO_HANDLE_DIRECTORY : PRO_HANDLE_FILE;
+    BY_HANDLE_FILE_INFORMATION identity;
+    if (GetFileInformationByHandle(win32_handle(file), &identity))
+        file->device = os_device_tag(identity.dwVolumeSerialNumber);
     if (access & (FILE_WRITE_DATA | FILE_APPEND_DATA))
         file->traits |= TRAIT_SLOW_CLOSE;
     if ((access & (FILE_WRITE_DATA | FILE_APPEND_DATA)) == FILE_APPEND_DATA)

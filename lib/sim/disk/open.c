@@ -30,6 +30,7 @@ static os_descriptor describe(const inode *opened, unsigned flags) {
     return (os_descriptor){
         .type = opened->type == PRO_FILE_DIRECTORY ? PRO_HANDLE_DIRECTORY : PRO_HANDLE_FILE,
         .traits = TRAIT_UNPOLLABLE | (flags & PRO_OPEN_WRITE ? TRAIT_SLOW_CLOSE : 0),
+        .device = os_device_tag(disk_device(opened->disk)),
         .memory_shift = is_direct ? DIRECT_SHIFT : 0,
         .offset_shift = is_direct ? DIRECT_SHIFT : 0,
         .syncs_writes = flags & PRO_OPEN_DATA_SYNC,
