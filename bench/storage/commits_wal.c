@@ -1,6 +1,7 @@
-/* commits_wal FILE MILLISECONDS WRITERS [BACKEND] prints "COMMITS_PER_SECOND". Each writer waits
- * for its record to be durable before it adds the next. With 0 writers there is no log and no loop,
- * only a write and a sync for each record. */
+/* commits_wal FILE MILLISECONDS WRITERS [BACKEND [mark]] prints "COMMITS_PER_SECOND". Each writer
+ * waits for its record to be durable before it adds the next. With 0 writers there is no log and no
+ * loop, only a write and a sync for each record. With `mark`, it updates the mark as `wal append`
+ * does. */
 #include "helper.h"
 #include "wal/log.h"
 
@@ -19,6 +20,7 @@ typedef struct commit_load {
     const char *path;
     int64_t duration_ns;
     size_t writers;
+    bool marks;
     wal *log;
     int64_t began_ns;
     int64_t ended_ns;
@@ -52,6 +54,8 @@ static pro_result write_records(void *arg) {
         result = wal_add(load->log, record, RECORD_SIZE);
         if (!result.error)
             result = wal_commit(load->log, (uint64_t)result.number);
+        if (!result.error && load->marks)
+            result = wal_update_mark(load->log);
     } while (!result.error && count_commit(load));
     return result;
 }
@@ -73,7 +77,7 @@ static pro_result run_writers(void *arg) {
 
     result = wal_open(load->path, &load->log, &summary);
     wal_close(load->log);
-    if (!result.error && summary.records != load->commits)
+    if (!result.error && summary.end.records != load->commits)
         errx(1, "the log does not hold the records that were committed");
     return result;
 }
@@ -92,10 +96,11 @@ static void commit_in_groups(commit_load *load, const char *backend) {
 
 int main(int argc, char **argv) {
     if (argc < 4 || strtoul(argv[3], NULL, 10) > WRITERS_MAX)
-        errx(1, "usage: commits_wal FILE MILLISECONDS WRITERS [BACKEND]");
+        errx(1, "usage: commits_wal FILE MILLISECONDS WRITERS [BACKEND [mark]]");
     commit_load load = {.path = argv[1],
                         .duration_ns = strtoll(argv[2], NULL, 10) * 1000000,
-                        .writers = strtoul(argv[3], NULL, 10)};
+                        .writers = strtoul(argv[3], NULL, 10),
+                        .marks = argc > 5};
     if (load.writers)
         commit_in_groups(&load, argv[4]);
     else

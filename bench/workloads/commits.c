@@ -7,13 +7,16 @@
 typedef struct committer {
     const char *writers;
     const char *backend;
+    const char *mark;
 } committer;
 
 static const contestant contestants[] = {
-    {"wal-64-uring", &(const committer){"64", "uring"}},
-    {"wal-64-epoll", &(const committer){"64", "epoll"}},
-    {"wal-1-uring", &(const committer){"1", "uring"}},
-    {"sync-each", &(const committer){"0", NULL}},
+    {"wal-64-uring", &(const committer){"64", "uring", NULL}},
+    {"wal-64-epoll", &(const committer){"64", "epoll", NULL}},
+    {"wal-1-uring", &(const committer){"1", "uring", NULL}},
+    {"wal-1-epoll", &(const committer){"1", "epoll", NULL}},
+    {"wal-1-marked", &(const committer){"1", "uring", "mark"}},
+    {"sync-each", &(const committer){"0", NULL, NULL}},
     {0},
 };
 
@@ -26,6 +29,7 @@ static outcome commit_for_a_round(entrant *self, double *figures) {
                           milliseconds,
                           kind->writers,
                           kind->backend,
+                          kind->mark,
                           NULL};
     return stage_measure(self, argv, figures, 1);
 }
@@ -35,6 +39,7 @@ static const metric metrics[] = {{.heading = "commits/s", .paired = true}, {0}};
 static const target targets[] = {
     {"wal-64-uring", 0, AT_LEAST, 20, {"sync-each", "wal-1-uring"}},
     {"wal-64-epoll", 0, AT_LEAST, 20, {"sync-each", "wal-1-uring"}},
+    {"wal-1-uring", 0, AT_LEAST, 1.2, {"sync-each"}},
     {0},
 };
 

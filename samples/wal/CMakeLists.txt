@@ -5,7 +5,7 @@ if(NOT ZLIB_FOUND)
 endif()
 
 # The tests and the benchmark use the log without its command line.
-add_library(wal_log STATIC format.c log.c replay.c)
+add_library(wal_log STATIC format.c log.c parse.c recover.c replay.c store.c)
 target_include_directories(wal_log PUBLIC ..)
 target_link_libraries(wal_log PUBLIC proactor::proactor_static ZLIB::ZLIB)
 

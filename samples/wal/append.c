@@ -79,7 +79,10 @@ static pro_result acknowledge(void *arg) {
         } else {
             result = wal_commit(self->log, last);
             /* The other fiber commits too when the queue is full, so part may have succeeded. */
-            pro_result printed = print_up_to(self, wal_last_durable(self->log));
+            uint64_t durable = wal_last_durable(self->log);
+            pro_result marked = wal_update_mark(self->log);
+            pro_result printed = print_up_to(self, durable);
+            result = result.error ? result : marked;
             result = result.error ? report(result, self->command->path) : printed;
         }
     }
@@ -120,10 +123,8 @@ pro_result append_lines(void *arg) {
         fprintf(stderr, "wal: %s: %s\n", path, wal_message(result, &summary));
         return result;
     }
-    if (summary.torn_size)
-        fprintf(stderr, "wal: %s: dropped a torn tail of %" PRIu64 " bytes\n", path,
-                summary.torn_size);
-    self.last_added = self.last_printed = summary.records;
+    report_end(path, &summary, "dropped");
+    self.last_added = self.last_printed = summary.end.records;
     result = run_both(&self);
     wal_close(self.log);
     return result;

@@ -1,8 +1,5 @@
 /* wal dump. It takes no lock and changes nothing, so it works beside a running append. */
 #include "command.h"
-#include "replay.h"
-
-#include <inttypes.h>
 
 static pro_result print(pro_writer *output, const void *data, size_t size) {
     if (pro_writer_try_write(output, data, size) == 0)
@@ -29,8 +26,7 @@ pro_result dump_records(void *arg) {
         return flushed.error == PRO_EPIPE ? flushed : report(flushed, "standard output");
     if (replayed.error)
         fprintf(stderr, "wal: %s: %s\n", cmd->path, wal_message(replayed, &summary));
-    else if (summary.torn_size)
-        fprintf(stderr, "wal: %s: ignored a torn tail of %" PRIu64 " bytes\n", cmd->path,
-                summary.torn_size);
+    else
+        report_end(cmd->path, &summary, "ignored");
     return replayed;
 }

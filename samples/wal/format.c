@@ -3,20 +3,26 @@
 #include <string.h>
 #include <zlib.h>
 
-static const uint8_t magic[8] = {0x89, 'P', 'W', 'A', 'L', '\r', '\n', 0x1a};
+static const uint8_t magic[WAL_MAGIC_SIZE] = {0x89, 'P', 'W', 'A', 'L', '\r', '\n', 0x1a};
 
 enum {
     FILE_VERSION_AT = 8,
-    FILE_CHECKSUM_AT = 12,
-    NUMBER_AT = 0,
+    MARK_SALT_AT = 8,
+    MARK_COPY_SIZE = WAL_MARK_SIZE / 2,
     SIZE_AT = 8,
     DATA_CHECKSUM_AT = 12,
-    HEADER_CHECKSUM_AT = 16
+    INDEX_AT = 16,
+    CHECKSUM_SIZE = 4
 };
 
 static void put32(uint8_t *bytes, uint32_t value) {
     for (int i = 0; i < 4; i++)
         bytes[i] = (uint8_t)(value >> 8 * i);
+}
+
+static void put64(uint8_t *bytes, uint64_t value) {
+    put32(bytes, (uint32_t)value);
+    put32(bytes + 4, (uint32_t)(value >> 32));
 }
 
 static uint32_t get32(const uint8_t *bytes) {
@@ -27,81 +33,79 @@ static uint64_t get64(const uint8_t *bytes) {
     return get32(bytes) | (uint64_t)get32(bytes + 4) << 32;
 }
 
-static uint32_t checksum(const uint8_t *bytes, size_t size) {
+uint32_t wal_checksum(const uint8_t *bytes, size_t size) {
     return (uint32_t)crc32(0, bytes, (uInt)size);
 }
 
-static bool all_zero(const uint8_t *bytes, size_t size) {
-    return size == 0 || (bytes[0] == 0 && memcmp(bytes, bytes + 1, size - 1) == 0);
+/* Every part but a record's data ends in the checksum of the rest of it. */
+static void put_checksum(uint8_t *part, uInt size, uint32_t seed) {
+    size -= CHECKSUM_SIZE;
+    put32(part + size, (uint32_t)crc32(seed, part, size));
 }
 
-void wal_encode_file_header(uint8_t *bytes) {
+static bool has_checksum(const uint8_t *part, uInt size, uint32_t seed) {
+    size -= CHECKSUM_SIZE;
+    return get32(part + size) == crc32(seed, part, size);
+}
+
+void wal_encode_file_header(uint8_t *bytes, uint32_t version) {
     memcpy(bytes, magic, sizeof magic);
-    put32(bytes + FILE_VERSION_AT, WAL_VERSION);
-    put32(bytes + FILE_CHECKSUM_AT, checksum(bytes, FILE_CHECKSUM_AT));
+    put32(bytes + FILE_VERSION_AT, version);
+    put_checksum(bytes, WAL_FILE_HEADER_SIZE, 0);
 }
 
-void wal_encode_record(uint8_t *bytes, wal_record record) {
-    put32(bytes + NUMBER_AT, (uint32_t)record.number);
-    put32(bytes + NUMBER_AT + 4, (uint32_t)(record.number >> 32));
-    put32(bytes + SIZE_AT, (uint32_t)record.size);
-    put32(bytes + DATA_CHECKSUM_AT, checksum(record.data, record.size));
-    put32(bytes + HEADER_CHECKSUM_AT, checksum(bytes, HEADER_CHECKSUM_AT));
-    memcpy(bytes + WAL_RECORD_HEADER_SIZE, record.data, record.size);
+bool wal_has_magic(const uint8_t *bytes, size_t size) {
+    return memcmp(bytes, magic, size < sizeof magic ? size : sizeof magic) == 0;
 }
 
-wal_parse_status wal_parse_file_header(const uint8_t *bytes, size_t size, bool at_end,
-                                       uint32_t *version) {
-    if (size <= WAL_FILE_HEADER_SIZE && !at_end)
-        return WAL_NEEDS_MORE;
-    /* A crash can leave a file's new length on the disk without its new bytes. */
-    if (size <= WAL_FILE_HEADER_SIZE && all_zero(bytes, size))
-        return WAL_TAIL;
-    if (memcmp(bytes, magic, size < sizeof magic ? size : sizeof magic) != 0)
-        return WAL_NOT_A_LOG;
-    if (size < WAL_FILE_HEADER_SIZE)
-        return WAL_TAIL;
-    if (get32(bytes + FILE_CHECKSUM_AT) != checksum(bytes, FILE_CHECKSUM_AT))
-        return WAL_DAMAGED;
+bool wal_decode_file_header(const uint8_t *bytes, uint32_t *version) {
     *version = get32(bytes + FILE_VERSION_AT);
-    return *version == WAL_VERSION ? WAL_INTACT : WAL_UNKNOWN_VERSION;
+    return wal_has_magic(bytes, sizeof magic) && has_checksum(bytes, WAL_FILE_HEADER_SIZE, 0);
 }
 
-/* The header has its own checksum. Without it, a damaged size would look like a truncated last
- * record. */
-static bool is_header(const uint8_t *bytes, size_t size) {
-    return size >= WAL_RECORD_HEADER_SIZE && get32(bytes + SIZE_AT) <= WAL_RECORD_MAX &&
-           get64(bytes + NUMBER_AT) != 0 &&
-           get32(bytes + HEADER_CHECKSUM_AT) == checksum(bytes, HEADER_CHECKSUM_AT);
+/* A write that stops part of the way, or a reader that meets one, spoils only one of two copies. */
+void wal_encode_mark(uint8_t *bytes, wal_mark mark) {
+    put64(bytes, mark.records);
+    put32(bytes + MARK_SALT_AT, mark.salt);
+    put_checksum(bytes, MARK_COPY_SIZE, (uint32_t)mark.offset);
+    memcpy(bytes + MARK_COPY_SIZE, bytes, MARK_COPY_SIZE);
 }
 
-static bool contains_header(const uint8_t *bytes, size_t size) {
-    for (size_t at = 0; at < size; at++)
-        if (is_header(bytes + at, size - at))
+bool wal_decode_mark(const uint8_t *bytes, uint64_t offset, wal_mark *mark) {
+    for (const uint8_t *copy = bytes; copy < bytes + WAL_MARK_SIZE; copy += MARK_COPY_SIZE) {
+        if (get32(copy + MARK_SALT_AT) && has_checksum(copy, MARK_COPY_SIZE, (uint32_t)offset)) {
+            *mark = (wal_mark){offset, get64(copy), get32(copy + MARK_SALT_AT)};
             return true;
+        }
+    }
     return false;
 }
 
-wal_parse_status wal_parse_record(const uint8_t *bytes, size_t size, bool at_end, uint64_t number,
-                                  wal_record *record) {
-    bool has_header = is_header(bytes, size);
-    if (has_header && get64(bytes + NUMBER_AT) != number)
-        return WAL_DAMAGED;
-    size_t end = has_header ? WAL_RECORD_HEADER_SIZE + get32(bytes + SIZE_AT) : 0;
-    if (has_header && end <= size) {
-        wal_record found = {number, bytes + WAL_RECORD_HEADER_SIZE, end - WAL_RECORD_HEADER_SIZE};
-        if (get32(bytes + DATA_CHECKSUM_AT) == checksum(found.data, found.size)) {
-            *record = found;
-            return WAL_INTACT;
-        }
-    }
+void wal_encode_record(uint8_t *bytes, wal_record record, uint32_t index, uint32_t salt,
+                       uint64_t offset) {
+    put64(bytes, record.number);
+    put32(bytes + SIZE_AT, (uint32_t)record.size);
+    put32(bytes + DATA_CHECKSUM_AT, wal_checksum(record.data, record.size));
+    put32(bytes + INDEX_AT, index);
+    put_checksum(bytes, WAL_RECORD_HEADER_SIZE, salt ^ (uint32_t)offset);
+    memcpy(bytes + WAL_RECORD_HEADER_SIZE, record.data, record.size);
+}
 
-    /* Not a whole record. It is the tail only if nothing was written after it. */
-    if (size > WAL_COMMIT_MAX)
-        return WAL_DAMAGED;
-    if (!at_end)
-        return WAL_NEEDS_MORE;
-    if (!has_header)
-        return contains_header(bytes, size) ? WAL_DAMAGED : WAL_TAIL;
-    return end >= size || all_zero(bytes + end, size - end) ? WAL_TAIL : WAL_DAMAGED;
+static bool decode_shared_fields(const uint8_t *bytes, wal_header *header) {
+    *header =
+        (wal_header){get64(bytes), get32(bytes + SIZE_AT), get32(bytes + DATA_CHECKSUM_AT), 0};
+    return header->number && header->size <= WAL_RECORD_MAX;
+}
+
+bool wal_decode_old_header(const uint8_t *bytes, wal_header *header) {
+    return decode_shared_fields(bytes, header) && has_checksum(bytes, WAL_OLD_HEADER_SIZE, 0);
+}
+
+bool wal_decode_header(const uint8_t *bytes, uint32_t salt, uint64_t offset, wal_header *header) {
+    if (!decode_shared_fields(bytes, header))
+        return false;
+    header->index = get32(bytes + INDEX_AT);
+    /* A checksum alone would let some other bytes pass, in a search through megabytes. */
+    return header->index < header->number && header->number <= offset &&
+           has_checksum(bytes, WAL_RECORD_HEADER_SIZE, salt ^ (uint32_t)offset);
 }

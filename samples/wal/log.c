@@ -2,41 +2,39 @@
  * first writes and syncs everything that is queued, while new records go into a second buffer. Most
  * of the fibers after it find that their records are already durable. */
 #include "log.h"
+#include "store.h"
 
-#include <errno.h>
-#include <stdio.h>
-#include <stdlib.h>
+#include <stddef.h>
 #include <string.h>
 
 enum {
-    QUEUE_LIMIT = 1024 * 1024 /* a larger record is queued alone */
+    QUEUE_LIMIT = 1024 * 1024, /* a larger record is queued alone */
+    COMMITS_PER_MARK = 256
 };
 
 struct wal {
-    pro_handle *file;
+    wal_store store;
     pro_mutex *committing;
     pro_result failure;
-    uint64_t durable_size;
+    uint64_t commits;
     uint64_t last_durable;
     uint64_t last_added;
+    uint64_t added_size; /* of the file, once all that was added is in it */
+    uint32_t queued_records;
     size_t queued_size;
     uint8_t *queued;
     uint8_t *writing;
-    uint8_t buffers[2][WAL_COMMIT_MAX];
+    uint8_t buffers[2][WAL_COMMIT_MAX]; /* untouched pages use no memory */
 };
 
-static pro_result write_durably(wal *log, const uint8_t *bytes, size_t size) {
-    pro_result result = pro_await(pro_write_at(log->file, bytes, size, log->durable_size));
-    if (!result.error)
-        result = pro_await(pro_sync_data(log->file));
-    if (result.error) {
-        /* After a failed sync, the page cache can hold bytes that will never reach the disk.
-         * Truncate them, so that the next open does not read them as records and append after them.
-         */
-        pro_await(pro_truncate(log->file, log->durable_size));
-        return result;
-    }
-    log->durable_size += size;
+static pro_result mark_durable_records(wal *log) {
+    pro_result result = {0};
+    pro_shield_begin();
+    if (log->store.mark.records != log->last_durable)
+        result = wal_store_mark(&log->store, log->last_durable, 0);
+    pro_shield_end();
+    if (result.error && !log->failure.error)
+        log->failure = result;
     return result;
 }
 
@@ -45,14 +43,17 @@ static void commit_queue(wal *log) {
     size_t size = log->queued_size;
     uint64_t last = log->last_added;
     log->queued = log->writing;
-    log->queued_size = 0;
+    log->queued_size = log->queued_records = 0;
     log->writing = batch;
 
     pro_shield_begin(); /* the batch holds other fibers' records too */
-    log->failure = write_durably(log, batch, size);
+    log->failure = wal_store_append(&log->store, batch, size);
     pro_shield_end();
-    if (!log->failure.error)
-        log->last_durable = last;
+    if (log->failure.error)
+        return;
+    log->last_durable = last;
+    if (++log->commits % COMMITS_PER_MARK == 0)
+        mark_durable_records(log);
 }
 
 pro_result wal_commit(wal *log, uint64_t number) {
@@ -65,6 +66,15 @@ pro_result wal_commit(wal *log, uint64_t number) {
         commit_queue(log);
     pro_result_release(&lock);
     return number > log->last_durable ? log->failure : (pro_result){0};
+}
+
+pro_result wal_update_mark(wal *log) {
+    pro_result lock = pro_await(pro_mutex_lock(log->committing));
+    if (lock.error)
+        return lock;
+    pro_result result = mark_durable_records(log);
+    pro_result_release(&lock);
+    return result;
 }
 
 uint64_t wal_last_durable(const wal *log) {
@@ -82,88 +92,44 @@ pro_result wal_add(wal *log, const void *data, size_t size) {
     }
     if (log->failure.error)
         return log->failure;
-    wal_encode_record(log->queued + log->queued_size, (wal_record){++log->last_added, data, size});
+    wal_encode_record(log->queued + log->queued_size, (wal_record){++log->last_added, data, size},
+                      log->queued_records++, log->store.mark.salt, log->added_size);
+    log->added_size += encoded_size;
     log->queued_size += encoded_size;
     return pro_result_of_number((int64_t)log->last_added);
-}
-
-#ifdef _WIN32
-#define realpath(path, resolved) _fullpath((resolved), (path), 0)
-#define SEPARATOR '\\'
-#else
-#define SEPARATOR '/'
-#endif
-
-/* Makes the file's directory entry durable. The path is resolved first, because a symlink may lead
- * to another folder. */
-static pro_result sync_folder_of(const char *path) {
-    char *folder = realpath(path, NULL);
-    if (!folder)
-        return (pro_result){.error = pro_error_from_native(errno), .native = errno};
-    strrchr(folder, SEPARATOR)[1] = '\0';
-    pro_result result = pro_await(pro_sync_directory(NULL, folder));
-    free(folder);
-    return result;
-}
-
-/* The last writer may have died before any of its syncs, so this repeats them all. */
-static pro_result recover(wal *log, const char *path, wal_summary *summary) {
-    pro_result result = wal_replay(log->file, NULL, NULL, summary);
-    if (!result.error && summary->torn_size)
-        result = pro_await(pro_truncate(log->file, summary->intact_size));
-    if (result.error)
-        return result;
-    log->durable_size = summary->intact_size;
-    log->last_durable = log->last_added = summary->records;
-    if (log->durable_size) {
-        result = pro_await(pro_sync_data(log->file));
-    } else {
-        wal_encode_file_header(log->writing);
-        result = write_durably(log, log->writing, WAL_FILE_HEADER_SIZE);
-    }
-    return result.error ? result : sync_folder_of(path);
-}
-
-static pro_result open_locked(wal *log, const char *path, wal_summary *summary) {
-    pro_file_info info;
-    unsigned flags = PRO_OPEN_READ | PRO_OPEN_WRITE | PRO_OPEN_CREATE;
-    pro_result opened = pro_await(pro_open_at(NULL, path, flags, 0666, &info));
-    if (opened.error)
-        return opened;
-    log->file = opened.handle;
-    if (info.type != PRO_FILE_REGULAR) {
-        snprintf(summary->error_text, sizeof summary->error_text, "not a regular file");
-        return pro_result_of_error(WAL_EFORMAT);
-    }
-    return pro_await(pro_lock_file(log->file, 0));
 }
 
 pro_result wal_open(const char *path, wal **log, wal_summary *summary) {
     *log = NULL;
     *summary = (wal_summary){0};
-    wal *made = calloc(1, sizeof *made); /* untouched pages use no memory */
+    wal *made = pro_loop_allocate(pro_fiber_loop(), sizeof *made);
     if (!made)
         return pro_result_of_error(PRO_ENOMEM);
+    memset(made, 0, offsetof(wal, buffers));
     made->queued = made->buffers[0];
     made->writing = made->buffers[1];
     pro_result result = pro_result_of_error(pro_mutex_create(pro_fiber_loop(), &made->committing));
     if (!result.error)
-        result = open_locked(made, path, summary);
-    if (!result.error)
-        result = recover(made, path, summary);
-    if (result.error)
+        result = wal_store_open(&made->store, path, summary);
+    if (result.error) {
         wal_close(made);
-    else
-        *log = made;
+        return result;
+    }
+    wal_store_open_direct(&made->store, path);
+    made->last_durable = made->last_added = summary->end.records;
+    made->added_size = made->store.size;
+    *log = made;
     return result;
 }
 
 void wal_close(wal *log) {
     if (!log)
         return;
-    if (log->file)
-        pro_await(pro_close(log->file)); /* so that the lock is free on return */
-    pro_handle_release(log->file);
+    pro_shield_begin();
+    if (log->commits) /* no record depends on it, so an error changes nothing */
+        wal_store_mark(&log->store, log->last_durable, log->failure.error ? 0 : PRO_WRITE_DURABLE);
+    wal_store_close(&log->store);
+    pro_shield_end();
     pro_mutex_destroy(log->committing);
-    free(log);
+    pro_loop_free(pro_fiber_loop(), log, sizeof *log);
 }

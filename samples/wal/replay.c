@@ -2,81 +2,97 @@
 
 #include <inttypes.h>
 #include <stdio.h>
-#include <stdlib.h>
 #include <string.h>
 
 enum {
-    READ_SIZE = 256 * 1024
+    READ_SIZE = 256 * 1024,
+    WINDOW_SIZE = WAL_COMMIT_MAX + READ_SIZE /* touched only as far as records need */
 };
 
 /* The bytes that were read and not yet parsed. */
 typedef struct window {
     pro_handle *file;
-    uint8_t *buffer; /* WAL_COMMIT_MAX + READ_SIZE bytes, touched only as far as records need */
+    uint8_t *buffer;
     size_t start;
     size_t size;
     bool at_end;
+    uint64_t read_again_from;
 } window;
 
-static pro_result read_more(window *unread) {
+static bool can_seek(const window *unread) {
+    return pro_handle_type_of(unread->file) == PRO_HANDLE_FILE;
+}
+
+/* `offset` is that of the window's first byte. */
+static pro_result read_more(window *unread, uint64_t offset) {
     if (unread->start)
         memmove(unread->buffer, unread->buffer + unread->start, unread->size);
     unread->start = 0;
-    pro_result read = pro_await(pro_read(unread->file, unread->buffer + unread->size, READ_SIZE));
+    uint8_t *room = unread->buffer + unread->size;
+    pro_result read = pro_await(
+        can_seek(unread) ? pro_read_at(unread->file, room, READ_SIZE, offset + unread->size)
+                         : pro_read(unread->file, room, READ_SIZE));
     unread->size += (size_t)read.bytes;
     unread->at_end = read.error == PRO_EOF;
     return unread->at_end ? (pro_result){0} : read;
 }
 
-static pro_result format_error(wal_summary *summary, wal_parse_status status, uint32_t version) {
+/* Beside a writer, one read can find zeros and the next find a later commit. By then the zeros have
+ * been overwritten, so only what looks damaged twice is. */
+static bool forget_once(window *unread, uint64_t offset) {
+    if (!can_seek(unread) || unread->read_again_from == offset)
+        return false;
+    *unread = (window){.file = unread->file, .buffer = unread->buffer, .read_again_from = offset};
+    return true;
+}
+
+static pro_result format_error(wal_summary *summary, wal_parse_status status) {
     char *text = summary->error_text;
     size_t size = sizeof summary->error_text;
+    const wal_cursor *end = &summary->end;
     if (status == WAL_NOT_A_LOG)
         snprintf(text, size, "not a log");
     else if (status == WAL_UNKNOWN_VERSION)
-        snprintf(text, size, "the log has format version %" PRIu32 ", and this wal reads only %d",
-                 version, WAL_VERSION);
-    else if (!summary->intact_size)
+        snprintf(text, size,
+                 "the log has format version %" PRIu32 ", and this wal reads only 1 and %d",
+                 end->version, WAL_VERSION);
+    else if (!end->offset)
         snprintf(text, size, "the log's header is damaged");
     else
         snprintf(text, size, "record %" PRIu64 ", at byte %" PRIu64 ", is damaged",
-                 summary->records + 1, summary->intact_size);
+                 end->records + 1, end->offset);
     return pro_result_of_error(WAL_EFORMAT);
 }
 
 pro_result wal_replay(pro_handle *file, wal_visit_fn *visit, void *arg, wal_summary *summary) {
     *summary = (wal_summary){0};
-    window unread = {.file = file, .buffer = malloc(WAL_COMMIT_MAX + READ_SIZE)};
+    wal_cursor *cursor = &summary->end;
+    window unread = {.file = file, .buffer = pro_loop_allocate(pro_fiber_loop(), WINDOW_SIZE)};
     if (!unread.buffer)
         return pro_result_of_error(PRO_ENOMEM);
-    pro_result result = read_more(&unread);
+    pro_result result = {0};
     while (!result.error) {
         const uint8_t *bytes = unread.buffer + unread.start;
-        bool past_header = summary->intact_size > 0;
-        wal_record record = {0};
-        uint32_t version = 0;
-        wal_parse_status status =
-            past_header
-                ? wal_parse_record(bytes, unread.size, unread.at_end, summary->records + 1, &record)
-                : wal_parse_file_header(bytes, unread.size, unread.at_end, &version);
-        if (status == WAL_INTACT) {
-            size_t size = past_header ? WAL_RECORD_HEADER_SIZE + record.size : WAL_FILE_HEADER_SIZE;
-            unread.start += size;
-            unread.size -= size;
-            summary->intact_size += size;
-            summary->records = record.number;
-            if (past_header && visit)
+        uint64_t offset = cursor->offset;
+        wal_record record;
+        wal_parse_status status = wal_parse(cursor, bytes, unread.size, unread.at_end, &record);
+        if (status == WAL_RECORD || status == WAL_SKIPPED) {
+            unread.start += (size_t)(cursor->offset - offset);
+            unread.size -= (size_t)(cursor->offset - offset);
+            if (status == WAL_RECORD && visit)
                 result = visit(record, arg);
-        } else if (status == WAL_NEEDS_MORE) {
-            result = read_more(&unread);
-        } else if (status == WAL_TAIL) {
-            summary->torn_size = unread.size;
+        } else if (status == WAL_TAIL || status == WAL_CUT) {
+            summary->torn_size = wal_torn_size(cursor, bytes, unread.size);
+            summary->was_cut = status == WAL_CUT;
             break;
+        } else if (status == WAL_NEEDS_MORE ||
+                   (status == WAL_DAMAGED && forget_once(&unread, offset))) {
+            result = read_more(&unread, offset);
         } else {
-            result = format_error(summary, status, version);
+            result = format_error(summary, status);
         }
     }
-    free(unread.buffer);
+    pro_loop_free(pro_fiber_loop(), unread.buffer, WINDOW_SIZE);
     return result;
 }
 

@@ -2,7 +2,7 @@
 #ifndef WAL_REPLAY_H
 #define WAL_REPLAY_H
 
-#include "format.h"
+#include "parse.h"
 
 #include <proactor/proactor.h>
 
@@ -13,9 +13,9 @@
 typedef pro_result wal_visit_fn(wal_record record, void *arg);
 
 typedef struct wal_summary {
-    uint64_t records;
-    uint64_t intact_size; /* 0 if the file has no header yet */
     uint64_t torn_size;
+    wal_cursor end; /* of what is intact */
+    bool was_cut;   /* durable records are missing, and the file ends exactly where one began */
     char error_text[128]; /* what is wrong, after WAL_EFORMAT */
 } wal_summary;
 

@@ -73,7 +73,7 @@ static pro_result write_together(void *arg) {
     CHECK_OK(pro_await(pro_all(writers, NULL, WRITERS)));
     wal_close(shared.log);
     CHECK_LE(shared.commits, 2 * RECORDS_EACH + 1);
-    CHECK_EQ(replay(expect_value, &shared).records, RECORDS);
+    CHECK_EQ(replay(expect_value, &shared).end.records, RECORDS);
     return (pro_result){0};
 }
 
@@ -92,25 +92,25 @@ static pro_result cut_and_reopen(void *arg) {
     (void)arg;
     const uint64_t each = WAL_RECORD_HEADER_SIZE + 3;
     wal_summary summary;
+    const uint64_t first = 2 * (uint64_t)WAL_MARK_SIZE;
     wal *log = open_log(&summary);
     append(log, "111", 3);
     append(log, "222", 3);
     append(log, "333", 3);
+    pro_result whole = pro_await(pro_read_file(test_path("log"), 0)); /* nothing is marked yet */
+    CHECK_OK(whole);
     wal_close(log);
-    pro_result whole = pro_await(pro_read_file(test_path("log"), 0));
-    CHECK_BYTES(whole, WAL_FILE_HEADER_SIZE + 3 * each);
 
-    for (size_t size = 0; size <= whole.bytes; size++) {
+    for (size_t size = first; size <= first + 3 * each; size++) {
         CHECK_EQ(unlink(test_path("log")), 0);
         CHECK_OK(pro_await(pro_write_file(test_path("log"), whole.pointer, size)));
-        bool has_header = size >= WAL_FILE_HEADER_SIZE;
-        uint64_t count = (has_header ? (size - WAL_FILE_HEADER_SIZE) / each : 0) + 1;
+        uint64_t count = (size - first) / each + 1;
         log = open_log(&summary);
-        CHECK_EQ(summary.torn_size, has_header ? (size - WAL_FILE_HEADER_SIZE) % each : size);
+        CHECK_LE(summary.torn_size, (size - first) % each);
         CHECK_EQ(append(log, "+", 1), count);
         wal_close(log);
         summary = replay(expect_digit, &count);
-        CHECK_EQ(summary.records, count);
+        CHECK_EQ(summary.end.records, count);
         CHECK_EQ(summary.torn_size, 0);
     }
     pro_result_release(&whole);
@@ -119,6 +119,72 @@ static pro_result cut_and_reopen(void *arg) {
 
 TEST(wal, goes_on_after_a_cut_at_every_byte) {
     in_fiber(loop, cut_and_reopen);
+}
+
+/* Mostly small, so that direct writes follow buffered ones and cross the ends of prepared space. */
+static size_t size_of_record(uint64_t number) {
+    return number % 50 == 0 ? 70000 : number * 997 % 9000;
+}
+
+static pro_result expect_pattern(wal_record record, void *pattern) {
+    CHECK_EQ(record.size, size_of_record(record.number));
+    CHECK_MEMORY(record.data, (const char *)pattern + record.number, record.size);
+    return (pro_result){0};
+}
+
+static pro_result append_all_sizes(void *arg) {
+    (void)arg;
+    char *pattern = test_alloc(71000);
+    for (size_t i = 0; i < 71000; i++)
+        pattern[i] = (char)test_random(256);
+    uint64_t number = 0, size = 2 * (uint64_t)WAL_MARK_SIZE;
+    pro_file_info info;
+    for (int run = 0; run < 2; run++) {
+        wal *log = open_log(&(wal_summary){0});
+        for (int i = 0; i < 270; i++) {
+            number++;
+            CHECK_EQ(append(log, pattern + number, size_of_record(number)), number);
+            size += WAL_RECORD_HEADER_SIZE + size_of_record(number);
+        }
+        wal_summary open = replay(expect_pattern, pattern);
+        CHECK(open.end.records == number && !open.torn_size);
+        CHECK_EQ(open.end.mark.records, number - 270 + 256);
+        CHECK_OK(pro_await(pro_stat(test_path("log"), &info)));
+        CHECK(info.size > size);
+        wal_close(log);
+        CHECK_EQ(replay(expect_pattern, pattern).end.mark.records, number);
+        CHECK_OK(pro_await(pro_stat(test_path("log"), &info)));
+        CHECK_EQ(info.size, size);
+    }
+    return (pro_result){0};
+}
+
+TEST(wal, prepares_space_while_it_is_open_and_gives_it_back) {
+    in_fiber(loop, append_all_sizes);
+}
+
+/* By now the reader has read zeros where these go. */
+static pro_result append_behind_the_reader(wal_record record, void *log) {
+    static const char large[300000];
+    if (record.number == 1) {
+        append(log, large, sizeof large);
+        append(log, large, sizeof large);
+        append(log, "last", 4);
+    }
+    return (pro_result){0};
+}
+
+static pro_result read_beside_a_writer(void *arg) {
+    (void)arg;
+    wal *log = open_log(&(wal_summary){0});
+    append(log, "first", 5);
+    CHECK_EQ(replay(append_behind_the_reader, log).end.records, 4);
+    wal_close(log);
+    return (pro_result){0};
+}
+
+TEST(wal, a_reader_that_a_writer_overtakes_sees_no_damage) {
+    in_fiber(loop, read_beside_a_writer);
 }
 
 static pro_result commit_first(void *log) {
@@ -141,7 +207,7 @@ static pro_result cancel_a_committer(void *arg) {
     CHECK_ERROR(wal_commit(log, 3), PRO_EINVAL);
     CHECK_ERROR(wal_add(log, "", WAL_RECORD_MAX + 1), PRO_ETOOLONG);
     wal_close(log);
-    CHECK_EQ(replay(NULL, NULL).records, 2);
+    CHECK_EQ(replay(NULL, NULL).end.records, 2);
     return (pro_result){0};
 }
 

@@ -3,7 +3,7 @@
 # shellcheck source=tests/support/harness.sh
 source "$(dirname "$0")/../../support/harness.sh"
 
-# Records of 8 bytes, so that record N ends at byte 16 + 28 N.
+# Records of 8 bytes, so that record N ends at byte 64 + 32 N.
 records() { seq $((10000000 + $1)) $((10000000 + $2)); }
 
 # Starts `COMMAND append log`, with its input on descriptor 3 and its output on 4.
@@ -69,26 +69,27 @@ test_no_acknowledgement_precedes_its_sync() {
     awk '{ line = held $0; held = "" }
          match(line, /synced /) { synced = substr(line, RSTART + 7) + 0; syncs++
                                   held = substr(line, 1, RSTART - 1); next }
-         line + 0 != ++count || 16 + 28 * count > synced { print "too early:", line; exit 1 }
-         END { exit !(count == 50000 && syncs > 2 && syncs < 5000) }' events
+         line + 0 != ++count || count > synced { print "too early:", line; exit 1 }
+         END { exit !(count == 50000 && syncs > 1 && syncs < 5000) }' events
 }
 
 test_the_kernel_sees_the_syncs_before_the_acknowledgement() {
     needs strace
     [[ $PROACTOR_BACKEND != uring ]] || skip "strace cannot see into a ring"
     strace -o /dev/null true || skip "tracing is not allowed"
-    ASAN_OPTIONS=detect_leaks=0 strace -f -y -o trace -e trace=/write,/sync \
-        wal append log <<<payload >acks
-    expect_equal "$(sed -En -e 's/.*write.*\/log>.*PWAL.*/header/p' \
-        -e 's/.*write.*\/log>.*payload.*/record/p' -e 's/.*fdatasync.*\/log>.*/sync/p' \
-        -e "s|.*fsync.*<$scratch>.*|folder|p" -e 's/.*write.*\/acks>.*/ack/p' trace | xargs)" \
-        "header sync folder record sync ack"
+    mkdir elsewhere && ln -s elsewhere/log link
+    ASAN_OPTIONS=detect_leaks=0 strace -f -y -s 100 -o trace -e trace=/write,/sync \
+        wal append link <<<payload >acks
+    expect_equal "$(sed -En -e 's/.*write.*\/log>.*payload.*RWF_DSYNC.*/durable-record/p' \
+        -e 's/.*write.*\/log>.*PWAL.*/header/p' \
+        -e 's/.*fdatasync.*\/log>.*/sync/p' -e "s|.*fsync.*<$scratch/elsewhere>.*|folder|p" \
+        -e 's/.*write.*\/acks>.*/ack/p' trace | xargs)" \
+        "header sync sync header sync folder sync durable-record ack"
 }
 
 test_a_failed_sync_is_final() {
-    FAILING_SYNC=3 start_append wal-observed
-    expect_line "synced 16"
-    records 1 1 >&3 && expect_line "synced 44" && expect_line 1
+    FAILING_RECORD=2 start_append wal-observed
+    records 1 1 >&3 && expect_line "synced 1" && expect_line 1
     records 2 3 >&3
     expect_exit 1 # with its input still open
     expect_equal "$(cat <&4)" ""
@@ -96,19 +97,30 @@ test_a_failed_sync_is_final() {
     wal dump log | cmp - <(records 1 1)
 }
 
+test_the_last_acknowledged_record_is_missed_even_after_a_kill() {
+    start_append wal
+    records 1 1 >&3 && expect_line 1
+    records 2 2 >&3 && expect_line 2
+    kill -9 "$server_pid"
+    expect_exit 137
+    expect_equal "$(wal dump log 2>&1 | xargs)" "$(records 1 2 | xargs)"
+    dd if=/dev/zero of=log bs=32 seek=3 count=1 conv=notrunc status=none
+    expect_error 1 'record 2, at byte 96, is damaged' wal append log <<<more
+}
+
 limited_wal() { ulimit -f 1 && exec wal "$@"; }
 
 test_a_record_cut_short_by_a_size_limit_is_not_acknowledged() {
     start_append limited_wal
     local number
-    records 1 35 >&3
-    for number in {1..35}; do expect_line "$number"; done
+    records 1 29 >&3
+    for number in {1..29}; do expect_line "$number"; done
     echo "this record crosses byte 1024" >&3
     expect_exit 1
     expect_equal "$(cat <&4)" ""
     expect_text errors '^wal: log: file too large$'
-    wal dump log | cmp - <(records 1 35)
-    expect_equal "$(wal append log <<<more)" 36
+    wal dump log | cmp - <(records 1 29)
+    expect_equal "$(wal append log <<<more)" 30
 }
 
 run_case "$@"

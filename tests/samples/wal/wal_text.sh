@@ -39,13 +39,33 @@ test_the_longest_line_fits_and_a_longer_one_stops_the_input() {
     wal dump log | cmp - expected
 }
 
-test_version_1_still_opens() {
+test_version_1_still_opens_and_takes_appends() {
     wal dump "$fixture" | cmp - <(fixture_text)
-    fixture_text | wal append fresh >/dev/null
-    cmp fresh "$fixture"
     cat "$fixture" >log
-    expect_equal "$(wal append log <<<more)" 5
-    wal dump <(cat log) | cmp - <(fixture_text && echo more)
+    expect_equal "$(wal append log <<<more 2>&1) $(wal append log <<<again 2>&1)" "5 6"
+    wal dump <(cat log) | cmp - <(fixture_text && printf 'more\nagain\n')
+    cmp -i 16 -n 129 log "$fixture"
+}
+
+# It is version1.wal, with the same lines appended.
+test_version_2_still_opens_and_takes_appends() {
+    cat "${fixture%1.wal}2.wal" >log
+    expect_equal "$(wal append log <<<more 2>&1)" 9
+    wal dump log | cmp - <(fixture_text && fixture_text && echo more)
+}
+
+test_zeroed_records_are_damage_and_truncating_there_discards_them() {
+    local place record offset
+    for place in '7 252' '5 192' '3 68' '1 16'; do
+        read -r record offset <<<"$place"
+        cat "${fixture%1.wal}2.wal" >log
+        truncate -s "$offset" log && truncate -r "${fixture%1.wal}2.wal" log
+        expect_error 1 "record $record, at byte $offset, is damaged" wal append log <<<x
+        truncate -s "$offset" log
+        expect_equal "$(wal append log <<<x 2>errors)" "$record"
+        expect_text errors "truncated, and any records after $((record - 1)) are lost"
+        expect_equal "$(wal dump log 2>&1 | wc -l)" "$record"
+    done
 }
 
 test_a_torn_tail_is_reported_and_dropped() {
