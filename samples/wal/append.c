@@ -33,7 +33,7 @@ static pro_result add_lines(appender *self, pro_reader *reader, char *line) {
             return report(read, "standard input");
         pro_result added = wal_add(self->log, line, (size_t)read.bytes);
         if (added.error) /* the log has failed, and `acknowledge` will find that too */
-            return added;
+            return added.error == PRO_ENOMEM ? report(added, "cannot append") : added;
         self->last_added = (uint64_t)added.number;
         pro_event_set(self->input_event);
     }

@@ -2,10 +2,8 @@
  * first writes and syncs everything that is queued, while new records go into a second buffer. Most
  * of the fibers after it find that their records are already durable. */
 #include "log.h"
+#include "buffer.h"
 #include "store.h"
-
-#include <stddef.h>
-#include <string.h>
 
 enum {
     QUEUE_LIMIT = 1024 * 1024, /* a larger record is queued alone */
@@ -21,10 +19,8 @@ struct wal {
     uint64_t last_added;
     uint64_t added_size; /* of the file, once all that was added is in it */
     uint32_t queued_records;
-    size_t queued_size;
-    uint8_t *queued;
-    uint8_t *writing;
-    uint8_t buffers[2][WAL_COMMIT_MAX]; /* untouched pages use no memory */
+    wal_buffer queued;
+    wal_buffer writing;
 };
 
 static pro_result mark_durable_records(wal *log) {
@@ -39,15 +35,14 @@ static pro_result mark_durable_records(wal *log) {
 }
 
 static void commit_queue(wal *log) {
-    uint8_t *batch = log->queued;
-    size_t size = log->queued_size;
+    wal_buffer batch = log->queued;
     uint64_t last = log->last_added;
     log->queued = log->writing;
-    log->queued_size = log->queued_records = 0;
+    log->queued.size = log->queued_records = 0;
     log->writing = batch;
 
     pro_shield_begin(); /* the batch holds other fibers' records too */
-    log->failure = wal_store_append(&log->store, batch, size);
+    log->failure = wal_store_append(&log->store, batch.bytes, batch.size);
     pro_shield_end();
     if (log->failure.error)
         return;
@@ -85,17 +80,20 @@ pro_result wal_add(wal *log, const void *data, size_t size) {
     if (size > WAL_RECORD_MAX)
         return pro_result_of_error(PRO_ETOOLONG);
     size_t encoded_size = WAL_RECORD_HEADER_SIZE + size;
-    while (log->queued_size && log->queued_size + encoded_size > QUEUE_LIMIT) {
+    while (log->queued.size && log->queued.size + encoded_size > QUEUE_LIMIT) {
         pro_result drained = wal_commit(log, log->last_added);
         if (drained.error)
             return drained;
     }
     if (log->failure.error)
         return log->failure;
-    wal_encode_record(log->queued + log->queued_size, (wal_record){++log->last_added, data, size},
-                      log->queued_records++, log->store.mark.salt, log->added_size);
+    if (!wal_buffer_reserve(&log->queued, encoded_size))
+        return pro_result_of_error(PRO_ENOMEM);
+    wal_encode_record(log->queued.bytes + log->queued.size,
+                      (wal_record){++log->last_added, data, size}, log->queued_records++,
+                      log->store.mark.salt, log->added_size);
     log->added_size += encoded_size;
-    log->queued_size += encoded_size;
+    log->queued.size += encoded_size;
     return pro_result_of_number((int64_t)log->last_added);
 }
 
@@ -105,9 +103,7 @@ pro_result wal_open(const char *path, wal **log, wal_summary *summary) {
     wal *made = pro_loop_allocate(pro_fiber_loop(), sizeof *made);
     if (!made)
         return pro_result_of_error(PRO_ENOMEM);
-    memset(made, 0, offsetof(wal, buffers));
-    made->queued = made->buffers[0];
-    made->writing = made->buffers[1];
+    *made = (wal){0};
     pro_result result = pro_result_of_error(pro_mutex_create(pro_fiber_loop(), &made->committing));
     if (!result.error)
         result = wal_store_open(&made->store, path, summary);
@@ -131,5 +127,7 @@ void wal_close(wal *log) {
     wal_store_close(&log->store);
     pro_shield_end();
     pro_mutex_destroy(log->committing);
+    wal_buffer_free(&log->queued);
+    wal_buffer_free(&log->writing);
     pro_loop_free(pro_fiber_loop(), log, sizeof *log);
 }

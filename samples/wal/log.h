@@ -18,7 +18,7 @@ typedef struct wal wal;
 pro_result wal_open(const char *path, wal **log, wal_summary *summary);
 
 /* Queues a copy of a record, and gives its `number`. It waits only while the queue is full. More
- * than WAL_RECORD_MAX bytes give PRO_ETOOLONG. */
+ * than WAL_RECORD_MAX bytes give PRO_ETOOLONG. That and PRO_ENOMEM fail only this record. */
 pro_result wal_add(wal *log, const void *data, size_t size);
 
 /* Succeeds once the records up to `number` are durable. */

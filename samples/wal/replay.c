@@ -1,20 +1,19 @@
 #include "replay.h"
+#include "buffer.h"
 
 #include <inttypes.h>
 #include <stdio.h>
 #include <string.h>
 
 enum {
-    READ_SIZE = 256 * 1024,
-    WINDOW_SIZE = WAL_COMMIT_MAX + READ_SIZE /* touched only as far as records need */
+    READ_SIZE = 256 * 1024
 };
 
 /* The bytes that were read and not yet parsed. */
 typedef struct window {
     pro_handle *file;
-    uint8_t *buffer;
-    size_t start;
-    size_t size;
+    wal_buffer buffer;
+    size_t start; /* in `buffer` */
     bool at_end;
     uint64_t read_again_from;
 } window;
@@ -25,14 +24,18 @@ static bool can_seek(const window *unread) {
 
 /* `offset` is that of the window's first byte. */
 static pro_result read_more(window *unread, uint64_t offset) {
+    wal_buffer *buffer = &unread->buffer;
+    buffer->size -= unread->start;
     if (unread->start)
-        memmove(unread->buffer, unread->buffer + unread->start, unread->size);
+        memmove(buffer->bytes, buffer->bytes + unread->start, buffer->size);
     unread->start = 0;
-    uint8_t *room = unread->buffer + unread->size;
+    if (!wal_buffer_reserve(buffer, READ_SIZE))
+        return pro_result_of_error(PRO_ENOMEM);
+    uint8_t *room = buffer->bytes + buffer->size;
     pro_result read = pro_await(
-        can_seek(unread) ? pro_read_at(unread->file, room, READ_SIZE, offset + unread->size)
+        can_seek(unread) ? pro_read_at(unread->file, room, READ_SIZE, offset + buffer->size)
                          : pro_read(unread->file, room, READ_SIZE));
-    unread->size += (size_t)read.bytes;
+    buffer->size += (size_t)read.bytes;
     unread->at_end = read.error == PRO_EOF;
     return unread->at_end ? (pro_result){0} : read;
 }
@@ -42,7 +45,8 @@ static pro_result read_more(window *unread, uint64_t offset) {
 static bool forget_once(window *unread, uint64_t offset) {
     if (!can_seek(unread) || unread->read_again_from == offset)
         return false;
-    *unread = (window){.file = unread->file, .buffer = unread->buffer, .read_again_from = offset};
+    unread->start = unread->buffer.size;
+    unread->read_again_from = offset;
     return true;
 }
 
@@ -67,22 +71,20 @@ static pro_result format_error(wal_summary *summary, wal_parse_status status) {
 pro_result wal_replay(pro_handle *file, wal_visit_fn *visit, void *arg, wal_summary *summary) {
     *summary = (wal_summary){0};
     wal_cursor *cursor = &summary->end;
-    window unread = {.file = file, .buffer = pro_loop_allocate(pro_fiber_loop(), WINDOW_SIZE)};
-    if (!unread.buffer)
-        return pro_result_of_error(PRO_ENOMEM);
-    pro_result result = {0};
+    window unread = {.file = file};
+    pro_result result = read_more(&unread, 0);
     while (!result.error) {
-        const uint8_t *bytes = unread.buffer + unread.start;
+        const uint8_t *bytes = unread.buffer.bytes + unread.start;
+        size_t size = unread.buffer.size - unread.start;
         uint64_t offset = cursor->offset;
         wal_record record;
-        wal_parse_status status = wal_parse(cursor, bytes, unread.size, unread.at_end, &record);
+        wal_parse_status status = wal_parse(cursor, bytes, size, unread.at_end, &record);
         if (status == WAL_RECORD || status == WAL_SKIPPED) {
             unread.start += (size_t)(cursor->offset - offset);
-            unread.size -= (size_t)(cursor->offset - offset);
             if (status == WAL_RECORD && visit)
                 result = visit(record, arg);
         } else if (status == WAL_TAIL || status == WAL_CUT) {
-            summary->torn_size = wal_torn_size(cursor, bytes, unread.size);
+            summary->torn_size = wal_torn_size(cursor, bytes, size);
             summary->was_cut = status == WAL_CUT;
             break;
         } else if (status == WAL_NEEDS_MORE ||
@@ -92,7 +94,7 @@ pro_result wal_replay(pro_handle *file, wal_visit_fn *visit, void *arg, wal_summ
             result = format_error(summary, status);
         }
     }
-    pro_loop_free(pro_fiber_loop(), unread.buffer, WINDOW_SIZE);
+    wal_buffer_free(&unread.buffer);
     return result;
 }
 

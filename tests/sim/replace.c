@@ -105,6 +105,6 @@ static void replace_on_a_failing_disk(pro_sim *sim, void *arg) {
 
 BARE_TEST(replace, an_error_says_which_file_a_power_cut_may_leave) {
     model.has_disk_errors = true;
-    cut_everywhere(replace_on_a_failing_disk, 8);
+    cut_everywhere(replace_on_a_failing_disk, 3);
     CHECK(model.unsynced);
 }

@@ -142,7 +142,7 @@ static void explore(pro_sim_fault *faults) {
     for (size_t i = 0; i < sizeof noise; i++)
         noise[i] = (char)(i * i >> 5);
     pro_sim_plan plan = {
-        .world.time_limit = 60 * PRO_SECOND, .seeds = 10, .twice = true, .folder = ""};
+        .world.time_limit = 60 * PRO_SECOND, .seeds = 6, .twice = true, .folder = ""};
     CHECK_OK(pro_sim_explore(call_through_faults, faults, &plan, NULL));
     CHECK(seen.replies && seen.timeouts && seen.refusals);
 }

@@ -187,6 +187,24 @@ TEST(wal, a_reader_that_a_writer_overtakes_sees_no_damage) {
     in_fiber(loop, read_beside_a_writer);
 }
 
+static pro_result add_without_memory(void *arg) {
+    (void)arg;
+    static const char large[1 << 20];
+    wal *log = open_log(&(wal_summary){0});
+    memory_fail_after(0);
+    pro_result added = wal_add(log, large, sizeof large);
+    memory_restore();
+    CHECK_ERROR(added, PRO_ENOMEM);
+    CHECK_EQ(append(log, "one", 3), 1);
+    wal_close(log);
+    CHECK_EQ(replay(NULL, NULL).end.records, 1);
+    return (pro_result){0};
+}
+
+TEST(wal, a_record_that_gets_no_memory_fails_alone) {
+    in_fiber(loop, add_without_memory);
+}
+
 static pro_result commit_first(void *log) {
     return wal_commit(log, 1);
 }

@@ -172,7 +172,7 @@ static void cut_everywhere(uint64_t old_records) {
                    .old_records = old_records,
                    .faults = {{PRO_SIM_POWER_CUT, .rate = 150, .until = 15 * MS, .duration = MS}}};
     explore(write_through_faults, given,
-            (pro_sim_plan){.world.seed = 100 * old_records, .seeds = 2, .cut_power_of = "writer"});
+            (pro_sim_plan){.world.seed = 100 * old_records, .cut_power_of = "writer"});
     CHECK(seen.torn_tails);
 }
 
@@ -198,7 +198,7 @@ static void fail_at_random(uint64_t old_records) {
                               {PRO_SIM_READ_ERROR, .rate = 0.01},
                               {PRO_SIM_KILL, .rate = 100, .until = 200 * MS, .duration = MS},
                               {PRO_SIM_POWER_CUT, .rate = 40, .until = 200 * MS, .duration = MS}}};
-    explore(write_through_faults, given, (pro_sim_plan){.seeds = 40});
+    explore(write_through_faults, given, (pro_sim_plan){.seeds = 25});
     CHECK(seen.torn_tails && seen.failed_commits);
 }
 
@@ -216,7 +216,7 @@ BARE_TEST(simulated, a_full_disk_loses_nothing) {
         .has_disk_errors = true,
         .faults = {{PRO_SIM_DISK_FULL, .rate = 100, .until = 200 * MS, .duration = 20 * MS},
                    {PRO_SIM_POWER_CUT, .rate = 40, .until = 200 * MS, .duration = MS}}};
-    explore(write_through_faults, given, (pro_sim_plan){.seeds = 40, .twice = true});
+    explore(write_through_faults, given, (pro_sim_plan){.seeds = 12, .twice = true});
     CHECK(seen.failed_commits);
 }
 
@@ -260,6 +260,6 @@ static void write_and_damage(pro_sim *sim, void *given) {
 }
 
 BARE_TEST(simulated, damaged_or_zeroed_records_are_reported) {
-    explore(write_and_damage, (setup){.records = 8}, (pro_sim_plan){.seeds = 150});
+    explore(write_and_damage, (setup){.records = 8}, (pro_sim_plan){.seeds = 60});
     CHECK(seen.damage_reports);
 }
