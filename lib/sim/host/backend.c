@@ -265,8 +265,14 @@ static int open_backend(const backend_config *config, backend **opened, backend_
     }
     loop_backend *self = NEW(loop_backend);
     self->process = pro__sim_current_thread->process;
-    self->backend = (backend){.methods = {bind_thread, start, cancel, forget, wait_for_calls,
-                                          destroy, perform, read_clock},
+    self->backend = (backend){.methods = {.bind = bind_thread,
+                                          .start = start,
+                                          .cancel = cancel,
+                                          .forget = forget,
+                                          .wait = wait_for_calls,
+                                          .destroy = destroy,
+                                          .perform = perform,
+                                          .now = read_clock},
                               .host_fd = -1,
                               .loopless = &self->process->loopless,
                               .config = *config,
