@@ -10,6 +10,7 @@
 #include <stdlib.h>
 
 /* Returns 0, or aborts if something does not hold. */
+/* NOLINTNEXTLINE(readability-inconsistent-declaration-parameter-name): `bytes` may be a type */
 int LLVMFuzzerTestOneInput(const uint8_t *bytes, size_t size);
 
 #define REQUIRE(condition) fuzz_require((condition), #condition)
