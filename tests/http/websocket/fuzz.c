@@ -87,7 +87,7 @@ static void check_headers(const char *text) {
 
 int LLVMFuzzerTestOneInput(const uint8_t *bytes, size_t size) {
     char *text = calloc(size + 1, 1);
-    pro_loop *loop;
+    pro_loop *loop = NULL;
     REQUIRE(text && !pro_loop_create(&loop, &(pro_loop_options){.backend = "poll"}, NULL));
     memcpy(text, bytes, size);
     REQUIRE(utf8_is_valid((const char *)bytes, size) == is_utf8(text, size));

@@ -14,10 +14,10 @@ enum {
 static time_t clock_shift;
 
 /* Takes the place of the C library's. It moves pro_calendar_now, and not OpenSSL's time(). */
-__attribute__((visibility("default"))) int clock_gettime(clockid_t which, struct timespec *now) {
-    int failed = (int)syscall(SYS_clock_gettime, which, now);
-    if (which == CLOCK_REALTIME)
-        now->tv_sec += clock_shift;
+__attribute__((visibility("default"))) int clock_gettime(clockid_t clock_id, struct timespec *tp) {
+    int failed = (int)syscall(SYS_clock_gettime, clock_id, tp);
+    if (clock_id == CLOCK_REALTIME)
+        tp->tv_sec += clock_shift;
     return failed;
 }
 
