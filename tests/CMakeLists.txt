@@ -55,6 +55,24 @@ function(proactor_use_held_disk name)
   endif()
 endfunction()
 
+# proactor_simulate_suite(NAME [OBJECT...]) links the suite again, to run on a simulated host as
+# NAME.sim. It needs to be told of objects that the suite takes from other targets.
+if(PROACTOR_SYSTEM STREQUAL linux AND NOT CMAKE_CROSSCOMPILING AND NOT PROACTOR_KQUEUE_PREFIX)
+  include(CheckSymbolExists)
+  check_symbol_exists(__GLIBC__ stdio.h proactor_can_simulate_suites)
+endif()
+function(proactor_simulate_suite name)
+  if(NOT TARGET proactor_sim OR NOT proactor_can_simulate_suites)
+    return()
+  endif()
+  get_target_property(libraries test-${name} LINK_LIBRARIES)
+  add_executable(test-${name}-sim $<TARGET_OBJECTS:test-${name}> ${ARGN})
+  target_link_libraries(test-${name}-sim PRIVATE proactor_test_simulated ${libraries})
+  add_test(NAME ${name}.sim COMMAND test-${name}-sim)
+  set_tests_properties(${name}.sim PROPERTIES LABELS suite TIMEOUT 900
+                                              FAIL_REGULAR_EXPRESSION "Tested: 0 ")
+endfunction()
+
 # End-to-end tests. Every function test_NAME in SCRIPT.sh becomes the test SCRIPT.NAME, or with
 # EACH_BACKEND, SCRIPT.NAME.BACKEND.
 function(proactor_add_script script)

@@ -65,15 +65,17 @@ static int open_one(size_t index, const backend_config *config, backend **opened
 
 int pro__backend_select(const char *name, const backend_config *config, backend **opened,
                         backend_failure *failure) {
-    if (pro__current_backend->open)
-        return error_of_outcome(pro__current_backend->open(config, opened, failure));
-    if (name) {
-        for (size_t i = 0; i < BACKEND_COUNT; i++)
-            if (strcmp(name, backends[i].name) == 0)
-                return open_one(i, config, opened, failure);
+    size_t named = 0;
+    while (name && named < BACKEND_COUNT && strcmp(name, backends[named].name) != 0)
+        named++;
+    if (named == BACKEND_COUNT) {
         *failure = (backend_failure){"unknown backend", "choose " PROACTOR_BACKEND_NAMES};
         return PRO_EBACKEND;
     }
+    if (pro__current_backend->open)
+        return error_of_outcome(pro__current_backend->open(config, opened, failure));
+    if (name)
+        return open_one(named, config, opened, failure);
     int error = open_one(0, config, opened, failure);
     for (size_t i = 1; error == PRO_EBACKEND && i < BACKEND_COUNT; i++)
         error = open_one(i, config, opened, &(backend_failure){0});

@@ -3,6 +3,7 @@
  * synchronises on, and only the first to find the loop asleep makes a system call. Tasks, which
  * bring their own storage and cannot be refused, wait in a list under a lock. */
 #include "core/inbox.h"
+#include "os/substitute.h"
 
 #include <stdatomic.h>
 #include <string.h>
@@ -127,8 +128,11 @@ int pro_post(pro_inbox *inbox, pro_post_fn *function, void *arg) {
     do {
         if (tail & TAIL_CLOSING)
             return PRO_ECLOSED;
-        if (!has_room(inbox, tail / TAIL_ONE_POST))
+        if (!has_room(inbox, tail / TAIL_ONE_POST)) {
+            if (os_is_simulated()) /* or a sender that keeps trying would never let the loop run */
+                pro__os_thread_yield();
             return PRO_EFULL;
+        }
     } while (!atomic_compare_exchange_weak(&inbox->tail, &tail,
                                            (tail + TAIL_ONE_POST) & ~(uint64_t)TAIL_ASLEEP));
 

@@ -4,3 +4,4 @@ proactor_add_suite(async
 proactor_add_suite(async-once ONCE long_chains.c)
 
 proactor_add_subdirectories()
+proactor_simulate_suite(async)

@@ -21,3 +21,4 @@ proactor_add_suite(core
   thread.c
   turn_posix.c)
 target_compile_definitions(test-core PRIVATE PROACTOR_VERSION="${PROJECT_VERSION}")
+proactor_simulate_suite(core)

@@ -1,1 +1,2 @@
 proactor_add_suite(group given_listener.c group.c spread.c)
+proactor_simulate_suite(group)

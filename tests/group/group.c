@@ -227,8 +227,7 @@ TEST(group, a_cancel_or_deadline_reaches_the_fiber_and_waits_for_it) {
 
 static void hold_loop(pro_loop *loop, void *released) {
     (void)loop;
-    while (!*(atomic_bool *)released) {
-    }
+    WAIT_UNTIL(*(atomic_bool *)released);
 }
 
 TEST(group, a_call_that_is_cancelled_before_its_turn_never_runs) {

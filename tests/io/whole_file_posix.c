@@ -28,6 +28,7 @@ TEST(whole_file, names_what_went_wrong) {
     CHECK_ERROR(pro_block_on(loop, pro_read_file("/", 0)), PRO_EISDIR);
     CHECK_ERROR(pro_block_on(loop, pro_read_file(NULL, 0)), PRO_EINVAL);
     CHECK_ERROR(pro_block_on(loop, pro_timeout(pro_read_file("/", 0), -1)), PRO_ETIMEDOUT);
+    need_real_system("/dev/zero");
     pro_result endless = pro_block_on(loop, pro_read_file("/dev/zero", 100000));
     CHECK_ERROR(endless, PRO_ETOOLONG);
     pro_result_release(&endless);

@@ -60,6 +60,7 @@ static void issue(X509 *certificate, const pro_tls_identity *by, const char *pat
 }
 
 pro_tls_identity make_identity(certificate_plan plan) {
+    need_real_system("a file that OpenSSL writes");
     pro_tls_identity made = {.certificate_file = path_for(plan.name, "crt"),
                              .key_file = path_for(plan.name, "key"),
                              .key_password = plan.password};

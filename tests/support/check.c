@@ -52,3 +52,7 @@ void test_check_contains(const char *file, int line, const char *text, const cha
     if (!text || !strstr(text, part))
         test_fail(file, line, "\"%s\" does not contain \"%s\"", text ? text : "(null)", part);
 }
+
+void need_real_system(const char *reason) {
+    (void)reason;
+}

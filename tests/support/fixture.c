@@ -32,19 +32,21 @@ static void run_all(cleanup **list) {
     }
 }
 
-void test_begin(void) {
-    runner_enter();
-    random_state = 1;
-    descriptors_before = open_descriptors_at_rest();
-}
-
-void test_end(void) {
+static void test_end(void) {
     memory_restore();
     run_all(&loops);
     run_all(&others);
     CHECK_EQ(memory_in_use(), 0);
     CHECK_EQ(open_descriptors_at_rest(), descriptors_before);
     CHECK(!sanitizers_find_leaks());
+}
+
+void test_run(void (*body)(void)) {
+    runner_enter();
+    random_state = 1;
+    descriptors_before = open_descriptors_at_rest();
+    body();
+    test_end();
 }
 
 void test_skip(const char *reason) {
@@ -77,6 +79,8 @@ static void end_loop(void *loop) {
 static pro_loop *create_loop(pro_loop_options options) {
     pro_loop *loop;
     pro_reason why;
+    if (options.embedded)
+        need_real_system("an embedded loop");
     if (pro_loop_create(&loop, &options, &why))
         FAIL("cannot create a loop: %s", why.text);
     pro_loop_retain(loop);

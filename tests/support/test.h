@@ -24,21 +24,17 @@
 
 /* Defines a test, whose body has a fresh `loop`. */
 #define TEST(suite, name)                                                                          \
-    static void suite##_##name##_body(pro_loop *loop);                                             \
-    TEST_REGISTER(suite, name) {                                                                   \
-        test_begin();                                                                              \
-        suite##_##name##_body(test_loop(NULL));                                                    \
-        test_end();                                                                                \
+    static void suite##_##name##_with_loop(pro_loop *loop);                                        \
+    BARE_TEST(suite, name) {                                                                       \
+        suite##_##name##_with_loop(test_loop(NULL));                                               \
     }                                                                                              \
-    static void suite##_##name##_body(pro_loop *loop)
+    static void suite##_##name##_with_loop(pro_loop *loop)
 
 /* Defines a test that needs no loop, or makes its own. */
 #define BARE_TEST(suite, name)                                                                     \
     static void suite##_##name##_body(void);                                                       \
     TEST_REGISTER(suite, name) {                                                                   \
-        test_begin();                                                                              \
-        suite##_##name##_body();                                                                   \
-        test_end();                                                                                \
+        test_run(suite##_##name##_body);                                                           \
     }                                                                                              \
     static void suite##_##name##_body(void)
 
@@ -72,6 +68,9 @@
 /* Skips the test on a system that lacks a pro_capability. */
 #define NEED(capability)                                                                           \
     ((pro_capabilities() & (capability)) ? (void)0 : SKIP("this system lacks " #capability))
+
+/* Skips the test where its suite runs on a simulated host. A call of the system does too. */
+void need_real_system(const char *reason);
 
 #ifdef _WIN32
 #define ON_WINDOWS true
@@ -197,8 +196,7 @@ size_t open_descriptors(void);
 #define TEST_COMPARE(actual, relation, expected)                                                   \
     test_compare(__FILE__, __LINE__, #actual, (int64_t)(actual), relation, (int64_t)(expected))
 
-void test_begin(void);
-void test_end(void);
+void test_run(void (*body)(void));
 _Noreturn void test_skip(const char *reason);
 __attribute__((format(PRINTF_FORMAT, 3, 4))) _Noreturn void test_fail(const char *file, int line,
                                                                       const char *format, ...);

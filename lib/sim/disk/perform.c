@@ -32,6 +32,8 @@ static int64_t read_link(const inode *link, const os_file_args *args) {
 }
 
 static int make_special(disk *self, const os_file_args *args) {
+    if (args->flags < PRO_FILE_PIPE || args->flags > PRO_FILE_BLOCK_DEVICE)
+        return -EINVAL;
     inode *made;
     int error = pro__sim_make(self, args->place, args->flags, args->permissions, &made);
     if (!error && (made->type == PRO_FILE_CHARACTER_DEVICE || made->type == PRO_FILE_BLOCK_DEVICE))

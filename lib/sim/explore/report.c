@@ -9,11 +9,6 @@ enum {
     EVENTS_SHOWN = 15
 };
 
-static int to_file(const char *text, size_t size, void *file) {
-    errno = EIO;
-    return fwrite(text, 1, size, file) == size ? 0 : pro_error_from_native(errno);
-}
-
 typedef struct reporter {
     pro_text_fn *sink;
     void *arg;
@@ -23,7 +18,7 @@ typedef struct reporter {
 
 static reporter reporter_of(const search *self) {
     return self->plan.report ? (reporter){self->plan.report, self->plan.report_arg}
-                             : (reporter){to_file, stderr};
+                             : (reporter){pro_text_to_file, stderr};
 }
 
 static void show_faults(reporter to, const timeline *events) {
@@ -54,7 +49,7 @@ static void save(const search *self, pro_sim *sim, const char *label, const char
                         sim->options.seed, ending);
     errno = ENAMETOOLONG;
     FILE *file = (size_t)size < sizeof path ? fopen(path, "we") : NULL;
-    int error = file ? write(sim, to_file, file) : pro_error_from_native(errno);
+    int error = file ? write(sim, pro_text_to_file, file) : pro_error_from_native(errno);
     if (file && fclose(file) && !error)
         error = pro_error_from_native(errno);
     if (error)

@@ -112,7 +112,7 @@ static int64_t attempt(loop_backend *self, backend_call *call, object *target) {
     unsigned seen = backend_events_for(call, events);
     if (call->os.code == CALL_POLL)
         return seen ? (int64_t)seen : -EAGAIN;
-    if (!seen && call->os.flags & CALL_POOLED)
+    if (!seen && call->os.flags & CALL_POOLED && target->description.type != PRO_HANDLE_LISTENER)
         return -EAGAIN;
     int refusal = backend_attach_buffer(&self->backend, call);
     if (refusal)
@@ -129,9 +129,10 @@ static int64_t start(backend *base, backend_call *call) {
     process *owner = self->process;
     if (owner->is_ending)
         return CALL_PENDING;
-    if (call->os.code > CALL_POLL ||
-        (call->os.code != CALL_POLL && !os_call_is_pollable(&call->os)))
-        return CALL_OFFLOAD;
+    if (call->os.code != CALL_POLL && !os_call_is_pollable(&call->os)) {
+        int refusal = backend_attach_buffer(base, call);
+        return refusal ? refusal : CALL_OFFLOAD;
+    }
     object *target = pro__sim_object_at(owner, call->os.descriptor->fd);
     bool tries_now =
         call->os.code != CALL_POLL && !(call->os.flags & CALL_WAIT_FIRST) &&

@@ -45,7 +45,7 @@ typedef struct transfer {
 } transfer;
 
 static inline void transfer_init(transfer *self, const os_call *call) {
-    bool is_message = call->code == CALL_READ_MESSAGE || call->code == CALL_WRITE_MESSAGE;
+    bool is_message = call->code > CALL_WRITE;
     const os_message *message = call->data;
     self->single = (pro_iovec){call->data, call->size};
     self->pieces = is_message ? message->pieces : &self->single;
@@ -73,11 +73,13 @@ static inline bool call_takes_file_args(const os_call *call) {
 }
 
 static inline bool call_is_read(const os_call *call) {
-    return call->code == CALL_READ || call->code == CALL_READ_MESSAGE;
+    return call->code == CALL_READ || call->code == CALL_READ_MESSAGE ||
+           call->code == CALL_READ_DESCRIPTORS;
 }
 
 static inline bool call_is_write(const os_call *call) {
-    return call->code == CALL_WRITE || call->code == CALL_WRITE_MESSAGE;
+    return call->code == CALL_WRITE || call->code == CALL_WRITE_MESSAGE ||
+           call->code == CALL_WRITE_DESCRIPTORS;
 }
 
 #endif

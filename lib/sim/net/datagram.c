@@ -150,6 +150,8 @@ static int choose_source(const sim_socket *self, const pro_datagram_info *info, 
         info && info->local.size ? pro__sim_endpoint_of(&info->local).ip : ip_wildcard(true);
     if (!ip_is_wildcard(&wanted) && !ip_is_multicast(&wanted)) {
         *source = wanted;
+        if (ip_is_v4(source) != ip_is_v4(&sent->to.ip))
+            return -EINVAL;
         return pro__sim_host_has(host, source) ? 0 : -ENETUNREACH;
     }
     if (ip_is_wildcard(source) || is_for_many(source))
@@ -211,7 +213,7 @@ static int send_unix(sim_socket *self, const os_call *call, const pro_address *a
 }
 
 static int64_t send_datagram(sim_socket *self, const os_call *call, const transfer *memory) {
-    const os_message *message = call->code == CALL_WRITE_MESSAGE ? call->data : NULL;
+    const os_message *message = call->code > CALL_WRITE ? call->data : NULL;
     size_t size =
         message && os_is_segmented(message) ? message->control->info->segment_size : memory->size;
     if (size > (size_t)16 << 20)
@@ -229,7 +231,7 @@ static int64_t send_datagram(sim_socket *self, const os_call *call, const transf
 /* Receiving */
 
 static void describe(const sim_socket *self, const datagram *got, const os_call *call) {
-    os_message *message = call->code == CALL_READ_MESSAGE ? call->data : NULL;
+    os_message *message = call->code > CALL_WRITE ? call->data : NULL;
     if (message && message->address) {
         *message->address =
             is_ip(self) ? pro__sim_address_of(got->from, self->family) : got->sender_name;

@@ -14,7 +14,7 @@ typedef struct parcel {
 
 /* NULL for a call without ancillary data. */
 static inline os_control *control_of(const os_call *call) {
-    return call->flags & CALL_WITH_CONTROL ? ((const os_message *)call->data)->control : NULL;
+    return call->code > CALL_WRITE ? ((const os_message *)call->data)->control : NULL;
 }
 
 /* NULL if the write passes no descriptor. */

@@ -9,6 +9,7 @@ endif()
 
 proactor_add_suite(async-fiber $<TARGET_OBJECTS:fiber_tests>)
 target_link_libraries(test-async-fiber PRIVATE m)
+proactor_simulate_suite(async-fiber $<TARGET_OBJECTS:fiber_tests>)
 
 # The same tests on the fallback switch, which takes the place of the one in the static library.
 include(CheckSymbolExists)

@@ -4,3 +4,4 @@ proactor_add_suite(requests-file
 if(PROACTOR_SYSTEM STREQUAL linux)
   target_sources(test-requests-file PRIVATE acl_linux.c data_sync_linux.c kernel_linux.c sync_linux.c)
 endif()
+proactor_simulate_suite(requests-file)

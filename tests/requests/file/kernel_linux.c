@@ -125,10 +125,12 @@ TEST(aligned, memory_is_registered_where_the_loop_says_that_it_can) {
 }
 
 TEST(direct, a_file_that_cannot_says_so) {
+    need_real_system("/proc");
     GIVES(pro_open("/proc/self/status", PRO_OPEN_DIRECT, 0), PRO_ENOTSUP);
 }
 
 TEST(copy_file, takes_a_file_that_has_contents_but_no_size) {
+    need_real_system("/proc");
     pro_handle *folder = make_folder(loop, "folder");
     CHECK_BYTES(RUN(pro_copy_file(NULL, "/proc/sys/kernel/ostype", folder, "copy", 0)), 6);
     expect_file_text(folder, "copy", "Linux\n");
@@ -151,6 +153,7 @@ TEST(read_file, holds_a_file_to_its_limit_by_its_contents_and_not_its_size) {
 }
 
 TEST(find_data, takes_a_file_that_cannot_seek_to_its_end) {
+    need_real_system("/proc");
     pro_handle *file = open_handle(loop, pro_open("/proc/cmdline", PRO_OPEN_READ, 0));
     uint64_t size = info_of(file).size; /* 0 on older kernels */
     pro_result found = RUN(pro_find_data(file, 0));

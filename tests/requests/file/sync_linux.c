@@ -200,6 +200,7 @@ static void expect_only(pro_handle *folder, const char *text) {
 }
 
 TEST(replace, syncs_the_data_before_the_rename_and_the_directory_after) {
+    need_real_system("fsync");
     pro_handle *folder = folder_with_old_file(loop);
     disk.watched = test_path("folder/file");
     DOES(pro_replace_file(folder, "file", "the new", 7, 0600));
@@ -214,6 +215,7 @@ TEST(replace, syncs_the_data_before_the_rename_and_the_directory_after) {
 }
 
 TEST(replace, a_failed_sync_says_which_version_is_in_place) {
+    need_real_system("fsync");
     pro_handle *folder = folder_with_old_file(loop);
     DOES(pro_replace_file(folder, "file", "old", 3, 0600));
     int syncs = disk.calls;
@@ -250,6 +252,7 @@ TEST(replace, a_cancel_before_the_rename_leaves_the_old_file) {
 }
 
 TEST(sync, a_copy_or_a_directory_that_cannot_be_synced_fails) {
+    need_real_system("fsync");
     pro_handle *folder = folder_with_old_file(loop);
     disk.failing = 1;
     GIVES(pro_copy_file(folder, "file", folder, "copy", PRO_COPY_SYNC), PRO_EIO);

@@ -45,6 +45,7 @@ TEST(volume, has_the_limits_of_its_device) {
 }
 
 TEST(volume, without_a_device_has_no_limits) {
+    need_real_system("/proc");
     pro_volume_info info;
     DOES(pro_stat_volume(open_handle(loop, pro_open("/proc", PRO_OPEN_DIRECTORY, 0)), &info));
     CHECK(!info.total_size && !info.logical_sector_size && !info.queue_depth && info.name_max);
