@@ -133,7 +133,7 @@ typedef enum pro_sim_fault_kind {
     PRO_SIM_CLOCK_JUMP, /* adds `value` to the calendar */
     PRO_SIM_DAMAGE,     /* changes the stored sector of `path` that has the offset `value` */
     /* These strike one call or packet of the host. */
-    PRO_SIM_SHORT_TRANSFER, /* a stream's read or write moves less than it could */
+    PRO_SIM_SHORT_TRANSFER, /* a read, or a socket's or pipe's write, moves less than it could */
     PRO_SIM_LOSS,           /* of a datagram */
     PRO_SIM_DUPLICATE,      /* a datagram arrives twice */
     PRO_SIM_DELAY,          /* of a packet, by up to `duration`; other datagrams overtake it */

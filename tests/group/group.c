@@ -1,5 +1,6 @@
 /* Starting a group, running things on its loops, and ending it. */
 #include "support/group.h"
+#include "support/common.h"
 
 #include <stdio.h>
 
@@ -124,7 +125,7 @@ BARE_TEST(group, starts_or_fails_cleanly_wherever_memory_runs_out) {
 
 /* Running things */
 
-static void count_post(pro_loop *loop, void *counts) {
+static void tally_post(pro_loop *loop, void *counts) {
     ((size_t *)counts)[pro_group_index(loop)]++;
 }
 
@@ -132,16 +133,16 @@ TEST(group, posts_run_on_the_chosen_loop) {
     pro_group *group = group_of_size(LOOPS);
     size_t counts[LOOPS] = {0};
     for (size_t i = 0; i < 60; i++)
-        CHECK_OK(pro_group_post(group, i % 2 * 2, count_post, counts));
+        CHECK_OK(pro_group_post(group, i % 2 * 2, tally_post, counts));
     pro_group_drain(group, PRO_FOREVER);
     CHECK_OK(pro_block_on(loop, pro_group_wait(group)));
     CHECK(counts[0] == 30 && counts[1] == 0 && counts[2] == 30);
-    CHECK_ERROR(pro_group_post(group, PRO_LEAST_LOADED, count_post, counts), PRO_ECLOSED);
+    CHECK_ERROR(pro_group_post(group, PRO_LEAST_LOADED, tally_post, counts), PRO_ECLOSED);
 }
 
 TEST(group, bad_arguments_are_refused) {
     pro_group *group = group_of_size(1);
-    CHECK_ERROR(pro_group_post(group, 1, count_post, NULL), PRO_EINVAL);
+    CHECK_ERROR(pro_group_post(group, 1, tally_post, NULL), PRO_EINVAL);
     CHECK_ERROR(pro_group_post(group, 0, NULL, NULL), PRO_EINVAL);
     const pro_request bad[] = {ask_index(group, 1),
                                ask_index(NULL, 0),

@@ -1,4 +1,5 @@
 /* Spreading connections over a group's loops. */
+#include "support/common.h"
 #include "support/group.h"
 
 #include <stdio.h>
@@ -204,8 +205,7 @@ TEST(spread, the_listener_of_a_failed_loop_moves_to_another) {
 
 static void fail_when_told(pro_loop *loop, void *step) {
     *(atomic_int *)step = 1;
-    while (*(atomic_int *)step == 1) {
-    }
+    WAIT_UNTIL(*(atomic_int *)step != 1);
     pro_group_fail(loop, PRO_EIO);
 }
 

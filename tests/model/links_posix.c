@@ -8,7 +8,7 @@
 
 void check_new_handle(const pro_handle *handle) {
     int fd = (int)pro_handle_fd(handle);
-    RULE(10, NULL, world.destroying || fcntl(fd, F_GETFD) == FD_CLOEXEC);
+    RULE(10, NULL, world.destroying || world.plan->simulated || fcntl(fd, F_GETFD) == FD_CLOEXEC);
 }
 
 static pro_handle *obtain(pro_request request) {
@@ -23,6 +23,15 @@ static pro_handle *obtain(pro_request request) {
 
 void write_the_file(void) {
     memset(world.regions, 0, sizeof world.regions);
+    if (world.plan->simulated) {
+        pro_iovec parts[] = {{(char *)world.pattern, PATTERN_SIZE},
+                             {world.regions, sizeof world.regions}};
+        pro_handle *file =
+            obtain(pro_open(world.file_path, PRO_OPEN_WRITE | PRO_OPEN_CREATE, 0600));
+        CHECK_OK(pro_block_on(world.loop, pro_writev(file, parts, 2)));
+        pro_handle_release(file);
+        return;
+    }
     int fd = open(world.file_path, O_WRONLY | O_CREAT | O_CLOEXEC, 0600);
     CHECK_EQ(write(fd, world.pattern, PATTERN_SIZE), PATTERN_SIZE);
     CHECK_EQ(write(fd, world.regions, sizeof world.regions), sizeof world.regions);
@@ -30,7 +39,10 @@ void write_the_file(void) {
 }
 
 static void open_listener(link_state *link) {
-    unlink(world.socket_path);
+    if (world.plan->simulated)
+        pro_block_on(world.loop, pro_unlink(NULL, world.socket_path));
+    else
+        unlink(world.socket_path);
     char path[256];
     snprintf(path, sizeof path, "unix:%s", world.socket_path);
     link->ends[0].handle = obtain(pro_listen(one_in(4) ? "127.0.0.1:0" : path, NULL));
@@ -101,6 +113,9 @@ void replace_link(size_t index, bool blocking) {
         link->ends[0].handle = obtain(pro_open(world.file_path, PRO_OPEN_READ | PRO_OPEN_WRITE, 0));
     } else {
         link->type = below(blocking ? LINK_TCP + 1 : LINK_TCP);
+        if (world.plan->simulated &&
+            (link->type == LINK_BLOCKING_SOCKETS || link->type == LINK_DATAGRAMS))
+            link->type = LINK_UNIX;
         open_connection(link);
     }
     world.setting_up = was_setting_up;

@@ -19,6 +19,7 @@ typedef struct model_plan {
     /* Pools are tiny and in their default modes, peers stall, descriptors run out, and some sockets
      * get busy. */
     bool scarce;
+    bool simulated; /* so it makes no system call of its own */
 } model_plan;
 
 /* Makes the runs in a child process, so that even a crash or a hang is reported with its seed. */

@@ -151,6 +151,5 @@ OUTSIDE(pipe) OUTSIDE(poll) OUTSIDE(posix_openpt) OUTSIDE(prctl) OUTSIDE(raise) 
 OUTSIDE(recv) OUTSIDE(sem_init) OUTSIDE(send) OUTSIDE(setenv) OUTSIDE(setrlimit64)
 OUTSIDE(setsockopt) OUTSIDE(sigaction) OUTSIDE(signal) OUTSIDE(socket) OUTSIDE(socketpair)
 OUTSIDE(stat64) OUTSIDE(statvfs64) OUTSIDE(symlink) OUTSIDE(syscall) OUTSIDE(time) OUTSIDE(umask)
-OUTSIDE(unshare) OUTSIDE(write)
-    /* clang-format on */
-    /* NOLINTEND(*reserved-identifier*) */
+OUTSIDE(unshare) OUTSIDE(write) OUTSIDE(fchown) OUTSIDE(fstatfs64) OUTSIDE(pthread_sigmask)
+/* NOLINTEND(*reserved-identifier*) */

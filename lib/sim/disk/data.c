@@ -10,6 +10,11 @@ static int64_t read_file(const open_file *self, const transfer *memory, uint64_t
     if (pro__sim_strikes(self->object.host, PRO_SIM_READ_ERROR))
         return -EIO;
     uint64_t size = least(memory->size, source->size - least(offset, source->size));
+    pro_sim_host *host = self->object.host;
+    if (size > 1 && !(self->flags & PRO_OPEN_DIRECT) &&
+        pro__sim_strikes(host, PRO_SIM_SHORT_TRANSFER))
+        size = (uint64_t)draw_time(&host->random,
+                                   (pro_time)size - 1); /* as from a partly filled cache */
     for (size_t i = 0, done = 0, part; done < size; i++, done += part) {
         part = (size_t)least(memory->pieces[i].size, size - done);
         pro__sim_content_read(source, offset + done, memory->pieces[i].data, part);
