@@ -1,0 +1,5 @@
+if(TARGET sim_ledger_scenario)
+  target_compile_definitions(proactor-bench PRIVATE HAVE_SIM)
+  target_link_libraries(proactor-bench PRIVATE sim_ledger_scenario)
+endif()
+add_bench_test(sim sim)
