@@ -1,6 +1,7 @@
 #include "core/call.h"
 #include "held_disk.h"
 #include "os/path.h"
+#include "os/substitute.h"
 
 #include <stdio.h>
 
@@ -19,6 +20,12 @@ static uint64_t number_of(const held_device *device) {
     return FIRST_DEVICE_NUMBER + (uint64_t)(device - devices);
 }
 
+/* Simulated descriptors have high numbers. */
+static held_device *_Atomic *slot_of(int64_t fd) {
+    CHECK(fd % SUBSTITUTE_FD_FIRST < DESCRIPTORS_MAX);
+    return &device_of_fd[fd % SUBSTITUTE_FD_FIRST];
+}
+
 static os_place place_of(const os_call *call) {
     if (call->code == CALL_OPEN)
         return (os_place){call->descriptor, ((const os_open *)call->data)->path};
@@ -29,7 +36,7 @@ static os_place place_of(const os_call *call) {
 
 static held_device *device_at(os_place place) {
     if (place.descriptor)
-        return place.descriptor->fd < DESCRIPTORS_MAX ? device_of_fd[place.descriptor->fd] : NULL;
+        return *slot_of(place.descriptor->fd);
     for (size_t i = 0; place.path && i < device_count; i++) {
         size_t length = strlen(devices[i].folder);
         if (!strncmp(place.path, devices[i].folder, length) &&
@@ -59,8 +66,8 @@ static void hold(held_device *device, size_t size) {
 }
 
 static int64_t perform(backend *self, const os_call *call) {
-    if (call->code == CALL_CLOSE && call->descriptor->fd < DESCRIPTORS_MAX)
-        device_of_fd[call->descriptor->fd] = NULL;
+    if (call->code == CALL_CLOSE)
+        *slot_of(call->descriptor->fd) = NULL;
     bool may_wait = call->code <= CALL_SYNC || call_has_file_args(call);
     held_device *device = may_wait ? device_at(place_of(call)) : NULL;
     if (device)
@@ -68,8 +75,8 @@ static int64_t perform(backend *self, const os_call *call) {
     int64_t outcome = real.perform(self, call);
     if (device && call->code == CALL_STAT && !outcome)
         ((pro_file_info *)((const os_file_args *)call->data)->data)->device = number_of(device);
-    if (device && call->code == CALL_OPEN && outcome >= 0 && outcome < DESCRIPTORS_MAX)
-        device_of_fd[outcome] = device;
+    if (device && call->code == CALL_OPEN && outcome >= 0)
+        *slot_of(outcome) = device;
     return outcome;
 }
 

@@ -32,13 +32,9 @@ typedef struct open_file {
     char listed[NAME_BYTES_MAX + 1];
 } open_file;
 
-static inline bool ends_in_slash(const char *path) {
-    return *path && path[strlen(path) - 1] == '/';
-}
-
 /* A slash at the end leads through a symlink, whatever the flags say. */
 static inline unsigned flags_for_path(const char *path, unsigned flags) {
-    return ends_in_slash(path) ? flags & ~(unsigned)PRO_OPEN_NO_FOLLOW : flags;
+    return *path && path[strlen(path) - 1] == '/' ? flags & ~(unsigned)PRO_OPEN_NO_FOLLOW : flags;
 }
 
 /* open.c */

@@ -139,7 +139,7 @@ typedef struct location {
     bool wants_directory; /* a slash follows it */
 } location;
 
-/* A missing last name is no error. Of the pro_open_flags, it heeds NO_FOLLOW and BENEATH. */
+/* A missing last name is no error. It heeds PRO_OPEN_NO_FOLLOW, _BENEATH and _CREATE. */
 int pro__sim_locate(disk *self, os_place place, unsigned flags, location *where);
 
 /* The same for something that must exist. Without a path, it is the descriptor's own inode. */

@@ -28,7 +28,7 @@ static int step_into(const walk *self, location *where) {
 }
 
 /* NOLINTNEXTLINE(misc-no-recursion): once for each symlink */
-static int follow(walk *self, inode *start, const char *path, bool follows_last, location *where) {
+static int follow(walk *self, inode *start, const char *path, unsigned flags, location *where) {
     if (*path == '/' && self->boundary)
         return -EXDEV;
     *where = (location){.found = *path == '/' ? self->disk->root : start};
@@ -45,11 +45,14 @@ static int follow(walk *self, inode *start, const char *path, bool follows_last,
         where->wants_directory = false;
         int error = step_into(self, where);
         bool is_last = !path[size + strspn(path + size, "/")];
+        if (!error && is_last && path[size] && flags & PRO_OPEN_CREATE)
+            return -EISDIR;
         if (!error && where->found && where->found->type == PRO_FILE_SYMLINK &&
-            (follows_last || !is_last))
+            !(is_last && flags & PRO_OPEN_NO_FOLLOW))
             error = ++self->symlinks > SYMLINKS_MAX
                         ? -ELOOP
-                        : follow(self, where->directory, where->found->target, true, where);
+                        : follow(self, where->directory, where->found->target, is_last ? flags : 0,
+                                 where);
         if (error)
             return error;
         where->wants_directory |= path[size] == '/';
@@ -70,7 +73,7 @@ int pro__sim_locate(disk *self, os_place place, unsigned flags, location *where)
         start = directory->inode;
     }
     walk state = {self, flags & PRO_OPEN_BENEATH ? start : NULL, 0};
-    return follow(&state, start, place.path, !(flags & PRO_OPEN_NO_FOLLOW), where);
+    return follow(&state, start, place.path, flags, where);
 }
 
 int pro__sim_find(disk *self, os_place place, unsigned flags, inode **found) {

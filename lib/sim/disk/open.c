@@ -58,13 +58,11 @@ static int check_existing(const location *where, unsigned flags) {
 static int find_or_create(disk *self, os_place place, unsigned flags, unsigned permissions,
                           location *where) {
     unsigned lookup = flags_for_path(place.path, flags);
-    if (flags & PRO_OPEN_EXCLUSIVE || (flags & PRO_OPEN_CREATE && ends_in_slash(place.path)))
+    if (flags & PRO_OPEN_EXCLUSIVE)
         lookup |= PRO_OPEN_NO_FOLLOW;
     int error = pro__sim_locate(self, place, lookup, where);
     if (error)
         return error;
-    if (flags & PRO_OPEN_CREATE && where->wants_directory)
-        return -EISDIR;
     if (!where->found)
         return flags & PRO_OPEN_CREATE ? pro__sim_create_at(where, PRO_FILE_REGULAR, permissions)
                                        : -ENOENT;
