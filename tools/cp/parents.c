@@ -29,8 +29,9 @@ static parent_folder *parent_create(const path_pair *paths, size_t from_length) 
     parent_folder *self = calloc(1, sizeof *self + from_length + to_length + 2);
     if (!self)
         return NULL;
-    memcpy(self->from, paths->from, from_length);
-    self->to = memcpy(self->from + from_length + 1, paths->to, to_length);
+    self->to = self->from + from_length + 1;
+    snprintf(self->from, from_length + 1, "%s", paths->from);
+    snprintf(self->to, to_length + 1, "%s", paths->to);
     return self;
 }
 

@@ -8,7 +8,7 @@ make_fixture() (
     mkdir -p fixture/{dir/sub,empty,old/dir,loop}
     cd fixture
     local file
-    for file in a b set-id dir/x dir/sub/y old/{a,b,hard,dir/x}; do echo "$file" >$file; done
+    for file in a b set-id dir/x dir/sub/y old/{a,b,hard,dir/x}; do echo "$file" >"$file"; done
     ln a hard
     ln dir/x dir/sub/twin
     ln old/hard old/twin

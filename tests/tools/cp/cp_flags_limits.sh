@@ -58,6 +58,7 @@ test_a_lost_extended_attribute_fails_only_if_asked_for_by_name() {
     needs setfattr
     echo x >file
     setfattr -n user.note -v text file || skip "no extended attributes here"
+    # shellcheck disable=SC2016 # the inner shell expands them
     with_mounts 'mount -t ramfs none site
         for flag in -a --preserve=all --preserve=xattr; do
             proactor-cp $flag file site && echo 0 || echo $?
