@@ -1,4 +1,4 @@
-/* appends_proactor FILE MILLISECONDS growing|prepared|direct blocking|separate|durable|sync
+/* appends_proactor FILE MILLISECONDS growing|prepared|direct blocking|separate|durable|sync|future
  * [BACKEND] prints "COMMITS_PER_SECOND". Each record is durable before the next is written. */
 #include "helper.h"
 
@@ -59,11 +59,19 @@ static void commit_with_sync(const append_load *load) {
     run(load, pro_write_with(write_record(load), PRO_WRITE_SYNC));
 }
 
+/* The loop runs meanwhile, as it does for a handler or a fiber. */
+static void commit_as_future(const append_load *load) {
+    pro_request write = pro_write_with(write_record(load), PRO_WRITE_DURABLE);
+    run(load, pro_future_consume(pro_async(load->loop, write)));
+}
+
 static committer *committer_named(const char *name) {
     if (!strcmp(name, "blocking"))
         return commit_blocking;
     if (!strcmp(name, "separate"))
         return commit_separately;
+    if (!strcmp(name, "future"))
+        return commit_as_future;
     return strcmp(name, "sync") ? commit_durable : commit_with_sync;
 }
 

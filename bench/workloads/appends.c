@@ -12,6 +12,7 @@ typedef struct appender {
 static const contestant contestants[] = {
     {"durable-uring", &(const appender){"durable", "uring"}},
     {"durable-epoll", &(const appender){"durable", "epoll"}},
+    {"future-uring", &(const appender){"future", "uring"}},
     {"sync-uring", &(const appender){"sync", "uring"}},
     {"separate-uring", &(const appender){"separate", "uring"}},
     {"blocking", &(const appender){"blocking", NULL}},

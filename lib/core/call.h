@@ -23,6 +23,10 @@ static inline os_call *call_describe(op *self, os_call_code code) {
 /* Makes the call. Its outcome goes to the class's `step`, now or later. */
 void pro__call_issue(op *self);
 
+/* dispatch.c. True if pro_block_on waits for this op, and nothing else can need the loop until the
+ * op ends. Its call may then block the loop's thread. */
+bool pro__call_has_loop_to_itself(const op *self);
+
 /* Hurries a call that is under way. `step` gets -ECANCELED, or the outcome that beat it. */
 void pro__call_stop(op *self);
 

@@ -1,6 +1,6 @@
 /* The calls that run a loop, and its destruction. */
+#include "core/call.h"
 #include "core/inbox.h"
-#include "core/op.h"
 #include "core/turn.h"
 
 enum {
@@ -119,6 +119,13 @@ void pro_loop_stop(pro_loop *loop) {
 static void store_result(pro_op *finished, pro_result result, void *destination) {
     (void)finished;
     *(pro_result *)destination = result;
+}
+
+bool pro__call_has_loop_to_itself(const op *self) {
+    const pro_loop *loop = self->loop;
+    return self->handler == store_result && loop->ops_in_flight == 1 && !loop->ready.count &&
+           !loop->timers.armed && !loop->queues && !loop_is_monitored(loop) &&
+           !pro__inbox_is_shared(loop->inbox) && !pro__inbox_has_messages(loop->inbox);
 }
 
 pro_result pro_block_on(pro_loop *loop, pro_request request) {

@@ -178,6 +178,10 @@ int pro_post_task(pro_inbox *inbox, pro_task *task) {
 
 /* The loop */
 
+bool pro__inbox_is_shared(const pro_inbox *inbox) {
+    return atomic_load_explicit(&inbox->references, memory_order_acquire) > 1;
+}
+
 const os_waker *pro__inbox_waker(const pro_inbox *inbox) {
     return &inbox->waker;
 }

@@ -8,6 +8,8 @@ int pro__inbox_create(pro_inbox **created, const pro_allocator *allocator, size_
 
 const os_waker *pro__inbox_waker(const pro_inbox *inbox);
 bool pro__inbox_has_messages(const pro_inbox *inbox);
+/* Whether anybody but the loop has a reference, and so may post. */
+bool pro__inbox_is_shared(const pro_inbox *inbox);
 size_t pro__inbox_depth(pro_inbox *inbox);
 
 /* False if there is messages. Otherwise, messages that comes before the next delivery signals the

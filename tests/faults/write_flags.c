@@ -3,6 +3,7 @@
 #include "core/loop.h"
 #include "faults.h"
 
+#include <pthread.h>
 #include <semaphore.h>
 #include <stdatomic.h>
 
@@ -20,6 +21,7 @@ static struct {
     bool writes_one_byte;
     unsigned lacking; /* pro_write_flags */
     bool holds_first;
+    pthread_t thread; /* of the latest call */
     sem_t entered;
     sem_t released;
 } disk;
@@ -39,6 +41,8 @@ static int64_t follow_script(backend *self, const os_call *call) {
     unsigned number = disk.calls++;
     CHECK(number < CALLS_MAX);
     disk.log[number] = letter_for(call);
+    if (!disk.holds_first)
+        disk.thread = pthread_self();
     if (!number && disk.holds_first)
         CHECK(sem_post(&disk.entered) == 0 && sem_wait(&disk.released) == 0);
     if (os_call_write_flags(call) & disk.lacking)
@@ -183,4 +187,40 @@ BARE_TEST(write_flags, zeros_report_how_far_they_got) {
     pro_result failed = run(pro_write_zeros(file, 0, 5));
     CHECK(failed.error == PRO_ENOSPC && failed.bytes == 2);
     CHECK_OK(run(pro_sync(file)));
+}
+
+static bool blocks_this_thread(pro_request write) {
+    CHECK_BYTES(run(write), 3);
+    return pthread_equal(disk.thread, pthread_self());
+}
+
+BARE_TEST(write_flags, a_worker_makes_the_call_if_anything_else_may_need_the_loop) {
+    pro_handle *file = scripted_file();
+    pro_loop *loop = pro_handle_loop(file);
+    CHECK(!blocks_this_thread(pro_timeout(write_abc(file, PRO_WRITE_DURABLE), 600 * PRO_SECOND)));
+
+    pro_inbox *inbox = pro_loop_inbox(loop);
+    CHECK(!blocks_this_thread(write_abc(file, PRO_WRITE_DURABLE)));
+    pro_inbox_release(inbox);
+
+    probe *other = start(loop, pro_never());
+    CHECK(!blocks_this_thread(write_abc(file, PRO_WRITE_DURABLE)));
+    pro_cancel(&other->op);
+    CHECK_ERROR(finish(other), PRO_ECANCELED);
+
+    CHECK_BYTES(finish(start(loop, write_abc(file, PRO_WRITE_DURABLE))), 3);
+    CHECK(!pthread_equal(disk.thread, pthread_self()));
+}
+
+/* On a loop of its own, since a worker holds the inbox for a moment after it has reported. */
+BARE_TEST(write_flags, a_blocking_caller_on_an_idle_loop_needs_no_worker) {
+    pro_parcel parcel;
+    CHECK_OK(pro_handle_pack(scripted_file(), &parcel));
+    pro_loop *loop = test_loop(&(pro_loop_options){.backend = "poll"});
+    loop->backend->methods.perform = follow_script;
+    pro_handle *file;
+    CHECK_OK(pro_handle_unpack(loop, &parcel, &file));
+    CHECK(blocks_this_thread(write_abc(keep(file), PRO_WRITE_DURABLE)));
+    CHECK(blocks_this_thread(write_abc(file, PRO_WRITE_SYNC)));
+    CHECK_TEXT(disk.log, "dws");
 }

@@ -50,6 +50,14 @@ static void add_flags(op *self) {
         follow_with_sync(call);
 }
 
+/* Waking another thread, and being woken by it, adds a fifth to the time of a commit. */
+static void issue(op *self) {
+    if (write_flags_of(self) & WRITE_FLAGS_THAT_SYNC && pro__call_has_loop_to_itself(self))
+        pro__call_report(&self->call, backend_perform(self->loop->backend, &self->call.os));
+    else
+        pro__call_issue(self);
+}
+
 /* An empty write makes its call only if it is to sync. */
 void pro__write_flags_start(op *self) {
     int error = check_file(self);
@@ -59,7 +67,7 @@ void pro__write_flags_start(op *self) {
         return;
     add_flags(self);
     if (self->call.os.size || write_flags_of(self) & PRO_WRITE_SYNC)
-        pro__call_issue(self);
+        issue(self);
     else
         pro__end_write(self, 0);
 }
