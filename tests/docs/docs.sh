@@ -139,4 +139,21 @@ test_tutorial_serves_notes() {
     expect_equal "$(<milk.note)" 'two litres'
 }
 
+test_http_service_answers() {
+    needs curl
+    [[ -e $BUILD_DIR/lib/http/libproactor-http.so ]] || skip "the HTTP library is not built"
+    extract_blocks "$source_dir/docs/http.md"
+    "$CC" "${strict[@]}" -U_GNU_SOURCE -o program http-1.c -L"$BUILD_DIR"/lib{,/http} \
+        -lproactor{-http,} -Wl,-rpath,"$BUILD_DIR"/lib{,/http,/tls}
+    start_server bash -c 'exec ./program 0 2>&1'
+    port=$(sed 's/.*://' server.out)
+    expect_status 200 /
+    expect_status 200 /users/a%20b
+    expect_equal "$(<body)" 'a b'
+    expect_file /echo program --data-binary @program
+    expect_status 405 /echo
+    kill "$server_pid"
+    expect_exit 0
+}
+
 run_case "$@"
