@@ -73,4 +73,5 @@ endif()
 if(CMAKE_C_COMPILER_ID STREQUAL GNU)
   set_source_files_properties(exchange.c http1/http1.c PROPERTIES COMPILE_OPTIONS
                               -fno-builtin-memset)
+  target_compile_options(proactor_http_objects PRIVATE -fno-semantic-interposition)
 endif()

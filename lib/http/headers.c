@@ -69,9 +69,12 @@ static int note_fault(pro_http_exchange *exchange, int error) {
 }
 
 static inline int add_field(pro_http_exchange *exchange, checked_field field) {
-    if (!bytes_reserve(exchange->loop, &exchange->reply.output, size_of_field(field)))
+    bytes *output = &exchange->reply.output;
+    if (!bytes_reserve(exchange->loop, output, size_of_field(field)))
         return note_fault(exchange, PRO_ENOMEM);
-    put_field(&exchange->reply.output, field);
+    bytes line = {.data = output->data + output->size};
+    output->size += size_of_field(field);
+    put_field(&line, field);
     return 0;
 }
 
@@ -148,7 +151,7 @@ bool pro__http_commit(pro_http_exchange *self, size_t more) {
         return false;
     const char *date = service_date_header(owner);
     bool has_content = reply->status >= 200 && reply->status != 204 && reply->status != 304;
-    bytes output = reply->output; /* a local one stays in registers */
+    bytes output = {.data = reply->output.data + reply->output.size}; /* it stays in registers */
     if (name.size)
         put_field(&output, FIELD("Server", name));
     bytes_put(&output, date, DATE_HEADER_SIZE);
@@ -157,7 +160,7 @@ bool pro__http_commit(pro_http_exchange *self, size_t more) {
         bytes_put_number(&output, reply->size, 10);
         BYTES_PUT_LITERAL(&output, "\r\n");
     }
-    reply->output.size = output.size;
+    reply->output.size += output.size;
     reply->has_body = has_content && !self->is_head;
     reply->committed = true;
     self->connection->protocol->commit(self);

@@ -23,7 +23,7 @@ typedef struct segment {
 } segment;
 
 static size_t segment_size(const char *start) {
-    size_t size = 0;
+    size_t size = (size_t)(skip_in(start, IN_SEGMENT) - start);
     while (start[size] && start[size] != '/')
         size++;
     return size;
@@ -86,13 +86,30 @@ size_t pro__http_route_parameter(const route *matched, const char *path, const c
 
 /* ---- The tree ---- */
 
+/* Segments and methods are too short to repay a call of memcmp or strcmp. */
+static inline int compare_bytes(const char *first, const char *second, size_t size) {
+    size_t i = 0;
+    for (; size - i >= sizeof(uint64_t) && memcmp(first + i, second + i, sizeof(uint64_t)) == 0;)
+        i += sizeof(uint64_t);
+    while (i < size && first[i] == second[i])
+        i++;
+    return i < size ? first[i] - second[i] : 0;
+}
+
+static inline bool is_same_string(const char *first, const char *second) {
+    while (*first && *first == *second)
+        first++, second++;
+    return *first == *second;
+}
+
 /* Returns the child for a literal segment, or NULL. `index` gets its place in the order. */
-static route_node *find_literal(const route_node *node, pro_http_text text, size_t *index) {
+static inline route_node *find_literal(const route_node *node, pro_http_text text, size_t *index) {
     size_t low = 0;
     for (size_t high = node->literal_count; low < high;) {
         size_t middle = low + (high - low) / 2;
         route_node *child = node->literals[middle];
-        int order = text.size == child->segment_size  ? memcmp(text.data, child->segment, text.size)
+        int order = text.size == child->segment_size
+                        ? compare_bytes(text.data, child->segment, text.size)
                     : text.size < child->segment_size ? -1
                                                       : 1;
         if (!order)
@@ -236,7 +253,7 @@ static const route *match(const route_node *node, const char *rest, route_choose
 static const route *choose_by_method(const route *routes, const void *method) {
     const route *second_best = NULL;
     for (; routes; routes = routes->next) {
-        if (strcmp(routes->method, method) == 0)
+        if (is_same_string(routes->method, method))
             return routes;
         if (*routes->method ? strcmp(routes->method, "GET") == 0 && strcmp(method, "HEAD") == 0
                             : !second_best)

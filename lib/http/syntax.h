@@ -78,8 +78,8 @@ size_t pro__http_value_size(const char *string);
 
 /* What the lines of one header say about a token. Empty elements do not count. */
 typedef struct list_summary {
-    size_t elements;
-    size_t matches;
+    unsigned elements;
+    unsigned matches;
     bool ends_with_match;
 } list_summary;
 

@@ -136,8 +136,8 @@ static void read_request(connection *client) {
         http1_exchange *self = client->state ? client->state : begin_exchange(client);
         if (!self)
             return;
-        connection_consume(
-            client, pro__http_parser_feed(&self->parser, client->input->data, client->input->size));
+        const pro_buffer *input = client->input;
+        connection_consume(client, pro__http_parser_feed(&self->parser, input->data, input->size));
         if (self->parser.part != HEAD_ENDED)
             continue;
         if (is_preface(self))
@@ -246,7 +246,7 @@ static void on_close(connection *client, int error) {
     if (reply->has_body && reply->size == PRO_HTTP_UNKNOWN_SIZE && !self->is_chunked)
         pro_socket_reset(client->socket);
     pro__http_exchange_break(&self->common, error);
-    if (!pro_in_flight(&self->writing))
+    if (!self->is_writing)
         pro__http_exchange_detach_later(&self->common);
 }
 

@@ -21,6 +21,7 @@ typedef struct http1_exchange {
     bool wants_continue; /* "100 Continue" is to be sent */
     bool keeps_alive;    /* as the reply says */
     bool is_brief;       /* it is one small write, so it ends about when it was committed */
+    bool is_writing;
     bool is_writing_part;
     pro_op writing;
 

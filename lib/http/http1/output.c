@@ -57,12 +57,12 @@ static bool is_all_sent(const http1_exchange *self) {
            self->is_chunked == self->has_sent_last_chunk;
 }
 
-static void count_written(http1_exchange *self, pro_result result) {
+static void count_written(http1_exchange *self, uint64_t written, bool is_all) {
     pro_http_exchange *exchange = &self->common;
     reply_part *part = first_part(exchange);
-    uint64_t size = result.bytes > self->prefix_size ? result.bytes - self->prefix_size : 0;
+    uint64_t size = written > self->prefix_size ? written - self->prefix_size : 0;
     advance_part(exchange, part, size < part->size ? size : part->size);
-    if (!result.error) {
+    if (is_all) {
         self->is_chunk_open = false;
         pro__http_finish_part(exchange, 0);
     }
@@ -85,8 +85,9 @@ static void on_written(pro_op *op, pro_result result, void *arg) {
     http1_exchange *self = arg;
     pro_http_exchange *exchange = &self->common;
     connection *client = exchange->connection;
+    self->is_writing = false;
     if (self->is_writing_part)
-        count_written(self, result);
+        count_written(self, result.bytes, !result.error);
     if (client->closed) {
         pro__http_exchange_detach(exchange);
         return;
@@ -107,10 +108,15 @@ static void on_written(pro_op *op, pro_result result, void *arg) {
 }
 
 /* An old reading of the clock will do, since it only has the write watched sooner. */
-static inline void submit(http1_exchange *self, pro_request request) {
+static inline void begin_write(http1_exchange *self) {
     const service *owner = self->common.connection->service;
     self->watch_due = time_after(owner->now, owner->options->idle_timeout / WATCH_DIVISOR);
+    self->is_writing = true;
     http1_update_due(self);
+}
+
+static void submit(http1_exchange *self, pro_request request) {
+    begin_write(self);
     pro_submit(self->common.loop, &self->writing, request, on_written, self);
 }
 
@@ -146,31 +152,15 @@ static void gather_chunk_line(http1_exchange *self, gathering *all, const reply_
     gather(all, line.data, line.size);
 }
 
-/* The usual reply: its body was copied behind its head. */
-static bool is_all_in_output(const http1_exchange *self, const reply_part *part) {
-    const reply_state *reply = &self->common.reply;
-    return part == &reply->whole && reply->output.size > reply->head_end;
-}
-
-void pro__http1_send(pro_http_exchange *exchange) {
-    http1_exchange *self = http1_of(exchange);
+static void send_next(http1_exchange *self) {
+    pro_http_exchange *exchange = &self->common;
     const reply_state *reply = &exchange->reply;
     pro_handle *socket = exchange->connection->socket;
     const reply_part *part = first_part(exchange);
-    if (pro_in_flight(&self->writing))
-        return;
     self->is_writing_part = false;
     if (self->wants_continue) {
         self->wants_continue = false;
         submit(self, pro_write(socket, CONTINUE, LITERAL_SIZE(CONTINUE)));
-        return;
-    }
-    if (is_all_in_output(self, part)) {
-        size_t start = self->head_start;
-        self->head_start = 0;
-        self->prefix_size = reply->head_end - start;
-        self->is_writing_part = true;
-        submit(self, pro_write(socket, reply->output.data + start, reply->output.size - start));
         return;
     }
     if (!part && !reply->complete && !self->owes_line_end)
@@ -198,4 +188,29 @@ void pro__http1_send(pro_http_exchange *exchange) {
     submit(self, all.count == 1 ? pro_write(socket, all.pieces[0].data, all.pieces[0].size)
                  : all.count    ? pro_writev(socket, all.pieces, all.count)
                                 : pro_nop());
+}
+
+/* The usual reply, whose body was copied behind its head. */
+static void send_output(http1_exchange *self) {
+    const reply_state *reply = &self->common.reply;
+    size_t start = self->head_start;
+    self->head_start = 0;
+    self->prefix_size = reply->head_end - start;
+    self->is_writing_part = true;
+    begin_write(self);
+    pro_submit(self->common.loop, &self->writing,
+               pro_write(self->common.connection->socket, reply->output.data + start,
+                         reply->output.size - start),
+               on_written, self);
+}
+
+void pro__http1_send(pro_http_exchange *exchange) {
+    http1_exchange *self = http1_of(exchange);
+    const reply_state *reply = &exchange->reply;
+    if (self->is_writing)
+        return;
+    if (first_part(exchange) == &reply->whole && reply->output.size > reply->head_end)
+        send_output(self);
+    else
+        send_next(self);
 }

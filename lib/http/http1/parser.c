@@ -15,7 +15,7 @@ static span span_of(const head_parser *parser, const char *data, size_t size) {
 static int on_name(llhttp_t *headers, const char *data, size_t size) {
     head_parser *parser = headers->data;
     /* llhttp 8 allows spaces in a name, and proxies disagree on what "Name : value" means. */
-    if (!size || data[size] != ':' || memchr(data, ' ', size))
+    if (!size || data[size] != ':' || skip_in(data, IN_TOKEN) != data + size)
         return LLHTTP_STOP;
     header line = {.name = span_of(parser, data, size)};
     if (bytes_add(parser->setup->loop, &parser->head->headers, &line, sizeof line))
@@ -126,6 +126,10 @@ static size_t skip_usual_lines(const char *data, size_t size) {
 static size_t scan_lines(head_parser *parser, const char *data, size_t size, size_t *whole) {
     head_part part = parser->part;
     size_t used = *whole = part == HEAD_LINE_START ? skip_usual_lines(data, size) : 0;
+    if (used && size - used >= 2 && memcmp(data + used, "\r\n", 2) == 0) {
+        part = HEAD_ENDED;
+        *whole = used += 2;
+    }
     for (; used < size && part != HEAD_ENDED; used++) {
         if (part == HEAD_LINE)
             used = skip_text(data, used, size);
