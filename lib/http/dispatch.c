@@ -70,7 +70,7 @@ static int find_route(pro_http_exchange *self, const pro_http_server *server) {
     self->route =
         pro__http_router_find(&server->routes, head_string(&self->head, self->head.method), path);
     self->next_wrapper = server->wrappers;
-    if (self->route && self->route->has_parameters && !split_path(self)) {
+    if (self->route && self->route->needs_segments && !split_path(self)) {
         self->route = NULL;
         return 503;
     }

@@ -18,7 +18,7 @@ const char *pro_http_path(const pro_http_exchange *exchange) {
 }
 
 const char *pro_http_param(const pro_http_exchange *exchange, const char *name) {
-    if (!exchange->segments)
+    if (!exchange->route)
         return NULL;
     bool is_rest;
     size_t offset = pro__http_route_parameter(exchange->route, exchange->path, name, &is_rest);

@@ -71,8 +71,20 @@ static bool is_valid_path(const char *path) {
     return true;
 }
 
+static bool names_rest(const char *parameter, const char *name) {
+    for (parameter++; *parameter != '.' && *parameter == *name; parameter++)
+        name++;
+    return *parameter == '.' && !*name;
+}
+
 size_t pro__http_route_parameter(const route *matched, const char *path, const char *name,
                                  bool *is_rest) {
+    if (!matched->needs_segments) {
+        *is_rest = true;
+        return matched->rest_offset && names_rest(matched->path + matched->rest_offset, name)
+                   ? matched->rest_offset
+                   : 0;
+    }
     size_t offset = 1;
     for (const char *next = matched->path + 1; next; offset += segment_size(path + offset) + 1) {
         segment part = read_segment(next);
@@ -199,7 +211,12 @@ int pro__http_router_add(route_node *root, const pro_allocator *allocator, const
     route *added = allocator->allocate(allocator->state, size);
     if (!added)
         return PRO_ENOMEM;
-    *added = (route){.action = action, .has_parameters = strchr(path, '{'), .size = size};
+    const char *first = strchr(path, '{');
+    bool is_rest = first && read_segment(first).kind == SEGMENT_REST;
+    *added = (route){.action = action,
+                     .needs_segments = first && !is_rest,
+                     .rest_offset = is_rest ? (size_t)(first - path) : 0,
+                     .size = size};
     memcpy(added->method, pattern, method_size);
     added->method[method_size] = '\0';
     added->path = memcpy(added->method + method_size + 1, path, path_size);
@@ -237,6 +254,8 @@ typedef const route *route_chooser(const route *routes, const void *arg);
 /* `rest` is what follows the slash after `node`'s segment. */
 static const route *match(const route_node *node, const char *rest, route_chooser *choose,
                           const void *arg) {
+    if (!node->literal_count && !node->parameter)
+        return choose(node->rest_routes, arg);
     size_t size = segment_size(rest), unused;
     const route_node *children[] = {find_literal(node, (pro_http_text){rest, size}, &unused),
                                     size ? node->parameter : NULL};

@@ -13,10 +13,11 @@ typedef struct route_action {
 typedef struct route {
     struct route *next; /* for another method at the same place */
     route_action action;
-    bool has_parameters;
-    size_t size;      /* of the allocation */
-    const char *path; /* in the same allocation */
-    char method[];    /* empty for every method */
+    bool needs_segments; /* it has a parameter other than the rest */
+    size_t rest_offset;  /* where the rest begins, if that is its only parameter; otherwise 0 */
+    size_t size;         /* of the allocation */
+    const char *path;    /* in the same allocation */
+    char method[];       /* empty for every method */
 } route;
 
 typedef struct route_node {

@@ -121,7 +121,7 @@ static void check_route(const char *pattern, const char *path) {
     REQUIRE(!pro__http_router_add(&root, &allocator, "/{rest...}", (route_action){0}));
     pro__http_router_add(&root, &allocator, pattern, (route_action){0});
     const route *found = pro__http_router_find(&root, "GET", path);
-    REQUIRE(found && (found->has_parameters || strcmp(found->path, path) == 0));
+    REQUIRE(found && (strchr(found->path, '{') || strcmp(found->path, path) == 0));
     bool is_rest;
     size_t offset = pro__http_route_parameter(found, path, "a", &is_rest);
     REQUIRE(!offset || (offset <= strlen(path) && path[offset - 1] == '/'));
