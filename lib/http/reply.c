@@ -1,5 +1,6 @@
 /* The calls that end an exchange. */
 #include "exchange.h"
+#include "shared_output.h"
 
 #include <stdio.h>
 
@@ -91,6 +92,22 @@ void pro_http_reply_borrowed(pro_http_exchange *exchange, int status, const char
         data = reply->output.data + reply->head_end;
     }
     send_whole(exchange, data, NULL, 0);
+}
+
+void pro__http_reply_shared(pro_http_exchange *exchange, const void *data, size_t size,
+                            shared_output **latest) {
+    if (exchange->is_head || exchange->connection->protocol != pro__http1_protocol()) {
+        pro_http_reply(exchange, 200, NULL, data, size);
+        return;
+    }
+    if (!begin_whole(exchange, 200, NULL, size, 0))
+        return;
+    if (pro__http_share_output(exchange, data, latest)) {
+        send_whole(exchange, exchange->reply.output.data + exchange->reply.head_end, NULL, 0);
+    } else {
+        exchange->reply.complete = false;
+        cut_off(exchange, PRO_ENOMEM);
+    }
 }
 
 void pro_http_reply_file(pro_http_exchange *exchange, int status, const char *type,
