@@ -54,7 +54,8 @@ void pro__http_cache_charge(cache *self, resource *entry) {
     self->entries++;
     self->bytes += sizeof *entry + strlen(entry->path);
     for (coding which = 0; which < CODING_COUNT; which++) {
-        self->bytes += entry->forms[which].body.size;
+        size_t size = entry->forms[which].body.size;
+        self->bytes += size <= SHARED_BODY_LIMIT ? 2 * size : size; /* with its shared output */
         self->files += entry->forms[which].file != NULL;
     }
     if (self->bytes > CACHE_BYTE_LIMIT || self->files > self->file_limit)

@@ -116,7 +116,7 @@ static int choose_status(const pro_http_exchange *exchange, const file_version *
 
 static void reply_with_resource(pro_http_exchange *exchange, resource *found) {
     coding which = resource_varies(found) ? choose_coding(exchange, found) : CODING_IDENTITY;
-    const representation *form = &found->forms[which];
+    representation *form = &found->forms[which];
     byte_range part;
     int status = choose_status(exchange, &form->version, &part);
     if (status == 206 || status == 416)
@@ -132,6 +132,9 @@ static void reply_with_resource(pro_http_exchange *exchange, resource *found) {
         pro_http_reply(exchange, status, NULL, "", 0);
     else if (form->file)
         pro_http_reply_file(exchange, status, NULL, form->file, part.offset, part.size);
+    else if (status == 200 && part.size <= SHARED_BODY_LIMIT)
+        pro__http_reply_shared(exchange, body_pieces(&form->body)[0]->data, form->body.size,
+                               &form->output);
     else
         send_from_memory(exchange, status, found, &form->body, part);
 }
@@ -149,17 +152,13 @@ static void redirect_to_folder(pro_http_exchange *exchange) {
     pro__http_text_free(&location);
 }
 
-static bool has_method(const pro_http_exchange *exchange, const char *method) {
-    return strcmp(pro_http_method(exchange), method) == 0;
-}
-
 static void on_found(void *exchange, resource *found) {
     int status = found ? found->status : 503;
     if (status == 301)
         redirect_to_folder(exchange);
     else if (status != 200)
         reply_with_status(exchange, status);
-    else if (has_method(exchange, "POST"))
+    else if (*pro_http_method(exchange) == 'P') /* POST */
         reply_with_status(exchange, 405);
     else
         reply_with_resource(exchange, found);
@@ -168,8 +167,8 @@ static void on_found(void *exchange, resource *found) {
 
 void pro_http_files_handler(pro_http_exchange *exchange, void *files) {
     /* As in nginx, a POST gets its 405 only after the look-up, so a missing file gives 404. */
-    if (!has_method(exchange, "GET") && !has_method(exchange, "HEAD") &&
-        !has_method(exchange, "POST")) {
+    const char *method = pro_http_method(exchange);
+    if (strcmp(method, "GET") != 0 && strcmp(method, "HEAD") != 0 && strcmp(method, "POST") != 0) {
         reply_with_status(exchange, 405);
         return;
     }
@@ -181,11 +180,18 @@ void pro_http_files_handler(pro_http_exchange *exchange, void *files) {
     if (!path)
         path = pro_http_path(exchange);
     site *owner = pro__http_site_of(pro_http_loop(exchange), files);
+    path += *path == '/';
+    resource *known = owner ? pro__http_cache_find(&owner->cache, path) : NULL;
+    if (known && known->status) {
+        known->references++;
+        on_found(exchange, known);
+        return;
+    }
     waiter *waiting = owner ? pro_http_allocate(exchange, sizeof *waiting) : NULL;
     if (!waiting) {
         reply_with_status(exchange, 503);
         return;
     }
     *waiting = (waiter){.ready = on_found, .arg = exchange};
-    pro__http_look_up(owner, path + (*path == '/'), waiting);
+    pro__http_look_up(owner, path, waiting);
 }

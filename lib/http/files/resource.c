@@ -20,6 +20,7 @@ void pro__http_resource_drop_form(resource *self, coding which) {
     pro_handle_release(form->file);
     pro__http_body_free(&form->body, &self->site->pieces);
     pro_http_headers_destroy(form->headers);
+    pro__http_shared_output_release(form->output);
     *form = (representation){0};
 }
 

@@ -1,4 +1,5 @@
-/* The result of looking up a path. It never changes once it is ready, so replies can share it. */
+/* The result of looking up a path. Once it is ready its content never changes, so replies can share
+ * it. */
 #ifndef HTTP_FILES_RESOURCE_H
 #define HTTP_FILES_RESOURCE_H
 
@@ -7,6 +8,7 @@
 #include "condition.h"
 #include "date.h"
 #include "media_types.h"
+#include "shared_output.h"
 
 #include <proactor/http.h>
 
@@ -27,6 +29,7 @@ typedef struct representation {
     file_version version;
     char modified[DATE_TEXT_SIZE];
     pro_http_headers *headers; /* those of a 200 */
+    shared_output *output;     /* of the latest 200, if the body is small enough */
 } representation;
 
 struct resource {

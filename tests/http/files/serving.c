@@ -45,6 +45,39 @@ TEST(files, are_mounted_below_a_prefix) {
     CHECK_EQ(get(user, "/none", "").status, 500);
 }
 
+static void echo_note(pro_http_exchange *exchange, void *arg) {
+    (void)arg;
+    const char *note = pro_http_header(exchange, "Note");
+    if (note)
+        pro_http_add_header(exchange, "Note", note);
+    pro_http_next(exchange);
+}
+
+/* Replies with a small body are written from shared memory while their heads are equal. */
+TEST(files, go_out_with_the_head_of_their_own_request) {
+    static const size_t sizes[] = {1, 4096, 4097};
+    const char *data = test_pattern(4097);
+    pro_http_server *server = serve_folder(loop, NULL);
+    pro_http_wrap(server, "/", echo_note, NULL);
+    client first = attach(server, tcp_pair(loop)), second = attach(server, tcp_pair(loop));
+    for (size_t i = 0; i < COUNT_OF(sizes); i++) {
+        const char target[] = {'/', (char)('a' + i), '\0'};
+        put_file(loop, target + 1, data, sizes[i], SOME_SECOND);
+        ask(first, "GET", target, "Note: one\r\n");
+        ask(second, "GET", target, "Note: two\r\n");
+        ask(second, "HEAD", target, "Note: two\r\n");
+        reply one = read_body(first, read_head(first)), two = read_body(second, read_head(second));
+        CHECK_EQ(read_head(second).size, sizes[i]);
+        reply plain = get(second, target, "");
+        CHECK_TEXT(header_of(&one, "Note"), "one");
+        CHECK_TEXT(header_of(&two, "Note"), "two");
+        CHECK(plain.status == 200 && !strstr(plain.head, "Note"));
+        CHECK_MEMORY(one.body, data, sizes[i]);
+        CHECK_MEMORY(two.body, data, sizes[i]);
+        CHECK_MEMORY(plain.body, data, sizes[i]);
+    }
+}
+
 static void expect_coding(client user, const char *accepted, const char *body, const char *name) {
     reply got = get(user, "/a.css", accepted);
     CHECK_TEXT(got.body, body);
