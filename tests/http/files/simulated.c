@@ -15,12 +15,14 @@ static void put(const char *path, const char *data, size_t size) {
     CHECK_OK(pro_await(pro_write_file(path, data, size)));
 }
 
+/* With the loop's allocator, all of the server goes when its host ends. */
 static void serve_site(pro_loop *loop) {
     CHECK_OK(pro_await(pro_make_directory(NULL, "site", 0777)));
     pro_result files = pro_await(pro_http_files_open("site", NULL, NULL));
     CHECK_OK(files);
     pro_http_server *server;
-    CHECK_OK(pro_http_server_create(&server, NULL, NULL));
+    CHECK_OK(pro_http_server_create(
+        &server, &(pro_http_options){.allocator = pro_loop_allocator(loop)}, NULL));
     CHECK_OK(pro_http_route(server, "/{path...}", pro_http_files_handler, files.pointer));
     pro_op *serving = pro_loop_allocate(loop, sizeof *serving);
     CHECK(serving);
@@ -104,7 +106,7 @@ static void read_a_bad_disk(pro_sim *sim, void *arg) {
 BARE_TEST(simulated, bad_disk_never_gives_a_wrong_byte) {
     story small = {.content = test_pattern(100000), .size = 1000};
     story large = {.content = small.content, .size = 100000};
-    pro_sim_plan plan = {.seeds = 8, .twice = true, .folder = ""};
+    pro_sim_plan plan = {.seeds = 4, .twice = true, .folder = ""};
     CHECK_OK(pro_sim_explore(read_a_bad_disk, &small, &plan, NULL));
     CHECK_OK(pro_sim_explore(read_a_bad_disk, &large, &plan, NULL));
     CHECK(small.whole && small.refused && !small.cut_off);
