@@ -116,12 +116,10 @@ static outcome run_round(entrant *self, double *figures) {
                   measure_seeds(half, &figures[SEEDS]);
     return passed ? OUTCOME_OK : explain(self, OUTCOME_FAILED, "a simulation failed");
 }
-#define start NULL
 #else
 static outcome start(entrant *self) {
     return explain(self, OUTCOME_SKIPPED, "built without the simulator or the samples");
 }
-#define run_round NULL
 #endif
 
 const workload sim_workload = {
@@ -140,6 +138,9 @@ const workload sim_workload = {
     .ours = "sim",
     .seconds = 4,
     .usual_rounds = 11,
-    .start = start,
+#ifdef HAVE_SIM
     .round = run_round,
+#else
+    .start = start,
+#endif
 };
