@@ -21,7 +21,7 @@ static struct {
     bool writes_one_byte;
     unsigned lacking; /* pro_write_flags */
     bool holds_first;
-    pthread_t thread; /* of the latest call */
+    pthread_t threads[CALLS_MAX];
     sem_t entered;
     sem_t released;
 } disk;
@@ -41,8 +41,7 @@ static int64_t follow_script(backend *self, const os_call *call) {
     unsigned number = disk.calls++;
     CHECK(number < CALLS_MAX);
     disk.log[number] = letter_for(call);
-    if (!disk.holds_first)
-        disk.thread = pthread_self();
+    disk.threads[number] = pthread_self();
     if (!number && disk.holds_first)
         CHECK(sem_post(&disk.entered) == 0 && sem_wait(&disk.released) == 0);
     if (os_call_write_flags(call) & disk.lacking)
@@ -191,7 +190,7 @@ BARE_TEST(write_flags, zeros_report_how_far_they_got) {
 
 static bool blocks_this_thread(pro_request write) {
     CHECK_BYTES(run(write), 3);
-    return pthread_equal(disk.thread, pthread_self());
+    return pthread_equal(disk.threads[disk.calls - 1], pthread_self());
 }
 
 BARE_TEST(write_flags, a_worker_makes_the_call_if_anything_else_may_need_the_loop) {
@@ -209,7 +208,7 @@ BARE_TEST(write_flags, a_worker_makes_the_call_if_anything_else_may_need_the_loo
     CHECK_ERROR(finish(other), PRO_ECANCELED);
 
     CHECK_BYTES(finish(start(loop, write_abc(file, PRO_WRITE_DURABLE))), 3);
-    CHECK(!pthread_equal(disk.thread, pthread_self()));
+    CHECK(!pthread_equal(disk.threads[disk.calls - 1], pthread_self()));
 }
 
 /* On a loop of its own, since a worker holds the inbox for a moment after it has reported. */
