@@ -31,7 +31,7 @@ test_answers_curl() {
         expect_status 405 /plaintext "$protocol" --data-binary @large
         expect_file /echo large "$protocol" -H 'Expect: 100-continue' --data-binary @large
         expect_text headers '^HTTP/(1.1|2) 100 '
-        expect_file /echo large "$protocol" -X POST -T - <large
+        expect_file /echo large "$protocol" -X POST -T - < <(cat large)
     done
     stop_api
 }
