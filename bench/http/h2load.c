@@ -33,7 +33,7 @@ static outcome run_once(rig *self, const char *url, int connections, int streams
     char clients[16], at_once[16], duration[32];
     snprintf(clients, sizeof clients, "-c%d", connections);
     snprintf(at_once, sizeof at_once, "-m%d", streams);
-    snprintf(duration, sizeof duration, "-D%lldms", (long long)(duration_ns / 1000000 + 1));
+    snprintf(duration, sizeof duration, "-D%lldms", (long long)duration_ns / 1000000 + 1);
     double cpu_before = server_measure(&self->server).cpu_ns;
     outcome result =
         rig_run(self, (const char *[]){"h2load", "-t1", clients, at_once, duration, url, NULL});
