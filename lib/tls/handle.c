@@ -138,8 +138,14 @@ static char *copy_protocol(const SSL *ssl) {
     return size ? OPENSSL_strndup((const char *)name, size) : NULL;
 }
 
+/* A verify callback of the program's may have let a bad certificate pass. */
+static bool has_verified_peer(const session *self) {
+    return session_verifies(self) && SSL_get0_peer_certificate(self->ssl) &&
+           SSL_get_verify_result(self->ssl) == X509_V_OK;
+}
+
 static char *copy_subject(const X509 *certificate) {
-    BIO *text = certificate ? BIO_new(BIO_s_mem()) : NULL;
+    BIO *text = BIO_new(BIO_s_mem());
     char *copy = NULL;
     if (text &&
         X509_NAME_print_ex(text, X509_get_subject_name(certificate), 0, XN_FLAG_RFC2253) >= 0) {
@@ -162,7 +168,7 @@ pro_tls_info pro_tls_describe(pro_handle *handle) {
         return info;
     if (!self->protocol)
         self->protocol = copy_protocol(self->ssl);
-    if (!self->peer && self->settings->verifies)
+    if (!self->peer && has_verified_peer(self))
         self->peer = copy_subject(SSL_get0_peer_certificate(self->ssl));
     info.version = SSL_get_version(self->ssl);
     info.cipher = SSL_get_cipher_name(self->ssl);
@@ -180,7 +186,7 @@ int pro_tls_peer_chain(pro_handle *handle, const char **pem) {
         return PRO_EINVAL;
     if (self->closing || self->phase != SESSION_OPEN)
         return PRO_ENOTCONN;
-    if (!self->settings->verifies || !SSL_get0_peer_certificate(self->ssl))
+    if (!has_verified_peer(self))
         return PRO_ENOENT;
     if (!self->peer_chain)
         self->peer_chain = pro__tls_chain_as_pem(self->ssl);

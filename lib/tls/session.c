@@ -42,7 +42,7 @@ static pro_result fail_from_openssl(session *self) {
     long verdict = SSL_get_verify_result(self->ssl);
     unsigned long error = ERR_peek_error();
     int reason = ERR_GET_REASON(error);
-    if (self->settings->verifies && verdict != X509_V_OK) {
+    if (session_verifies(self) && verdict != X509_V_OK) {
         failure.error = PRO_ECERTIFICATE;
         text = X509_verify_cert_error_string(verdict);
     } else if (ERR_GET_LIB(error) == ERR_LIB_SSL &&

@@ -52,4 +52,9 @@ pro_result pro__tls_handshake_outcome(session *self);
 /* The layer's `destroy`. */
 void pro__tls_session_free(void *state);
 
+/* `configure` and pro_tls_ssl can change this, so the settings do not tell. */
+static inline bool session_verifies(const session *self) {
+    return SSL_get_verify_mode(self->ssl) & SSL_VERIFY_PEER;
+}
+
 #endif

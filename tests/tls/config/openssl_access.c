@@ -41,6 +41,57 @@ TEST(access, lends_the_ssl_until_the_handle_is_closed) {
     CHECK(!pro_tls_ssl(NULL));
 }
 
+static int forgive(int is_valid, X509_STORE_CTX *check) {
+    (void)is_valid, (void)check;
+    return 1;
+}
+
+static int accept_any(SSL_CTX *context, void *arg) {
+    (void)arg;
+    SSL_CTX_set_verify(context, SSL_VERIFY_PEER, forgive);
+    return 0;
+}
+
+static void expect_unverified(pro_handle *handle) {
+    const char *chain;
+    CHECK(!pro_tls_describe(handle).peer);
+    CHECK_ERROR(pro_tls_peer_chain(handle, &chain), PRO_ENOENT);
+}
+
+TEST(access, a_certificate_that_the_program_lets_pass_is_not_called_verified) {
+    pro_tls_identity root = authority("root"), forged = issued(NULL, "admin", "DNS:a.test");
+    pro_tls_options options = {
+        .identity = forged, .trust_file = root.certificate_file, .configure = accept_any};
+    meeting met = meet(loop, server_config(options), client_config(options), "a.test");
+    CHECK_OK(met.server_error);
+    CHECK_OK(met.client_error);
+    expect_unverified(met.server);
+    expect_unverified(met.client);
+}
+
+static int trust_clients_of(SSL_CTX *context, void *path) {
+    SSL_CTX_set_verify(context, SSL_VERIFY_PEER, NULL);
+    return SSL_CTX_load_verify_file(context, path) ? 0 : PRO_ECERTIFICATE;
+}
+
+TEST(access, a_server_may_set_up_verification_itself) {
+    pro_tls_identity root = authority("root");
+    pro_tls_config *server =
+        server_config((pro_tls_options){.identity = issued(&root, "site", "DNS:a.test"),
+                                        .configure = trust_clients_of,
+                                        .configure_arg = (void *)root.certificate_file});
+    pro_tls_options visitor = {.identity = issued(&root, "user", "DNS:user.test"),
+                               .trust_file = root.certificate_file};
+    meeting met = meet(loop, server, client_config(visitor), "a.test");
+    const char *chain;
+    CHECK_OK(pro_tls_peer_chain(met.server, &chain));
+    CHECK_TEXT(pro_tls_describe(met.server).peer, "CN=user");
+
+    visitor.identity = issued(NULL, "stranger", "DNS:user.test");
+    CHECK_ERROR(meet(loop, server, client_config(visitor), "a.test").server_error,
+                PRO_ECERTIFICATE);
+}
+
 TEST(agreement, picks_the_first_key_type_that_the_client_supports) {
     pro_tls_identity root = authority("root");
     const char *hosts = "DNS:a.test,IP:127.0.0.1";
