@@ -29,8 +29,8 @@ PRO_API void pro_topic_destroy(pro_topic *topic);
  * reference to `message`. */
 PRO_API pro_request pro_publish(pro_topic *topic, pro_payload *message);
 
-/* Publishes without waiting. Where the request would wait, it gives PRO_EFULL. It too always drops
- * one reference. */
+/* Publishes without waiting. Where the request would wait, it gives PRO_EFULL. The caller keeps its
+ * reference to `message`. */
 PRO_API int pro_try_publish(pro_topic *topic, pro_payload *message);
 
 /* What happens to a subscriber whose backlog passes a limit. */

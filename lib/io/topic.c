@@ -80,16 +80,14 @@ static void admit_publishers(pro_topic *topic, notices *due) {
 }
 
 int pro_try_publish(pro_topic *topic, pro_payload *message) {
-    int error = PRO_EINVAL;
-    if (topic && message) {
-        notices due = {0};
-        shared_lock(&topic->base);
-        error = topic->base.closed ? PRO_ECLOSED : has_room(topic) ? 0 : PRO_EFULL;
-        if (!error)
-            distribute(topic, message, &due);
-        unlock(topic, &due);
-    }
-    pro_payload_release(message);
+    if (!topic || !message)
+        return PRO_EINVAL;
+    notices due = {0};
+    shared_lock(&topic->base);
+    int error = topic->base.closed ? PRO_ECLOSED : has_room(topic) ? 0 : PRO_EFULL;
+    if (!error)
+        distribute(topic, message, &due);
+    unlock(topic, &due);
     return error;
 }
 

@@ -18,6 +18,12 @@ static pro_payload *message(pro_loop *loop, const char *text) {
     return payload;
 }
 
+static int try_publish(pro_topic *topic, pro_payload *consumed) {
+    int error = pro_try_publish(topic, consumed);
+    pro_payload_release(consumed);
+    return error;
+}
+
 /* An odd size, so that a full socket stops in the middle of one. */
 typedef struct record {
     uint32_t words[2501];
@@ -42,15 +48,15 @@ static uint32_t read_numbered(pro_handle *socket) {
 TEST(broadcast, a_subscriber_gets_what_is_published_between_its_start_and_the_close) {
     pro_topic *topic = new_topic(loop);
     test_pair early = tcp_pair(loop), late = tcp_pair(loop);
-    CHECK_OK(pro_try_publish(topic, message(loop, "unheard ")));
+    CHECK_OK(try_publish(topic, message(loop, "unheard ")));
     probe *first = start(loop, pro_subscribe(topic, early.near, NULL));
-    CHECK_OK(pro_try_publish(topic, message(loop, "one ")));
+    CHECK_OK(try_publish(topic, message(loop, "one ")));
     probe *second = start(loop, pro_subscribe(topic, late.near, NULL));
-    CHECK_OK(pro_try_publish(topic, message(loop, "")));
-    CHECK_OK(pro_try_publish(topic, message(loop, "two ")));
+    CHECK_OK(try_publish(topic, message(loop, "")));
+    CHECK_OK(try_publish(topic, message(loop, "two ")));
     CHECK_EQ(pro_topic_get_stats(topic).subscribers, 2);
     pro_topic_close(topic);
-    CHECK_ERROR(pro_try_publish(topic, message(loop, "three ")), PRO_ECLOSED);
+    CHECK_ERROR(try_publish(topic, message(loop, "three ")), PRO_ECLOSED);
     CHECK_GIVES(loop, pro_publish(topic, message(loop, "three ")), PRO_ECLOSED);
     CHECK_BYTES(finish(first), 8);
     CHECK_BYTES(finish(second), 4);
@@ -116,7 +122,7 @@ TEST(broadcast, a_cancel_keeps_the_connection_unless_it_splits_a_message) {
     pro_topic *topic = new_topic(loop);
     test_pair pair = narrow_pair(loop);
     probe *subscribed = start(loop, pro_subscribe(topic, pair.near, NULL));
-    CHECK_OK(pro_try_publish(topic, message(loop, "news ")));
+    CHECK_OK(try_publish(topic, message(loop, "news ")));
     expect_text(pair.far, "news ");
     send_text(pair.near, "own ");
     pro_cancel(&subscribed->op);
@@ -127,7 +133,7 @@ TEST(broadcast, a_cancel_keeps_the_connection_unless_it_splits_a_message) {
     pro_payload *large;
     CHECK_OK(pro_payload_wrap(loop, test_pattern(STALL_SIZE), STALL_SIZE, NULL, NULL, &large));
     restart(subscribed, pro_subscribe(topic, pair.near, &(pro_subscribe_options){.byte_limit = 1}));
-    CHECK_OK(pro_try_publish(topic, large));
+    CHECK_OK(try_publish(topic, large));
     CHECK_BYTES(pro_block_on(loop, pro_read(pair.far, &(char){0}, 1)), 1);
     pro_set_deadline(&subscribed->op, pro_now());
     CHECK_ERROR(finish(subscribed), PRO_ETIMEDOUT);
@@ -154,8 +160,8 @@ TEST(broadcast, each_message_is_one_datagram) {
     pro_handle *sender =
         open_handle(loop, pro_connect_to(&address, &(pro_socket_options){.datagram = true}));
     start(loop, pro_subscribe(topic, sender, NULL));
-    CHECK_OK(pro_try_publish(topic, message(loop, "a")));
-    CHECK_OK(pro_try_publish(topic, message(loop, "bc")));
+    CHECK_OK(try_publish(topic, message(loop, "a")));
+    CHECK_OK(try_publish(topic, message(loop, "bc")));
     char text[8];
     CHECK_BYTES(pro_block_on(loop, pro_read(receiver, text, sizeof text)), 1);
     CHECK_BYTES(pro_block_on(loop, pro_read(receiver, text, sizeof text)), 2);
@@ -168,8 +174,8 @@ TEST(broadcast, publishers_wait_in_order_for_a_loop_that_is_behind) {
     probe *subscribed = start(behind, pro_subscribe(topic, pair.near, NULL));
     for (int round = 0; round < 2; round++) {
         for (int i = 0; i < 32; i++)
-            CHECK_OK(pro_try_publish(topic, message(loop, ".")));
-        CHECK_ERROR(pro_try_publish(topic, message(loop, "?")), PRO_EFULL);
+            CHECK_OK(try_publish(topic, message(loop, ".")));
+        CHECK_ERROR(try_publish(topic, message(loop, "?")), PRO_EFULL);
         probe *first = start(loop, pro_publish(topic, message(loop, "a")));
         CHECK_GIVES(loop, pro_timeout(pro_publish(topic, message(loop, "?")), MS), PRO_ETIMEDOUT);
         probe *second = start(loop, pro_publish(topic, message(loop, "b")));
@@ -183,11 +189,26 @@ TEST(broadcast, publishers_wait_in_order_for_a_loop_that_is_behind) {
     CHECK_ERROR(subscribed->result, PRO_ECANCELED);
 }
 
+TEST(broadcast, a_message_that_was_refused_can_still_be_published) {
+    pro_topic *topic = new_topic(loop);
+    test_pair pair = tcp_pair(loop);
+    probe *subscribed = start(loop, pro_subscribe(topic, pair.near, NULL));
+    unsigned releases = 0, accepted = 0;
+    pro_payload *dot;
+    CHECK_OK(pro_payload_wrap(loop, ".", 1, count_call, &releases, &dot));
+    while (!pro_try_publish(topic, dot))
+        accepted++;
+    CHECK_OK(pro_block_on(loop, pro_publish(topic, dot)));
+    pro_topic_close(topic);
+    CHECK_BYTES(finish(subscribed), accepted + 1);
+    CHECK_EQ(releases, 1);
+}
+
 TEST(broadcast, bad_arguments_are_refused_and_release_the_message) {
     pro_topic *topic = new_topic(loop);
     test_pair pair = tcp_pair(loop);
     CHECK_ERROR(pro_topic_create(loop, NULL), PRO_EINVAL);
-    CHECK_ERROR(pro_try_publish(NULL, message(loop, "x")), PRO_EINVAL);
+    CHECK_ERROR(try_publish(NULL, message(loop, "x")), PRO_EINVAL);
     CHECK_ERROR(pro_try_publish(topic, NULL), PRO_EINVAL);
     CHECK_GIVES(loop, pro_publish(NULL, message(loop, "x")), PRO_EINVAL);
     CHECK_GIVES(loop, pro_publish(topic, NULL), PRO_EINVAL);
@@ -208,7 +229,7 @@ BARE_TEST(broadcast, without_memory_a_subscription_fails_and_skips_nothing) {
         memory_fail_after(allowed);
         probe *subscribed = start(loop, pro_subscribe(topic, pair.near, NULL));
         for (int i = 0; i < 5; i++)
-            CHECK_OK(pro_try_publish(topic, pro_payload_retain(digit)));
+            CHECK_OK(pro_try_publish(topic, digit));
         pro_topic_close(topic);
         pro_result result = finish(subscribed);
         refused = memory_restore();
@@ -256,7 +277,7 @@ TEST(broadcast, ten_thousand_subscribers_share_one_copy_and_the_loop) {
     pro_payload *payload;
     CHECK_OK(pro_payload_wrap(loop, all.data, MIB, count_call, &releases, &payload));
     uint64_t before = memory_in_use();
-    CHECK_OK(pro_try_publish(topic, payload));
+    CHECK_OK(try_publish(topic, payload));
     CHECK_OK(pro_loop_run_once(loop, 0));
     CHECK(all.writes > 0 && all.writes < SUBSCRIBERS);
     RUN_UNTIL(loop, releases);

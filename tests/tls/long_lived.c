@@ -54,7 +54,7 @@ TEST(long_lived, a_subscriber_that_stalls_is_disconnected) {
     CHECK_OK(pro_payload_wrap(loop, data, 20 * KIB, NULL, NULL, &message));
     pro_subscribe_options options = {.message_limit = 40};
     probe *subscribed = start(loop, pro_subscribe(topic, pair.near, &options));
-    CHECK_OK(pro_try_publish(topic, pro_payload_retain(message)));
+    CHECK_OK(pro_try_publish(topic, message));
     expect_bytes(pair.far, data, 20 * KIB);
     while (!subscribed->finals)
         CHECK_OK(pro_block_on(loop, pro_publish(topic, pro_payload_retain(message))));
