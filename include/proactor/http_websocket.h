@@ -48,9 +48,10 @@ typedef int pro_websocket_fiber_fn(pro_websocket *socket, void *arg);
  * gives 0, `handler` is called exactly once, from the loop; if the client has left by then, the
  * connection has already ended. Otherwise the reply is:
  *
- *   PRO_ENOTSUP  426 if this is no HTTP/1.1 GET that asks for version 13; 501 without wslay
+ *   PRO_ENOTSUP  426 if this is no HTTP/1.1 GET that asks for version 13; 501 if not built
  *   PRO_EINVAL   400 for a malformed key, or 500 for bad arguments
  *   PRO_EACCES   403 for an Origin that is not allowed
+ *   PRO_EIO      500 if OpenSSL cannot compute the handshake's SHA-1
  *   another      that of pro_http_fail */
 PRO_API int pro_websocket_accept(pro_http_exchange *exchange, const pro_websocket_options *options,
                                  pro_websocket_handler *handler, void *arg);

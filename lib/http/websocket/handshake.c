@@ -127,13 +127,15 @@ static int answer_request(pro_http_exchange *exchange, const pro_websocket_optio
     if (!asks_for_websocket(exchange))
         return refuse(exchange, 426, PRO_ENOTSUP);
     const char *key = only_header(exchange, "sec-websocket-key");
-    char answer[ANSWER_SIZE + 1];
-    if (!key || !pro__websocket_answer_key(key, answer))
+    if (!key || !pro__websocket_is_key(key))
         return refuse(exchange, 400, PRO_EINVAL);
     const char *origin = only_header(exchange, "origin");
     if (origin &&
         !pro__websocket_allows_origin(origin, pro_http_header(exchange, "host"), options->origins))
         return refuse(exchange, 403, PRO_EACCES);
+    char answer[ANSWER_SIZE + 1];
+    if (!pro__websocket_answer_key(key, answer))
+        return refuse(exchange, 500, PRO_EIO);
 
     pro_loop *loop = exchange->loop;
     recipient *self = pro_loop_allocate(loop, sizeof *self);

@@ -9,7 +9,11 @@ enum {
     ANSWER_SIZE = 28
 };
 
-/* Writes the Sec-WebSocket-Accept for `key`, and a NUL. False unless that is 16 bytes in base64. */
+/* Whether `key` is 16 bytes in base64. */
+bool pro__websocket_is_key(const char *key);
+
+/* optional/answer.c. Writes the Sec-WebSocket-Accept for such a key, and a NUL. False if OpenSSL
+ * fails. */
 bool pro__websocket_answer_key(const char *key, char answer[ANSWER_SIZE + 1]);
 
 /* As pro_websocket_options describes it. `host` and `allowed` may be NULL. */

@@ -6,10 +6,14 @@ endif()
 
 proactor_add_suite(http-websocket abi.c closing.c handshake.c limits.c messages.c peer.c)
 target_link_libraries(test-http-websocket PRIVATE proactor::http)
+if(TARGET proactor::tls)
+  target_sources(test-http-websocket PRIVATE tls.c)
+  target_link_libraries(test-http-websocket PRIVATE proactor_test_certificates)
+endif()
 
 set(http ${PROJECT_SOURCE_DIR}/lib/http)
-set(parsers websocket/decoder.c websocket/framer/wslay.c websocket/negotiate.c websocket/sha1.c
-            websocket/utf8.c syntax.c)
+set(parsers websocket/decoder.c websocket/optional/wslay.c websocket/negotiate.c websocket/utf8.c
+            syntax.c)
 list(TRANSFORM parsers PREPEND ${http}/)
 target_sources(test-http-websocket PRIVATE fuzz.c parsers.c ${parsers})
 target_include_directories(test-http-websocket PRIVATE ${http})

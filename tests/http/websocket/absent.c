@@ -1,4 +1,4 @@
-/* For a build without wslay. */
+/* For a build without WebSocket. */
 #include "peer.h"
 
 TEST(absent, refuses_the_handshake) {

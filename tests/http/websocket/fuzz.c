@@ -73,9 +73,8 @@ static uint64_t decode_in_steps(pro_loop *loop, const char *data, size_t size, s
 }
 
 static void check_headers(const char *text) {
-    char answer[ANSWER_SIZE + 1];
-    if (pro__websocket_answer_key(text, answer))
-        REQUIRE(strlen(text) == KEY_SIZE && strlen(answer) == ANSWER_SIZE);
+    if (pro__websocket_is_key(text))
+        REQUIRE(strlen(text) == KEY_SIZE);
     if (pro__websocket_allows_origin(text, "a.test", NULL))
         REQUIRE(strlen(strstr(text, "://")) == strlen("://a.test"));
     if (pro__websocket_allows_origin(text, "a.test", "http://b.test"))

@@ -37,9 +37,14 @@ static void close_site(void *arg) {
 }
 
 site *open_site(pro_loop *loop, pro_websocket_options options) {
+    return open_site_with(loop, NULL, options);
+}
+
+site *open_site_with(pro_loop *loop, const pro_http_options *serving,
+                     pro_websocket_options options) {
     site *at = test_alloc(sizeof *at);
     *at = (site){.loop = loop, .options = options};
-    CHECK_OK(pro_http_server_create(&at->server, NULL, NULL));
+    CHECK_OK(pro_http_server_create(&at->server, serving, NULL));
     CHECK_OK(pro_http_route(at->server, "/", upgrade, at));
     test_cleanup(close_site, at);
     return at;
@@ -51,8 +56,9 @@ pro_handle *ask(site *at, const char *request) {
                                   .receive_buffer_size = SOCKET_BUFFER_SIZE};
     test_pair pair = tcp_pair_with(at->loop, &options);
     CHECK_OK(pro_http_attach(at->server, pro_handle_retain(pair.near)));
-    send_text(pair.far, request);
-    return pair.far;
+    pro_handle *client = at->secure ? at->secure(at->client_config, pair.far, "a.test") : pair.far;
+    send_text(client, request);
+    return client;
 }
 
 static char *read_exactly(pro_handle *client, char *data, size_t size) {

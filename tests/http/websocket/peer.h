@@ -34,10 +34,15 @@ typedef struct site {
     pro_websocket_fiber_fn *fiber; /* gets each connection, with the site as its `arg` */
     int outcome;                   /* of the latest accept */
     pro_websocket *socket;         /* the latest, if there is no fiber; the test may clear it */
+    /* If set, it puts each client's end in TLS. */
+    pro_handle *(*secure)(struct pro_tls_config *config, pro_handle *transport, const char *host);
+    struct pro_tls_config *client_config;
 } site;
 
 /* The server's connections are released when the test ends, after the loop. */
 site *open_site(pro_loop *loop, pro_websocket_options options);
+site *open_site_with(pro_loop *loop, const pro_http_options *serving,
+                     pro_websocket_options options);
 
 /* Connects, with small socket buffers, and returns the client's end. */
 pro_handle *ask(site *at, const char *request);

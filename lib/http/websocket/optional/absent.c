@@ -1,7 +1,14 @@
-/* For a build without wslay. The handshake is refused, so nothing asks for a framer. */
+/* For a build without wslay or OpenSSL. The handshake is refused, so the rest is never called. */
 #include "websocket/framer.h"
+#include "websocket/negotiate.h"
 
 bool pro__framer_is_built(void) {
+    return false;
+}
+
+bool pro__websocket_answer_key(const char *key, char answer[ANSWER_SIZE + 1]) {
+    (void)key;
+    answer[0] = '\0';
     return false;
 }
 
