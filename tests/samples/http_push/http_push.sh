@@ -7,16 +7,10 @@ here=$source_dir/tests/samples/http_push
 
 # The package is often the system's, which the first Python on the path may not see.
 find_python() {
-    for python in python3 /usr/bin/python3; do
-        ! "$python" -c 'import websockets' 2>/dev/null || return 0
+    for python in /usr/bin/python3 python3; do
+        ! "$python" -c 'import importlib.util as u; exit(not u.find_spec("websockets"))' 2>/dev/null || return 0
     done
     skip "Python's websockets is not installed"
-}
-
-# run_client CASE [ARG]
-run_client() {
-    timeout "$patience" "$python" "$here/client.py" "$1" "${scheme/http/ws}://127.0.0.1:$port/ws" \
-        "$server_pid" "${@:2}"
 }
 
 start_secure_site() {
@@ -38,8 +32,7 @@ stop_gracefully() {
 }
 
 echo_and_stop() {
-    run_client echo
-    run_client stop
+    timeout "$patience" "$python" "$here/client.py" "${scheme/http/ws}://127.0.0.1:$port/ws" "$server_pid"
     expect_exit 0
 }
 
@@ -57,12 +50,12 @@ test_python_does_the_same_over_tls() {
 
 test_an_idle_websocket_holds_under_2_kib() {
     local count=${CONNECTIONS:-1000}
-    find_python
+    needs python3
     [[ -r /proc/self/smaps_rollup && -r /proc/self/schedstat ]] || skip "it needs Linux's /proc"
     ! grep -q '^PROACTOR_SANITIZE:.*=.' "$BUILD_DIR/CMakeCache.txt" || skip "sanitizers pad memory"
     (($(ulimit -Hn) > count + 100)) || skip "too few descriptors are allowed"
     start_server http-api 0
-    run_client idle "$count"
+    timeout "$patience" python3 -S "$here/idle.py" "$port" "$server_pid" "$count"
     stop_gracefully
 }
 
