@@ -99,7 +99,6 @@ static void check_reply(pro_loop *loop, const char *wildcard, const char *host, 
     CHECK_OK(send_run(client, "ask", 3, to));
     pro_datagram_info info = expect_datagram(server, "ask", 3);
     expect_address(info.local, address_with(seen, 0));
-    CHECK_EQ(info.interface_index, if_nametoindex("lo"));
     CHECK_EQ(info.traffic_class, PRO_ECN_CE);
 
     info.traffic_class = EXPEDITED | PRO_ECN_ECT1;
@@ -126,6 +125,15 @@ TEST(datagram_info, so_does_an_ipv6_reply) {
 
 TEST(datagram_info, so_does_the_ipv4_reply_of_a_dual_stack_socket) {
     check_reply(loop, "[::]:0", "127.0.0.2", "[::ffff:127.0.0.2]");
+}
+
+TEST(datagram_info, names_the_interface_in_both_families) {
+    const char *const hosts[] = {"127.0.0.1:0", "[::1]:0"};
+    for (size_t i = 0; i < COUNT_OF(hosts); i++) {
+        pro_handle *socket = informed_socket(loop, hosts[i]);
+        CHECK_OK(send_run(socket, "x", 1, (pro_datagram_info){.peer = address_of(socket)}));
+        CHECK_EQ(expect_datagram(socket, "x", 1).interface_index, if_nametoindex("lo"));
+    }
 }
 
 TEST(datagram_info, each_datagram_of_a_batch_has_its_own) {
