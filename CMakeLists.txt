@@ -1,5 +1,5 @@
 cmake_minimum_required(VERSION 3.21)
-project(proactor VERSION 1.0.0 LANGUAGES C
+project(proactor VERSION 1.1.0 LANGUAGES C
         DESCRIPTION "Completion-based I/O on io_uring, with a reactor fallback")
 
 option(PROACTOR_BUILD_PROGRAMS "Build the tools and samples" ${PROJECT_IS_TOP_LEVEL})

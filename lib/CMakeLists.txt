@@ -56,7 +56,7 @@ option(PROACTOR_WITH_CURL "Build the libcurl library, if libcurl is found" ${PRO
 option(PROACTOR_WITH_SIM "Build the simulator" ${PROJECT_IS_TOP_LEVEL})
 foreach(name tls http curl sim)
   string(TOUPPER PROACTOR_WITH_${name} wanted)
-  if(${wanted} AND EXISTS ${CMAKE_CURRENT_SOURCE_DIR}/${name}/CMakeLists.txt)
+  if(${wanted})
     add_subdirectory(${name})
   endif()
 endforeach()

@@ -207,10 +207,10 @@ PRO_API const char *pro_feature_name(uint32_t feature);
 PRO_API const char *pro_backend_name(size_t index);
 
 #define PRO_VERSION_MAJOR 1 /* of these headers */
-#define PRO_VERSION_MINOR 0
+#define PRO_VERSION_MINOR 1
 #define PRO_VERSION_PATCH 0
 
-/* The version of the library that is running, such as "1.0.0". Any thread. */
+/* The version of the library that is running, such as "1.1.0". Any thread. */
 PRO_API const char *pro_version(void);
 
 PRO_END_DECLS
