@@ -88,6 +88,7 @@ typedef struct pro_websocket_info {
     uint64_t reserved[3];
 } pro_websocket_info;
 
+/* Describes the connection. */
 PRO_API pro_websocket_info pro_websocket_describe(const pro_websocket *socket);
 
 /* ---- Receiving. One receive at a time: a second gives PRO_EBUSY. A cancel or deadline loses

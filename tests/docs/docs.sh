@@ -76,8 +76,8 @@ test_reference_describes_every_function() {
     needs doxygen perl nm
     PROACTOR_BUILD_DIR=$scratch/reference "$source_dir/tools/reference" >first_page
     expect_text "$(<first_page)" 'API reference'
-    nm -D --defined-only --format=just-symbols "$BUILD_DIR"/lib/{,tls/}libproactor*.so |
-        sort >exported
+    nm -D --defined-only --format=just-symbols "$BUILD_DIR"/lib/{,*/}libproactor*.so |
+        grep -P '^pro_(?!private_)' | sort >exported
     expect_text exported '^pro_submit$'
     perl -0777 -ne 'for (/<memberdef kind="function".*?<\/memberdef>/gs) {
         print /<name>(\w+)/, "\n" if /description>\s*<para>/ }' reference/xml/*_8h.xml |

@@ -37,12 +37,17 @@ private_includes() {
     (cd "$source_dir/lib" && grep -roP "${libraries[@]/#/--exclude-dir=}" '^#include "\K[^"]*/[^"]*' -- *) | tr : ' '
 }
 
-# Prints "OBJECT OBJECT SYMBOL" for each symbol that one object takes from another. Objects that an
-# earlier build has left behind have no source, and are passed over.
+# objects_of FOLDER lists the objects below the current folder. Those that an earlier build has left
+# behind have no source in FOLDER, and are passed over.
+objects_of() {
+    find -- * -name '*.o' | while read -r object; do
+        [[ ! -f $source_dir/$1/${object%.o} ]] || echo "$object"
+    done
+}
+
+# Prints "OBJECT OBJECT SYMBOL" for each symbol that one object takes from another.
 list_calls() {
-    (cd "$objects" && find -- * -name '*.o' | while read -r object; do
-        [[ ! -f $source_dir/lib/${object%.o} ]] || echo "$object"
-    done | xargs nm -gA) | awk '
+    (cd "$objects" && objects_of lib | xargs nm -gA) | awk '
         { sub(/:.*/, "", $1) }
         $(NF - 1) == "U" { used[$1 " " $NF]; next }
         { home[$NF] = $1 }
@@ -84,6 +89,26 @@ test_only_os_and_backend_include_platform_headers() {
         grep -vE "<std(bool|def|int)\.h>|$public|/curl.h:" || fail "a header includes the above"
 }
 
+# Prints each include of FOLDER that is in quotes and names no header of FOLDER itself.
+foreign_includes() {
+    local file header
+    grep -roP '^\s*#\s*include\s*"\K[^"]*' "$1" | while IFS=: read -r file header; do
+        [[ $header != *..* && (-f ${file%/*}/$header || -f $1/$header) ]] || echo "$file $header"
+    done
+}
+
+test_http_and_curl_use_only_public_headers() {
+    expect_includes lib/http "$iso_c|$public|\"|<(llhttp|nghttp2/nghttp2|wslay/wslay)\.h>"
+    expect_includes lib/curl "$iso_c|$public|\""
+    expect_equal "$(foreign_includes "$source_dir/lib/http")" ""
+    expect_equal "$(foreign_includes "$source_dir/lib/curl")" ""
+
+    mkdir -p planted/http planted/core
+    touch planted/core/op.h planted/http/own.h
+    printf '#include "%s"\n' own.h core/op.h ../core/op.h >planted/http/a.c
+    expect_equal "$(foreign_includes planted/http | cut -d' ' -f2 | xargs)" 'core/op.h ../core/op.h'
+}
+
 # Reads `nm -uA`, and prints each use of the system or of lib/os that a backend does not decide.
 bypasses() {
     local os='thread_.*|(un)?lock|mutex_.*|condition_.*|parent_.*|waker_.*|pin.*' # threads
@@ -116,6 +141,18 @@ test_only_a_backend_reaches_the_outside_world() {
     echo 'int close(int), pro__os_close(int); int f(void) { return close(pro__os_close(0)); }' >planted.c
     "$CC" -c planted.c
     expect_equal "$(nm -uA planted.o | bypasses | xargs)" 'planted.o: close planted.o: pro__os_close'
+}
+
+# So it runs in the simulator. llhttp, nghttp2 and wslay only turn bytes into bytes.
+test_http_reaches_the_outside_world_only_through_the_core() {
+    needs nm
+    local built=$BUILD_DIR/lib/http/CMakeFiles/proactor_http_objects.dir
+    [[ -d $built ]] || skip "the HTTP library is not built"
+    (cd "$built" && objects_of lib/http | xargs nm -uA) >used
+    expect_text used ' pro_submit$'
+    expect_no_text used ' pro_private_'
+    bypasses <used | grep -vE ' ((llhttp|nghttp2|wslay)_.*|qsort|strstr)$' >outside || true
+    expect_equal "$(<outside)" ""
 }
 
 test_exactly_the_declared_functions_are_exported() {

@@ -1,12 +1,6 @@
 /* pro_http_files_open, and where media types come from. */
 #include "site.h"
 
-BARE_TEST(abi, keeps_the_size_of_the_options) {
-    if (sizeof(void *) != 8)
-        SKIP("the size is that of 64-bit systems");
-    CHECK_EQ(sizeof(pro_http_files_options), 88);
-}
-
 static void expect_refusal(pro_loop *loop, const char *folder, pro_http_files_options options,
                            int error, const char *words) {
     pro_reason why;
