@@ -57,6 +57,25 @@ test_run_builds_and_serves_from_any_folder() {
     expect_error 2 "no program is called 'bogus'" "$source_dir/tools/run" bogus
 }
 
+# expect_run_to_install PROGRAM PACKAGE..., where no package is there and nothing can be built.
+expect_run_to_install() {
+    "$source_dir/tools/run" "$1" 2>stderr && fail "$1 ran"
+    local package
+    for package in "${@:2}"; do
+        expect_text stderr "(installing|equivalents of:).* $package( |\$)"
+    done
+}
+
+test_run_installs_what_each_program_needs() {
+    mock_packages
+    ln -sf "$(type -P false)" mocks/dpkg-query
+    ln -s "$(type -P false)" mocks/cmake
+    local http=('(libllhttp-dev|node-llhttp)' libnghttp2-dev libssl-dev libwslay-dev)
+    expect_run_to_install serve cmake liburing-dev "${http[@]}"
+    expect_run_to_install http-api cmake liburing-dev "${http[@]}" libjson-c-dev
+    expect_run_to_install curl-fetch cmake libcurl4-openssl-dev zlib1g-dev
+}
+
 test_check_finds_tests_from_a_path() {
     local check=$source_dir/tools/check
     expect_equal "$("$check" --list "$source_dir"/lib/requests/file/{space,sync}.c)" \
