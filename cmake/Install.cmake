@@ -1,11 +1,12 @@
 # Installs the core library, its headers, its .pc file and the CMake package.
 include(CMakePackageConfigHelpers)
 
-set(shared_parts LIBRARY COMPONENT runtime NAMELINK_COMPONENT development RUNTIME COMPONENT runtime)
-install(TARGETS proactor proactor_static EXPORT proactor-targets ${shared_parts}
+install(TARGETS proactor proactor_static EXPORT proactor-targets
+        LIBRARY COMPONENT runtime NAMELINK_COMPONENT development RUNTIME COMPONENT runtime
         INCLUDES DESTINATION ${CMAKE_INSTALL_INCLUDEDIR})
+# The optional libraries install their own headers.
 install(DIRECTORY ${PROJECT_SOURCE_DIR}/include/proactor TYPE INCLUDE
-        REGEX "/(tls|sim|curl|http[a-z_]*)\\.h$" EXCLUDE)
+        REGEX "/(tls|http|curl|sim)(_[a-z_]+)?\\.h$" EXCLUDE)
 
 set(with_liburing FALSE)
 set(pc_private_libraries -pthread)

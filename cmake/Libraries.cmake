@@ -51,7 +51,8 @@ function(proactor_add_library name)
   endif()
 
   set_property(GLOBAL APPEND PROPERTY PROACTOR_LIBRARIES ${name})
-  set_property(GLOBAL APPEND PROPERTY PROACTOR_DEBIAN_DEPENDS ${library_DEBIAN})
+  set_target_properties(${target} PROPERTIES PROACTOR_DESCRIPTION "${library_DESCRIPTION}"
+                                             PROACTOR_DEBIAN_DEPENDS "${library_DEBIAN}")
   if(PROACTOR_INSTALL)
     proactor_install_library(${name})
   endif()
@@ -59,8 +60,18 @@ endfunction()
 
 # It reads the caller's library_* variables.
 function(proactor_install_library name)
+  # Each has install components of its own, so that the core does not bring in its dependencies.
+  # TLS has shared the core's since 1.0.
+  set(runtime ${name}_runtime)
+  set(development ${name}_development)
+  if(name STREQUAL tls)
+    set(runtime runtime)
+    set(development development)
+  endif()
+  set(CMAKE_INSTALL_DEFAULT_COMPONENT_NAME ${development})
   install(TARGETS proactor_${name} proactor_${name}_static EXPORT proactor-${name}-targets
-          ${shared_parts})
+          LIBRARY COMPONENT ${runtime} NAMELINK_COMPONENT ${development}
+          RUNTIME COMPONENT ${runtime} ARCHIVE COMPONENT ${development})
   install(EXPORT proactor-${name}-targets NAMESPACE proactor:: DESTINATION ${package_dir})
   list(TRANSFORM library_HEADERS PREPEND ${PROJECT_SOURCE_DIR}/include/proactor/)
   install(FILES ${library_HEADERS} DESTINATION ${CMAKE_INSTALL_INCLUDEDIR}/proactor)

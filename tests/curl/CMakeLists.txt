@@ -4,6 +4,3 @@ endif()
 
 proactor_add_suite(curl abi.c resolver_linux.c site.c transfer.c)
 target_link_libraries(test-curl PRIVATE proactor::curl)
-if(PROACTOR_INSTALL AND NOT PROACTOR_SANITIZE AND CMAKE_SYSTEM_NAME STREQUAL "Linux")
-  proactor_add_script(curl_install)
-endif()

@@ -1,40 +1,11 @@
 #!/usr/bin/env bash
-# An outside program builds and runs through each way of getting the library.
-# shellcheck source=tests/support/harness.sh
-source "$(dirname "$0")/../support/harness.sh"
+# What is installed, and that outside programs build and run on it after the tree has been moved.
+# shellcheck source=tests/release/common.sh
+source "$(dirname "$0")/common.sh"
 
-consumer=$source_dir/tests/release/consumer
-
-install_library() {
-    install_components runtime development
+install_libraries() {
+    install_components {,http_,curl_,sim_}{runtime,development}
     libdir=$(dirname "$(find "$scratch/prefix" -name libproactor.a)")
-}
-
-# expect_program shared|static FILE
-expect_program() {
-    readelf -d "$2" >dynamic
-    if [[ $1 == shared ]]; then
-        expect_text dynamic 'NEEDED.*\[libproactor\.so\.1\]'
-    else
-        expect_no_text dynamic libproactor
-    fi
-    expect_equal "$("$2")" "through a pipe"
-}
-
-build_consumer() {
-    compile_cheaply
-    cmake -S "$consumer" -B build "$@"
-    cmake --build build --parallel 2
-    expect_program shared build/with-shared
-    expect_program static build/with-static
-}
-
-# Inside another project, only the library is built, and nothing else is looked for or installed.
-expect_only_the_library() {
-    expect_no_text build/CMakeCache.txt 'CRITERION|LLHTTP|JSON_C|^CMAKE_BUILD_TYPE:STRING=.'
-    expect_equal "$(find build -name '*.o' | grep -Ev '/proactor_objects\.dir/|/with-' || true)" ""
-    cmake --install build --prefix "$scratch/prefix"
-    [[ ! -e prefix ]] || fail "installed: $(find prefix)"
 }
 
 test_imports_nothing_that_prints_or_ends_the_process() {
@@ -45,61 +16,100 @@ test_imports_nothing_that_prints_or_ends_the_process() {
     expect_no_text imported '^(v?(err|warn)x?|error|abort|exit)$'
 }
 
-test_exports_exactly_the_public_functions() {
+test_the_core_needs_only_libc_and_liburing() {
+    needs readelf
+    readelf -d "$BUILD_DIR/lib/libproactor.so" | grep NEEDED >needed
+    expect_equal "$(grep -Ev '\[(libc|libpthread|liburing|ld-linux[^.]*)\.so' needed || true)" ""
+}
+
+test_each_library_exports_exactly_its_public_functions() {
     needs nm readelf
-    install_library
-    readelf -d "$libdir/libproactor.so" >dynamic
-    expect_text dynamic 'SONAME.*\[libproactor\.so\.1\]'
-    grep NEEDED dynamic | grep -Ev '\[(libc|libpthread|liburing|ld-linux[^.]*)\.so' >others || true
-    expect_equal "$(<others)" ""
+    install_libraries
+    local library file
+    for library in core "${optional[@]}"; do
+        file=$libdir/lib$(module_of "$library")
+        readelf -d "$file.so" >dynamic
+        expect_text dynamic "SONAME.*\\[${file##*/}\\.so\\.1\\]"
 
-    nm -D --defined-only "$libdir/libproactor.so" | awk '{ print $3 }' | sort >exported
-    expect_text exported '^pro_submit$'
-    expect_no_text exported '^pro__'
-    grep -h '' --exclude=tls.h prefix/include/proactor/*.h | tr '\n' ' ' |
-        grep -oE 'PRO_API [a-z][^(;#]*[(;]' | grep -oE '\w+[(;]' | tr -d '(;' | sort -u >declared
-    diff declared exported
+        # A symbol with a version would show here as NAME@@VERSION.
+        nm -D --defined-only "$file.so" | awk '{ print $3 }' | sort >exported
+        {
+            headers_of "$library" | (cd prefix/include/proactor && xargs cat) | tr '\n' ' ' |
+                grep -oE 'PRO_API [a-zA-Z][^(;#]*[(;]' | grep -oE '\w+[(;]' | tr -d '(;'
+            [[ $library != core ]] || echo pro_private_simulator_interface
+        } | sort -u >declared
+        diff declared exported
 
-    # Hidden names still collide when a program links statically.
-    nm -g --defined-only "$libdir/libproactor.a" | awk 'NF == 3 && $3 !~ /^pro_/' >unprefixed
-    expect_equal "$(<unprefixed)" ""
+        # Hidden names still collide when a program links statically. Where the system has llhttp
+        # only as source, the HTTP library contains it.
+        nm -g --defined-only "$file.a" | awk 'NF == 3 { print $3 }' >global
+        [[ $library != http ]] || sed -i '/^llhttp_/d' global
+        expect_equal "$(grep -v '^pro_' global || true)" ""
+    done
+}
+
+test_each_component_holds_its_own_headers() {
+    local library
+    install_components development
+    diff <(ls prefix/include/proactor) <(
+        for library in core "${optional[@]}"; do
+            [[ $library != core && $library != tls ]] || headers_of "$library"
+        done | sort)
+    for library in "${optional[@]}"; do
+        [[ $library != tls ]] || continue
+        rm -r prefix
+        install_components "${library}_development"
+        diff <(ls prefix/include/proactor) <(headers_of "$library")
+    done
 }
 
 test_works_through_pkg_config() {
     needs pkg-config readelf
-    install_library
+    install_libraries
     export PKG_CONFIG_PATH=$libdir/pkgconfig
-    local flags
-    read -ra flags <<<"$(pkg-config --cflags --libs proactor)"
-    "$CC" -std=c11 -o with-shared "$consumer/main.c" "${flags[@]}" "-Wl,-rpath,$libdir"
-    expect_program shared ./with-shared
-    read -ra flags <<<"$(pkg-config --static --cflags --libs proactor)"
-    "$CC" -std=c11 -static -o with-static "$consumer/main.c" "${flags[@]}"
-    expect_program static ./with-static
+    local library flags
+    for library in core "${optional[@]}"; do
+        expect_equal "$(pkg-config --modversion "$(module_of "$library")")" "$(project_version)"
+        with_pkg_config "$library"
+    done
+
+    # Debian has no static wslay, and none of much that libcurl needs. So those two take our
+    # archives and the system's shared libraries.
+    rm "$libdir"/libproactor*.so*
+    for library in core "${optional[@]}"; do
+        read -ra flags <<<"$(case $library in
+            http) pkg-config --static --cflags --libs proactor-http ;;
+            curl) { pkg-config --libs proactor-curl libcurl &&
+                pkg-config --static --cflags --libs proactor; } | xargs ;;
+            *) echo -static "$(pkg-config --static --cflags --libs "$(module_of "$library")")" ;;
+            esac)"
+        "$CC" -std=c11 -D_GNU_SOURCE -o with-static "$consumer/$library.c" "${flags[@]}"
+        expect_program "$library" static ./with-static
+    done
 }
 
 test_works_through_find_package() {
     needs readelf
-    install_library
-    build_consumer "-DCMAKE_PREFIX_PATH=$scratch/prefix"
+    install_libraries
+    compile_cheaply
+    build_consumer "${optional[*]}" "-DCMAKE_PREFIX_PATH=$scratch/prefix"
 }
 
-test_works_through_add_subdirectory() {
-    needs readelf
-    build_consumer "-DFROM_FOLDER=$source_dir"
-    expect_only_the_library
+# expect_refusal COMPONENT REASON CMAKE_ARG...
+expect_refusal() {
+    ! cmake -S "$consumer" -B build "-DCMAKE_PREFIX_PATH=$scratch/prefix" "-DLIBRARIES=$1" "${@:3}" \
+        >log 2>&1 || fail "$1 was found"
+    tr -s ' \n' ' ' <log >message
+    expect_text message "The component '$1' is not available: $2"
 }
 
-test_works_through_fetch_content() {
-    needs git readelf
-    mkdir repository
-    cp -R "$source_dir"/{CMakeLists.txt,bench,cmake,include,lib,samples,tests,tools} repository
-    export GIT_CONFIG_GLOBAL=/dev/null
-    git -C repository init -q -b main
-    git -C repository add .
-    git -C repository -c user.name=test -c user.email=test@localhost commit -qm Snapshot
-    build_consumer "-DFROM_GIT=file://$scratch/repository"
-    expect_only_the_library
+test_find_package_says_why_a_component_is_missing() {
+    needs_every_library
+    install_components {,http_,curl_}{runtime,development}
+    compile_cheaply
+    expect_refusal sim 'it was not built or not installed'
+    expect_refusal curl 'it needs CURL' -DCMAKE_DISABLE_FIND_PACKAGE_CURL=ON
+    expect_refusal http 'it needs OpenSSL' -DCMAKE_DISABLE_FIND_PACKAGE_OpenSSL=ON
 }
 
 run_case "$@"

@@ -18,9 +18,12 @@ test_the_core_library_loads_and_survives_dlclose() {
     expect_loadable "$BUILD_DIR/lib/libproactor.so"
 }
 
-test_the_tls_library_loads_and_survives_dlclose() {
-    [[ -e $BUILD_DIR/lib/tls/libproactor-tls.so ]] || skip "TLS is not built"
-    expect_loadable "$BUILD_DIR/lib/tls/libproactor-tls.so"
+test_the_optional_libraries_load_and_survive_dlclose() {
+    local library found=("$BUILD_DIR"/lib/*/libproactor-*.so)
+    [[ -e ${found[0]} ]] || skip "no optional library is built"
+    for library in "${found[@]}"; do
+        expect_loadable "$library"
+    done
 }
 
 run_case "$@"

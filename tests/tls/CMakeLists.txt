@@ -7,8 +7,5 @@ target_link_libraries(test-tls PRIVATE proactor_test_certificates)
 if(TARGET tls-cat AND CMAKE_SYSTEM_NAME STREQUAL "Linux")
   proactor_add_script(openssl)
 endif()
-if(PROACTOR_INSTALL AND NOT PROACTOR_SANITIZE AND CMAKE_SYSTEM_NAME STREQUAL "Linux")
-  proactor_add_script(tls_install)
-endif()
 
 proactor_add_subdirectories()
