@@ -123,6 +123,7 @@ HTTP_TEST(body, that_comes_unasked_keeps_the_connection) {
 }
 
 HTTP_TEST(body, fails_when_its_client_leaves) {
+    SKIP_UNDER_WINE("turns a reset into an end of stream");
     scene held = hold_upload(plain_site(loop), version, "content-length: 10\r\n");
     send_body(held.call, "abc", 3, false);
     expect_read(held, 10, "abc");

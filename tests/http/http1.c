@@ -89,6 +89,7 @@ TEST(http1, ends_a_reply_of_unknown_size_to_an_old_client_by_closing) {
                   "POST /echo HTTP/1.0\r\nConnection: keep-alive\r\nContent-Length: 3\r\n\r\nabc"),
         "Connection: close\r\n\r\nabc");
 
+    SKIP_UNDER_WINE("turns a reset into an end of stream");
     client *visitor = visit_raw(server);
     send_string(visitor, "GET /hold HTTP/1.0\r\n\r\n");
     pro_http_exchange *held = next_held(server);

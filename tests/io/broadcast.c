@@ -94,6 +94,7 @@ TEST(broadcast, a_slow_subscriber_loses_its_connection_and_delays_nobody) {
     probe *slow = outrun(topic, stalled.near, (pro_subscribe_options){.message_limit = 8});
     CHECK_ERROR(finish(slow), PRO_EFULL);
     CHECK_EQ(pro_topic_get_stats(topic).disconnected, 1);
+    SKIP_UNDER_WINE("turns a reset into an end of stream");
     pro_result rest = pro_block_on(loop, pro_read_to_end(stalled.far, 0));
     CHECK_ERROR(rest, PRO_ECONNRESET);
     pro_result_release(&rest);
