@@ -1,6 +1,7 @@
 /* What a disk keeps through a power cut, and its faults. */
 #include "support/simulation.h"
 
+#include <stdio.h>
 #include <stdlib.h>
 
 enum {
@@ -177,6 +178,63 @@ static void retry_a_sync(void) {
 
 BARE_TEST(disk, a_failed_sync_drops_its_pages) {
     CHECK_STATES(retry_a_sync, "f", NULL, "a b");
+}
+
+static void link_unnamed(bool syncs_link) {
+    pro_handle *file = await_handle(pro_open(".", PRO_OPEN_WRITE | PRO_OPEN_UNNAMED, 0666));
+    CHECK_OK(write_sectors(file, "a", 0, PRO_WRITE_SYNC));
+    CHECK_OK(pro_await(pro_link_handle(file, NULL, "f")));
+    CHECK_OK(pro_await(syncs_link ? pro_sync(file) : pro_nop()));
+    CHECK_OK(pro_await(pro_sync_directory(NULL, ".")));
+}
+
+static void link_and_sync_the_directory(void) {
+    link_unnamed(false);
+}
+
+static void link_and_sync_both(void) {
+    link_unnamed(true);
+}
+
+BARE_TEST(disk, the_first_name_of_a_file_needs_a_sync_of_the_file_too) {
+    CHECK_STATES(link_and_sync_the_directory, "f", NULL, "- a");
+    CHECK_STATES(link_and_sync_both, "f", NULL, "a");
+}
+
+enum {
+    MANY_FILES = 3000
+};
+
+static const char *numbered(char name[16], int number) {
+    (void)snprintf(name, 16, "%d", number * 7919 % MANY_FILES);
+    return name;
+}
+
+HOST(collector) {
+    char name[16];
+    pro_file_info info;
+    if (pro_await(pro_stat("space", &info)).error) {
+        for (int i = 0; i < MANY_FILES; i++)
+            CHECK_OK(pro_await(pro_make_directory(NULL, numbered(name, i), 0777)));
+        for (int i = 0; i < MANY_FILES; i += 3)
+            CHECK_OK(pro_await(pro_remove_directory(NULL, numbered(name, i))));
+        pro_handle *file = create_durably("space", "a");
+        CHECK_OK(pro_await(pro_allocate_range(file, 0, 65536, 0)));
+        CHECK_OK(pro_await(pro_sync(file)));
+        INJECT(pro_sim_current(), PRO_SIM_POWER_CUT);
+        pro_await(pro_never());
+    }
+    CHECK_EQ(info.allocated_size, 65536);
+    for (int i = 0; i < MANY_FILES; i++)
+        CHECK_ERROR(pro_await(pro_stat(numbered(name, i), &info)), i % 3 ? 0 : PRO_ENOENT);
+    CHECK_OK(pro_await(pro_stat(".", &info)));
+    CHECK_EQ(info.links, 2 + MANY_FILES / 3 * 2);
+}
+
+BARE_TEST(disk, many_names_and_allocated_space_outlast_a_power_cut) {
+    pro_sim *sim = test_world((pro_sim_options){0});
+    ADD_HOST(sim, collector);
+    CHECK_OK(pro_sim_run(sim));
 }
 
 HOST(sufferer) {

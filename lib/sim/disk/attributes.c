@@ -10,10 +10,7 @@ enum {
 };
 
 static uint64_t links_of(const inode *self) {
-    uint64_t links = self->names + (self->names && self->type == PRO_FILE_DIRECTORY);
-    for (size_t i = 0; i < self->cached.entries.count; i++)
-        links += ((const inode *)self->cached.entries.items[i].value)->type == PRO_FILE_DIRECTORY;
-    return links;
+    return self->names + (self->names && self->type == PRO_FILE_DIRECTORY) + self->subdirectories;
 }
 
 pro_file_info pro__sim_inode_info(const inode *self) {

@@ -9,6 +9,8 @@ static void apply(inode_state *state, const change *made) {
         pro__sim_content_write(&state->content, made->offset, made->data, made->size);
     else if (made->kind == CHANGE_PUNCH)
         pro__sim_content_punch(&state->content, made->offset, made->size);
+    else if (made->kind == CHANGE_RESERVE)
+        pro__sim_content_reserve(&state->content, made->offset, made->size);
     else if (made->kind == CHANGE_SIZE)
         pro__sim_content_resize(&state->content, made->size);
     for (const entry_change *each = made->entries; each < made->entries + 2 && each->name; each++) {
@@ -78,6 +80,7 @@ uint64_t pro__sim_inode_change(inode *self, change made) {
 
 static void store_attributes(inode *self) {
     self->stored.attributes = self->cached.attributes;
+    self->is_stored_unnamed = false;
     pro__sim_table_assign(&self->stored.xattrs, &self->cached.xattrs);
 }
 

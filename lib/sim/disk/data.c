@@ -154,9 +154,8 @@ int pro__sim_file_change_space(open_file *self, uint64_t offset, uint64_t size,
     }
     if (pro__sim_content_fit(cached, offset, size, pro__sim_disk_spare_blocks(owner)) < size)
         return -ENOSPC;
-    owner->blocks_used -= cached->blocks.count;
-    pro__sim_content_reserve(cached, offset, size);
-    owner->blocks_used += cached->blocks.count;
+    pro__sim_inode_change(self->inode,
+                          (change){.kind = CHANGE_RESERVE, .offset = offset, .size = size});
     return how == SPACE_EXTEND && offset + size > cached->size
                ? pro__sim_file_truncate(self, offset + size)
                : 0;

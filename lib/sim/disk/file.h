@@ -28,7 +28,7 @@ typedef struct open_file {
     bool fails_next_write; /* the last one was cut short by a fault */
     lock_kind lock;
     locked_ranges ranges;
-    name_table unlisted; /* the entries that a listing has yet to give */
+    ARRAY(char *) unlisted; /* the entries that a listing has yet to give */
     char listed[NAME_BYTES_MAX + 1];
 } open_file;
 

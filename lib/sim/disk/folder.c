@@ -69,7 +69,13 @@ static int load_entry(inode *directory, int folder, const char *name, unsigned d
     return error;
 }
 
-static int read_names(int folder, name_table *names) {
+typedef ARRAY(char *) name_list;
+
+static int compare_names(const void *first, const void *second) {
+    return strcmp(*(char *const *)first, *(char *const *)second);
+}
+
+static int read_names(int folder, name_list *names) {
     int copy = fcntl(folder, F_DUPFD_CLOEXEC, 0);
     DIR *stream = copy < 0 ? NULL : fdopendir(copy);
     int error = errno_unless(stream);
@@ -79,7 +85,7 @@ static int read_names(int folder, name_table *names) {
         return error;
     for (const struct dirent *each; (errno = 0, each = readdir(stream));)
         if (strcmp(each->d_name, ".") != 0 && strcmp(each->d_name, "..") != 0)
-            pro__sim_table_set(names, each->d_name, NULL, 0);
+            ARRAY_PUSH(*names, pro__sim_copy_text(each->d_name));
     error = -errno;
     closedir(stream);
     return error;
@@ -87,11 +93,15 @@ static int read_names(int folder, name_table *names) {
 
 /* In the order of the names, so that the inodes get the same numbers on every machine. */
 static int load_directory(inode *directory, int folder, unsigned depth) {
-    name_table names = {0};
+    name_list names = {0};
     int error = depth > DEPTH_MAX ? -ENAMETOOLONG : read_names(folder, &names);
-    for (size_t i = 0; i < names.count && !error; i++)
-        error = load_entry(directory, folder, names.items[i].name, depth);
-    pro__sim_table_free(&names);
+    if (names.count)
+        qsort((void *)names.items, names.count, sizeof *names.items, compare_names);
+    for (size_t i = 0; i < names.count; i++) {
+        error = error ? error : load_entry(directory, folder, names.items[i], depth);
+        free(names.items[i]);
+    }
+    free((void *)names.items);
     return error;
 }
 

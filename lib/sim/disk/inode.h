@@ -46,8 +46,10 @@ typedef struct inode {
     list changes;
     uint64_t unstored_bytes; /* roughly the memory that those take */
     size_t names;
+    size_t subdirectories;
     list openers;
-    bool may_be_linked; /* although it has no name */
+    bool may_be_linked;     /* although it has no name */
+    bool is_stored_unnamed; /* it has got its first name since its attributes were stored */
     bool is_marked;
 } inode;
 
@@ -92,6 +94,7 @@ static inline inode *entry_of(const inode *directory, const char *name) {
 typedef enum change_kind {
     CHANGE_WRITE, /* of zeros, without `data` */
     CHANGE_PUNCH,
+    CHANGE_RESERVE,
     CHANGE_SIZE,
     CHANGE_ENTRIES
 } change_kind;

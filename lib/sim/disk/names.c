@@ -16,13 +16,16 @@ static void set_entries(inode *directory, entry_change first, entry_change secon
             continue;
         after[i]->names++;
         after[i]->parent = directory;
+        after[i]->is_stored_unnamed |= after[i]->may_be_linked;
         after[i]->may_be_linked = false;
+        directory->subdirectories += is_directory(after[i]);
         pro__sim_inode_touch(after[i], false);
     }
     for (size_t i = 0; i < 2; i++) {
         if (!before[i])
             continue;
         before[i]->names--;
+        directory->subdirectories -= is_directory(before[i]);
         pro__sim_inode_touch(before[i], false);
     }
 }

@@ -13,7 +13,9 @@ static void close_file(object *base) {
     open_file *self = (open_file *)base;
     list_remove(&self->inode->openers, &self->link);
     pro__sim_inode_drop_if_unused(self->inode);
-    pro__sim_table_free(&self->unlisted);
+    for (size_t i = 0; i < self->unlisted.count; i++)
+        free(self->unlisted.items[i]);
+    free(self->unlisted.items);
     free(self->ranges.items);
     free(self);
 }
@@ -104,20 +106,20 @@ int pro__sim_listing_open(disk *self, os_place place, unsigned flags, open_file 
     int error = pro__sim_file_open(self, place, flags | PRO_OPEN_DIRECTORY, 0, opened);
     if (error)
         return error;
-    name_table *names = &(*opened)->unlisted;
-    pro__sim_table_assign(names, &(*opened)->inode->cached.entries);
-    for (size_t i = names->count; i > 1; i--) { /* no order is promised */
-        size_t other = draw_below(&self->host->random, i);
-        table_row moved = names->items[other];
-        names->items[other] = names->items[i - 1];
-        names->items[i - 1] = moved;
+    open_file *listing = *opened;
+    const name_table *entries = &listing->inode->cached.entries;
+    for (size_t i = 0; i < entries->count; i++) { /* no order is promised */
+        size_t other = draw_below(&self->host->random, i + 1);
+        ARRAY_PUSH(listing->unlisted, NULL);
+        listing->unlisted.items[i] = listing->unlisted.items[other];
+        listing->unlisted.items[other] = pro__sim_copy_text(entries->items[i].name);
     }
     return 0;
 }
 
 int pro__sim_listing_next(open_file *self, bool in_full, pro_entry *entry) {
     while (self->unlisted.count) {
-        char *name = self->unlisted.items[--self->unlisted.count].name;
+        char *name = self->unlisted.items[--self->unlisted.count];
         memcpy(self->listed, name, strlen(name) + 1);
         free(name);
         const inode *found = entry_of(self->inode, self->listed);

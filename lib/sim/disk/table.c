@@ -1,26 +1,25 @@
+/* An array of rows, with a hash table of their indices. */
 #include "sim/disk/table.h"
+#include "sim/base/random.h"
 
-static size_t position_of(const name_table *self, const char *name) {
-    size_t low = 0;
-    for (size_t high = self->count; low < high;) {
-        size_t middle = low + (high - low) / 2;
-        if (strcmp(self->items[middle].name, name) < 0)
-            low = middle + 1;
-        else
-            high = middle;
-    }
-    return low;
+static size_t *bucket_of(const name_table *self, const char *name) {
+    uint64_t hash = 0;
+    for (; *name; name++)
+        hash = (hash ^ (unsigned char)*name) * UINT64_C(0x100000001b3);
+    return &self->buckets[mix_bits(hash) % self->capacity];
+}
+
+/* What refers to the row of that name, or else ends its bucket. */
+static size_t *link_to(const name_table *self, const char *name) {
+    size_t *link = bucket_of(self, name);
+    while (*link && strcmp(self->items[*link - 1].name, name) != 0)
+        link = &self->items[*link - 1].next;
+    return link;
 }
 
 const table_row *pro__sim_table_find(const name_table *self, const char *name) {
-    size_t position = position_of(self, name);
-    bool exists = position < self->count && strcmp(self->items[position].name, name) == 0;
-    return exists ? &self->items[position] : NULL;
-}
-
-static table_row make_row(const char *name, void *value, size_t size) {
-    return (table_row){pro__sim_copy_text(name),
-                       size ? memcpy(pro__sim_allocate(size), value, size) : value, size};
+    size_t position = self->count ? *link_to(self, name) : 0;
+    return position ? &self->items[position - 1] : NULL;
 }
 
 static void free_row(const table_row *row) {
@@ -29,30 +28,52 @@ static void free_row(const table_row *row) {
         free(row->value);
 }
 
+static void append(name_table *self, table_row row) {
+    bool grows = self->count == self->capacity;
+    ARRAY_PUSH(*self, row);
+    if (grows) {
+        free(self->buckets);
+        self->buckets = pro__sim_allocate(self->capacity * sizeof *self->buckets);
+    }
+    for (size_t i = grows ? 0 : self->count - 1; i < self->count; i++) {
+        size_t *bucket = bucket_of(self, self->items[i].name);
+        self->items[i].next = *bucket;
+        *bucket = i + 1;
+    }
+}
+
 void pro__sim_table_set(name_table *self, const char *name, void *value, size_t size) {
-    table_row row = make_row(name, value, size);
+    table_row row = {.name = pro__sim_copy_text(name),
+                     .value = size ? memcpy(pro__sim_allocate(size), value, size) : value,
+                     .size = size};
     pro__sim_table_remove(self, name);
-    ARRAY_INSERT(*self, position_of(self, row.name), row);
+    append(self, row);
 }
 
 void pro__sim_table_remove(name_table *self, const char *name) {
-    const table_row *row = pro__sim_table_find(self, name);
-    if (!row)
+    size_t *link = self->count ? link_to(self, name) : NULL;
+    if (!link || !*link)
         return;
+    size_t position = *link;
+    table_row *row = &self->items[position - 1];
+    const table_row *last = &self->items[--self->count];
+    *link = row->next;
+    if (row != last)
+        *link_to(self, last->name) = position;
     free_row(row);
-    ARRAY_REMOVE(*self, (size_t)(row - self->items));
+    *row = *last;
 }
 
 void pro__sim_table_assign(name_table *self, const name_table *model) {
     pro__sim_table_free(self);
     for (size_t i = 0; i < model->count; i++)
-        ARRAY_PUSH(*self,
-                   make_row(model->items[i].name, model->items[i].value, model->items[i].size));
+        pro__sim_table_set(self, model->items[i].name, model->items[i].value, model->items[i].size);
 }
 
 void pro__sim_table_free(name_table *self) {
     for (size_t i = 0; i < self->count; i++)
         free_row(&self->items[i]);
     free(self->items);
+    free(self->buckets);
     *self = (name_table){0};
 }
