@@ -3,7 +3,7 @@
  * docs/simulation.md is the manual.
  *
  * A world belongs to the thread that created it. Its hosts' code may call every function here but
- * those that run or destroy it. The simulator aborts if it runs out of memory.
+ * those that run or destroy it, and pro_sim_write_timeline. The simulator aborts without memory.
  */
 #ifndef PROACTOR_SIM_H
 #define PROACTOR_SIM_H
@@ -24,8 +24,8 @@ typedef struct pro_sim_options {
     pro_time latency;
     uint64_t bandwidth;    /* in bytes a second, out of each host; default: 125,000,000 */
     pro_time disk_latency; /* a disk call takes up to this, a sync ten times it; default: 0.2 ms */
-    pro_time time_limit;   /* pro_sim_run fails after this much simulated time; default: an hour */
-    uint64_t step_limit;   /* or after this many steps, which ends a busy loop; default: 10^8 */
+    pro_time time_limit;   /* of simulated time, for each pro_sim_run; default: an hour */
+    uint64_t step_limit;   /* of the world's steps, which ends a busy loop; default: 10^8 */
     bool timeline;         /* keep the latest 65,536 events, for pro_sim_write_timeline */
     uint8_t reserved_flags[7];
     uint64_t reserved[9];
@@ -35,7 +35,7 @@ typedef struct pro_sim_options {
  * time, and PRO_ENOTSUP on a simulated host or if libproactor is of another release. */
 PRO_API int pro_sim_create(pro_sim **sim, const pro_sim_options *options);
 
-/* Kills every host and frees the world. NULL is ignored. */
+/* Kills every host and frees the world. NULL is ignored, and so is the world of a scenario. */
 PRO_API void pro_sim_destroy(pro_sim *sim);
 
 /* Runs until every host but the daemons has ended, or the world fails:
@@ -47,7 +47,8 @@ PRO_API void pro_sim_destroy(pro_sim *sim);
  * A world that has failed runs no further. Gives PRO_ENESTED on a simulated host. */
 PRO_API int pro_sim_run(pro_sim *sim);
 
-/* Runs for `duration`, whether the hosts end or not. It knows no deadlock and no time limit. */
+/* Runs for `duration`, whether the hosts end or not. It knows no deadlock and no time limit. A
+ * negative duration, or one that ends after a century, fails the world with PRO_EINVAL. */
 PRO_API int pro_sim_run_for(pro_sim *sim, pro_time duration);
 
 /* The world of the calling host, or of the scenario that is being explored. Otherwise NULL. */
@@ -130,7 +131,7 @@ typedef enum pro_sim_fault_kind {
     PRO_SIM_RECOVER,    /* ends every lasting fault of the host, and starts it if it has ended */
     PRO_SIM_RESET,      /* resets the TCP connections between `host` and `other` */
     PRO_SIM_SIGNAL,     /* sends the signal `value`; most kill a process that has not subscribed */
-    PRO_SIM_CLOCK_JUMP, /* adds `value` to the calendar */
+    PRO_SIM_CLOCK_JUMP, /* adds `value` to the calendar, up to a century in all */
     PRO_SIM_DAMAGE,     /* changes the stored sector of `path` that has the offset `value` */
     /* These strike one call or packet of the host. */
     PRO_SIM_SHORT_TRANSFER, /* a read, or a socket's or pipe's write, moves less than it could */
@@ -181,7 +182,7 @@ typedef struct pro_sim_outcome {
     uint64_t reserved[9];
 } pro_sim_outcome;
 
-/* Describes the run so far. */
+/* Describes the run so far. For a NULL world, the error is PRO_EINVAL. */
 PRO_API void pro_sim_get_outcome(const pro_sim *sim, pro_sim_outcome *outcome);
 
 /* Writes a line for each event, and then each thread, op and fiber that still waits. Without the
@@ -202,7 +203,8 @@ typedef struct pro_sim_plan {
     pro_sim_options world; /* with the first seed */
     uint64_t seeds;        /* how many to try; default: 1 */
     /* The name of a host. Each seed is then run again for every point at which that host changes
-     * its disk or ends, with a power cut there. It restarts, and its `main` checks the recovery. */
+     * its disk or ends, with a power cut there. It restarts, and its `main` checks the recovery.
+     * For a daemon the end of pro_sim_run is a point, and it gets at least a second to recover. */
     const char *cut_power_of;
     /* How many runs each such point gets: one that keeps no unsynced change, one that keeps all,
      * and the rest with random parts. Default: 4. */

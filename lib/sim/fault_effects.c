@@ -151,7 +151,7 @@ void pro__sim_fault_apply(const pro_sim_fault *fault, generator *random) {
         pro__sim_host_signal(host, (unsigned)fault->value);
         break;
     case PRO_SIM_CLOCK_JUMP:
-        host->options.clock_offset += fault->value;
+        pro__sim_host_move_calendar(host, fault->value);
         break;
     default:
         pro__sim_disk_damage(host->disk, fault->path, (uint64_t)fault->value, random);
@@ -177,6 +177,7 @@ bool pro__sim_pass_power_point(pro_sim_host *host) {
     power_point *point = &host->sim->power_point;
     if (!point->host || strcmp(point->host, host->name) != 0 || ++point->passed != point->chosen)
         return false;
+    point->cut_at = host->sim->now;
     lasting_fault *trigger = NEW(lasting_fault);
     *trigger =
         (lasting_fault){.kind = PRO_SIM_POWER_CUT, .host = host, .end.fire = cut_power_at_point};

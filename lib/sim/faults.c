@@ -25,15 +25,44 @@ static bool is_random(const fault_rule *rule) {
     return rule->fault.rate > 0;
 }
 
+/* Hosts that wait for one of these are not deadlocked. */
+static bool may_be_awaited(pro_sim_fault_kind kind) {
+    return kind == PRO_SIM_RECOVER || kind == PRO_SIM_SIGNAL;
+}
+
+/* Without such a step the hosts would hang, which looks like the failure that is being shrunk. */
+static bool is_step_of_the_test(const fault_rule *rule) {
+    return may_be_awaited(rule->fault.kind) && !is_random(rule);
+}
+
+static int compare_ids(const void *first, const void *second) {
+    const fault_id *one = first;
+    const fault_id *other = second;
+    if (one->rule != other->rule)
+        return one->rule < other->rule ? -1 : 1;
+    return (one->occurrence > other->occurrence) - (one->occurrence < other->occurrence);
+}
+
+void pro__sim_faults_select(fault_schedule *self, const fault_ids *only) {
+    self->only = only;
+    for (size_t i = 0; i < only->count; i++)
+        ARRAY_PUSH(self->sorted, only->items[i]);
+    if (only->count)
+        qsort(self->sorted.items, only->count, sizeof(fault_id), compare_ids);
+}
+
+static bool is_selected(const fault_schedule *self, fault_id id) {
+    return !self->only ||
+           (self->sorted.count &&
+            bsearch(&id, self->sorted.items, self->sorted.count, sizeof id, compare_ids));
+}
+
 /* Counts an occurrence, and says whether this run has it. Its own generator makes it the same
  * whichever others are left out. */
 static bool occurs(fault_rule *rule, generator *random) {
     fault_id id = {rule->number, ++rule->occurrences};
     *random = generator_for(draw(&rule->random), 0);
-    const fault_ids *only = rule->sim->faults.only;
-    bool wanted = !only;
-    for (size_t i = 0; !wanted && i < only->count; i++)
-        wanted = only->items[i].rule == id.rule && only->items[i].occurrence == id.occurrence;
+    bool wanted = is_step_of_the_test(rule) || is_selected(&rule->sim->faults, id);
     if (wanted)
         ARRAY_PUSH(rule->sim->faults.happened, id);
     return wanted;
@@ -88,19 +117,20 @@ static void happen(event *next) {
 }
 
 static const char *problem_with(const pro_sim *sim, const pro_sim_fault *fault) {
-    const pro_time century = PRO_SECOND * 86400 * 36500;
     if (fault->kind < PRO_SIM_KILL || fault->kind >= FAULT_KIND_COUNT)
         return "its kind is unknown";
     if ((fault->host && fault->host->sim != sim) || (fault->other && fault->other->sim != sim))
         return "its host is in another world";
     if (fault->after < 0 || fault->until < 0 || fault->duration < 0)
         return "a time is negative";
+    if (fault->until && fault->until <= fault->after)
+        return "it would stop before it starts: `until` is from now, as `after` is";
     if (!(fault->rate >= 0 && fault->rate <= (is_per_call(fault->kind) ? 1 : 1e6)))
         return "its rate is out of range";
     if (fault->kind == PRO_SIM_SIGNAL &&
-        (fault->value > UINT32_MAX || !pro_signal_name((unsigned)fault->value)))
+        ((uint64_t)fault->value > UINT32_MAX || !pro_signal_name((unsigned)fault->value)))
         return "its value is no signal";
-    if (fault->kind == PRO_SIM_CLOCK_JUMP && (fault->value > century || fault->value < -century))
+    if (fault->kind == PRO_SIM_CLOCK_JUMP && (fault->value > CENTURY || fault->value < -CENTURY))
         return "the jump is more than a century";
     return NULL;
 }
@@ -120,7 +150,8 @@ int pro_sim_inject(pro_sim *sim, const pro_sim_fault *fault) {
                          .fault = *fault,
                          .number = number,
                          .random = generator_for(sim->options.seed, RANDOM_FAULT + number),
-                         .next = {.fire = happen, .background = fault->rate > 0}};
+                         .next.fire = happen};
+    rule->next.background = is_random(rule) && !may_be_awaited(fault->kind);
     rule->fault.path = fault->path ? pro__sim_copy_text(fault->path) : NULL;
     rule->fault.after = time_after(sim->now, fault->after);
     rule->fault.until = fault->until ? time_after(sim->now, fault->until) : PRO_FOREVER;
@@ -150,4 +181,5 @@ void pro__sim_faults_free(pro_sim *sim) {
     }
     free(sim->faults.rules.items);
     free(sim->faults.happened.items);
+    free(sim->faults.sorted.items);
 }

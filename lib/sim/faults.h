@@ -34,7 +34,11 @@ typedef struct fault_schedule {
     size_t partitions; /* among those */
     fault_ids happened;
     const fault_ids *only; /* unless NULL, all others are left out */
+    fault_ids sorted;      /* a copy of those */
 } fault_schedule;
+
+/* Leaves all others out. `only` must outlive the world. */
+void pro__sim_faults_select(fault_schedule *self, const fault_ids *only);
 
 /* Whether a fault of this kind strikes the call or packet that the host is making. If so, it gives
  * a drawn time, up to the fault's duration, and otherwise 0. */

@@ -86,10 +86,11 @@ void pro__sim_note(pro_sim *sim, const pro_sim_host *host, note_kind kind, const
 }
 
 void pro_sim_log(pro_sim *sim, const char *format, ...) {
+    if (!sim || !format)
+        return;
     char text[TEXT_SIZE];
     FORMAT_INTO(text, format);
-    if (sim)
-        note_text(sim, pro__sim_current_host(), NOTE_EVENT, text);
+    note_text(sim, pro__sim_current_host(), NOTE_EVENT, text);
 }
 
 int pro__sim_print(pro_text_fn *sink, void *arg, const char *format, ...) {
@@ -163,6 +164,19 @@ static void describe_arguments(const os_call *call, char text[TEXT_SIZE]) {
                        args->other.path ? args->other.path : "");
 }
 
+static void digest_paths(pro_sim *sim, const os_call *call) {
+    const char *paths[2] = {0};
+    if (call->code == CALL_OPEN) {
+        paths[0] = ((const os_open *)call->data)->path;
+    } else if (call_takes_file_args(call)) {
+        paths[0] = ((const os_file_args *)call->data)->place.path;
+        paths[1] = ((const os_file_args *)call->data)->other.path;
+    }
+    for (size_t i = 0; i < 2; i++)
+        if (paths[i])
+            pro__sim_digest_bytes(sim, paths[i], strlen(paths[i]));
+}
+
 void pro__sim_note_call(pro_sim_host *host, const os_call *call, pro_time began, int64_t outcome) {
     pro_sim *sim = host->sim;
     const char *name = name_of(call);
@@ -173,6 +187,10 @@ void pro__sim_note_call(pro_sim_host *host, const os_call *call, pro_time began,
         outcome = pro_error_from_native((int)-outcome);
     const os_descriptor *subject = subject_of(call);
     pro_fd fd = subject ? subject->fd : -1;
+    if (call->code > CALL_SEND_FILE)
+        digest_paths(sim, call);
+    else if (call->offset != CALL_NO_OFFSET)
+        digest(sim, (uint64_t)call->offset);
     digest_event(sim, host, (uint64_t)outcome ^ (uint64_t)fd << 32 ^ (uint64_t)name[0] << 56);
     if (!sim->options.timeline)
         return;

@@ -55,6 +55,26 @@ static bool is_worth_showing(const thread *each) {
            !(each->condition && strncmp(each->name, "proactor-", strlen("proactor-")) == 0);
 }
 
+static int append_text(const char *text, size_t size, void *queue) {
+    pro__sim_queue_append(queue, text, size);
+    return 0;
+}
+
+/* With the descriptors numbered as in the events. */
+static int write_dump(const char *text, pro_text_fn *sink, void *arg) {
+    static const char marker[] = " on fd ";
+    int error = 0;
+    for (const char *found; !error && (found = strstr(text, marker));) {
+        char *end;
+        int64_t fd = strtoll(found + strlen(marker), &end, 10);
+        error = sink(text, (size_t)(found - text) + strlen(marker), arg);
+        if (!error && end > found + strlen(marker))
+            error = pro__sim_print(sink, arg, "%" PRId64, short_fd(fd));
+        text = end;
+    }
+    return error || !*text ? error : sink(text, strlen(text), arg);
+}
+
 static int write_process(process *self, pro_text_fn *sink, void *arg) {
     int error = pro__sim_print(sink, arg, "%s%s:\n", self->host->name,
                                self->host->pauses ? " (paused)" : "");
@@ -66,10 +86,13 @@ static int write_process(process *self, pro_text_fn *sink, void *arg) {
     thread_state state = pro__sim_thread_state_for(self); /* so that ages are on the host's clock */
     state.substitute = NULL;
     state.allocator = NULL;
+    byte_queue dump = {0};
     self->host->sim->library->swap_thread_state(&state);
-    for (list_link *link = self->loops.first; link && !error; link = link->next)
-        error = pro_loop_dump(pro__sim_loop_of(link), sink, arg);
+    LIST_FOR_EACH (link, &self->loops) /* one that has closed has nothing to show */
+        (void)pro_loop_dump(pro__sim_loop_of(link), append_text, &dump);
     self->host->sim->library->swap_thread_state(&state);
+    error = error ? error : write_dump(queue_front(&dump), sink, arg);
+    pro__sim_queue_free(&dump);
     return error;
 }
 
@@ -123,30 +146,34 @@ static void release(void *state, void *memory, size_t size) {
     free(memory);
 }
 
-static pro_trace *make_track(const pro_sim *sim, size_t track) {
-    const list *parts[] = {&sim->timeline.faults, &sim->timeline.entries};
-    size_t count = 1;
-    for (size_t i = 0; i < 2; i++)
-        LIST_FOR_EACH (link, parts[i])
-            count += track_of(CONTAINER_OF(link, timeline_entry, link)) == track;
-    pro_trace *trace = pro__sim_allocate(sizeof *trace + count * sizeof(trace_event));
-    *trace = (pro_trace){.allocator = {allocate, release, NULL}, .capacity = count};
-    (void)snprintf(trace->name, sizeof trace->name, "%.31s",
-                   track ? sim->hosts.items[track - 1]->name : "world");
-    for (size_t i = 0; i < 2; i++)
-        LIST_FOR_EACH (link, parts[i])
-            if (track_of(CONTAINER_OF(link, timeline_entry, link)) == track)
-                trace->events[trace->recorded++] =
-                    trace_event_of(CONTAINER_OF(link, timeline_entry, link));
+static pro_trace *make_track(const char *name, size_t count) {
+    pro_trace *trace = pro__sim_allocate(sizeof *trace + (count + 1) * sizeof(trace_event));
+    *trace = (pro_trace){.allocator = {allocate, release, NULL}, .capacity = count + 1};
+    (void)snprintf(trace->name, sizeof trace->name, "%.31s", name);
     return trace;
+}
+
+static void record(pro_trace **tracks, const timeline_entry *entry) {
+    pro_trace *track = tracks[track_of(entry)];
+    track->events[track->recorded++] = trace_event_of(entry);
 }
 
 int pro_sim_write_trace(pro_sim *sim, pro_text_fn *sink, void *arg) {
     if (!sim || !sink)
         return PRO_EINVAL;
+    const list *parts[] = {&sim->timeline.faults, &sim->timeline.entries};
+    size_t *counts = pro__sim_allocate((sim->hosts.count + 1) * sizeof *counts);
+    for (size_t i = 0; i < 2; i++)
+        LIST_FOR_EACH (link, parts[i])
+            counts[track_of(CONTAINER_OF(link, timeline_entry, link))]++;
     ARRAY(pro_trace *) tracks = {0};
-    for (size_t i = 0; i <= sim->hosts.count; i++)
-        ARRAY_PUSH(tracks, make_track(sim, i));
+    ARRAY_PUSH(tracks, make_track("world", counts[0]));
+    for (size_t i = 0; i < sim->hosts.count; i++)
+        ARRAY_PUSH(tracks, make_track(sim->hosts.items[i]->name, counts[i + 1]));
+    free(counts);
+    for (size_t i = 0; i < 2; i++)
+        LIST_FOR_EACH (link, parts[i])
+            record(tracks.items, CONTAINER_OF(link, timeline_entry, link));
     int error = pro_trace_write(tracks.items, tracks.count, sink, arg);
     for (size_t i = 0; i < tracks.count; i++)
         pro_trace_destroy(tracks.items[i]);

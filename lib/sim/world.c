@@ -11,6 +11,10 @@
 
 _Thread_local pro_sim *pro__sim_current_world;
 
+/* For a daemon to check its disk after a power cut at a point, even if all other hosts have ended.
+ */
+#define RECOVERY_TIME PRO_SECOND
+
 #define OR_DEFAULT(field, fallback) ((field) = (field) ? (field) : (fallback))
 
 static bool is_latency(pro_time latency) {
@@ -43,7 +47,7 @@ int pro_sim_create(pro_sim **sim, const pro_sim_options *options) {
 }
 
 void pro_sim_destroy(pro_sim *sim) {
-    if (!sim || sim->running)
+    if (!sim || sim->running || sim->is_explored || pro__sim_ending_process)
         return;
     for (size_t i = 0; i < sim->hosts.count; i++)
         pro__sim_host_stop(sim->hosts.items[i], true);
@@ -65,7 +69,7 @@ static void fail(pro_sim *sim, int error, const char *format, va_list arguments)
     if (sim->error)
         return;
     sim->error = error;
-    (void)vsnprintf(sim->message, sizeof sim->message, format, arguments);
+    (void)vsnprintf(sim->message, sizeof sim->message, format ? format : "no reason", arguments);
     pro__sim_note(sim, pro__sim_current_host(), NOTE_EVENT, "FAILED: %s", sim->message);
 }
 
@@ -77,6 +81,8 @@ void pro__sim_fail(pro_sim *sim, int error, const char *format, ...) {
 }
 
 void pro_sim_fail(pro_sim *sim, const char *format, ...) {
+    if (pro__sim_current_thread) /* whatever it says, since this thread never runs again */
+        sim = pro__sim_current_world;
     if (!sim)
         return;
     va_list arguments;
@@ -97,35 +103,49 @@ static void step(pro_sim *sim) {
                       sim->steps);
 }
 
-static void run_to_the_end(pro_sim *sim) {
-    pro_time limit = sim->options.time_limit;
-    while (!sim->error && sim->hosts_awaited) {
-        if (!sim->events.foreground)
-            pro__sim_fail(sim, PRO_EDEADLOCK, "deadlock: every host waits, and nothing can happen");
-        else if (events_next_due(&sim->events) > limit)
-            pro__sim_fail(sim, PRO_ETIMEDOUT,
-                          "not finished within the time limit of %" PRId64 " ms",
-                          limit / PRO_MILLISECOND);
-        else
-            step(sim);
-    }
-}
-
 static void run_until(pro_sim *sim, pro_time end) {
+    sim->end = end;
     while (!sim->error && events_next_due(&sim->events) <= end)
         step(sim);
     if (!sim->error && end > sim->now)
         sim->now = end;
 }
 
+/* A daemon does not end, so the end of the run is its last point for a power cut. */
+static void await_recovery(pro_sim *sim) {
+    const power_point *point = &sim->power_point;
+    pro_sim_host *host = point->host ? pro__sim_host_named(sim, point->host) : NULL;
+    if (!host || !host->options.daemon || sim->error)
+        return;
+    if (host->process)
+        pro__sim_pass_power_point(host);
+    if (point->chosen && point->passed >= point->chosen)
+        run_until(sim, point->cut_at + RECOVERY_TIME);
+}
+
+static void run_to_the_end(pro_sim *sim) {
+    pro_time limit = (pro_time)least((uint64_t)sim->options.time_limit, CENTURY);
+    sim->end = (pro_time)least((uint64_t)(sim->now + limit), CENTURY);
+    while (!sim->error && sim->hosts_awaited) {
+        if (!sim->events.foreground)
+            pro__sim_fail(sim, PRO_EDEADLOCK, "deadlock: every host waits, and nothing can happen");
+        else if (events_next_due(&sim->events) > sim->end)
+            pro__sim_fail(sim, PRO_ETIMEDOUT,
+                          "not finished within the time limit of %" PRId64 " ms",
+                          limit / PRO_MILLISECOND);
+        else
+            step(sim);
+    }
+    await_recovery(sim);
+}
+
 /* An `end` of PRO_FOREVER is that of the hosts. */
 static int run(pro_sim *sim, pro_time end) {
-    if (sim->running || pro__sim_current_thread)
+    if (sim->running || pro__sim_current_thread || pro__sim_ending_process)
         return PRO_ENESTED;
     pro_sim *outer = pro__sim_current_world;
     pro__sim_current_world = sim;
     sim->running = sim->has_run = true;
-    sim->end = end == PRO_FOREVER ? sim->options.time_limit : end;
     if (end == PRO_FOREVER)
         run_to_the_end(sim);
     else
@@ -140,9 +160,12 @@ int pro_sim_run(pro_sim *sim) {
 }
 
 int pro_sim_run_for(pro_sim *sim, pro_time duration) {
-    if (!sim || duration < 0 || duration >= PRO_FOREVER / 2 - sim->now)
+    if (!sim)
         return PRO_EINVAL;
-    return run(sim, sim->now + duration);
+    if (duration >= 0 && duration <= CENTURY - sim->now)
+        return run(sim, sim->now + duration);
+    pro__sim_fail(sim, PRO_EINVAL, "cannot run for a negative time, or past a century");
+    return PRO_EINVAL;
 }
 
 pro_sim *pro_sim_current(void) {
@@ -160,6 +183,10 @@ uint64_t pro_sim_random(pro_sim *sim, uint64_t bound) {
 }
 
 void pro_sim_get_outcome(const pro_sim *sim, pro_sim_outcome *outcome) {
+    if (outcome)
+        *outcome = (pro_sim_outcome){.error = PRO_EINVAL};
+    if (!sim || !outcome)
+        return;
     *outcome = (pro_sim_outcome){.error = sim->error,
                                  .seed = sim->options.seed,
                                  .digest = sim->timeline.digest,

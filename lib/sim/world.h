@@ -15,8 +15,12 @@
 
 enum {
     HOST_NAME_SIZE = 64,
-    HOST_ADDRESSES_MAX = 4
+    HOST_ADDRESSES_MAX = 4,
+    PORT_LISTS = 256
 };
+
+/* The most that a world runs, and that a calendar is off. Their sum still fits in a pro_time. */
+#define CENTURY (PRO_SECOND * 86400 * 36500)
 
 /* What each generator is for. Hosts and faults add their number. */
 enum {
@@ -55,8 +59,8 @@ struct pro_sim_host {
     byte_queue output[2];
     struct disk *disk;
 
-    list bound;   /* the sockets that have an address to be reached at */
-    list sockets; /* and pipes; closed ones too while they still send */
+    list bound[PORT_LISTS]; /* the sockets that have an address to be reached at, by its port */
+    list sockets;           /* and pipes; closed ones too while they still send */
     uint16_t latest_port;
     pro_time link_free_at; /* when its earlier packets will have left */
 };
@@ -67,6 +71,7 @@ typedef struct power_point {
     uint64_t chosen;  /* from 1; or 0 for none */
     uint64_t variation;
     uint64_t passed;
+    pro_time cut_at;
 } power_point;
 
 struct pro_sim {
@@ -81,6 +86,7 @@ struct pro_sim {
     size_t hosts_awaited;
     bool has_run;
     bool running;
+    bool is_explored; /* so a scenario cannot destroy it */
     ARRAY(char *) spare_stacks;
     list datagrams; /* that are on their way */
 

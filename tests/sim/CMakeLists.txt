@@ -2,8 +2,8 @@ if(NOT TARGET proactor_sim)
   return()
 endif()
 
-proactor_add_suite(sim ONCE abi.c broadcast.c clients.c datagrams.c disk.c explore.c hosts.c queues.c
-                   replace.c tcp.c)
+proactor_add_suite(sim ONCE abi.c broadcast.c clients.c datagrams.c disk.c endings.c explore.c hosts.c
+                   queues.c replace.c tcp.c)
 target_link_libraries(test-sim PRIVATE proactor::sim)
 if(TARGET proactor_tls)
   target_sources(test-sim PRIVATE tls.c)

@@ -96,6 +96,104 @@ BARE_TEST(explore, a_deadlock_lists_what_waits) {
     CHECK_CONTAINS(waits, "fiber");
 }
 
+static pro_result read_for_ever(void *arg) {
+    stuck_body(pro_fiber_loop(), arg);
+    return pro_result_of_error(0);
+}
+
+static int stuck_group(void *count) {
+    pro_group *group;
+    pro_loop *loop;
+    CHECK_OK(pro_group_create(&group, NULL, NULL));
+    CHECK_OK(pro_loop_create(&loop, NULL, NULL));
+    for (size_t i = 0; i < *(size_t *)count; i++)
+        pro_async(loop, pro_group_fiber(group, i % 2, read_for_ever, NULL,
+                                        &(pro_fiber_options){.name = i % 2 ? "odd" : "even"}));
+    return pro_block_on(loop, pro_group_wait(group)).error;
+}
+
+static void deadlock_in_a_group(pro_sim *sim, void *count) {
+    pro_sim_add_host(sim, &(pro_sim_host_options){.name = "group", stuck_group, count});
+}
+
+BARE_TEST(explore, a_deadlock_shows_every_loop_and_stays_short) {
+    CHECK_ERROR(explore(deadlock_in_a_group, &(size_t){2}, (pro_sim_plan){0}).error, PRO_EDEADLOCK);
+    CHECK_CONTAINS(report.text, "fiber \"even\" in ");
+    CHECK_CONTAINS(report.text, "fiber \"odd\" in ");
+    CHECK_CONTAINS(report.text, "op read on fd 6: ");
+    explore(deadlock_in_a_group, &(size_t){60}, (pro_sim_plan){0});
+    CHECK_CONTAINS(report.text, "\nand more, which the timeline has\nReplay it");
+}
+
+HOST(obedient) {
+    CHECK_OK(pro_await(pro_signal(PRO_SIGTERM)));
+    if (arg)
+        pro_await(pro_never());
+}
+
+static void signal_at_random(pro_sim *sim, void *arg) {
+    ADD_HOST(sim, obedient, .arg = arg);
+    INJECT(sim, PRO_SIM_SIGNAL, .value = PRO_SIGTERM, .after = PRO_SECOND, .rate = 1);
+}
+
+BARE_TEST(explore, waiting_for_a_random_signal_is_no_deadlock) {
+    CHECK_OK(explore(signal_at_random, NULL, (pro_sim_plan){0}).error);
+}
+
+static void stop_in_steps(pro_sim *sim, void *hangs) {
+    pro_sim_host *host = ADD_HOST(sim, obedient, .arg = hangs);
+    INJECT(sim, PRO_SIM_PAUSE, .after = PRO_SECOND, .duration = PRO_FOREVER);
+    pro_sim_run_for(sim, 2 * PRO_SECOND);
+    INJECT(sim, PRO_SIM_RECOVER, .host = host);
+    INJECT(sim, PRO_SIM_SIGNAL, .value = PRO_SIGTERM);
+    pro_sim_run(sim);
+}
+
+BARE_TEST(explore, shrinking_keeps_the_steps_that_let_the_hosts_finish) {
+    pro_sim_outcome found = explore(stop_in_steps, "hangs", (pro_sim_plan){0});
+    CHECK_ERROR(found.error, PRO_EDEADLOCK);
+    CHECK_CONTAINS(report.text, "FAULT: signal");
+    CHECK(!strstr(report.text, "FAULT: pause"));
+    CHECK_OK(explore(stop_in_steps, NULL, (pro_sim_plan){.replay = found.replay}).error);
+    pro_sim_outcome again = explore(stop_in_steps, "hangs", (pro_sim_plan){.replay = found.replay});
+    CHECK(again.digest == found.digest);
+}
+
+static void object_at_exit(void *arg) {
+    (void)arg;
+    pro_sim_fail(pro_sim_current(), "something is left over");
+}
+
+HOST(objector) {
+    CHECK_OK(pro_sim_at_exit(object_at_exit, NULL));
+    pro_await(pro_never());
+}
+
+static void check_at_exit(pro_sim *sim, void *arg) {
+    ADD_HOST(sim, objector, .arg = arg, .daemon = true);
+    pro_sim_run_for(sim, PRO_SECOND);
+    pro_sim_destroy(sim); /* ignored */
+}
+
+BARE_TEST(explore, an_exit_function_can_fail_the_world) {
+    CHECK_ERROR(explore(check_at_exit, NULL, (pro_sim_plan){0}).error, PRO_ECHECK);
+    CHECK_CONTAINS(report.text, "left over\nIts last events");
+}
+
+HOST(namer) {
+    char name[] = {(char)('a' + ++*(int *)arg), '\0'};
+    CHECK_OK(pro_await(pro_make_directory(NULL, name, 0777)));
+}
+
+static void name_by_count(pro_sim *sim, void *count) {
+    ADD_HOST(sim, namer, .arg = count);
+}
+
+BARE_TEST(explore, the_digest_covers_paths) {
+    CHECK_ERROR(explore(name_by_count, &(int){0}, (pro_sim_plan){.twice = true}).error,
+                PRO_EDIVERGED);
+}
+
 HOST(forgetful) {
     pro_sim_log(pro_sim_current(), "the same");
     pro_sim_log(pro_sim_current(), "run %d", ++*(int *)arg);
@@ -172,6 +270,28 @@ BARE_TEST(explore, the_power_is_cut_at_every_point) {
     CHECK_TEXT(explore(save_once, &(saver){0}, plan).message, "the file is lost");
 }
 
+HOST(storage_daemon) {
+    store_body(loop, arg);
+    pro_await(pro_never());
+}
+
+HOST(onlooker) {
+    while (!((saver *)arg)->has_saved)
+        pro_await(pro_sleep(MS));
+}
+
+static void save_in_a_daemon(pro_sim *sim, void *arg) {
+    ((saver *)arg)->has_saved = false;
+    pro_sim_add_host(sim, &(pro_sim_host_options){"store", storage_daemon, arg, .daemon = true});
+    ADD_HOST(sim, onlooker, .arg = arg);
+}
+
+BARE_TEST(explore, a_daemon_loses_its_power_at_the_end_of_the_run_and_recovers) {
+    pro_sim_plan plan = {.cut_power_of = "store"};
+    CHECK_OK(explore(save_in_a_daemon, &(saver){.syncs_directory = true}, plan).error);
+    CHECK_TEXT(explore(save_in_a_daemon, &(saver){0}, plan).message, "the file is lost");
+}
+
 static int crash(void *arg) {
     (void)arg;
     abort();
@@ -182,14 +302,36 @@ static void crash_at_seed_3(pro_sim *sim, void *runs) {
         ADD_HOST(sim, crash);
 }
 
-BARE_TEST(explore, a_crash_names_the_seed) {
+static const char *last_words_of(pro_sim_scenario *scenario) {
     const char *log = test_path("log");
     pid_t child = fork();
     if (child == 0 && freopen(log, "w", stderr))
-        check_seeds(crash_at_seed_3, &(int){0}, 5);
+        check_seeds(scenario, &(int){0}, 5);
     if (child == 0)
         _exit(0);
     int status;
     CHECK(waitpid(child, &status, 0) == child && status != 0);
-    CHECK_CONTAINS(contents_of(log), "on the host crash. Replay it with PROACTOR_SIM_REPLAY=3\n");
+    return contents_of(log);
+}
+
+BARE_TEST(explore, a_crash_names_the_seed) {
+    CHECK_CONTAINS(last_words_of(crash_at_seed_3),
+                   "on the host crash. Replay it with PROACTOR_SIM_REPLAY=3\n");
+}
+
+static int descend(int depth) { /* NOLINT(misc-no-recursion) */
+    volatile int frame[64] = {depth};
+    return depth < 1 << 20 ? descend(depth + 1) + frame[0] : 0;
+}
+
+HOST(recurser) {
+    *(int *)arg = descend(0);
+}
+
+static void overflow_a_stack(pro_sim *sim, void *arg) {
+    ADD_HOST(sim, recurser, .arg = arg);
+}
+
+BARE_TEST(explore, a_stack_overflow_names_the_seed) {
+    CHECK_CONTAINS(last_words_of(overflow_a_stack), "on the host recurser. Replay it with");
 }

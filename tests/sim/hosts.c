@@ -266,3 +266,39 @@ BARE_TEST(hosts, bad_options_fail_the_world_with_the_reason) {
     pro_sim *sim = test_world((pro_sim_options){0});
     CHECK_ERROR(pro_sim_inject(sim, &(pro_sim_fault){.kind = PRO_SIM_LOSS, .rate = 2}), PRO_EINVAL);
 }
+
+BARE_TEST(hosts, a_fault_that_could_never_come_is_refused) {
+    pro_sim_fault fault = {.kind = PRO_SIM_KILL, .rate = 1, .after = 2 * DAY, .until = DAY};
+    CHECK_ERROR(pro_sim_inject(test_world((pro_sim_options){0}), &fault), PRO_EINVAL);
+}
+
+BARE_TEST(hosts, null_arguments_do_no_harm) {
+    pro_sim *sim = test_world((pro_sim_options){0});
+    pro_sim_outcome outcome;
+    pro_sim_get_outcome(sim, NULL);
+    pro_sim_get_outcome(NULL, &outcome);
+    CHECK_ERROR(outcome.error, PRO_EINVAL);
+    CHECK(!pro_sim_add_host(NULL, NULL) && !*pro_sim_output(NULL, 1, NULL));
+    CHECK_ERROR(pro_sim_run(NULL), PRO_EINVAL);
+    CHECK_ERROR(pro_sim_at_exit(count_exit, NULL), PRO_EINVAL);
+    CHECK_ERROR(pro_sim_write_timeline(sim, NULL, NULL), PRO_EINVAL);
+    CHECK_ERROR(pro_sim_run_for(sim, -1), PRO_EINVAL);
+    CHECK_ERROR(pro_sim_run(sim), PRO_EINVAL); /* so a scenario cannot pass by running nothing */
+}
+
+BARE_TEST(hosts, the_time_limit_is_for_each_run) {
+    pro_sim *sim = test_world((pro_sim_options){.time_limit = 31 * DAY});
+    CHECK_OK(pro_sim_run_for(sim, 20 * DAY));
+    ADD_HOST(sim, sleeper);
+    CHECK_OK(pro_sim_run(sim));
+}
+
+BARE_TEST(hosts, a_calendar_is_never_off_by_more_than_a_century) {
+    pro_time calendar[2];
+    pro_sim *sim = test_world((pro_sim_options){.time_limit = PRO_FOREVER});
+    ADD_HOST(sim, timekeeper, .arg = calendar);
+    for (int i = 0; i < 5; i++)
+        INJECT(sim, PRO_SIM_CLOCK_JUMP, .after = PRO_SECOND, .value = 36500 * DAY);
+    CHECK_OK(pro_sim_run(sim));
+    CHECK_EQ((calendar[1] - calendar[0]) / DAY, 36500);
+}

@@ -126,6 +126,138 @@ BARE_TEST(tcp, a_long_partition_times_out_only_those_who_send) {
                 PRO_ETIMEDOUT);
 }
 
+static pro_sim_host *cut_host;
+
+HOST(last_words) {
+    pro_handle *socket = accept_one();
+    CHECK_OK(pro_await(pro_write(socket, "first", 5)));
+    CHECK_OK(pro_await(pro_sleep(MS)));
+    CHECK_OK(pro_await(pro_write(socket, arg, 100000)));
+    INJECT(pro_sim_current(), PRO_SIM_POWER_CUT, .host = cut_host, .duration = PRO_FOREVER);
+    pro_await(pro_never());
+}
+
+HOST(mourner) {
+    char text[6];
+    pro_result heard =
+        pro_await(pro_timeout(pro_read_exactly(dial(NULL), text, sizeof text), MINUTE));
+    CHECK_ERROR(heard, PRO_ETIMEDOUT);
+    CHECK(heard.bytes == 0 || heard.bytes == 5);
+    *(unsigned *)arg += heard.bytes > 0;
+}
+
+static void cut_while_sending(pro_sim *sim, void *arrivals) {
+    cut_host = add_server(sim, last_words, test_pattern(100000));
+    ADD_HOST(sim, mourner, .arg = arrivals);
+}
+
+BARE_TEST(tcp, only_what_had_left_before_a_power_cut_may_arrive) {
+    unsigned arrivals = 0;
+    pro_sim_plan plan = {.world.latency = 50 * MS, .seeds = 20, .folder = ""};
+    CHECK_OK(pro_sim_explore(cut_while_sending, &arrivals, &plan, NULL));
+    CHECK(arrivals > 0 && arrivals < 20);
+}
+
+/* It replies first and stores afterwards. */
+HOST(hasty) {
+    pro_file_info info;
+    if (world_time() > 10 * MS) { /* it has restarted */
+        *(bool *)arg = pro_await(pro_stat("record", &info)).error;
+        return;
+    }
+    CHECK_OK(pro_await(pro_write(accept_one(), "k", 1)));
+    CHECK_OK(pro_await(pro_make_directory(NULL, "record", 0777)));
+    CHECK_OK(pro_await(pro_sync_directory(NULL, ".")));
+}
+
+HOST(trusting) {
+    char reply;
+    int error = pro_await(pro_timeout(pro_read(dial(NULL), &reply, 1), PRO_SECOND)).error;
+    if (!error && *(bool *)arg)
+        pro_sim_fail(pro_sim_current(), "an acknowledged record is lost");
+}
+
+static void reply_early(pro_sim *sim, void *is_lost) {
+    *(bool *)is_lost = false;
+    add_server(sim, hasty, is_lost);
+    ADD_HOST(sim, trusting, .arg = is_lost);
+}
+
+BARE_TEST(tcp, cutting_at_every_point_finds_an_early_reply_on_a_slow_network) {
+    collected_text *report = test_alloc(sizeof *report);
+    pro_sim_plan plan = {.world.latency = 50 * MS,
+                         .cut_power_of = "server",
+                         .folder = "",
+                         .report = collect_text,
+                         .report_arg = report};
+    CHECK_ERROR(pro_sim_explore(reply_early, &(bool){false}, &plan, NULL), PRO_ECHECK);
+    CHECK_CONTAINS(report->text, "an acknowledged record is lost");
+}
+
+HOST(blocked) {
+    *(int *)arg = pro_await(pro_write(dial(NULL), test_pattern(BULK), BULK)).error;
+}
+
+BARE_TEST(tcp, a_sender_that_is_held_up_times_out_in_a_partition) {
+    int error = 0;
+    pro_sim *sim = test_world((pro_sim_options){0});
+    add_server(sim, silent, NULL);
+    ADD_HOST(sim, blocked, .arg = &error);
+    INJECT(sim, PRO_SIM_PARTITION, .after = PRO_SECOND, .duration = PRO_FOREVER);
+    CHECK_OK(pro_sim_run(sim));
+    CHECK_ERROR(error, PRO_ETIMEDOUT);
+}
+
+/* Moves a pattern in both directions, checks what comes, and then ends in a random way. */
+static int converse(pro_handle *socket, void *pattern) {
+    pro_sim *sim = pro_sim_current();
+    char heard[4096];
+    size_t size = (size_t)pro_sim_random(sim, 60000);
+    pro_time patience = (pro_time)pro_sim_random(sim, 20 * MS);
+    pro_await(pro_timeout(pro_write(socket, pattern, size), patience));
+    if (pro_sim_random(sim, 2))
+        pro_await(pro_shutdown(socket));
+    for (size_t at = 0; pro_sim_random(sim, 8);) {
+        pro_result got = pro_await(pro_timeout(pro_read(socket, heard, sizeof heard), patience));
+        CHECK_MEMORY(heard, (char *)pattern + at, got.bytes);
+        at += got.bytes;
+    }
+    return 0;
+}
+
+static const pro_socket_options cramped = {
+    .send_buffer_size = 8192, .receive_buffer_size = 8192, .keep_alive_seconds = 1, .backlog = 1};
+
+HOST(talker) {
+    pro_await(pro_serve(await_handle(pro_listen("0.0.0.0:80", &cramped)), converse, arg, NULL));
+}
+
+HOST(fickle) {
+    while (world_time() < 300 * MS) {
+        pro_time patience = (pro_time)pro_sim_random(pro_sim_current(), 5 * MS);
+        pro_result made = pro_await(pro_timeout(pro_connect("10.0.0.1:80", &cramped), patience));
+        if (!made.error)
+            converse(made.handle, arg);
+        pro_result_release(&made);
+    }
+}
+
+static void rough_conversations(pro_sim *sim, void *pattern) {
+    add_server(sim, talker, pattern);
+    ADD_HOST(sim, fickle, .arg = pattern);
+    const pro_sim_fault_kind kinds[] = {PRO_SIM_KILL,      PRO_SIM_POWER_CUT, PRO_SIM_PAUSE,
+                                        PRO_SIM_PARTITION, PRO_SIM_ONE_WAY,   PRO_SIM_RESET};
+    for (size_t i = 0; i < COUNT_OF(kinds); i++)
+        INJECT(sim, kinds[i], .rate = 25, .duration = 4 * MS, .until = 300 * MS);
+    if (!pro_sim_run(sim))
+        pro_sim_run_for(sim, 30 * MINUTE); /* for the connections that linger */
+}
+
+BARE_TEST(tcp, connections_that_end_in_any_way_never_garble_their_bytes) {
+    pro_sim_plan plan = {.seeds = 20, .twice = true, .folder = ""};
+    CHECK_OK(pro_sim_explore(rough_conversations, test_pattern(60000), &plan, NULL));
+}
+
 HOST(narrow) {
     await_handle(pro_listen("0.0.0.0:80", &(pro_socket_options){.backlog = 1}));
     pro_await(pro_never());

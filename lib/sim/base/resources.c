@@ -64,3 +64,27 @@ void pro__sim_resources_release(resource_set *set) {
     free(set->slots);
     *set = (resource_set){0};
 }
+
+static int compare_places(const void *first, const void *second) {
+    size_t one = ((const resource *)first)->size;
+    size_t other = ((const resource *)second)->size;
+    return (one > other) - (one < other);
+}
+
+void pro__sim_resources_release_in_order(resource_set *set) {
+    while (set->count) {
+        resource *all = pro__sim_allocate(set->count * sizeof *all);
+        size_t count = 0;
+        for (size_t i = 0; i < set->capacity; i++)
+            if (set->slots[i].address)
+                all[count++] = set->slots[i];
+        qsort(all, count, sizeof *all, compare_places);
+        for (size_t i = 0; i < count; i++) {
+            resource now = set->slots[slot_of(set, all[i].address)];
+            if (now.size == all[i].size && pro__sim_resources_remove(set, all[i].address))
+                now.release(now.address, now.size);
+        }
+        free(all);
+    }
+    pro__sim_resources_release(set);
+}

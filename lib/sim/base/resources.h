@@ -26,4 +26,7 @@ bool pro__sim_resources_remove(resource_set *set, const void *address);
 /* Releases them all, and frees the set. A release may add and remove others. */
 void pro__sim_resources_release(resource_set *set);
 
+/* The same, for releases that run a program's code. Each `size` is a place in the order. */
+void pro__sim_resources_release_in_order(resource_set *set);
+
 #endif

@@ -12,6 +12,8 @@ __attribute__((weak, visibility("default"))) void
 __sanitizer_set_death_callback(void (*)(void)); /* NOLINT(*reserved-identifier*) */
 #endif
 
+#define SIGNAL_STACK_BYTES ((size_t)256 * 1024)
+
 static const int crashes[] = {SIGSEGV, SIGBUS, SIGILL, SIGFPE, SIGABRT};
 static struct sigaction previous[sizeof crashes / sizeof *crashes];
 
@@ -56,4 +58,22 @@ static void install(void) {
 void pro__sim_watch_for_crashes(void) {
     static pthread_once_t once = PTHREAD_ONCE_INIT;
     pthread_once(&once, install);
+}
+
+void *pro__sim_signal_stack_open(void) {
+    stack_t stack;
+    if (sigaltstack(NULL, &stack) || !(stack.ss_flags & SS_DISABLE))
+        return NULL;
+    stack = (stack_t){.ss_sp = malloc(SIGNAL_STACK_BYTES), .ss_size = SIGNAL_STACK_BYTES};
+    if (stack.ss_sp && sigaltstack(&stack, NULL) == 0)
+        return stack.ss_sp;
+    free(stack.ss_sp);
+    return NULL;
+}
+
+/* macOS checks the size even of a stack that is disabled. */
+void pro__sim_signal_stack_close(void *stack) {
+    if (stack)
+        sigaltstack(&(stack_t){.ss_flags = SS_DISABLE, .ss_size = SIGNAL_STACK_BYTES}, NULL);
+    free(stack);
 }

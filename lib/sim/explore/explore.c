@@ -5,6 +5,12 @@
 
 #include <inttypes.h>
 
+/* Ends the hosts, so that the next run finds nothing of theirs in the state that it shares. */
+static void stop_hosts(pro_sim *sim) {
+    for (size_t i = 0; i < sim->hosts.count; i++)
+        pro__sim_host_stop(sim->hosts.items[i], true);
+}
+
 pro_sim *pro__sim_search_run(const search *self, const replay *run, const timeline *recording) {
     pro_sim_options options = self->plan.world;
     options.seed = run->seed;
@@ -13,25 +19,25 @@ pro_sim *pro__sim_search_run(const search *self, const replay *run, const timeli
     if (pro_sim_create(&sim, &options))
         abort(); /* pro_sim_explore has tried these options */
     sim->timeline = recording ? *recording : sim->timeline;
-    sim->faults.only = run->selects_faults ? &run->faults : NULL;
-    sim->power_point = (power_point){self->plan.cut_power_of, run->point, run->variation, 0};
+    if (run->selects_faults)
+        pro__sim_faults_select(&sim->faults, &run->faults);
+    sim->power_point = (power_point){
+        .host = self->plan.cut_power_of, .chosen = run->point, .variation = run->variation};
     pro_sim *outer = pro__sim_current_world;
     pro__sim_current_world = sim;
+    sim->is_explored = true;
     self->scenario(sim, self->arg);
     if (!sim->has_run)
         pro_sim_run(sim);
+    if (!sim->error) /* an exit function may yet fail it */
+        stop_hosts(sim);
+    sim->is_explored = false;
     pro__sim_current_world = outer;
     if (self->plan.cut_power_of && !pro__sim_host_named(sim, self->plan.cut_power_of))
         pro__sim_fail(sim, PRO_EINVAL,
                       "the plan cuts the power of %.63s, and there is no such host",
                       self->plan.cut_power_of);
     return sim;
-}
-
-/* Ends the hosts, so that the next run finds nothing of theirs in the state that it shares. */
-static void stop_hosts(pro_sim *sim) {
-    for (size_t i = 0; i < sim->hosts.count; i++)
-        pro__sim_host_stop(sim->hosts.items[i], true);
 }
 
 static void explain_failure(const search *self, const replay *found, pro_sim *failed,
@@ -102,7 +108,7 @@ static void try_seed(search *self, uint64_t seed, pro_sim_outcome *outcome) {
             try_run(self, &(replay){.seed = seed, .point = point, .variation = variation}, outcome);
 }
 
-static int try_replay(search *self, pro_sim_outcome *outcome) {
+static void try_replay(search *self, pro_sim_outcome *outcome) {
     replay run;
     if (!pro__sim_replay_parse(&run, self->plan.replay))
         pro__sim_report_bad_plan(
@@ -113,7 +119,6 @@ static int try_replay(search *self, pro_sim_outcome *outcome) {
     else
         try_run(self, &run, outcome);
     free(run.faults.items);
-    return outcome->error;
 }
 
 static void fill_defaults(pro_sim_plan *plan) {
@@ -130,7 +135,7 @@ int pro_sim_explore(pro_sim_scenario *scenario, void *arg, const pro_sim_plan *p
     pro_sim_outcome unwanted;
     outcome = outcome ? outcome : &unwanted;
     *outcome = (pro_sim_outcome){0};
-    if (pro__sim_current_thread)
+    if (pro__sim_current_thread || pro__sim_ending_process)
         return outcome->error = PRO_ENESTED;
     search self = {.scenario = scenario, .arg = arg};
     if (plan)
@@ -146,9 +151,12 @@ int pro_sim_explore(pro_sim_scenario *scenario, void *arg, const pro_sim_plan *p
                                             ? "a time in its options is out of range"
                                             : "libproactor is of another release",
                                         outcome);
+    void *signal_stack = pro__sim_signal_stack_open();
     if (self.plan.replay)
-        return try_replay(&self, outcome);
-    for (uint64_t i = 0; i < self.plan.seeds && !outcome->error; i++)
-        try_seed(&self, self.plan.world.seed + i, outcome);
+        try_replay(&self, outcome);
+    else
+        for (uint64_t i = 0; i < self.plan.seeds && !outcome->error; i++)
+            try_seed(&self, self.plan.world.seed + i, outcome);
+    pro__sim_signal_stack_close(signal_stack);
     return outcome->error;
 }

@@ -25,4 +25,8 @@ bool pro__sim_replay_parse(replay *self, const char *text);
 /* crash.c. From now on, a process that ends inside a world says which run that was. */
 void pro__sim_watch_for_crashes(void);
 
+/* Lets it say so after a stack overflow too. Gives NULL if the thread has such a stack already. */
+void *pro__sim_signal_stack_open(void);
+void pro__sim_signal_stack_close(void *stack);
+
 #endif

@@ -6,7 +6,8 @@
 
 enum {
     FAULTS_SHOWN = 20,
-    EVENTS_SHOWN = 15
+    EVENTS_SHOWN = 15,
+    WAITS_SHOWN = 100
 };
 
 typedef struct reporter {
@@ -40,6 +41,27 @@ static void show_latest(reporter to, const timeline *events, size_t count) {
     LIST_FOR_EACH (link, &events->entries)
         if (left-- <= count)
             pro__sim_write_entry(CONTAINER_OF(link, timeline_entry, link), to.sink, to.arg);
+}
+
+typedef struct first_lines {
+    reporter to;
+    size_t left;
+} first_lines;
+
+static int pass_first_lines(const char *text, size_t size, void *arg) {
+    first_lines *self = arg;
+    size_t passed = 0;
+    while (passed < size && self->left)
+        self->left -= text[passed++] == '\n';
+    int error = passed ? self->to.sink(text, passed, self->to.arg) : 0;
+    return error || passed == size ? error : PRO_ETOOLONG;
+}
+
+static void show_waits(reporter to, pro_sim *sim) {
+    SAY(to, "What still waits:\n");
+    if (pro__sim_write_waits(sim, pass_first_lines, &(first_lines){to, WAITS_SHOWN}) ==
+        PRO_ETOOLONG)
+        SAY(to, "and more, which the timeline has\n");
 }
 
 static void save(const search *self, pro_sim *sim, const char *label, const char *ending,
@@ -77,10 +99,8 @@ void pro__sim_report_failure(const search *self, const pro_sim *first, pro_sim *
     show_faults(to, &shown->timeline);
     SAY(to, "Its last events:\n");
     show_latest(to, &shown->timeline, EVENTS_SHOWN);
-    if (outcome.error == PRO_EDEADLOCK || outcome.error == PRO_ETIMEDOUT) {
-        SAY(to, "What still waits:\n");
-        pro__sim_write_waits(shown, to.sink, to.arg);
-    }
+    if (outcome.error == PRO_EDEADLOCK || outcome.error == PRO_ETIMEDOUT)
+        show_waits(to, shown);
     if (*self->plan.folder) {
         save(self, shown, "Timeline", "timeline.txt", pro_sim_write_timeline);
         save(self, shown, "Trace", "trace.json", pro_sim_write_trace);

@@ -44,7 +44,9 @@ static bool still_fails_without(shrinking *self, size_t start, size_t count) {
     replay trial = self->best;
     trial.faults = all_but(&self->best.faults, start, count);
     pro_sim *sim = pro__sim_search_run(self->search, &trial, NULL);
-    bool fails = pro__sim_is_same_failure(self->failed, sim);
+    /* A scripted recovery or signal happens even if it is left out. */
+    bool fails = pro__sim_is_same_failure(self->failed, sim) &&
+                 sim->faults.happened.count < self->best.faults.count;
     self->trials++;
     self->steps += sim->steps;
     if (fails) { /* some that were allowed may not have happened */

@@ -167,6 +167,7 @@ static bool cancel(backend *base, backend_call *call) {
         return false;
     if (call->os.code == CALL_POLL || call->os.flags & CALL_POOLED ||
         one_in(&owner->host->random, 2)) {
+        pro__sim_note_call(owner->host, &call->os, pending->began, -ECANCELED);
         retire(pending);
         return true;
     }

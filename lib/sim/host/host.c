@@ -27,6 +27,11 @@ pro_time pro__sim_host_calendar(const pro_sim_host *host) {
     return CALENDAR_START + host->options.clock_offset + elapsed_on(host);
 }
 
+void pro__sim_host_move_calendar(pro_sim_host *host, pro_time jump) {
+    pro_time offset = host->options.clock_offset + jump;
+    host->options.clock_offset = offset < -CENTURY ? -CENTURY : offset > CENTURY ? CENTURY : offset;
+}
+
 pro_time pro__sim_world_duration(const pro_sim_host *host, pro_time duration) {
     int64_t speed = MILLION + host->options.clock_drift;
     if (speed == MILLION || duration > PRO_FOREVER / 2)
@@ -74,8 +79,9 @@ void pro__sim_host_stop(pro_sim_host *host, bool cuts_power) {
     host->powered_off |= cuts_power;
     if (host->process)
         pro__sim_process_end(host->process);
+    pro__sim_sockets_drop_parcels(host);
     if (cuts_power)
-        pro__sim_sockets_vanish(host);
+        pro__sim_sockets_lose_power(host);
 }
 
 static void end_for_good(pro_sim_host *host) {
@@ -118,12 +124,21 @@ pro_sim_host *pro__sim_host_named(const pro_sim *sim, const char *name) {
     return NULL;
 }
 
+static bool has_address(const pro_sim_host *host, const ip_address *address) {
+    for (size_t i = 0; i < host->address_count; i++)
+        if (ip_equal(&host->addresses[i], address))
+            return true;
+    return false;
+}
+
+/* A default address holds its host's number, so the search starts there. */
 pro_sim_host *pro__sim_host_at(const pro_sim *sim, const ip_address *address) {
-    for (size_t i = 0; i < sim->hosts.count; i++) {
-        pro_sim_host *host = sim->hosts.items[i];
-        for (size_t k = 0; k < host->address_count; k++)
-            if (ip_equal(&host->addresses[k], address))
-                return host;
+    size_t count = sim->hosts.count;
+    size_t number = (size_t)address->bytes[14] << 8 | address->bytes[15];
+    for (size_t i = 0; i < count; i++) {
+        pro_sim_host *host = sim->hosts.items[(number + count - 1 + i) % count];
+        if (has_address(host, address))
+            return host;
     }
     return NULL;
 }
@@ -140,7 +155,7 @@ static const char *assign_addresses(pro_sim_host *host, const char *text) {
             return "it has more than four addresses";
         ip_address *address = &host->addresses[host->address_count];
         if (!pro__sim_ip_parse(address, text, size) || ip_is_wildcard(address) ||
-            ip_is_loopback(address) || ip_is_multicast(address))
+            ip_is_loopback(address) || ip_is_multicast(address) || ip_is_broadcast(address))
             return "one of its addresses is no IP address that a host can have";
         if (pro__sim_host_at(host->sim, address))
             return "another host has its address";
@@ -152,7 +167,6 @@ static const char *assign_addresses(pro_sim_host *host, const char *text) {
 static const char *problem_with(const pro_sim *sim, const pro_sim_host_options *options) {
     static const char letters[] =
         "abcdefghijklmnopqrstuvwxyzABCDEFGHIJKLMNOPQRSTUVWXYZ0123456789-.";
-    const pro_time century = PRO_SECOND * 86400 * 36500;
     if (!options || !options->name || !options->main)
         return "it needs a name and a main function";
     size_t size = strlen(options->name);
@@ -162,7 +176,7 @@ static const char *problem_with(const pro_sim *sim, const pro_sim_host_options *
         return "another host has its name";
     if (options->clock_drift > DRIFT_MAX || options->clock_drift < -DRIFT_MAX)
         return "its clock drifts by more than a tenth";
-    if (options->clock_offset > century || options->clock_offset < -century)
+    if (options->clock_offset > CENTURY || options->clock_offset < -CENTURY)
         return "its clock is off by more than a century";
     return options->input_size && !options->input ? "its input is NULL" : NULL;
 }
@@ -218,6 +232,7 @@ void pro__sim_host_free(pro_sim_host *host) {
     free((void *)host->options.input);
     pro__sim_queue_free(&host->output[0]);
     pro__sim_queue_free(&host->output[1]);
+    pro__sim_sockets_free(host);
     pro__sim_disk_free(host->disk);
     free(host);
 }

@@ -25,6 +25,7 @@ void pro__sim_host_signal(pro_sim_host *host, unsigned signal);
 
 pro_time pro__sim_host_clock(const pro_sim_host *host);
 pro_time pro__sim_host_calendar(const pro_sim_host *host);
+void pro__sim_host_move_calendar(pro_sim_host *host, pro_time jump);
 
 /* How much of the world's time passes while the host's clock advances by `duration`. */
 pro_time pro__sim_world_duration(const pro_sim_host *host, pro_time duration);

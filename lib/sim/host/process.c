@@ -117,15 +117,18 @@ void pro__sim_process_start(pro_sim_host *host) {
 static void release_states(process *self) {
     thread_state state = pro__sim_thread_state_for(self);
     process *outer = pro__sim_ending_process;
+    pro_sim *outer_world = pro__sim_current_world;
     pro__sim_ending_process = self;
+    pro__sim_current_world = self->host->sim;
     self->host->sim->library->swap_thread_state(&state);
-    pro__sim_resources_release(&self->states);
+    pro__sim_resources_release_in_order(&self->states);
     while (self->exit_functions.count) {
         exit_function last = self->exit_functions.items[--self->exit_functions.count];
         last.function(last.arg);
     }
     self->host->sim->library->swap_thread_state(&state);
     pro__sim_ending_process = outer;
+    pro__sim_current_world = outer_world;
 }
 
 void pro__sim_process_end(process *self) {

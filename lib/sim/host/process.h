@@ -29,6 +29,7 @@ typedef struct process {
 
     ARRAY(exit_function) exit_functions;
     resource_set states; /* released first, while the memory that they use is still there */
+    size_t states_made;
     resource_set memory;
     resource_set program_memory; /* see leaks.c */
 } process;

@@ -1,6 +1,6 @@
 /* The library's threads, locks and wakers on a simulated host. While a process ends there is no
  * calling thread, and these do nothing that would need one. */
-#include "os/fiber/checkers.h"
+#include "sim/base/shadow.h"
 #include "sim/host/thread.h"
 
 #include <sys/mman.h>
@@ -115,8 +115,7 @@ static void drain_waker(const os_waker *waker) {
 
 /* The fibers of a killed host never return, and their frames would stay poisoned. */
 static void release_mapping(void *memory, size_t size) {
-    if (HAS_ASAN)
-        __asan_unpoison_memory_region(memory, size);
+    pro__sim_unpoison(memory, size);
     munmap(memory, size);
 }
 
@@ -125,7 +124,8 @@ static void own_mapping(void *memory, size_t size) {
 }
 
 static void own(void *state, os_release_fn *release) {
-    pro__sim_resources_add(&calling_process()->states, (resource){state, 0, release});
+    process *owner = calling_process();
+    pro__sim_resources_add(&owner->states, (resource){state, owner->states_made++, release});
 }
 
 static void disown(void *address) {

@@ -1,6 +1,7 @@
 #include "sim/host/thread.h"
 #include "os/fiber/checkers.h"
 #include "os/fiber/stack.h"
+#include "sim/base/shadow.h"
 #include "sim/host/host.h"
 
 #include <stdio.h>
@@ -57,8 +58,8 @@ void pro__sim_thread_free(thread *self) {
     unschedule(sim, &self->wake);
     list_remove(&self->process->threads, &self->link);
     sim->library->continuation_destroy(&self->continuation);
-    if (HAS_ASAN && !self->has_ended) /* its frames never returned */
-        __asan_unpoison_memory_region(self->stack, STACK_BYTES);
+    if (!self->has_ended) /* its frames never returned */
+        pro__sim_unpoison(self->stack, STACK_BYTES);
     (void)VALGRIND_MAKE_MEM_UNDEFINED(self->stack, STACK_BYTES);
     ARRAY_PUSH(sim->spare_stacks, self->stack);
     free(self);

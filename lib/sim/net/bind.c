@@ -7,12 +7,12 @@ enum {
     EPHEMERAL_PORTS = 28232
 };
 
-#define FOR_EACH_BOUND(each, host)                                                                 \
-    for (sim_socket * (each) = bound_at((host)->bound.first); (each);                              \
-         (each) = bound_at((each)->bound_link.next))
+static void list_as_bound(sim_socket *self) {
+    list_append(bound_at_port(self->object.host, self->local.port), &self->bound_link);
+}
 
-static sim_socket *bound_at(list_link *link) {
-    return link ? CONTAINER_OF(link, sim_socket, bound_link) : NULL;
+static sim_socket *socket_of(list_link *link) {
+    return CONTAINER_OF(link, sim_socket, bound_link);
 }
 
 bool pro__sim_is_bound_to(const sim_socket *self, endpoint to) {
@@ -24,12 +24,14 @@ bool pro__sim_is_bound_to(const sim_socket *self, endpoint to) {
 }
 
 static bool is_taken(const sim_socket *self, bool may_share) {
-    FOR_EACH_BOUND(other, self->object.host)
-    if (is_datagram_socket(other) == is_datagram_socket(self) &&
-        !(may_share && other->shares_port) &&
-        (pro__sim_is_bound_to(other, self->local) ||
-         (is_ip(other) && pro__sim_is_bound_to(self, other->local))))
-        return true;
+    LIST_FOR_EACH (link, bound_at_port(self->object.host, self->local.port)) {
+        const sim_socket *other = socket_of(link);
+        if (is_datagram_socket(other) == is_datagram_socket(self) &&
+            !(may_share && other->shares_port) &&
+            (pro__sim_is_bound_to(other, self->local) ||
+             (is_ip(other) && pro__sim_is_bound_to(self, other->local))))
+            return true;
+    }
     return false;
 }
 
@@ -44,7 +46,7 @@ static int choose_port(sim_socket *self, bool is_listed) {
         if (is_taken(self, false))
             continue;
         if (is_listed)
-            list_append(&host->bound, &self->bound_link);
+            list_as_bound(self);
         return 0;
     }
     self->local.port = 0;
@@ -61,18 +63,23 @@ static bool has_abstract_name(const sim_socket *self, const pro_address *name) {
                   name->size - pro__sim_unix_unnamed().size) == 0;
 }
 
+static bool is_name_taken(const sim_socket *self, const pro_address *name) {
+    LIST_FOR_EACH (link, bound_at_port(self->object.host, 0))
+        if (is_datagram_socket(socket_of(link)) == is_datagram_socket(self) &&
+            has_abstract_name(socket_of(link), name))
+            return true;
+    return false;
+}
+
 static int bind_name(sim_socket *self, const pro_address *name) {
-    pro_sim_host *host = self->object.host;
     if (*pro__sim_unix_path(name))
-        self->inode = pro__sim_disk_make_socket(host->disk, pro__sim_unix_path(name));
-    else
-        FOR_EACH_BOUND(other, host)
-    if (is_datagram_socket(other) == is_datagram_socket(self) && has_abstract_name(other, name))
+        self->inode = pro__sim_disk_make_socket(self->object.host->disk, pro__sim_unix_path(name));
+    else if (is_name_taken(self, name))
         return -EADDRINUSE;
     if (self->inode < 0)
         return (int)self->inode;
     self->local_name = *name;
-    list_append(&host->bound, &self->bound_link);
+    list_as_bound(self);
     return 0;
 }
 
@@ -88,7 +95,7 @@ int pro__sim_bind(sim_socket *self, const pro_address *address) {
         return choose_port(self, true);
     if (is_taken(self, self->shares_port))
         return -EADDRINUSE;
-    list_append(&self->object.host->bound, &self->bound_link);
+    list_as_bound(self);
     return 0;
 }
 
@@ -121,7 +128,8 @@ sim_socket *pro__sim_receiver_at(pro_sim_host *host, const object_class *kind, e
     sim_socket *best = NULL;
     uint64_t best_rank = 0;
     uint64_t sharers = 0;
-    FOR_EACH_BOUND(each, host) {
+    LIST_FOR_EACH (link, bound_at_port(host, to.port)) {
+        sim_socket *each = socket_of(link);
         if (each->object.kind != kind || !pro__sim_is_bound_to(each, to) ||
             (each->has_remote && !endpoint_equal(&each->remote, &from)))
             continue;
@@ -145,8 +153,8 @@ int pro__sim_receiver_named(pro_sim_host *host, const object_class *kind, const 
                         : 0;
     if (inode < 0)
         return (int)inode;
-    FOR_EACH_BOUND(each, host) {
-        *found = each;
+    LIST_FOR_EACH (link, bound_at_port(host, 0)) {
+        sim_socket *each = *found = socket_of(link);
         if (inode ? each->inode == inode
                   : each->object.kind == kind && has_abstract_name(each, name))
             return each->object.kind == kind ? 0 : -EPROTOTYPE;

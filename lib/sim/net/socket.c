@@ -35,7 +35,7 @@ void pro__sim_socket_free(sim_socket *self) {
     if (self->stream.peer)
         self->stream.peer->stream.peer = NULL;
     if (list_is_linked(&self->bound_link))
-        list_remove(&host->bound, &self->bound_link);
+        list_remove(bound_at_port(host, self->local.port), &self->bound_link);
     list_remove(&host->sockets, &self->link);
     unschedule(host->sim, &self->stream.delivery);
     unschedule(host->sim, &self->stream.probe);
@@ -48,8 +48,8 @@ void pro__sim_socket_free(sim_socket *self) {
         pro__sim_parcel_free(CONTAINER_OF(link, parcel, link));
 }
 
-void pro__sim_sockets_vanish(pro_sim_host *host) {
-    /* Sockets that were passed to each other keep each other open. */
+/* Sockets that were passed to each other keep each other open. */
+void pro__sim_sockets_drop_parcels(pro_sim_host *host) {
     list parcels = {0};
     LIST_FOR_EACH (link, &host->sockets) {
         sim_socket *each = CONTAINER_OF(link, sim_socket, link);
@@ -59,16 +59,18 @@ void pro__sim_sockets_vanish(pro_sim_host *host) {
     }
     for (list_link *link; (link = list_pop(&parcels));)
         pro__sim_parcel_free(CONTAINER_OF(link, parcel, link));
-    while (!list_is_empty(&host->sockets)) {
-        sim_socket *first = CONTAINER_OF(host->sockets.first, sim_socket, link);
-        sim_socket *peer = first->stream.peer;
-        bool is_remote = peer && peer->object.host != host;
-        pro__sim_socket_free(first);
-        if (is_remote) {
-            pro__sim_tcp_resume(peer);
-            pro__sim_tcp_begin_probing(peer);
-        }
-    }
+}
+
+/* Only TCP between two hosts outlives a process. */
+void pro__sim_sockets_lose_power(pro_sim_host *host) {
+    LIST_FOR_EACH (link, &host->sockets)
+        pro__sim_tcp_lose_power(CONTAINER_OF(link, sim_socket, link));
+    host->link_free_at = 0;
+}
+
+void pro__sim_sockets_free(pro_sim_host *host) {
+    LIST_FOR_EACH (link, &host->sockets)
+        pro__sim_socket_free(CONTAINER_OF(link, sim_socket, link));
 }
 
 static int check_option(const sim_socket *self, pro_socket_option option) {

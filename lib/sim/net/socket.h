@@ -13,6 +13,7 @@ typedef struct sim_socket sim_socket;
 
 /* What a stream has put on the network. */
 typedef struct packet {
+    pro_time departure;
     pro_time arrival;
     size_t size;
     enum {
@@ -52,7 +53,7 @@ typedef struct stream_state {
 struct sim_socket {
     object object;
     list_link link;       /* in the host's `sockets` */
-    list_link bound_link; /* in its `bound` */
+    list_link bound_link; /* in one of its `bound` */
     list_link queue_link; /* in a listener's `queue` */
     pro_family family;    /* none for a pipe */
     endpoint local;
@@ -85,6 +86,11 @@ static inline bool is_datagram_socket(const sim_socket *self) {
 
 static inline bool is_ip(const sim_socket *self) {
     return self->family == PRO_FAMILY_IPV4 || self->family == PRO_FAMILY_IPV6;
+}
+
+/* Unix sockets have the port 0. */
+static inline list *bound_at_port(pro_sim_host *host, uint16_t port) {
+    return &host->bound[port % PORT_LISTS];
 }
 
 static inline int take_error(sim_socket *self) {
@@ -143,13 +149,18 @@ void pro__sim_stream_break(sim_socket *self, int error);
 
 void pro__sim_tcp_begin_probing(sim_socket *self);
 
+/* Its host has lost its power. It is freed once the packets that had left have arrived. */
+void pro__sim_tcp_lose_power(sim_socket *self);
+
 /* connect.c */
 
 int pro__sim_stream_connect(sim_socket *self, const pro_address *address);
 
-/* datagram.c */
+/* udp.c */
 
 int pro__sim_set_membership(sim_socket *self, const os_membership *change);
+
+/* datagram.c */
 
 /* Moves those of its queued datagrams to the list. It ignores other kinds of socket. */
 void pro__sim_datagram_socket_give_up_parcels(sim_socket *self, list *parcels);

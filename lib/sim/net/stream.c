@@ -180,6 +180,8 @@ static void close_stream(object *base) {
         close_locally(self, resets);
     } else if (state->is_broken || !state->peer_host) {
         pro__sim_socket_free(self);
+    } else if (base->host->powered_off) {
+        return; /* pro__sim_tcp_lose_power comes next */
     } else if (resets || state->is_connecting) {
         state->is_connecting = false;
         state->resets = true;

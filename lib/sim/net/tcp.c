@@ -167,6 +167,7 @@ void pro__sim_tcp_send(sim_socket *self, int kind, size_t size) {
     do {
         packet sent = {.size = (size_t)least(size, PACKET_BYTES_MAX), .kind = kind};
         sent.arrival = time_after(sim->now, pro__sim_transmit(self->object.host, sent.size));
+        sent.departure = self->object.host->link_free_at;
         state->last_arrival = sent.arrival =
             sent.arrival > state->last_arrival ? sent.arrival : state->last_arrival;
         pro__sim_queue_append(&state->packets, &sent, sizeof sent);
@@ -187,6 +188,50 @@ void pro__sim_tcp_resume(sim_socket *self) {
             world_of(self), &state->delivery,
             time_after(world_of(self)->options.latency, pro__sim_latency(self->object.host)));
     state->is_held_up = false;
+}
+
+/* A power cut */
+
+/* Nothing is sent again, so what cannot arrive at once is lost. */
+static void deliver_last(event *delivery) {
+    sim_socket *self = CONTAINER_OF(delivery, sim_socket, stream.delivery);
+    stream_state *state = &self->stream;
+    packet *next = next_packet(state);
+    bool arrives =
+        state->peer && !state->peer->stream.is_closed && can_send(self) && hand_over(self, next);
+    if (arrives && next->kind == PACKET_RESET)
+        pro__sim_stream_break(state->peer, -ECONNRESET);
+    pro__sim_queue_drop(&state->packets, sizeof *next);
+    if (arrives && (next = next_packet(state)))
+        pro__sim_events_schedule(&world_of(self)->events, delivery, next->arrival);
+    else
+        pro__sim_stream_break(self, 0);
+}
+
+/* Such a cut looks for a reply that was sent too early, so every reply must arrive. */
+static bool is_cut_at_a_point(const pro_sim *sim) {
+    return sim->power_point.chosen && sim->power_point.cut_at == sim->now;
+}
+
+void pro__sim_tcp_lose_power(sim_socket *self) {
+    stream_state *state = &self->stream;
+    pro_sim *sim = world_of(self);
+    generator *random = &self->object.host->network_random;
+    const packet *first = next_packet(state);
+    size_t count = 0;
+    if (first && first->arrival >= sim->now) /* otherwise it was held up or lost */
+        while (count < state->packets.size / sizeof *first && first[count].departure <= sim->now)
+            count++;
+    if (count && !is_cut_at_a_point(sim) && one_in(random, 2)) /* the network loses the rest */
+        count = (size_t)draw_below(random, count);
+    if (!count) {
+        pro__sim_stream_break(self, 0);
+        return;
+    }
+    state->packets.size = count * sizeof *first;
+    state->is_held_up = false;
+    state->delivery.fire = deliver_last;
+    pro__sim_events_schedule(&sim->events, &state->delivery, first->arrival);
 }
 
 /* Keep-alive */
@@ -228,11 +273,16 @@ void pro__sim_tcp_begin_probing(sim_socket *self) {
     pro__sim_events_schedule(&world_of(self)->events, &state->probe, probing_starts(self));
 }
 
+static void begin_all_probes(sim_socket *self) {
+    pro__sim_tcp_begin_probing(self);
+    pro__sim_tcp_resume(self); /* a sender that is held up asks for room, and can time out */
+}
+
 void pro__sim_connections_begin_probing(pro_sim_host *host) {
     LIST_FOR_EACH (link, &host->sockets) {
         sim_socket *each = CONTAINER_OF(link, sim_socket, link);
-        pro__sim_tcp_begin_probing(each);
+        begin_all_probes(each);
         if (each->stream.peer)
-            pro__sim_tcp_begin_probing(each->stream.peer);
+            begin_all_probes(each->stream.peer);
     }
 }

@@ -3,7 +3,7 @@
 #include <stdio.h>
 
 enum {
-    SEEDS_MAX = 200,
+    SEEDS_MAX = 1000,
     SEARCHES = 5
 };
 
