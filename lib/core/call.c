@@ -17,18 +17,59 @@ static inline bool is_on_file(const os_call *call) {
            call->code != CALL_POLL;
 }
 
-static inline int64_t begin(op *self) {
+static inline int64_t start_in_backend(op *self) {
+    backend *chosen = self->loop->backend;
+    return chosen->methods.start(chosen, &self->call);
+}
+
+static inline bool is_untracked_on_file(const op *self) {
+    return UNLIKELY(self->calling) && !self->tracked && is_on_file(&self->call.os);
+}
+
+/* An op may be there twice, or have gone on to another kind of call. */
+void pro__calls_track_new(pro_loop *loop) {
+    new_file_calls *calls = &loop->new_file_calls;
+    for (op **each = calls->ops, **end = each + calls->count; each < end; each++)
+        if (is_untracked_on_file(*each))
+            loop->hooks->track_slow(*each);
+    calls->count = 0;
+}
+
+/* The older calls go first, since their order shows which one holds up the others. */
+OUT_OF_LINE static int64_t track_at_once(op *self) {
+    pro__calls_track_new(self->loop);
+    return self->loop->hooks->track_pending(self);
+}
+
+int64_t pro__call_start_on_file(op *self) {
+    int64_t outcome = start_in_backend(self);
+    return outcome == CALL_PENDING ? track_at_once(self) : outcome;
+}
+
+static inline int64_t begin_on_file(op *self) {
+    if (UNLIKELY(self->loop->queues))
+        return self->loop->hooks->enqueue(self);
+    int64_t outcome = start_in_backend(self);
+    if (outcome != CALL_PENDING)
+        return outcome;
+    new_file_calls *calls = &self->loop->new_file_calls;
+    const os_descriptor *file = self->call.os.descriptor;
+    if (UNLIKELY(calls->count >= calls->limit || (file && file->is_remote)))
+        return track_at_once(self);
+    calls->ops[calls->count++] = self;
+    return CALL_PENDING;
+}
+
+__attribute__((always_inline)) static inline int64_t begin(op *self) {
     if (call_is_layered(self))
         return pro__layer_start(self);
     if (is_on_file(&self->call.os))
-        return UNLIKELY(self->loop->queues) ? self->loop->hooks->enqueue(self)
-                                            : call_start_on_file(self);
+        return begin_on_file(self);
     if (queue_is_ordered(self->queue) && self->link.next) {
         self->call.os.flags |= CALL_BLOCKS_OTHERS;
         self->loop->hooks->gather(self);
     }
-    backend *chosen = self->loop->backend;
-    return chosen->methods.start(chosen, &self->call);
+    return start_in_backend(self);
 }
 
 /* True if the call is to be made again. */
@@ -97,7 +138,7 @@ static inline void take_success(op *self, int64_t outcome) {
         call_again(self);
 }
 
-/* Any file call through the ring has a tracker, and no tracker changes a success. */
+/* No tracker changes a success. */
 OUT_OF_LINE static void take_unusual_report(op *self, int64_t outcome) {
     if (outcome < 0 || self->gathers) {
         handle_outcome(self, outcome);
@@ -128,6 +169,9 @@ bool pro__call_cancel_in_backend(op *self) {
 }
 
 void pro__call_stop(op *self) {
+    /* The op may be delivered before the next wait. */
+    if (self->loop->new_file_calls.count && is_untracked_on_file(self))
+        pro__calls_track_new(self->loop);
     if (self->tracked) {
         if (self->tracker->methods->withdraw(self))
             handle_outcome(self, -ECANCELED);

@@ -62,11 +62,10 @@ static inline bool call_has_file_args(const os_call *call) {
 }
 
 /* Gives a file call to the backend, without asking any queue. */
-static inline int64_t call_start_on_file(op *self) {
-    backend *chosen = self->loop->backend;
-    int64_t outcome = chosen->methods.start(chosen, &self->call);
-    return outcome == CALL_PENDING ? self->loop->hooks->track_pending(self) : outcome;
-}
+int64_t pro__call_start_on_file(op *self);
+
+/* Empties the loop's `new_file_calls`, and has those tracked that the backend still has. */
+void pro__calls_track_new(pro_loop *loop);
 
 /* Goes on with a call that a tracker had kept back. `outcome` is that of starting it. */
 void pro__call_resume(op *self, int64_t outcome);

@@ -2,6 +2,7 @@
  *
  * A run ends by deciding whether the host may sleep. If so, the first thing to give the loop work
  * signals the inbox's waker, which every backend watches; if not, the run signals it itself. */
+#include "core/call.h"
 #include "core/inbox.h"
 #include "core/turn.h"
 
@@ -48,6 +49,8 @@ int pro__embed_return_to_host(pro_loop *loop) {
     while (!error && chosen->hosting->needs_submit_before_sleep &&
            chosen->hosting->needs_submit_before_sleep(chosen))
         error = chosen->methods.wait(chosen, 0);
+    if (!pro__embed_has_unsent(loop)) /* or else the next run does it */
+        pro__calls_track_new(loop);
     if (needs_a_run(loop) || !pro__inbox_may_sleep(loop->inbox))
         pro__loop_wake_host(loop);
     else

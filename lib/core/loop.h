@@ -23,9 +23,10 @@ struct op;
 typedef struct loop_hooks {
     /* Has a worker make the op's call, and gives CALL_PENDING or a negated errno. */
     int64_t (*offload)(struct op *self);
-    /* Notes a file call that the backend has taken. Gives CALL_PENDING, or takes it back and gives
-     * CALL_OFFLOAD. */
+    /* Tracks a file call that the backend has just taken, in case it gets stuck. Gives
+     * CALL_PENDING, or takes it back and gives CALL_OFFLOAD. */
     int64_t (*track_pending)(struct op *self);
+    void (*track_slow)(struct op *self); /* one that it took earlier, and that stays there */
     /* Starts a file call when its I/O queue allows. Gives what a backend's `start` does. */
     int64_t (*enqueue)(struct op *self);
     void (*release_buffer)(pro_buffer *buffer);
@@ -51,6 +52,18 @@ typedef struct loop_buffer {
     pro_buffer lent;
     pro_loop *loop;
 } loop_buffer;
+
+enum {
+    NEW_FILE_CALLS_MAX = 256
+};
+
+/* The file calls that the backend has taken since its last wait. Most end in the next, and so need
+ * no tracker. The array is emptied before any of these ops can be delivered. */
+typedef struct new_file_calls {
+    uint32_t count;
+    uint32_t limit; /* 0 while each call must be tracked from its start */
+    struct op *ops[NEW_FILE_CALLS_MAX];
+} new_file_calls;
 
 struct pro_loop {
     task_queue ready; /* completions and deferred tasks, in the order in which they will run */
@@ -104,6 +117,7 @@ struct pro_loop {
     const char *chosen_by;
     backend_failure fallback;
     timer_wheel timers;
+    new_file_calls new_file_calls;
 };
 
 static inline void task_queue_push(task_queue *queue, pro_task *task) {

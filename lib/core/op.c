@@ -291,7 +291,7 @@ static inline int prepare_state(op *self) {
     return 0;
 }
 
-static int refusal(const pro_loop *loop, const op *self) {
+static inline int refusal(const pro_loop *loop, const op *self) {
     if (!loop || !self)
         return PRO_EINVAL;
     if (self->phase != OP_IDLE)
@@ -350,8 +350,8 @@ OUT_OF_LINE static void prepare_in_context(op *self) {
     leave_queue(self->loop, scope);
 }
 
-static int admit(pro_loop *loop, op *self, const pro_request *request, pro_handler *handler,
-                 void *arg) {
+__attribute__((always_inline)) static inline int
+admit(pro_loop *loop, op *self, const pro_request *request, pro_handler *handler, void *arg) {
     int error = refusal(loop, self);
     if (error) {
         pro_request_discard(*request);
@@ -469,6 +469,8 @@ static inline void deliver_final(op *self) {
     pro_handle *handle = self->request.handle;
     if (self->queue != QUEUE_NONE && self->link.previous == &self->link)
         list_remove_first(&handle->queues[self->queue]); /* it is alone there */
+    else if (self->queue == QUEUE_UNORDERED)
+        list_remove(&handle->queues[QUEUE_UNORDERED], &self->link);
     else
         leave_list(self);
     if (self->request.kind->dispose)

@@ -1,5 +1,6 @@
 /* One turn of a loop: ask the kernel, fire the timers, take the messages, run what is ready. */
 #include "core/turn.h"
+#include "core/call.h"
 #include "core/inbox.h"
 
 /* Less would spend a turn that found little I/O mostly on asking for more. */
@@ -9,20 +10,26 @@
 #define TURN_TIME (500 * PRO_MICROSECOND)
 /* For each of these that a turn has taken, the next takes one more batch of I/O. */
 #define TIME_PER_BATCH (100 * PRO_MICROSECOND)
+/* A turn sleeps no longer than this while new file calls may be stuck behind each other. */
+#define NEW_FILE_CALLS_WAIT (25 * PRO_MILLISECOND)
 
 enum {
     EXTRA_BATCHES_MAX = 16
 };
 
-/* Runs at most `most` tasks, and says how many. */
-static size_t run_tasks(pro_loop *loop, size_t most) {
+OUT_OF_LINE static size_t run_monitored_tasks(pro_loop *loop, size_t most) {
+    const monitor_hooks *monitoring = loop->monitoring; /* a task may turn it off */
     size_t left = most;
-    if (loop_is_monitored(loop)) {
-        const monitor_hooks *monitoring = loop->monitoring; /* a task may turn it off */
-        for (; left && loop->ready.count; left--)
-            monitoring->run_task(loop);
-        return most - left;
-    }
+    for (; left && loop->ready.count; left--)
+        monitoring->run_task(loop);
+    return most - left;
+}
+
+/* Runs at most `most` tasks, and says how many. */
+static inline size_t run_tasks(pro_loop *loop, size_t most) {
+    if (loop_is_monitored(loop))
+        return run_monitored_tasks(loop, most);
+    size_t left = most;
     for (; left && loop->ready.count; left--) {
         pro_task *task = task_queue_pop(&loop->ready);
         task->run(task);
@@ -160,9 +167,13 @@ static int collect_events(pro_loop *loop, pro_time limit) {
         loop->hooks->resume_receives(loop);
         limit = loop->hooks->can_resume_receives(loop) ? 0 : limit;
     }
+    if (loop->new_file_calls.count > 1 && limit > NEW_FILE_CALLS_WAIT)
+        limit = NEW_FILE_CALLS_WAIT;
     int error = loop->backend->has_more ? catch_up(loop) : 0;
     if (!error)
         error = loop->options.spin ? spin_then_sleep(loop, limit) : sleep_until_ready(loop, limit);
+    if (loop->new_file_calls.count)
+        pro__calls_track_new(loop);
     loop->clock_is_precise = loop->timers.armed || loop->backend->has_more;
     loop->clock = loop->clock_is_precise ? backend_now() : backend_coarse_now();
     if (loop->timers.armed)

@@ -83,7 +83,7 @@ static int64_t start_call(ticket *self) {
     if (self->transfer.divisible && self->transfer.size < call->size)
         call->size = self->transfer.size;
     return pro__call_is_paced(queue, call) ? pro__paced_start(self->op, queue)
-                                           : call_start_on_file(self->op);
+                                           : pro__call_start_on_file(self->op);
 }
 
 /* A deadline can pass well before its timer gets to fire. */
@@ -128,7 +128,7 @@ int64_t pro__queue_call(op *self) {
     static const tracker_methods methods = {
         .state = "in I/O queue", .withdraw = withdraw, .take_outcome = take_outcome};
     if (self->shielded) /* a close or an unlock, which others may be waiting for */
-        return call_start_on_file(self);
+        return pro__call_start_on_file(self);
     loop_queues *queues = self->loop->queues;
     io_queue *queue = queues->queues[self->request.reserved ? self->request.reserved - 1 : 0];
     ticket *taken = memory_take_small(&self->loop->memory, sizeof *taken);

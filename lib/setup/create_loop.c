@@ -34,6 +34,7 @@ static void free_loop(pro_loop *loop) {
 
 static const loop_hooks hooks = {.offload = pro__offload,
                                  .track_pending = pro__ring_track,
+                                 .track_slow = pro__ring_track_slow,
                                  .enqueue = pro__queue_call,
                                  .release_buffer = pro_buffer_release,
                                  .can_resume_receives = pro__receives_can_resume,

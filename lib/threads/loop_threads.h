@@ -17,8 +17,9 @@ void pro__loop_workers_init(pro_loop *loop, worker_set *workers, const char *nam
 worker_set *pro__file_workers_create(pro_loop *loop, const char *name);
 void pro__file_workers_free(pro_loop *loop, worker_set *workers);
 
-/* offload.c and ring_calls.c: the `offload` and `track_pending` of loop_hooks. */
+/* offload.c and ring_calls.c: the `offload`, `track_pending` and `track_slow` of loop_hooks. */
 int64_t pro__offload(op *self);
 int64_t pro__ring_track(op *self);
+void pro__ring_track_slow(op *self);
 
 #endif

@@ -1,5 +1,6 @@
 /* Noticing that a lane has stalled or recovered. A timer checks the lanes while calls compete for
- * one. It counts its own rounds, not time, so a loop that was busy elsewhere blames no device. */
+ * one or linger in the ring. It counts its own rounds, not time, so a loop that was busy elsewhere
+ * blames no device. */
 #include "threads/loop_threads.h"
 
 #define CHECK_INTERVAL (25 * PRO_MILLISECOND)
@@ -78,11 +79,13 @@ static bool check_ring(loop_lanes *lanes) {
     survey found;
     take_survey(ring, threads, &found);
     ring->stalled = found.has_stuck_write || found.stuck * 2 >= threads;
+    lanes->loop->new_file_calls.limit = ring->stalled ? 0 : NEW_FILE_CALLS_MAX;
     if (ring->stalled) {
-        mark_stalled(ring, most_typical(&found));
+        /* The others may only be waiting behind the oldest, however many they are. */
+        mark_stalled(ring, found.sample[0]);
         pro__ring_recall(lanes);
     }
-    return found.has_younger && (ring->count > 1 || ring->stalled);
+    return found.has_younger;
 }
 
 static void move_other_calls(lane *self) {
@@ -139,6 +142,7 @@ void pro__lanes_arm_check(loop_lanes *lanes) {
 
 void pro__lanes_init(loop_lanes *lanes, pro_loop *loop, worker_set *first) {
     *lanes = (loop_lanes){.loop = loop, .workers[0].workers = first, .check.fire = check_lanes};
+    loop->new_file_calls.limit = NEW_FILE_CALLS_MAX;
 }
 
 void pro__lanes_destroy(loop_lanes *lanes) {
