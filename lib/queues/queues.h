@@ -18,8 +18,9 @@ typedef struct io_queue {
     uint64_t bytes_per_second;
     pro_time next_start; /* the rate lets no transfer start before this */
     size_t places_taken;
-    list tickets;        /* that wait for a place */
-    worker_set *copiers; /* NULL until its first paced call */
+    size_t transfers_waiting; /* on all devices */
+    list tickets;             /* that wait for a place */
+    worker_set *copiers;      /* NULL until its first paced call */
     pro_queue_stats stats;
 } io_queue;
 
@@ -41,11 +42,11 @@ typedef struct loop_queues {
     io_queue *queues[PRO_QUEUES_MAX];
     uint32_t count;
     size_t waiting; /* in all queues */
+    uint64_t transfers_delayed;
     list devices;
     device unknown; /* also stands in for a device that there is no memory for */
     pro_task dispatch;
     bool dispatch_queued;
-    bool dispatching;
     wheel_timer rate_timer;
 } loop_queues;
 
@@ -59,6 +60,7 @@ struct transfer {
     uint8_t passes; /* 2 for a copy, which reads and writes each byte */
 
     flow *flow;
+    uint64_t arrival; /* its number among those that had to wait */
     list_link link;
 };
 

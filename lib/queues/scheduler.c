@@ -21,6 +21,7 @@ enum {
 };
 
 #define NO_LIMIT UINT64_MAX
+#define NO_ROOM SIZE_MAX
 
 static bool is_active(const flow *self, pro_time now) {
     return self->cost_in_flight || self->transfers.first || now < self->active_until;
@@ -66,26 +67,30 @@ static void wake_at(loop_queues *self, pro_time instant) {
     loop_wake_host(self->loop);
 }
 
-/* Charges the transfer if it may start. A queue can always have one in flight. */
-static bool try_to_start(loop_queues *self, const device *used, transfer *next) {
-    io_queue *queue = next->queue;
-    pro_time now = backend_now();
-    if (now < queue->next_start) {
-        wake_at(self, queue->next_start);
-        return false;
-    }
-    uint64_t window = window_of(self, used, queue, now);
+/* The bytes of the transfer that fit the queue's part of the window, or NO_ROOM. A queue can always
+ * have one transfer in flight. */
+static size_t room_for(const loop_queues *self, const device *used, const transfer *next,
+                       pro_time now) {
+    uint64_t window = window_of(self, used, next->queue, now);
     size_t size = piece_of(next, window);
     uint64_t in_flight = next->flow->cost_in_flight;
-    if (in_flight && in_flight + cost_of(next, size) > window)
-        return false;
+    return in_flight && in_flight + cost_of(next, size) > window ? NO_ROOM : size;
+}
+
+static bool rate_allows(loop_queues *self, const io_queue *queue, pro_time now) {
+    if (now < queue->next_start)
+        wake_at(self, queue->next_start);
+    return now >= queue->next_start;
+}
+
+static void charge(transfer *next, size_t size, pro_time now) {
+    io_queue *queue = next->queue;
     next->size = size;
     next->flow->cost_in_flight += cost_of(next, size);
     if (queue->bytes_per_second) {
         pro_time from = queue->next_start > now - BURST_TIME ? queue->next_start : now - BURST_TIME;
         queue->next_start = from + time_for(queue, (uint64_t)size * next->passes);
     }
-    return true;
 }
 
 static void forget_idle_devices(loop_queues *self) {
@@ -103,8 +108,7 @@ static device *device_with(loop_queues *self, uint16_t tag) {
     LIST_FOR_EACH (link, &self->devices)
         if (CONTAINER_OF(link, device, link)->tag == tag)
             return CONTAINER_OF(link, device, link);
-    if (!self->dispatching)
-        forget_idle_devices(self);
+    forget_idle_devices(self);
     device *added = pro_loop_allocate(self->loop, sizeof *added);
     if (!added)
         return &self->unknown;
@@ -115,19 +119,33 @@ static device *device_with(loop_queues *self, uint16_t tag) {
 }
 
 bool pro__transfer_ask(loop_queues *self, transfer *asked, uint16_t tag) {
+    io_queue *queue = asked->queue;
     device *used = device_with(self, tag);
-    asked->flow = &used->flows[asked->queue->number];
-    /* Under a rate, it must not overtake the queue's transfers on other devices either. */
-    bool is_next =
-        !asked->flow->transfers.first && !(asked->queue->bytes_per_second && self->dispatch_queued);
-    if (is_next && try_to_start(self, used, asked))
-        return true;
+    asked->flow = &used->flows[queue->number];
+    /* A rate is for all devices, so it must not overtake the transfers that wait for others. */
+    if (queue->bytes_per_second && queue->transfers_waiting) {
+        pro__scheduler_wake(self);
+    } else if (!asked->flow->transfers.first) {
+        pro_time now = backend_now();
+        size_t size = rate_allows(self, queue, now) ? room_for(self, used, asked, now) : NO_ROOM;
+        if (size != NO_ROOM) {
+            charge(asked, size, now);
+            return true;
+        }
+    }
+    asked->arrival = self->transfers_delayed++;
+    queue->transfers_waiting++;
     list_append(&asked->flow->transfers, &asked->link);
     return false;
 }
 
-void pro__transfer_withdraw(loop_queues *self, transfer *waiting) {
+static void stop_waiting(transfer *waiting) {
     list_remove(&waiting->flow->transfers, &waiting->link);
+    waiting->queue->transfers_waiting--;
+}
+
+void pro__transfer_withdraw(loop_queues *self, transfer *waiting) {
+    stop_waiting(waiting);
     pro__scheduler_wake(self);
 }
 
@@ -143,30 +161,42 @@ void pro__transfer_end(loop_queues *self, transfer *started, int64_t outcome) {
     pro__scheduler_wake(self);
 }
 
-static void serve_flow(loop_queues *self, device *used, flow *served) {
-    while (served->transfers.first) {
-        transfer *next = CONTAINER_OF(served->transfers.first, transfer, link);
-        if (!try_to_start(self, used, next))
-            return;
-        list_remove_first(&served->transfers);
-        next->start(next);
+/* Starts the oldest of the queue's transfers that has room on its device, if there is one. */
+static bool start_next(loop_queues *self, const io_queue *queue) {
+    pro_time now = backend_now();
+    if (!rate_allows(self, queue, now))
+        return false;
+    transfer *oldest = NULL;
+    size_t size = 0;
+    LIST_FOR_EACH (link, &self->devices) {
+        const device *each = CONTAINER_OF(link, device, link);
+        list_link *first = each->flows[queue->number].transfers.first;
+        transfer *next = first ? CONTAINER_OF(first, transfer, link) : NULL;
+        if (!next || (oldest && oldest->arrival < next->arrival))
+            continue;
+        size_t room = room_for(self, each, next, now);
+        if (room != NO_ROOM) {
+            oldest = next;
+            size = room;
+        }
     }
+    if (!oldest)
+        return false;
+    stop_waiting(oldest);
+    charge(oldest, size, now);
+    oldest->start(oldest);
+    return true;
 }
 
 static void dispatch(pro_task *task) {
     loop_queues *self = CONTAINER_OF(task, loop_queues, dispatch);
     self->dispatch_queued = false;
-    self->dispatching = true;
-    /* The devices take turns at being first in line for a queue's rate. */
-    list_append(&self->devices, list_pop(&self->devices));
-    for (list_link *link = self->devices.first; link; link = link->next) {
-        device *each = CONTAINER_OF(link, device, link);
-        for (size_t i = 0; i < self->count; i++)
-            serve_flow(self, each, &each->flows[i]);
+    for (size_t i = 0; i < self->count; i++) {
+        io_queue *queue = self->queues[i];
+        while (queue->transfers_waiting && start_next(self, queue))
+            continue;
+        pro__tickets_admit(queue);
     }
-    for (size_t i = 0; i < self->count; i++)
-        pro__tickets_admit(self->queues[i]);
-    self->dispatching = false;
 }
 
 /* Not at once: the caller may be a close that is about to cancel the calls that would start. */

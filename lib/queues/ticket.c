@@ -7,7 +7,8 @@
 typedef enum ticket_stage {
     WAITS_FOR_PLACE,
     WAITS_FOR_DEVICE,
-    IN_FLIGHT
+    IN_FLIGHT,
+    PIECE_DONE /* and its outcome is on its way through the loop's ready queue */
 } ticket_stage;
 
 typedef struct ticket {
@@ -16,6 +17,8 @@ typedef struct ticket {
     ticket_stage stage;
     pro_time waits_since;
     list_link link;
+    pro_task report; /* of `outcome`, in PIECE_DONE */
+    int64_t outcome;
     transfer transfer; /* its `flow` is NULL if the call moves no data */
 } ticket;
 
@@ -56,11 +59,11 @@ static int64_t take_outcome(op *self, int64_t outcome) {
         list_remove(&queue->tickets, &ended->link);
     else
         queue->places_taken--;
-    if (ended->stage == IN_FLIGHT)
+    if (ended->stage >= IN_FLIGHT)
         queue->stats.in_flight--;
     else
         pro__queue_end_wait(queues, queue, ended->waits_since, false);
-    if (ended->stage == IN_FLIGHT && ended->transfer.flow)
+    if (ended->stage >= IN_FLIGHT && ended->transfer.flow)
         pro__transfer_end(queues, &ended->transfer, outcome);
     else if (list_is_linked(&ended->transfer.link))
         pro__transfer_withdraw(queues, &ended->transfer);
@@ -71,7 +74,26 @@ static int64_t take_outcome(op *self, int64_t outcome) {
 }
 
 static bool withdraw(op *self) {
-    return ticket_of(self)->stage != IN_FLIGHT || pro__call_cancel_in_backend(self);
+    ticket_stage stage = ticket_of(self)->stage;
+    return stage < IN_FLIGHT || (stage == IN_FLIGHT && pro__call_cancel_in_backend(self));
+}
+
+static void report_piece(pro_task *task) {
+    ticket *self = CONTAINER_OF(task, ticket, report);
+    pro__call_resume(self->op, self->outcome);
+}
+
+/* The page cache can answer each piece at once. Going straight on to the next would keep the loop
+ * for the whole of a large read. */
+static int64_t start_piece(ticket *self) {
+    self->op->call.os.size = self->transfer.size;
+    self->outcome = pro__call_start_on_file(self->op);
+    if (self->outcome <= 0)
+        return self->outcome;
+    self->stage = PIECE_DONE;
+    self->report.run = report_piece;
+    pro_defer(self->op->loop, &self->report);
+    return CALL_PENDING;
 }
 
 static int64_t start_call(ticket *self) {
@@ -81,7 +103,7 @@ static int64_t start_call(ticket *self) {
     queue->stats.in_flight++;
     queue->stats.started++;
     if (self->transfer.divisible && self->transfer.size < call->size)
-        call->size = self->transfer.size;
+        return start_piece(self);
     return pro__call_is_paced(queue, call) ? pro__paced_start(self->op, queue)
                                            : pro__call_start_on_file(self->op);
 }
@@ -137,7 +159,8 @@ int64_t pro__queue_call(op *self) {
     *taken =
         (ticket){.op = self, .transfer = {.queue = queue, .start = start_after_wait, .passes = 1}};
     call_track(self, &taken->tracker, &methods);
-    if (queue->tickets.first || !has_free_place(queue))
+    /* One call serves all of a handle's syncs, so other queues may be waiting for this one. */
+    if (self->call.os.code != CALL_SYNC && (queue->tickets.first || !has_free_place(queue)))
         list_append(&queue->tickets, &taken->link);
     else if (take_place(taken))
         return start_call(taken);

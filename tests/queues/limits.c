@@ -121,6 +121,35 @@ TEST(limits, a_write_that_appends_or_syncs_stays_whole) {
     }
 }
 
+/* Both would share the first one's call. */
+TEST(limits, a_full_queues_sync_does_not_hold_up_another_queues) {
+    pro_handle *file = patterned_file(loop, 4 * KIB);
+    pro_queue queue = spent_queue(loop, file);
+    CHECK_OK(pro_queue_configure(
+        loop, queue, &(pro_queue_options){.bytes_per_second = 1, .in_flight_limit = 1}));
+    probe *reading = start_read(loop, queue, file);
+    probe *syncing = start_in(loop, queue, pro_sync(file));
+    CHECK_OK(pro_block_on(loop, pro_sync(file)));
+    CHECK_OK(finish(syncing));
+    CHECK_EQ(reading->finals, 0);
+    CHECK_EQ(STAT(queue, in_flight), 0);
+}
+
+/* The other queue's waiting read keeps it a user of the device, so that the large one is cut. */
+BARE_TEST(limits, a_large_read_from_the_cache_lets_other_work_in_between_its_pieces) {
+    pro_loop *loop = test_loop(&(pro_loop_options){.disk_window = 128 * KIB});
+    pro_handle *file = patterned_file(loop, MIB);
+    start_read(loop, spent_queue(loop, file), file);
+    char *data = test_alloc(MIB);
+    probe *cancelled = start(loop, pro_read_at(file, data, MIB, 0));
+    pro_cancel(&cancelled->op);
+    CHECK_ERROR(finish(cancelled), PRO_ECANCELED);
+    CHECK_LE(cancelled->result.bytes, 64 * KIB);
+    CHECK_BYTES(pro_block_on(loop, pro_read_at(file, data, MIB, 0)), MIB);
+    CHECK_MEMORY(data, test_pattern(MIB), MIB);
+    CHECK_EQ(STAT(PRO_QUEUE_DEFAULT, in_flight), 0);
+}
+
 TEST(limits, new_options_apply_to_calls_that_wait) {
     pro_handle *file = patterned_file(loop, 4 * KIB);
     pro_queue queue = spent_queue(loop, file);

@@ -106,6 +106,25 @@ BARE_TEST(sharing, a_queues_backlog_on_one_device_leaves_its_others_alone) {
     thaw(loop, bad);
 }
 
+BARE_TEST(sharing, a_rate_serves_its_devices_in_the_order_of_their_transfers) {
+    pro_loop *loop = loop_with_window(MIB);
+    const char *names[] = {"first", "second", "third"};
+    pro_handle *files[COUNT_OF(names)];
+    for (size_t i = 0; i < COUNT_OF(files); i++)
+        files[i] = file_on(loop, add_device(loop, names[i]), "file", MIB);
+    pro_queue queue = queue_with(loop, (pro_queue_options){.bytes_per_second = 1});
+    CHECK_BYTES(run_in(loop, queue, pro_read_at(files[0], test_alloc(KIB), KIB, 0)), KIB);
+    probe *reads[9];
+    for (size_t i = 0; i < COUNT_OF(reads); i++)
+        reads[i] = start_in(loop, queue, pro_read_at(files[2 - i / 3], test_alloc(KIB), KIB, 0));
+    /* Each change of the rate lets one read start, which then spends it for minutes. */
+    for (size_t i = 0; i < COUNT_OF(reads); i++) {
+        CHECK_OK(
+            pro_queue_configure(loop, queue, &(pro_queue_options){.bytes_per_second = 2 + i % 2}));
+        CHECK_BYTES(finish(reads[i]), KIB);
+    }
+}
+
 BARE_TEST(sharing, random_cancels_leave_the_counters_and_the_window_whole) {
     pro_loop *loop = loop_with_window(256 * KIB);
     held_device *device = add_device(loop, "disk");
