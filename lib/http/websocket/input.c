@@ -105,13 +105,16 @@ void pro__websocket_decode_input(pro_websocket *self) {
 
 static pro_handler on_received;
 
+/* A pause must come before the launch. Otherwise a reactor could meet the end of the stream at
+ * once, which would end the connection ahead of the input that waits. */
 static void start_receiving(pro_websocket *self) {
     self->references++;
     self->timer_due = self->due;
-    pro_submit(self->loop, &self->receiving, pro_deadline(pro_recv_each(self->socket), self->due),
-               on_received, self);
+    pro_hold(self->loop, &self->receiving, pro_deadline(pro_recv_each(self->socket), self->due),
+             on_received, self);
     if (self->is_paused)
         pro_pause(&self->receiving);
+    pro_launch(&self->receiving);
 }
 
 static void on_receiving_ended(pro_websocket *self, int error) {
@@ -145,6 +148,7 @@ static void on_received(pro_op *op, pro_result result, void *arg) {
 
 void pro__websocket_start_input(pro_websocket *self, pro_http_text early) {
     pro__websocket_await(self, AWAITS_INPUT, self->ping_interval);
+    self->is_paused = early.size;
     start_receiving(self);
     if (!early.size)
         return;
@@ -155,6 +159,5 @@ void pro__websocket_start_input(pro_websocket *self, pro_http_text early) {
     }
     self->early_size = early.size;
     self->input = (pro_http_text){memcpy(self->early, early.data, early.size), early.size};
-    set_paused(self, true);
     pro__websocket_schedule(self);
 }

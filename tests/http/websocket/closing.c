@@ -43,6 +43,34 @@ TEST(closing, by_a_peer_that_half_closes_loses_no_output) {
     expect_end(client);
 }
 
+TEST(closing, by_the_peer_loses_no_message_that_came_with_the_request) {
+    site *at = open_site(loop, (pro_websocket_options){0});
+    pro_iovec wire = {test_alloc(512), sizeof UPGRADE + 1};
+    memcpy(wire.data, UPGRADE "\r\n", wire.size);
+    add_frame(&wire, TEXT, "a", 1);
+    pro_handle *client = ask(at, "");
+    start(loop, pro_write(client, wire.data, wire.size));
+    start(loop, pro_shutdown(client));
+    RUN_UNTIL(loop, at->socket);
+    expect_message(receive(at), PRO_WEBSOCKET_TEXT, "a", 1);
+    CHECK_ERROR(receive(at), PRO_ECONNRESET);
+}
+
+/* Each ping follows a timer, after which the library starts to receive anew. */
+TEST(closing, by_the_peer_loses_no_message_while_the_program_is_slow) {
+    site *at = open_site(loop, (pro_websocket_options){.ping_interval = PRO_MILLISECOND});
+    pro_handle *client = join(at);
+    pro_iovec wire = {test_alloc(64), 0};
+    add_frame(&wire, TEXT, "a", 1);
+    add_frame(&wire, TEXT, "b", 1);
+    CHECK_OK(pro_block_on(loop, pro_write(client, wire.data, wire.size)));
+    CHECK_OK(pro_block_on(loop, pro_shutdown(client)));
+    turns_during(loop, 10 * PRO_MILLISECOND);
+    expect_message(receive(at), PRO_WEBSOCKET_TEXT, "a", 1);
+    expect_message(receive(at), PRO_WEBSOCKET_TEXT, "b", 1);
+    CHECK_ERROR(receive(at), PRO_ECONNRESET);
+}
+
 TEST(closing, by_the_program_follows_its_sends_and_drops_input) {
     site *at = open_site(loop, (pro_websocket_options){0});
     pro_handle *client = join(at);
