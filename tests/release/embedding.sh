@@ -61,7 +61,7 @@ test_works_through_fetch_content_and_add_subdirectory() {
     rm build/CMakeCache.txt
     build_consumer "http sim" "$added" -DPROACTOR_WITH_{TLS,HTTP,CURL,SIM}=ON "${without_others[@]}"
     expect_text configured 'nghttp2 .*not found .*libnghttp2-dev.*HTTP/2 is not built'
-    expect_text configured 'wslay was not found .*libwslay-dev.*501'
+    expect_text configured 'wslay .*was not found .*libwslay-dev.*501'
     expect_equal "$(build/with-http-shared)" 'HTTP/1.1 501 http/1.1,http/1.0'
     readelf -d build/_deps/proactor-build/lib/{http,sim}/libproactor-*.so >dynamic
     expect_no_text dynamic 'NEEDED.*(ssl|crypto|tls|nghttp2|wslay)'
@@ -82,6 +82,14 @@ test_leaves_out_each_library_whose_dependency_is_missing() {
     expect_text configured 'libcurl .* was not found .*libcurl4-openssl-dev.*not built'
     expect_text configured 'Not building proactor-serve: .*llhttp'
     expect_equal "$(<made)" sim
+}
+
+test_leaves_out_only_websocket_without_wslay() {
+    needs ninja
+    needs_every_library
+    configure_alone -DPROACTOR_WSLAY_LIBRARY=
+    expect_text configured 'wslay .*was not found .*libwslay-dev.*501'
+    expect_equal "$(<made)" 'curl http sim tls'
 }
 
 test_leaves_out_the_simulator_on_windows() {

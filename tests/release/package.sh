@@ -55,8 +55,8 @@ test_holds_and_needs_the_right_things() {
         expect_text contents "/$name\$"
     done
 
-    expect_pair http 'libc6 (libllhttp[0-9.]+ )?libnghttp2-14 libproactor1 libwslay1' \
-        '(libllhttp-dev )?libnghttp2-dev libproactor-dev libproactor-http1 libwslay-dev'
+    expect_pair http 'libc6 (libllhttp[0-9.]+ )?libnghttp2-14 libproactor1 libssl3(t64)? libwslay1' \
+        '(libllhttp-dev )?libnghttp2-dev libproactor-dev libproactor-http1 libssl-dev libwslay-dev'
     expect_pair curl 'libc6 libcurl4(t64)? libproactor1' \
         'libcurl4-openssl-dev libproactor-curl1 libproactor-dev'
     expect_pair sim 'libc6 libproactor1 libssl3(t64)?' 'libproactor-dev libproactor-sim1 libssl-dev'

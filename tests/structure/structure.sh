@@ -98,7 +98,8 @@ foreign_includes() {
 }
 
 test_http_and_curl_use_only_public_headers() {
-    expect_includes lib/http "$iso_c|$public|\"|<(llhttp|nghttp2/nghttp2|wslay/wslay)\.h>"
+    local parsers='<(llhttp|nghttp2/nghttp2|wslay/wslay|openssl/(evp|sha))\.h>'
+    expect_includes lib/http "$iso_c|$public|\"|$parsers"
     expect_includes lib/curl "$iso_c|$public|\""
     expect_equal "$(foreign_includes "$source_dir/lib/http")" ""
     expect_equal "$(foreign_includes "$source_dir/lib/curl")" ""
@@ -143,7 +144,7 @@ test_only_a_backend_reaches_the_outside_world() {
     expect_equal "$(nm -uA planted.o | bypasses | xargs)" 'planted.o: close planted.o: pro__os_close'
 }
 
-# So it runs in the simulator. llhttp, nghttp2 and wslay only turn bytes into bytes.
+# So it runs in the simulator. What it takes from other libraries only turns bytes into bytes.
 test_http_reaches_the_outside_world_only_through_the_core() {
     needs nm
     local built=$BUILD_DIR/lib/http/CMakeFiles/proactor_http_objects.dir
@@ -151,7 +152,8 @@ test_http_reaches_the_outside_world_only_through_the_core() {
     (cd "$built" && objects_of lib/http | xargs nm -uA) >used
     expect_text used ' pro_submit$'
     expect_no_text used ' pro_private_'
-    bypasses <used | grep -vE ' ((llhttp|nghttp2|wslay)_.*|qsort|strstr)$' >outside || true
+    local pure='(llhttp|nghttp2|wslay)_.*|SHA1|EVP_EncodeBlock|qsort|strstr'
+    bypasses <used | grep -vE " ($pure)\$" >outside || true
     expect_equal "$(<outside)" ""
 }
 
