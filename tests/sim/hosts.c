@@ -126,7 +126,7 @@ BARE_TEST(hosts, a_killed_host_runs_nothing_until_it_restarts) {
 }
 
 BARE_TEST(hosts, a_paused_host_goes_on_where_it_was) {
-    life own = {0};
+    static life own; /* its exit function runs after the test */
     pro_sim *sim = test_world((pro_sim_options){0});
     pro_sim_host *host = ADD_HOST(sim, ticker, .arg = &own);
     INJECT(sim, PRO_SIM_PAUSE, .after = 250 * MS, .duration = PRO_FOREVER);

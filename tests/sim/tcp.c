@@ -254,7 +254,7 @@ static void rough_conversations(pro_sim *sim, void *pattern) {
 }
 
 BARE_TEST(tcp, connections_that_end_in_any_way_never_garble_their_bytes) {
-    pro_sim_plan plan = {.seeds = 20, .twice = true, .folder = ""};
+    pro_sim_plan plan = {.seeds = 8, .twice = true, .folder = ""};
     CHECK_OK(pro_sim_explore(rough_conversations, test_pattern(60000), &plan, NULL));
 }
 

@@ -98,7 +98,8 @@ static void retire(pending_call *pending) {
     loop_backend *self = pending->backend;
     unpark(pending);
     remove_due(pending);
-    pending->call->link = (list_link){0};
+    if (!self->process->is_ending) /* or the call may have been freed with a layer */
+        pending->call->link = (list_link){0};
     list_remove(&self->pending, &pending->all_link);
     list_append(&self->spares, &pending->link);
 }

@@ -139,6 +139,7 @@ void pro__sim_process_end(process *self) {
         if (self->descriptors.items[i])
             close_at(self, i);
     pro__sim_resources_release(&self->memory);
+    pro__sim_resources_release(&self->mappings);
     pro__sim_leaks_forget(self, pro__sim_threads_end(self));
     free(self->descriptors.items);
     free(self->free_descriptors.items);

@@ -31,6 +31,7 @@ typedef struct process {
     resource_set states; /* released first, while the memory that they use is still there */
     size_t states_made;
     resource_set memory;
+    resource_set mappings;
     resource_set program_memory; /* see leaks.c */
 } process;
 

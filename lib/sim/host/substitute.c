@@ -120,7 +120,7 @@ static void release_mapping(void *memory, size_t size) {
 }
 
 static void own_mapping(void *memory, size_t size) {
-    pro__sim_resources_add(&calling_process()->memory, (resource){memory, size, release_mapping});
+    pro__sim_resources_add(&calling_process()->mappings, (resource){memory, size, release_mapping});
 }
 
 static void own(void *state, os_release_fn *release) {
@@ -131,7 +131,7 @@ static void own(void *state, os_release_fn *release) {
 static void disown(void *address) {
     process *owner = calling_process();
     if (!pro__sim_resources_remove(&owner->states, address))
-        pro__sim_resources_remove(&owner->memory, address);
+        pro__sim_resources_remove(&owner->mappings, address);
 }
 
 const os_substitute pro__sim_substitute = {.thread_start = start_thread,
