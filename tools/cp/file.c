@@ -5,7 +5,10 @@
 #include "attributes.h"
 #include "contents.h"
 #include "folder.h"
+#include "names.h"
 #include "report.h"
+
+#include <stdlib.h>
 
 #define READER_CHECK_PERIOD (20 * PRO_MILLISECOND)
 
@@ -66,8 +69,30 @@ static bool begin_in_place(const path_pair *paths, file_pair *files, pro_result 
     return true;
 }
 
+/* Many file systems cannot share blocks. So that --reflink does not destroy a file there, it is
+ * first tried on an unnamed one beside it. Where that cannot be made, it goes ahead. */
+static bool check_can_share_blocks(const path_pair *paths, pro_handle *source) {
+    char *directory = name_beside_destination(paths, ".");
+    if (!directory)
+        return false;
+    pro_handle *base = destination_base(paths);
+    pro_file_info trial, existing;
+    pro_result opened =
+        pro_await(pro_open_at(base, directory, PRO_OPEN_WRITE | PRO_OPEN_UNNAMED, 0600, &trial));
+    free(directory);
+    pro_result shared = {0};
+    if (!opened.error && (pro_await(pro_stat_at(base, paths->to, 0, &existing)).error ||
+                          existing.device == trial.device))
+        shared = pro_await(pro_clone_file(source, opened.handle));
+    pro_result_release(&opened);
+    return check(paths, shared, "cannot share the blocks of %F with %T");
+}
+
 static bool open_destination(const path_pair *paths, file_pair *files, overwrite way,
                              bool *created) {
+    if (way != OVERWRITE_NOTHING && paths->copier->options.reflink == WHEN_ALWAYS &&
+        !check_can_share_blocks(paths, files->source))
+        return false;
     if (way == OVERWRITE_IN_PLACE) {
         pro_result opened = open_existing(paths, &files->destination_info);
         if (!paths->copier->options.force || !is_unwritable(opened.error))

@@ -5,7 +5,6 @@
 #include "folder.h"
 #include "link.h"
 #include "link_groups.h"
-#include "names.h"
 #include "overwrite.h"
 #include "report.h"
 #include "small_files.h"
@@ -39,23 +38,30 @@ static bool copy_data(const path_pair *paths, const pro_file_info *source, overw
     return small.outcome == SMALL_DECLINED ? file_copy(paths, way) : small.outcome == SMALL_COPIED;
 }
 
-/* Returns whether the destination now stands for the source. `first_copy` is that of another name
- * of the source, or NULL. */
-static bool copy_or_link(const path_pair *paths, const pro_file_info *source,
-                         const char *first_copy, bool declined) {
+static bool has_first_copy(const link_group *group) {
+    return group && group->first_copy;
+}
+
+/* Returns whether the destination now stands for the source. `group` may be NULL. */
+static bool copy_or_link(const path_pair *paths, const pro_file_info *source, link_group *group,
+                         bool declined) {
     const cp_options *options = &paths->copier->options;
     overwrite way = overwrite_decide(paths, source);
     bool proceeds =
         way != OVERWRITE_REFUSED && way != OVERWRITE_SKIPPED && way != OVERWRITE_UP_TO_DATE;
+    bool relinks = way == OVERWRITE_UP_TO_DATE && has_first_copy(group);
+    if ((relinks || way == OVERWRITE_IN_PLACE || way == OVERWRITE_REPLACE) &&
+        link_groups_give_up_destination(paths, group) && way == OVERWRITE_IN_PLACE)
+        way = OVERWRITE_REPLACE;
     if (proceeds)
         report_verbose(paths, "%F -> %T");
-    if (proceeds && !first_copy && copies_contents(paths, source))
+    if (proceeds && !has_first_copy(group) && copies_contents(paths, source))
         return copy_data(paths, source, way, declined);
 
     if (source->type == PRO_FILE_REGULAR)
         paths->copier->progress.bytes_skipped += source->size;
-    if (first_copy && (proceeds || way == OVERWRITE_UP_TO_DATE))
-        return link_to_copy(paths, first_copy, way != OVERWRITE_NOTHING);
+    if (has_first_copy(group) && (proceeds || relinks))
+        return link_group_link(paths, group, way != OVERWRITE_NOTHING);
     if (!proceeds)
         return way == OVERWRITE_UP_TO_DATE;
     if (options->method == METHOD_HARD_LINK)
@@ -73,7 +79,7 @@ void item_copy(const path_pair *paths, const pro_file_info *source, bool decline
     link_group *group = link_group_lock(paths, source);
     if (!group)
         return;
-    if (copy_or_link(paths, source, group->first_copy, declined) && !group->first_copy)
-        group->first_copy = full_destination_path(paths);
+    if (copy_or_link(paths, source, group, declined) && !group->first_copy)
+        link_group_set_copy(paths, group);
     link_group_unlock(paths->copier, group);
 }

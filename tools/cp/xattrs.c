@@ -47,16 +47,21 @@ static pro_request read_request(file_place file, const char *name, char *data, s
 
 /* The caller frees `*data`, which starts as NULL, even after an error. */
 static pro_result read_whole(file_place file, const char *name, char **data) {
-    pro_result result = pro_await(read_request(file, name, NULL, 0));
-    if (result.error || !result.bytes)
-        return result;
-    for (size_t size = (size_t)result.bytes;; size *= 2) { /* it may have grown since */
+    pro_result read = {0};
+    for (size_t size = 0;;) {
+        /* If it has not grown since the last try, it is longer than the system will give. */
+        pro_result needed = pro_await(read_request(file, name, NULL, 0));
+        if (needed.error || !needed.bytes)
+            return needed;
+        if (needed.bytes == size)
+            return read;
+        size = (size_t)needed.bytes;
         free(*data);
         if (!(*data = malloc(size)))
             return pro_result_of_error(PRO_ENOMEM);
-        result = pro_await(read_request(file, name, *data, size));
-        if (result.error != PRO_ETOOLONG)
-            return result;
+        read = pro_await(read_request(file, name, *data, size));
+        if (read.error != PRO_ETOOLONG)
+            return read;
     }
 }
 

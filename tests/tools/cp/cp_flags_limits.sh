@@ -31,6 +31,9 @@ test_reflink_shares_blocks_or_fails() {
     else
         refused "cannot share the blocks of 'data' with 'ours'" --reflink data ours
         [[ ! -e ours ]]
+        echo old >ours
+        refused "cannot share the blocks of 'data' with 'ours'" --reflink data ours
+        expect_equal "$(<ours)" old
     fi
 }
 
@@ -83,6 +86,34 @@ test_an_archive_of_many_files() {
     expect_equal "$(proactor-cp -auvT tree out | grep -c -e '->')" 0
     limited -n 40 -a tree few
     diff <(details tree) <(details few)
+}
+
+# Each `f` is copied over the first copy of a file that has another name, `g`, still to come.
+test_a_hard_link_never_leads_to_what_a_later_source_wrote() {
+    mkdir first second third apart together
+    local i
+    for i in {1..40}; do
+        echo "old $i" >"first/f$i" && ln "first/f$i" "third/g$i" && echo "new $i" >"second/f$i"
+    done
+    copy -a first/. second/. third/. apart
+    cp -al third/. second
+    diff -r second apart
+    copy -a first/. second/. together
+    diff -r second together
+}
+
+test_more_extended_attributes_than_the_system_can_list() {
+    needs setfattr
+    printf 'user.%0250d="x"\n' {1..300} | cat <(echo '# file: site/file') - >attributes
+    # shellcheck disable=SC2016 # the inner shell expands it
+    with_mounts 'mount -t tmpfs none site && echo x >site/file
+        setfattr --restore=attributes || exit 0
+        for flag in -a --preserve=xattr; do
+            proactor-cp $flag site/file copy && echo 0 || echo $?
+        done >outcome 2>errors'
+    [[ -e outcome ]] || skip "tmpfs has no room for them"
+    expect_equal "$(xargs <outcome) $(<copy)" "0 1 x"
+    expect_no_text errors memory
 }
 
 test_hard_links_deeper_than_any_path() {
