@@ -188,7 +188,7 @@ static int finish_item(file_copy *self, pro_copy_item *item) {
 static size_t open_window(compound *job, file_copy *window, const pro_copy_item *items,
                           size_t count) {
     size_t opened = 0;
-    for (; opened < at_most(count, SOURCES_OPEN) && !atomic_load(&job->stopping); opened++) {
+    for (; opened < count && !atomic_load(&job->stopping); opened++) {
         open_source(&window[opened], job,
                     (os_place){job->args.place.descriptor, items[opened].from});
         if (count > 1)
@@ -197,18 +197,28 @@ static size_t open_window(compound *job, file_copy *window, const pro_copy_item 
     return opened;
 }
 
+static bool lacks_descriptors(int error) {
+    return error == -EMFILE || error == -ENFILE;
+}
+
 int pro__copy_files(compound *job) {
     pro_copy_item *items = job->args.data;
-    size_t count = (size_t)job->args.size, done = 0;
+    size_t count = (size_t)job->args.size, done = 0, width = SOURCES_OPEN;
     file_copy window[SOURCES_OPEN];
     uint64_t total = 0;
     int last_error = 0;
-    for (size_t opened;
-         done < count && (opened = open_window(job, window, items + done, count - done));) {
+    for (size_t opened; done < count && (opened = open_window(job, window, items + done,
+                                                              at_most(count - done, width)));) {
         size_t i = 0;
-        for (; i < opened && !atomic_load(&job->stopping); i++, done++) {
-            last_error = finish_item(&window[i], &items[done]);
-            total += items[done].bytes;
+        while (i < opened && !atomic_load(&job->stopping)) {
+            pro_copy_item item = items[done];
+            last_error = finish_item(&window[i++], &item);
+            if (lacks_descriptors(last_error) && opened > 1) { /* the window may have taken them */
+                width = opened / 2;
+                break;
+            }
+            total += item.bytes;
+            items[done++] = item;
         }
         for (; i < opened; i++)
             close_source(&window[i]);

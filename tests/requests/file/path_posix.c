@@ -124,3 +124,22 @@ TEST(attributes, an_owner_is_set_copied_and_passed_on) {
     DOES(pro_replace_file(folder, "copy", "x", 1, 0600));
     CHECK(info_at(folder, "copy").owner == STRANGER && info_at(folder, "copy").group == STRANGER);
 }
+
+TEST(copy_files, makes_do_with_two_descriptors) {
+    pro_handle *here = make_folder(loop, "here"), *there = make_folder(loop, "there");
+    pro_copy_item items[] = {{.from = "a", .to = "a"},
+                             {.from = "b", .to = "b"},
+                             {.from = "c", .to = "c"},
+                             {.from = "d", .to = "d"}};
+    for (size_t i = 0; i < 4; i++)
+        put_text(here, items[i].from, items[i].from);
+    settle(loop);
+    allow_descriptors(1);
+    CHECK_BYTES(RUN(pro_copy_files(here, there, items, 4, 0)), 0);
+    CHECK_EQ(items[3].error, PRO_EMFILE);
+    allow_descriptors(2);
+    CHECK_BYTES(RUN(pro_copy_files(here, there, items, 4, 0)), 4);
+    allow_descriptors(64);
+    for (size_t i = 0; i < 4; i++)
+        expect_file_text(there, items[i].to, items[i].from);
+}
