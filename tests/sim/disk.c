@@ -39,7 +39,7 @@ static void describe_file(const char *path, char *text) {
     for (size_t at = 0; at < all.bytes; at += SECTOR) {
         const char *sector = (const char *)all.pointer + at;
         CHECK_MEMORY(sector, sector + 1, SECTOR - 1);
-        *text++ = *sector ? *sector : '0';
+        *text++ = (char)(*sector ? *sector : '0');
     }
     pro_result_release(&all);
 }

@@ -158,7 +158,7 @@ int pro__sim_make(disk *self, os_place place, pro_file_type type, unsigned permi
                   inode **made);
 
 int pro__sim_make_symlink(disk *self, const char *target, os_place place);
-int pro__sim_remove(disk *self, os_place place, bool is_directory);
+int pro__sim_remove(disk *self, os_place place, bool as_directory);
 int pro__sim_link(inode *linked, os_place to);
 int pro__sim_rename(disk *self, os_place from, os_place to, unsigned flags);
 

@@ -75,5 +75,5 @@ void pro__sim_table_free(name_table *self) {
         free_row(&self->items[i]);
     free(self->items);
     free(self->buckets);
-    *self = (name_table){0};
+    memset(self, 0, sizeof *self);
 }

@@ -16,7 +16,7 @@ typedef struct search {
 pro_sim *pro__sim_search_run(const search *self, const replay *run, const timeline *recording);
 
 /* shrink.c. Leaves the faults out of `run` that `failed` does not need. */
-void pro__sim_shrink(const search *self, replay *run, const pro_sim *failed);
+void pro__sim_shrink(const search *owner, replay *run, const pro_sim *failed);
 
 /* Whether two worlds failed for one reason, apart from the numbers in it. */
 bool pro__sim_is_same_failure(const pro_sim *first, const pro_sim *second);

@@ -50,8 +50,10 @@ static bool still_fails_without(shrinking *self, size_t start, size_t count) {
     self->trials++;
     self->steps += sim->steps;
     if (fails) { /* some that were allowed may not have happened */
-        free(self->best.faults.items);
-        self->best.faults = all_but(&sim->faults.happened, 0, 0);
+        fault_ids *kept = &self->best.faults;
+        kept->count = sim->faults.happened.count;
+        for (size_t i = 0; i < kept->count; i++)
+            kept->items[i] = sim->faults.happened.items[i];
     }
     pro_sim_destroy(sim);
     free(trial.faults.items);

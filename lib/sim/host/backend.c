@@ -233,8 +233,8 @@ static void forget(backend *base, backend_io *io) {
 static void destroy(backend *base) {
     loop_backend *self = backend_of(base);
     unpark(&self->waker_wait);
-    while (!list_is_empty(&self->pending))
-        retire(CONTAINER_OF(self->pending.first, pending_call, all_link));
+    LIST_FOR_EACH (link, &self->pending)
+        retire(CONTAINER_OF(link, pending_call, all_link));
     for (list_link *link; (link = list_pop(&self->spares));)
         free(CONTAINER_OF(link, pending_call, link));
     list_remove(&self->process->loops, &self->link);
