@@ -1,9 +1,7 @@
-/* reads_beside_copy SOURCE TARGET MILLISECONDS BACKEND WINDOW_KIB COPY_SHARES
+/* reads_beside_copy SOURCE TARGET MILLISECONDS BACKEND COPY_SHARES SPIN_US
  *
- * Measures random reads alone, a copy alone, and then both, all with direct I/O. It prints the
- * reads' p99 in microseconds alone and beside the copy, and the copy's MB/s alone and beside the
- * reads. With 0 shares it uses no queues. */
-#include "helper.h"
+ * The reads and the copy each have an I/O queue, unless the copy has 0 shares. */
+#include "beside_copy.h"
 
 #include <proactor/proactor.h>
 
@@ -12,11 +10,7 @@
 #include <stdlib.h>
 
 enum {
-    READ_SIZE = 4096, /* each word of the source holds its own offset */
-    READ_SHARES = 100,
-    CHUNK_SIZE = 1 << 20,
-    COPIERS = 16,
-    SAMPLES_MAX = 1 << 20
+    READ_SHARES = 100
 };
 
 typedef struct disk_load {
@@ -34,8 +28,7 @@ typedef struct disk_load {
     int64_t duration_ns;
     int64_t ends_ns;
     size_t copiers;
-    size_t samples;
-    int64_t latencies_ns[SAMPLES_MAX];
+    latencies latencies;
     uint64_t copied;
 } disk_load;
 
@@ -53,11 +46,10 @@ static pro_result read_blocks(void *arg) {
     disk_load *load = arg;
     check(pro_queue_enter(load->loop, load->reads));
     int64_t began_ns;
-    while ((began_ns = clock_ns()) < load->ends_ns && load->samples < SAMPLES_MAX) {
-        load->random = load->random * UINT64_C(6364136223846793005) + 1;
-        uint64_t offset = (load->random >> 32) % (load->size / READ_SIZE) * READ_SIZE;
+    while ((began_ns = clock_ns()) < load->ends_ns && load->latencies.count < SAMPLES_MAX) {
+        uint64_t offset = random_block(&load->random, load->size);
         checked(pro_await(pro_read_at(load->source, load->block, READ_SIZE, offset)));
-        load->latencies_ns[load->samples++] = clock_ns() - began_ns;
+        load->latencies.samples_ns[load->latencies.count++] = clock_ns() - began_ns;
         if (load->block[0] != offset)
             errx(1, "a read brought the wrong block");
     }
@@ -90,23 +82,13 @@ static pro_result copy_chunks(void *arg) {
 static double run_phase(disk_load *load, bool reads, bool copies) {
     int64_t began_ns = clock_ns();
     load->ends_ns = began_ns + load->duration_ns;
-    load->copiers = load->samples = load->copied = 0;
+    load->copiers = load->latencies.count = load->copied = 0;
     if (reads)
         check(pro_spawn(load->loop, read_blocks, load, NULL, NULL));
     for (int i = 0; copies && i < COPIERS; i++)
         check(pro_spawn(load->loop, copy_chunks, load, NULL, NULL));
     check(pro_loop_run(load->loop));
     return (double)load->copied * 1e3 / (double)(clock_ns() - began_ns);
-}
-
-static int compare(const void *first, const void *second) {
-    int64_t difference = *(const int64_t *)first - *(const int64_t *)second;
-    return (difference > 0) - (difference < 0);
-}
-
-static double p99_us(disk_load *load) {
-    qsort(load->latencies_ns, load->samples, sizeof *load->latencies_ns, compare);
-    return (double)load->latencies_ns[load->samples * 99 / 100] / 1e3;
 }
 
 /* The target is written once beforehand, so that no phase pays for allocating its blocks. */
@@ -129,11 +111,10 @@ static void open_files(disk_load *load, const char *source, const char *target) 
 
 int main(int argc, char **argv) {
     if (argc != 7)
-        errx(1,
-             "usage: reads_beside_copy SOURCE TARGET MILLISECONDS BACKEND WINDOW_KIB COPY_SHARES");
+        errx(1, "usage: reads_beside_copy SOURCE TARGET MILLISECONDS BACKEND COPY_SHARES SPIN_US");
     static disk_load load;
     pro_loop_options options = {.backend = argv[4],
-                                .disk_window = (uint32_t)strtoul(argv[5], NULL, 10) << 10};
+                                .spin = strtoll(argv[6], NULL, 10) * PRO_MICROSECOND};
     pro_reason why;
     int error = pro_loop_create(&load.loop, &options, &why);
     if (error)
@@ -144,20 +125,20 @@ int main(int argc, char **argv) {
     if (!load.block || !load.chunks)
         errx(1, "out of memory");
     load.random = (uint64_t)clock_ns();
-    load.duration_ns = strtoll(argv[3], NULL, 10) * PRO_MILLISECOND / 4 + PRO_MILLISECOND;
+    load.duration_ns = phase_ns(argv[3]);
 
     run_phase(&load, true, true); /* starts the threads and touches the memory */
     run_phase(&load, true, false);
-    double idle_us = p99_us(&load);
+    double idle_us = p99_us(&load.latencies);
     double alone = run_phase(&load, false, true);
-    uint32_t shares = (uint32_t)strtoul(argv[6], NULL, 10);
+    uint32_t shares = (uint32_t)strtoul(argv[5], NULL, 10);
     if (shares) {
         check(
             pro_queue_create(load.loop, &(pro_queue_options){.shares = READ_SHARES}, &load.reads));
         check(pro_queue_create(load.loop, &(pro_queue_options){.shares = shares}, &load.copy));
     }
     double beside = run_phase(&load, true, true);
-    printf("%f %f %f %f\n", idle_us, p99_us(&load), alone, beside);
+    printf("%f %f %f %f\n", idle_us, p99_us(&load.latencies), alone, beside);
 
     pro_handle_release(load.source);
     pro_handle_release(load.target);

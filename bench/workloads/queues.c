@@ -5,16 +5,28 @@
 #include <stdio.h>
 
 typedef struct sharing {
-    const char *backend;
-    const char *window_kib;  /* 0 for the default */
-    const char *copy_shares; /* against 100 for the reads; 0 for no queues */
+    const char *program;
+    const char *arguments[3];
 } sharing;
 
+/* The backend, the copy's shares against 100 for the reads, and the spin in microseconds. */
+#define LIBRARY(...) (&(const sharing){"bench/reads_beside_copy", {__VA_ARGS__}})
+/* The KiB of a piece, the pieces in flight, and whether it spins. */
+#define BY_HAND(...) (&(const sharing){"bench/reads_beside_copy_liburing", {__VA_ARGS__}})
+
 static const contestant contestants[] = {
-    {"queues-uring", &(const sharing){"uring", "0", "15"}},
-    {"queues-epoll", &(const sharing){"epoll", "0", "15"}},
-    {"equal-shares", &(const sharing){"uring", "0", "100"}},
-    {"no-queues", &(const sharing){"uring", "0", "0"}},
+    {"queues-uring", LIBRARY("uring", "15", "-1")},
+    {"queues-spin", LIBRARY("uring", "15", "1000")},
+    {"queues-epoll", LIBRARY("epoll", "15", "-1")},
+    {"equal-shares", LIBRARY("uring", "100", "-1")},
+    {"no-queues", LIBRARY("uring", "0", "-1")},
+#ifdef LIBURING_VERSION
+    {"liburing-64k", BY_HAND("64", "1", "0")},
+    {"liburing-2x64k", BY_HAND("64", "2", "0")},
+    {"liburing-128k", BY_HAND("128", "1", "0")},
+    {"liburing-192k", BY_HAND("192", "1", "0")},
+    {"liburing-spin", BY_HAND("128", "1", "1")},
+#endif
     {0},
 };
 
@@ -31,13 +43,13 @@ static outcome share_for_a_round(entrant *self, double *figures) {
     const sharing *kind = self->contestant->config;
     char program[PATH_MAX], source[PATH_MAX], copy[PATH_MAX], milliseconds[24];
     snprintf(milliseconds, sizeof milliseconds, "%d", (int)(self->settings->round_ns / 1000000));
-    const char *argv[] = {stage_program(program, "bench/reads_beside_copy"),
+    const char *argv[] = {stage_program(program, kind->program),
                           stage_path(source, "blocks"),
                           stage_path(copy, "copy"),
                           milliseconds,
-                          kind->backend,
-                          kind->window_kib,
-                          kind->copy_shares,
+                          kind->arguments[0],
+                          kind->arguments[1],
+                          kind->arguments[2],
                           NULL};
     outcome result = stage_measure(self, argv, &figures[IDLE_P99], 4);
     if (result != OUTCOME_OK)
@@ -69,7 +81,7 @@ const workload queues_workload = {
     .targets = targets,
     .baseline = "no-queues",
     .ours = "queues-*,equal-shares",
-    .seconds = 30,
+    .seconds = 50,
     .usual_rounds = 7,
     .start = reader_start_direct,
     .round = share_for_a_round,

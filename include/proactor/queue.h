@@ -26,7 +26,8 @@ typedef struct pro_queue_options {
     /* Its part of the loop's `disk_window` while other queues use the same device, from 1 to
      * 1,000,000. Default: 100. */
     uint32_t shares;
-    uint32_t in_flight_limit;  /* the most file calls at once; default: no limit */
+    /* The most file calls at once. A sync counts, but never waits. Default: no limit. */
+    uint32_t in_flight_limit;
     uint64_t bytes_per_second; /* read and written together; default: no limit */
     uint64_t reserved[6];
 } pro_queue_options;

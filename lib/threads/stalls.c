@@ -78,7 +78,7 @@ static bool check_ring(loop_lanes *lanes) {
     size_t threads = is_capped ? lanes->loop->options.file_threads : FEWEST_KERNEL_WORKERS;
     survey found;
     take_survey(ring, threads, &found);
-    ring->stalled = found.has_stuck_write || found.stuck * 2 >= threads;
+    ring->stalled = found.sampled && (found.has_stuck_write || found.stuck * 2 >= threads);
     lanes->loop->new_file_calls.limit = ring->stalled ? 0 : NEW_FILE_CALLS_MAX;
     if (ring->stalled) {
         /* The others may only be waiting behind the oldest, however many they are. */
