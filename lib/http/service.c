@@ -80,11 +80,11 @@ void pro__http_service_leave(service *self, member *leaving, bool over_limit) {
 
 void pro__http_service_renew_date(service *self) {
     pro_time calendar = pro_calendar_now();
-    char date[DATE_SIZE + 1];
-    pro__http_format_date(date, calendar / PRO_SECOND);
+    char date[DATE_TEXT_SIZE]; /* every pro_time lies in a year that it can show */
+    pro__http_date_format(date, DATE_HTTP, calendar / PRO_SECOND);
     bytes line = BYTES_IN(self->date_header);
     BYTES_PUT_LITERAL(&line, "Date: ");
-    bytes_put(&line, date, DATE_SIZE);
+    bytes_put(&line, date, DATE_HTTP_SIZE);
     BYTES_PUT_LITERAL(&line, "\r\n");
     self->date_due = self->now + PRO_SECOND - (calendar > 0 ? calendar % PRO_SECOND : 0);
 }

@@ -2,6 +2,7 @@
 #ifndef PROACTOR_HTTP_SERVICE_H
 #define PROACTOR_HTTP_SERVICE_H
 
+#include "date.h"
 #include "http1/parser.h"
 #include "list.h"
 #include "server.h"
@@ -17,7 +18,7 @@ typedef struct member {
 } member;
 
 enum {
-    DATE_HEADER_SIZE = DATE_SIZE + LITERAL_SIZE("Date: \r\n")
+    DATE_HEADER_SIZE = DATE_HTTP_SIZE + LITERAL_SIZE("Date: \r\n")
 };
 
 typedef struct service {

@@ -110,11 +110,4 @@ size_t pro__http_decode_parameter(pro_http_text value, char *decoded);
 
 pro_http_text pro__http_find_cookie(const char *header, const char *name);
 
-enum {
-    DATE_SIZE = sizeof "Thu, 01 Jan 1970 00:00:00 GMT" - 1
-};
-
-/* Writes DATE_SIZE bytes and a NUL. Times outside the years 1970 to 9999 are clamped. */
-void pro__http_format_date(char *date, int64_t seconds);
-
 #endif

@@ -7,8 +7,9 @@ if(TARGET proactor::sim)
 endif()
 
 set(library ${PROJECT_SOURCE_DIR}/lib/http)
-set(parts body.c coding.c condition.c date.c media_types.c range.c text.c)
+set(parts body.c coding.c condition.c media_types.c range.c text.c)
 list(TRANSFORM parts PREPEND ${library}/files/)
+list(APPEND parts ${library}/date.c)
 proactor_add_suite(http-files-parts ONCE body.c cache.c fuzz.c parsers.c ${parts}
                    ${library}/files/cache.c)
 target_include_directories(test-http-files-parts PRIVATE ${library})

@@ -1,9 +1,9 @@
 /* What holds for the parsers of the file handler. */
 #include "support/fuzz.h"
 
+#include "date.h"
 #include "files/coding.h"
 #include "files/condition.h"
-#include "files/date.h"
 #include "files/media_types.h"
 #include "files/text.h"
 

@@ -2,9 +2,9 @@
  * is the reference. */
 #include "support/test.h"
 
+#include "date.h"
 #include "files/coding.h"
 #include "files/condition.h"
-#include "files/date.h"
 #include "files/media_types.h"
 #include "files/text.h"
 #include "support/fuzz.h"

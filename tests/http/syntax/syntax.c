@@ -1,20 +1,22 @@
 #include "support/fuzz.h"
 #include "support/test.h"
 
+#include "date.h"
 #include "syntax.h"
 
 BARE_TEST(date, is_that_of_the_calendar) {
     const struct {
         int64_t seconds;
         const char *date;
-    } cases[] = {{-1, "Thu, 01 Jan 1970 00:00:00 GMT"},
+    } cases[] = {{INT64_MIN / PRO_SECOND, "Tue, 21 Sep 1677 00:12:44 GMT"},
+                 {-1, "Wed, 31 Dec 1969 23:59:59 GMT"},
                  {784111777, "Sun, 06 Nov 1994 08:49:37 GMT"},
                  {951868799, "Tue, 29 Feb 2000 23:59:59 GMT"},
                  {4107542400, "Mon, 01 Mar 2100 00:00:00 GMT"},
-                 {INT64_MAX, "Fri, 31 Dec 9999 23:59:59 GMT"}};
+                 {INT64_MAX / PRO_SECOND, "Fri, 11 Apr 2262 23:47:16 GMT"}};
     for (size_t i = 0; i < COUNT_OF(cases); i++) {
-        char date[DATE_SIZE + 1];
-        pro__http_format_date(date, cases[i].seconds);
+        char date[DATE_TEXT_SIZE];
+        pro__http_date_format(date, DATE_HTTP, cases[i].seconds);
         CHECK_TEXT(date, cases[i].date);
     }
 }

@@ -1,6 +1,6 @@
 /* Comparing strings in any case. The C library's functions depend on the program's locale. */
-#ifndef HTTP_FILES_ASCII_H
-#define HTTP_FILES_ASCII_H
+#ifndef PROACTOR_HTTP_ASCII_H
+#define PROACTOR_HTTP_ASCII_H
 
 #include "syntax.h"
 

@@ -1,7 +1,7 @@
 /* Dates in UTC, as seconds since 1970. The C library's functions for them depend on the locale, and
  * some are missing on Windows. */
-#ifndef HTTP_FILES_DATE_H
-#define HTTP_FILES_DATE_H
+#ifndef PROACTOR_HTTP_DATE_H
+#define PROACTOR_HTTP_DATE_H
 
 #include <stdbool.h>
 #include <stdint.h>
@@ -9,6 +9,7 @@
 #define DATE_HTTP "%a, %d %b %Y %H:%M:%S GMT"
 
 enum {
+    DATE_HTTP_SIZE = sizeof "Thu, 01 Jan 1970 00:00:00 GMT" - 1,
     DATE_TEXT_SIZE = 32
 };
 
