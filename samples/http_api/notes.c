@@ -17,6 +17,17 @@ enum {
 
 static json_object *notes; /* by id, in the order of their creation */
 static int64_t last_id;
+/* All notes as one string, or NULL after a change. Slow clients share it, since it can be large. */
+static json_object *listing;
+
+static void release(void *object) {
+    json_object_put(object);
+}
+
+static void forget_listing(void) {
+    json_object_put(listing);
+    listing = NULL;
+}
 
 static void reply_json(pro_http_exchange *exchange, int status, json_object *value) {
     size_t size;
@@ -70,8 +81,7 @@ static json_object *take_text(pro_http_exchange *exchange, pro_result body) {
     return text;
 }
 
-static void list_notes(pro_http_exchange *exchange, void *arg) {
-    (void)arg;
+static json_object *make_listing(void) {
     json_object *list = json_object_new_array_ext(NOTE_LIMIT);
     struct json_object_iter each;
     if (list && notes) {
@@ -79,8 +89,20 @@ static void list_notes(pro_http_exchange *exchange, void *arg) {
             json_object_array_add(list, json_object_get(each.val));
         }
     }
-    reply_json(exchange, 200, list);
+    const char *text = list ? json_object_to_json_string_ext(list, 0) : NULL;
+    json_object *made = text ? json_object_new_string(text) : NULL;
     json_object_put(list);
+    return made;
+}
+
+static void list_notes(pro_http_exchange *exchange, void *arg) {
+    (void)arg;
+    if (listing || (listing = make_listing()))
+        pro_http_reply_borrowed(exchange, 200, "application/json", json_object_get_string(listing),
+                                (size_t)json_object_get_string_len(listing), release,
+                                json_object_get(listing));
+    else
+        pro_http_fail(exchange, PRO_ENOMEM);
 }
 
 static void get_note(pro_http_exchange *exchange, void *arg) {
@@ -94,6 +116,7 @@ static void delete_note(pro_http_exchange *exchange, void *arg) {
     (void)arg;
     if (!find_note(exchange))
         return;
+    forget_listing();
     json_object_object_del(notes, pro_http_param(exchange, "id"));
     pro_http_reply(exchange, 204, NULL, NULL, 0);
 }
@@ -112,6 +135,7 @@ static void on_new_note(pro_http_exchange *exchange, pro_result body, void *arg)
     } else if (set(note, "id", json_object_new_int64(++last_id)) &&
                set(note, "text", json_object_get(text)) &&
                set(notes, location + sizeof "/notes/" - 1, json_object_get(note))) {
+        forget_listing();
         pro_http_add_header(exchange, "Location", location);
         reply_json(exchange, 201, note);
     } else {
@@ -125,8 +149,10 @@ static void on_changed_note(pro_http_exchange *exchange, pro_result body, void *
     (void)arg;
     json_object *text = take_text(exchange, body);
     json_object *note = text ? find_note(exchange) : NULL;
-    if (note)
+    if (note) {
+        forget_listing();
         reply_json(exchange, 200, set(note, "text", json_object_get(text)) ? note : NULL);
+    }
     json_object_put(text);
 }
 
@@ -147,5 +173,6 @@ void add_note_routes(pro_http_server *server) {
 }
 
 void free_notes(void) {
+    forget_listing();
     json_object_put(notes);
 }

@@ -50,7 +50,11 @@ test_keeps_notes() {
         expect_status 413 /notes "$protocol" -d "$(printf '%05000d' 0)"
         expect_status 200 "/notes/$id" "$protocol"
         expect_equal "$(<body)" '{"id":'$id',"text":"c"}'
+        expect_status 200 /notes "$protocol"
+        expect_equal "$(<body)" '[{"id":'$id',"text":"c"}]'
         expect_status 204 "/notes/$id" "$protocol" -X DELETE
+        expect_status 200 /notes "$protocol"
+        expect_equal "$(<body)" '[]'
         expect_status 404 "/notes/$id" "$protocol"
     done
     stop_api
@@ -72,6 +76,31 @@ test_bears_h2load() {
     head -c 300000 /dev/urandom >large
     expect_load 40 -c 2 -m 20 -w 14 -W 15 -d large "$url/echo"
     expect_text report '\(12000000\) data'
+    stop_api
+}
+
+resident_kib() { awk '/^VmRSS/ {print $2}' "/proc/$server_pid/status"; }
+
+test_shares_the_list_of_notes_among_slow_clients() {
+    needs h2load
+    start_api
+    needs_http2
+    printf '{"text": "%04000d"}' 0 >note
+    expect_load 150 --h1 -d note "$url/notes"
+    expect_status 200 /notes
+    local before id
+    before=$(resident_kib)
+    {
+        printf 'PRI * HTTP/2.0\r\n\r\nSM\r\n\r\n\0\0\0\4\0\0\0\0\0'
+        for id in {1..199..2}; do # a HEADERS frame with GET /notes
+            printf '\0\0\15\1\5\0\0\0%b\202\206\4\6/notes\1\1a' "\\x$(printf %x "$id")"
+        done
+    } >requests
+    connect
+    cat requests >&3
+    expect_equal "$(timeout "$patience" head -c 65535 <&3 | wc -c)" 65535 # the window stays shut
+    (($(resident_kib) - before < 30000)) || fail "each of 100 streams has its own 600 KB"
+    exec 3>&-
     stop_api
 }
 
