@@ -17,6 +17,8 @@ static void restart_clock(void *system) {
 }
 
 void stop_clock(pro_loop *loop) {
+    if (pro_loop_describe(loop).features & PRO_FEATURE_SQPOLL)
+        SKIP("the clock would run ahead of the kernel thread that submits");
     backend *system = loop->backend->loopless;
     stopped_at = pro_now();
     real_now = system->methods.now;
