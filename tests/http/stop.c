@@ -43,6 +43,20 @@ HTTP_TEST(stop, serves_a_request_that_was_on_its_way) {
     CHECK_REPLY(fetch(visitor, "GET /hello", NULL), 200, "hello");
 }
 
+TEST(stop, is_not_put_off_by_the_end_of_a_skipped_body) {
+    stop_clock(loop);
+    site *server = plain_site(loop);
+    client *visitor = visit(server, HTTP1);
+    call *request = open_call(visitor, "GET /hello", "content-length: 1\r\n");
+    CHECK_REPLY(request, 200, "hello");
+    pro_time began = pro_now();
+    pro_handle_close(server->listener);
+    pass_time(loop, 50 * MS);
+    send_string(visitor, "a");
+    see_off(visitor);
+    CHECK_LE(pro_now() - began, 2 * SECOND);
+}
+
 HTTP_TEST(stop, cuts_off_what_outlasts_the_grace_period) {
     stop_clock(loop);
     scene held = hold_request(loop, version, "GET /hold", NULL);

@@ -114,7 +114,8 @@ static void wait_for_request(connection *client) {
     if (client->input_ended) {
         pro__http_connection_close(client, PRO_ECANCELED);
     } else if (!client->state && !client->skip_size) {
-        connection_set_due(client, time_after(client->service->now, options->idle_timeout));
+        if (!client->service->stopping) /* or the end of a skipped body would put off the close */
+            connection_set_due(client, time_after(client->service->now, options->idle_timeout));
     } else if (!client->has_head_deadline &&
                (!client->service->stopping || is_inside_request(client))) {
         client->has_head_deadline = true;
