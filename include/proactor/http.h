@@ -154,8 +154,8 @@ PRO_API const char *pro_http_target(const pro_http_exchange *exchange);
 PRO_API const char *pro_http_version(const pro_http_exchange *exchange);
 
 /* The target's path, percent-decoded, and then without empty, "." and ".." segments. It begins with
- * a slash. A target with a bad escape, with %00 or that climbs above the root gets 400. It is ""
- * for a request that was refused. */
+ * a slash. A target with a bad escape, with %00 or that climbs above the root gets 400, and
+ * has the path "/". It is "" for a request that was refused for another reason. */
 PRO_API const char *pro_http_path(const pro_http_exchange *exchange);
 
 /* The part of the path that the route's {name} or {name...} matched, or NULL. */

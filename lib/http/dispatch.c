@@ -56,7 +56,12 @@ static int decode_path(pro_http_exchange *self, const char **path) {
         return 405;
     char *decoded = pro_http_allocate(self, self->head.target.size + 2);
     *path = decoded;
-    return !decoded ? 503 : pro__http_decode_path(encoded, decoded) ? 0 : 400;
+    if (!decoded)
+        return 503;
+    if (pro__http_decode_path(encoded, decoded))
+        return 0;
+    self->path = "/";
+    return 400;
 }
 
 static int find_route(pro_http_exchange *self, const pro_http_server *server) {
@@ -92,7 +97,7 @@ void pro__http_dispatch(pro_http_exchange *self, int refusal) {
         pro_http_next(self);
         return;
     }
-    self->closes |= refusal != 405;
+    self->closing_status = refusal == 405 ? 0 : refusal;
     if (self->connection->over_limit)
         pro_http_add_header(self, "Retry-After", "1");
     pro_http_reply_error(self, refusal);

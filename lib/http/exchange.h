@@ -81,6 +81,7 @@ struct pro_http_exchange {
     unsigned transfers; /* reads and writes, until their handlers have run */
     unsigned owner;     /* changes whenever the exchange is passed on or ended */
     int cancelled;
+    int closing_status; /* a refusal that ends the connection, unless `on_error` picks another */
     bool is_dispatched;
     bool ended;
     bool detached;

@@ -1,6 +1,7 @@
 #include "status.h"
 
 #include <stdio.h>
+#include <string.h>
 
 static const char *explanation_of(int status) {
     switch (status) {
@@ -27,17 +28,25 @@ static const char *explanation_of(int status) {
     case 503:
         return "too many connections or open files; try again soon";
     case 505:
-        return "a request line must say HTTP/1.0 or HTTP/1.1";
+        return "only HTTP/1.0 and HTTP/1.1 are supported";
     default:
         return "the file could not be read";
     }
 }
 
+static bool looks_up_path(const char *method) {
+    return strcmp(method, "GET") == 0 || strcmp(method, "HEAD") == 0 || strcmp(method, "POST") == 0;
+}
+
 void status_reply(pro_http_exchange *exchange, int status, void *arg) {
     (void)arg;
-    /* CONNECT and "OPTIONS *" have no path, so the file handler never sees them. */
-    if (status == 405 && !*pro_http_path(exchange))
+    /* The file handler never sees a request that has no path, such as CONNECT, or a bad one. A
+     * refused method counts before either. */
+    bool has_path = *pro_http_path(exchange);
+    if (has_path ? status == 400 && !looks_up_path(pro_http_method(exchange)) : status == 405) {
+        status = 405;
         pro_http_add_header(exchange, "Allow", "GET, HEAD");
+    }
     char text[128];
     snprintf(text, sizeof text, "%d %s: %s\n", status, pro_http_reason(status),
              explanation_of(status));

@@ -6,6 +6,7 @@ typedef struct header_summary {
     bool has_length;
     bool has_coding;
     bool has_if_range;
+    bool has_expectation;
     list_summary chunked;
     list_summary close;
     list_summary keep_alive;
@@ -36,16 +37,19 @@ static bool note_header(header_summary *seen, const request_head *head, const he
         seen->has_coding = true;
         pro__http_search_list(&seen->chunked, value, "chunked");
     } else if (HEADER_IS(head, line, "expect")) {
+        seen->has_expectation = true;
         pro__http_search_list(&seen->continues, value, "100-continue");
     }
     return true;
 }
 
-bool pro__http_read_framing(const request_head *head, uint64_t length, head_framing *framing) {
+bool pro__http_read_framing(request_head *head, uint64_t length, head_framing *framing) {
     header_summary seen = {0};
     for (size_t i = 0; i < head_count(head); i++)
-        if (!note_header(&seen, head, head_header(head, i)))
+        if (!note_header(&seen, head, head_header(head, i))) {
+            head->headers.size = i * sizeof(header);
             return false;
+        }
     bool is_1_0 = head->version[LITERAL_SIZE("HTTP/1.")] == '0';
     if (seen.host ? !pro__http_host_is_valid(head_string(head, seen.host->value),
                                              seen.host->value.size, false)
@@ -61,7 +65,7 @@ bool pro__http_read_framing(const request_head *head, uint64_t length, head_fram
                        .is_1_0 = is_1_0,
                        .keep_alive = !seen.close.matches && (!is_1_0 || seen.keep_alive.matches),
                        .has_other_coding = seen.chunked.elements > 1,
-                       .has_expectation = seen.continues.elements,
+                       .has_expectation = seen.has_expectation,
                        .expects_continue = seen.continues.matches && !is_1_0};
     return true;
 }

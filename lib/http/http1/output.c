@@ -37,8 +37,9 @@ void pro__http1_commit(pro_http_exchange *exchange) {
     /* A handler that writes in pieces may yet read the whole body. */
     bool may_pass_body =
         pro__http1_can_skip_body(self) || (!reply->complete && !framing->has_expectation);
+    bool closes = exchange->closes || reply->status == exchange->closing_status;
     self->is_chunked = is_unsized && !framing->is_1_0;
-    self->keeps_alive = framing->keep_alive && !exchange->closes && may_pass_body &&
+    self->keeps_alive = framing->keep_alive && !closes && may_pass_body &&
                         is_unsized == self->is_chunked && !exchange->connection->service->stopping;
     self->is_brief = reply->complete && reply->size <= BRIEF_SIZE;
     put_status_line(self);

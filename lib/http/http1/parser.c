@@ -73,6 +73,13 @@ static void replace_tabs_in_lengths(char *lines, const char *end) {
     }
 }
 
+/* A log must not show the valid start of a malformed value as if it were all. */
+static void drop_header_at(request_head *head, const char *fault) {
+    const char *line = head_string(head, head_header(head, head_count(head) - 1)->name);
+    if (fault >= line && !memchr(line, '\n', (size_t)(fault - line)))
+        head->headers.size -= sizeof(header);
+}
+
 /* Parses the head's text up to `end`, which follows a line end. */
 static void parse_lines(head_parser *parser, size_t end) {
     request_head *head = parser->head;
@@ -83,6 +90,8 @@ static void parse_lines(head_parser *parser, size_t end) {
     if (parser->has_tab)
         replace_tabs_in_lengths(lines, lines + size);
     llhttp_errno_t outcome = llhttp_execute(&parser->headers, lines, size);
+    if (outcome != HPE_OK && outcome != HPE_PAUSED && head_count(head) > first)
+        drop_header_at(head, llhttp_get_error_pos(&parser->headers));
     for (size_t i = first; i < head_count(head); i++) {
         const header *line = head_header(head, i);
         head_string(head, line->name)[line->name.size] = '\0';
@@ -159,8 +168,11 @@ size_t pro__http_feed_headers(head_parser *parser, const char *data, size_t size
         parser_refuse(parser, 503);
     else if (whole)
         parse_lines(parser, text->size - used + whole);
-    if (used < size && parser->part != HEAD_ENDED)
-        parser_refuse(parser, 400);
+    if (used == size || parser->part == HEAD_ENDED)
+        return used;
+    if (parser->part == HEAD_LINE_START && is_blank(data[used]) && head_count(parser->head))
+        parser->head->headers.size -= sizeof(header); /* its value goes on in a folded line */
+    parser_refuse(parser, 400);
     return used;
 }
 

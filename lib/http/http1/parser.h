@@ -77,7 +77,8 @@ static inline bool parser_has_begun(const head_parser *parser) {
 size_t pro__http_feed_request_line(head_parser *parser, const char *data, size_t size);
 size_t pro__http_feed_headers(head_parser *parser, const char *data, size_t size);
 
-/* Checks a whole head, and fills in `framing`. False if it is malformed or ambiguous. */
-bool pro__http_read_framing(const request_head *head, uint64_t length, head_framing *framing);
+/* Checks a whole head, and fills in `framing`. False if it is malformed or ambiguous. As after any
+ * other fault, the headers from a forbidden repeat on are dropped. */
+bool pro__http_read_framing(request_head *head, uint64_t length, head_framing *framing);
 
 #endif

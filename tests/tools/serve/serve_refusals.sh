@@ -52,6 +52,30 @@ test_allows_only_get_and_head() {
     expect_equal "$(grep -ac '^Allow: GET, HEAD' reply)" 1
 }
 
+test_refuses_a_method_before_its_path() {
+    echo kept >site/file
+    serve
+    local next='GET /file HTTP/1.0\r\n\r\n'
+    send_raw 'PUT /../file HTTP/1.1\r\nHost: a\r\n\r\n' "$next"
+    expect_replies 405 200
+    expect_equal "$(grep -ac '^Allow: GET, HEAD' reply)" 1
+    send_raw 'POST /../file HTTP/1.1\r\nHost: a\r\n\r\n' "$next"
+    expect_replies 400
+    send_raw 'PUT /../file HTTP/1.1\r\n\r\n' "$next"
+    expect_replies 400
+}
+
+test_logs_no_header_from_a_fault_on() {
+    serve --log=log
+    local start='GET /file HTTP/1.1\r\nHost: a\r\nReferer: kept\r\n' rest
+    for rest in 'User-Agent: a\x01b' 'User-Agent: a\r\n b' 'Host: b\r\nUser-Agent: a' 'No colon'; do
+        send_raw "$start$rest\r\n\r\n"
+        expect_replies 400
+    done
+    stop_server
+    expect_equal "$(grep -c ' 400 77 "kept" "-"$' log)" 4
+}
+
 test_never_takes_a_body_for_a_request() {
     echo kept >site/file
     serve
@@ -61,6 +85,8 @@ test_never_takes_a_body_for_a_request() {
         'GET /file HTTP/1.0\r\n\r\n'
     expect_replies 200 405 200
     send_raw 'PUT /file HTTP/1.1\r\nHost: a\r\nContent-Length: 24\r\nExpect: 100-continue\r\n\r\n' "$inner"
+    expect_replies 405
+    send_raw 'PUT /file HTTP/1.1\r\nHost: a\r\nContent-Length: 24\r\nExpect:\r\n\r\n' "$inner$inner"
     expect_replies 405
     send_raw 'POST /file HTTP/1.1\r\nHost: a\r\nTransfer-Encoding: chunked\r\n\r\n' "$inner"
     expect_replies 405
@@ -85,6 +111,7 @@ test_closes_after_a_malformed_request() {
     done
     send_raw 'GET /file HTTP/2.0\r\nHost: a\r\n\r\n'
     expect_replies 505
+    expect_text reply 'only HTTP/1.0 and HTTP/1.1 are supported'
 }
 
 test_lets_no_request_hide_another() {
