@@ -69,8 +69,10 @@ static pro_result run_writers(void *arg) {
     pro_request writers[WRITERS_MAX];
     for (size_t i = 0; i < load->writers; i++)
         writers[i] = pro_fiber_run(write_records, load, NULL);
+    /* `wal append` waits for input meanwhile, so its loop's thread is never free to block. */
+    pro_request all = pro_all(writers, NULL, load->writers), with_input[] = {all, pro_never()};
     load->began_ns = clock_ns();
-    result = pro_await(pro_all(writers, NULL, load->writers));
+    result = pro_await(load->marks ? pro_race(with_input, NULL, 2) : all);
     wal_close(load->log);
     if (result.error)
         return result;

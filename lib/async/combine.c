@@ -6,6 +6,7 @@
 #include <proactor/combine.h>
 
 #include "base/memory.h"
+#include "core/awaiting.h"
 #include "deadline.h"
 #include "result.h"
 
@@ -334,9 +335,9 @@ static void combine_discard(const pro_request *request) {
 #define COMBINE_CLASS(prepare_hook)                                                                \
     {                                                                                              \
         .name = "combinator", .state_size = sizeof(combination),                                   \
-        .flags = PRO_CLASS_ALWAYS_STARTS | CLASS_HAS_DEADLINE_NODE, .prepare = (prepare_hook),     \
-        .start = combine_start, .cancel = combine_cancel, .dispose = combine_dispose,              \
-        .discard = combine_discard                                                                 \
+        .flags = PRO_CLASS_ALWAYS_STARTS | CLASS_HAS_DEADLINE_NODE | CLASS_WAITS_FOR_OPS,          \
+        .prepare = (prepare_hook), .start = combine_start, .cancel = combine_cancel,               \
+        .dispose = combine_dispose, .discard = combine_discard                                     \
     }
 
 static const pro_class combine_class = COMBINE_CLASS(combine_prepare);

@@ -1,4 +1,5 @@
 /* The calls that run a loop, and its destruction. */
+#include "core/awaiting.h"
 #include "core/call.h"
 #include "core/inbox.h"
 #include "core/turn.h"
@@ -121,11 +122,31 @@ static void store_result(pro_op *finished, pro_result result, void *destination)
     *(pro_result *)destination = result;
 }
 
+/* Whether pro_block_on waits for this op, itself or through fibers, and for nothing else. */
+static bool is_all_that_is_awaited(const op *self) {
+    enum {
+        NESTING_MAX = 8 /* bounds the search */
+    };
+    const pro_loop *loop = self->loop;
+    if (self->handler == store_result)
+        return loop->ops_in_flight == 1;
+    if (!(self->request.flags & REQUEST_AWAITED) || loop->ops_in_flight > NESTING_MAX)
+        return false;
+    size_t waiting = 0;
+    bool blocks_caller = false;
+    LIST_FOR_EACH (link, &loop->ops) {
+        const op *other = CONTAINER_OF(link, op, link);
+        waiting += other->request.kind->flags & CLASS_WAITS_FOR_OPS ? 1 : 0;
+        blocks_caller |= other->handler == store_result;
+    }
+    return blocks_caller && waiting + 1 == loop->ops_in_flight;
+}
+
 bool pro__call_has_loop_to_itself(const op *self) {
     const pro_loop *loop = self->loop;
-    return self->handler == store_result && loop->ops_in_flight == 1 && !loop->ready.count &&
-           !loop->timers.armed && !loop->queues && !loop_is_monitored(loop) &&
-           !pro__inbox_is_shared(loop->inbox) && !pro__inbox_has_messages(loop->inbox);
+    return is_all_that_is_awaited(self) && !loop->ready.count && !loop->timers.armed &&
+           !loop->queues && !loop_is_monitored(loop) && !pro__inbox_is_shared(loop->inbox) &&
+           !pro__inbox_has_messages(loop->inbox);
 }
 
 pro_result pro_block_on(pro_loop *loop, pro_request request) {

@@ -10,7 +10,7 @@ enum {
     REQUEST_BACKGROUND = 1 << 0
 };
 
-/* Private bits of pro_class.flags. async/deadline.h has 16 and 17. */
+/* Private bits of pro_class.flags. async/deadline.h has 16 and 17, and awaiting.h 21. */
 enum {
     CLASS_HAS_COMMON_START = 1 << 18, /* it is a core_class that has `start_common` */
     CLASS_CAN_GATHER = 1 << 19,       /* it is one that has `unwritten` */

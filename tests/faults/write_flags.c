@@ -212,14 +212,61 @@ BARE_TEST(write_flags, a_worker_makes_the_call_if_anything_else_may_need_the_loo
 }
 
 /* On a loop of its own, since a worker holds the inbox for a moment after it has reported. */
-BARE_TEST(write_flags, a_blocking_caller_on_an_idle_loop_needs_no_worker) {
+static pro_handle *scripted_file_on_idle_loop(void) {
     pro_parcel parcel;
     CHECK_OK(pro_handle_pack(scripted_file(), &parcel));
     pro_loop *loop = test_loop(&(pro_loop_options){.backend = "poll"});
     loop->backend->methods.perform = follow_script;
     pro_handle *file;
     CHECK_OK(pro_handle_unpack(loop, &parcel, &file));
-    CHECK(blocks_this_thread(write_abc(keep(file), PRO_WRITE_DURABLE)));
+    return keep(file);
+}
+
+BARE_TEST(write_flags, a_blocking_caller_on_an_idle_loop_needs_no_worker) {
+    pro_handle *file = scripted_file_on_idle_loop();
+    CHECK(blocks_this_thread(write_abc(file, PRO_WRITE_DURABLE)));
     CHECK(blocks_this_thread(write_abc(file, PRO_WRITE_SYNC)));
     CHECK_TEXT(disk.log, "dws");
+}
+
+static pro_result await_write(void *file) {
+    return pro_await(write_abc(file, PRO_WRITE_DURABLE));
+}
+
+static pro_result await_writer(void *file) {
+    return pro_await(pro_all((pro_request[]){pro_fiber_run(await_write, file, NULL)}, NULL, 1));
+}
+
+static pro_result await_writer_or_more(void *file) {
+    pro_request both[] = {pro_fiber_run(await_write, file, NULL), pro_never()};
+    return pro_await(pro_race(both, NULL, 2));
+}
+
+static pro_result write_and_go_on(void *file) {
+    return pro_await(
+        pro_future_consume(pro_async(pro_fiber_loop(), write_abc(file, PRO_WRITE_DURABLE))));
+}
+
+static bool fiber_blocks_this_thread(pro_fiber_fn *function) {
+    pro_handle *file = scripted_file_on_idle_loop();
+    CHECK_BYTES(pro_block_on(pro_handle_loop(file), pro_fiber_run(function, file, NULL)), 3);
+    return pthread_equal(disk.threads[disk.calls - 1], pthread_self());
+}
+
+BARE_TEST(write_flags, a_fiber_that_all_others_wait_for_needs_no_worker) {
+    CHECK(fiber_blocks_this_thread(await_writer));
+}
+
+BARE_TEST(write_flags, a_fiber_beside_another_op_uses_a_worker) {
+    CHECK(!fiber_blocks_this_thread(await_writer_or_more));
+}
+
+BARE_TEST(write_flags, a_fiber_that_goes_on_after_submitting_uses_a_worker) {
+    CHECK(!fiber_blocks_this_thread(write_and_go_on));
+}
+
+BARE_TEST(write_flags, a_fiber_outside_pro_block_on_uses_a_worker) {
+    pro_handle *file = scripted_file_on_idle_loop();
+    CHECK_BYTES(finish(start(pro_handle_loop(file), pro_fiber_run(await_write, file, NULL))), 3);
+    CHECK(!pthread_equal(disk.threads[disk.calls - 1], pthread_self()));
 }

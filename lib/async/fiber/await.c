@@ -1,5 +1,6 @@
 /* Parking a fiber on a request. */
 #include "async/fiber/fiber.h"
+#include "core/awaiting.h"
 #include "core/op.h"
 
 /* How far the search for a deadlock follows ancestors, and joins. Without a bound, building a long
@@ -91,7 +92,7 @@ static bool is_usual(const pro_fiber *self, const pro_class *kind) {
 pro_result pro_await(pro_request request) {
     pro_fiber *self = pro__current_fiber;
     /* Whether the loop keeps running is up to the op that stands for the fiber. */
-    request.flags |= REQUEST_BACKGROUND;
+    request.flags |= REQUEST_BACKGROUND | REQUEST_AWAITED;
     int error = is_usual(self, request.kind)
                     ? pro_submit(self->loop, &self->wait, request, pro__fiber_on_awaited, self)
                     : start_unusual(self, &request);

@@ -1,5 +1,6 @@
 /* A fiber as a request. */
 #include "async/fiber/fiber.h"
+#include "core/awaiting.h"
 
 #include <string.h>
 
@@ -51,7 +52,8 @@ static void start(pro_op *op) {
 
 const pro_class pro__fiber_run_class = {.name = "fiber",
                                         .state_size = sizeof(fiber_run),
-                                        .flags = PRO_CLASS_ALWAYS_STARTS | CLASS_HAS_DEADLINE_NODE,
+                                        .flags = PRO_CLASS_ALWAYS_STARTS | CLASS_HAS_DEADLINE_NODE |
+                                                 CLASS_WAITS_FOR_OPS,
                                         .prepare = pro__fiber_run_prepare,
                                         .start = start,
                                         .cancel = pro__fiber_run_cancel,
