@@ -60,7 +60,7 @@ PRO_API pro_request pro_send_to(pro_handle *socket, const void *data, size_t siz
 PRO_API pro_request pro_recv_from(pro_handle *socket, void *data, size_t size, pro_address *from);
 
 /* The most handles in one message. */
-#define PRO_HANDLES_MAX 253
+#define PRO_HANDLES_MAX 252
 
 /* Like pro_write on a Unix socket, and passes `count` handles of the same loop with the first byte.
  * `size` must not be 0. They have been passed if `bytes` is not 0, even after an error.
