@@ -13,6 +13,12 @@ if(PROACTOR_TEST_RUNNER STREQUAL criterion)
   endif()
 endif()
 
+# Tests spend their time in the library, and are half of the time that an optimised build takes.
+option(PROACTOR_OPTIMIZE_TESTS "Compile the tests' own code as the build type says" ON)
+if(NOT PROACTOR_OPTIMIZE_TESTS)
+  add_compile_options(-O0)
+endif()
+
 # A variant is a backend, or io_uring with its features all off (plain) or all on (optin).
 set(proactor_test_variants ${PROACTOR_BACKENDS})
 if(uring IN_LIST PROACTOR_BACKENDS)

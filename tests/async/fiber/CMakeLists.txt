@@ -1,3 +1,8 @@
+# These need the compiler to keep values in the registers that a switch must save.
+if(NOT PROACTOR_OPTIMIZE_TESTS)
+  add_compile_options(-O1)
+endif()
+
 add_library(fiber_tests OBJECT
   await.c cancel.c coroutine.c deadline.c fibers.c generator.c lifetime.c scope.c serve.c values.c)
 target_link_libraries(fiber_tests PRIVATE proactor_test_support)
