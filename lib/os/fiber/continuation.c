@@ -15,17 +15,20 @@ enum {
  * it came from. Whatever resumes this side comes from the other. */
 __attribute__((noinline)) static int jump_sanitized(continuation *self, int to, int status) {
     continuation_side *other = &self->sides[to];
-    void *fake_stack = NULL;
+    continuation_side *own = &self->sides[!to];
     void *place = self->places[to];
     if (HAS_ASAN)
-        __sanitizer_start_switch_fiber(&fake_stack, other->asan_bottom, other->asan_size);
+        __sanitizer_start_switch_fiber(&own->asan_fake_stack, other->asan_bottom, other->asan_size);
     if (HAS_TSAN) {
-        self->sides[!to].tsan_fiber = __tsan_get_current_fiber();
+        own->tsan_fiber = __tsan_get_current_fiber();
         __tsan_switch_to_fiber(other->tsan_fiber, 0);
     }
     status = pro__jump(&self->places[!to], place, status);
-    if (HAS_ASAN)
-        __sanitizer_finish_switch_fiber(fake_stack, &other->asan_bottom, &other->asan_size);
+    if (HAS_ASAN) {
+        __sanitizer_finish_switch_fiber(own->asan_fake_stack, &other->asan_bottom,
+                                        &other->asan_size);
+        own->asan_fake_stack = NULL;
+    }
     return status;
 }
 
@@ -99,8 +102,22 @@ bool pro__continuation_init(continuation *self, void *bottom, size_t size,
     return true;
 }
 
+/* ASan frees a fake stack only on leaving it for good, so this pretends to enter it first. */
+__attribute__((no_sanitize_address)) static void free_fake_stack(void *abandoned) {
+    void *own;
+    const void *bottom;
+    size_t size;
+    __sanitizer_start_switch_fiber(&own, NULL, 0);
+    __sanitizer_finish_switch_fiber(abandoned, &bottom, &size);
+    __sanitizer_start_switch_fiber(NULL, bottom, size);
+    __sanitizer_finish_switch_fiber(own, NULL, NULL);
+}
+
 void pro__continuation_destroy(continuation *self) {
     os_disown(self);
+    for (size_t i = 0; HAS_ASAN && i < 2; i++) /* a simulated host was killed in it */
+        if (self->sides[i].asan_fake_stack)
+            free_fake_stack(self->sides[i].asan_fake_stack);
     VALGRIND_STACK_DEREGISTER(self->valgrind_stack);
     if (HAS_TSAN)
         __tsan_destroy_fiber(self->tsan_fiber);

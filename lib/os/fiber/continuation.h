@@ -11,7 +11,10 @@
 typedef struct continuation_side {
     const void *asan_bottom;
     size_t asan_size;
-    void *tsan_fiber;
+    union {
+        void *asan_fake_stack; /* while this side is suspended */
+        void *tsan_fiber;
+    };
 } continuation_side;
 
 enum {
