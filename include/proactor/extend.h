@@ -107,7 +107,7 @@ PRO_API void *pro_loop_allocate(pro_loop *loop, size_t size);
 PRO_API void pro_loop_free(pro_loop *loop, void *memory, size_t size);
 
 /* The allocator itself, for memory that another thread frees. Copy it if it must outlive the loop.
- */
+ * For NULL it gives the default one. */
 PRO_API const pro_allocator *pro_loop_allocator(const pro_loop *loop);
 
 /* A reference keeps the loop's memory after pro_loop_destroy, so that pro_loop_free and

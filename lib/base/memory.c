@@ -19,9 +19,13 @@ static void release_with_free(void *state, void *memory, size_t size) {
 
 FAST_THREAD_LOCAL const pro_allocator *pro__default_allocator;
 
+const pro_allocator *pro__allocator_default(void) {
+    static const pro_allocator standard = {allocate_with_malloc, release_with_free, NULL};
+    return pro__default_allocator ? pro__default_allocator : &standard;
+}
+
 pro_allocator pro__allocator_or_default(const pro_allocator *allocator) {
-    allocator = allocator ? allocator : pro__default_allocator;
-    return allocator ? *allocator : (pro_allocator){allocate_with_malloc, release_with_free, NULL};
+    return *(allocator ? allocator : pro__allocator_default());
 }
 
 void *pro__allocator_grow(const pro_allocator *allocator, void *memory, size_t size,

@@ -33,6 +33,7 @@ extern FAST_THREAD_LOCAL const pro_allocator *pro__default_allocator;
 
 /* `allocator`, or the default if that is NULL. */
 pro_allocator pro__allocator_or_default(const pro_allocator *allocator);
+const pro_allocator *pro__allocator_default(void);
 
 static inline void *allocator_take(const pro_allocator *allocator, size_t size) {
     return allocator->allocate(allocator->state, size);

@@ -76,7 +76,7 @@ void pro_loop_free(pro_loop *loop, void *memory, size_t size) {
 }
 
 const pro_allocator *pro_loop_allocator(const pro_loop *loop) {
-    return &loop->memory.allocator;
+    return loop ? &loop->memory.allocator : pro__allocator_default();
 }
 
 pro_inbox *pro_loop_inbox(pro_loop *loop) {

@@ -1,7 +1,5 @@
 #include "bytes.h"
 
-#include <stdlib.h>
-
 enum {
     FIRST_CAPACITY = 1024
 };
@@ -22,16 +20,6 @@ bool pro__http_bytes_grow(pro_loop *loop, bytes *self, size_t more) {
     return true;
 }
 
-static void *default_allocate(void *state, size_t size) {
-    (void)state;
-    return malloc(size);
-}
-
-static void default_release(void *state, void *memory, size_t size) {
-    (void)state, (void)size;
-    free(memory);
-}
-
 pro_allocator pro__http_allocator(const pro_allocator *allocator) {
-    return allocator ? *allocator : (pro_allocator){default_allocate, default_release, NULL};
+    return *(allocator ? allocator : pro_loop_allocator(NULL));
 }

@@ -64,7 +64,7 @@ static inline size_t smaller(size_t size, uint64_t limit) {
     return limit < size ? (size_t)limit : size;
 }
 
-/* `allocator`, or malloc and free if that is NULL. */
+/* `allocator`, or the default if that is NULL. */
 pro_allocator pro__http_allocator(const pro_allocator *allocator);
 
 #endif

@@ -24,11 +24,10 @@ static int echo(pro_http_exchange *exchange, void *arg) {
                       : pro_await(pro_http_write(exchange, body.pointer, (size_t)body.bytes)).error;
 }
 
-/* With the loop's allocator, all of the server goes when its host ends. */
+/* All of the server goes when its host ends, as LeakSanitizer checks. */
 HOST(server) {
     pro_http_server *service;
-    CHECK_OK(pro_http_server_create(
-        &service, &(pro_http_options){.allocator = pro_loop_allocator(loop)}, NULL));
+    CHECK_OK(pro_http_server_create(&service, NULL, NULL));
     CHECK_OK(pro_http_route_fiber(service, "POST /echo", echo, arg));
     pro_await(pro_http_serve(await_handle(pro_listen("0.0.0.0:80", NULL)), service));
 }

@@ -15,14 +15,13 @@ static void put(const char *path, const char *data, size_t size) {
     CHECK_OK(pro_await(pro_write_file(path, data, size)));
 }
 
-/* With the loop's allocator, all of the server goes when its host ends. */
+/* All of the server goes when its host ends, as LeakSanitizer checks. */
 static void serve_site(pro_loop *loop) {
     CHECK_OK(pro_await(pro_make_directory(NULL, "site", 0777)));
     pro_result files = pro_await(pro_http_files_open("site", NULL, NULL));
     CHECK_OK(files);
     pro_http_server *server;
-    CHECK_OK(pro_http_server_create(
-        &server, &(pro_http_options){.allocator = pro_loop_allocator(loop)}, NULL));
+    CHECK_OK(pro_http_server_create(&server, NULL, NULL));
     CHECK_OK(pro_http_route(server, "/{path...}", pro_http_files_handler, files.pointer));
     pro_op *serving = pro_loop_allocate(loop, sizeof *serving);
     CHECK(serving);
