@@ -35,15 +35,19 @@ static pro_result follow_symlinks(char *path) {
     return pro_result_of_error(PRO_ENAMETOOLONG);
 }
 
-/* Makes the file's directory entry durable. A symlink may lead to another folder. */
-static pro_result sync_folder_of(const char *path) {
-    char resolved[2 * PRO_LINK_TARGET_SIZE];
-    snprintf(resolved, sizeof resolved, "%s", path);
-    pro_result result = follow_symlinks(resolved);
+/* Makes the file's directory entry durable. A symlink may lead to another folder. A failed sync
+ * cannot be repeated, so a log without records is then removed, and the next open makes it anew. */
+static pro_result sync_name(const char *path, bool has_records) {
+    char file[2 * PRO_LINK_TARGET_SIZE], folder[sizeof file];
+    snprintf(file, sizeof file, "%s", path);
+    pro_result result = follow_symlinks(file);
     if (result.error)
         return result;
-    resolved[folder_size(resolved)] = '\0';
-    return pro_await(pro_sync_directory(NULL, *resolved ? resolved : "."));
+    snprintf(folder, sizeof folder, "%.*s", (int)folder_size(file), file);
+    result = pro_await(pro_sync_directory(NULL, *folder ? folder : "."));
+    if (!has_records && (result.error == PRO_EIO || result.error == PRO_ENOSPC))
+        pro_await(pro_unlink(NULL, file));
+    return result;
 }
 
 /* It syncs all earlier changes too. */
@@ -122,5 +126,5 @@ pro_result wal_store_open(wal_store *store, const char *path, wal_summary *summa
     result = pro_await(pro_truncate(store->file, store->size));
     if (!result.error)
         result = end->mark.offset ? resume(store, end) : add_mark(store, end->records);
-    return result.error ? result : sync_folder_of(path);
+    return result.error ? result : sync_name(path, end->records);
 }

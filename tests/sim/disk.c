@@ -180,6 +180,17 @@ BARE_TEST(disk, a_failed_sync_drops_its_pages) {
     CHECK_STATES(retry_a_sync, "f", NULL, "a b");
 }
 
+static void retry_a_directory_sync(void) {
+    CHECK_OK(write_sectors(create("f"), "a", 0, PRO_WRITE_SYNC));
+    INJECT(pro_sim_current(), PRO_SIM_SYNC_ERROR);
+    CHECK_ERROR(pro_await(pro_sync_directory(NULL, ".")), PRO_EIO);
+    CHECK_OK(pro_await(pro_sync_directory(NULL, ".")));
+}
+
+BARE_TEST(disk, a_failed_sync_of_a_directory_drops_its_changes) {
+    CHECK_STATES(retry_a_directory_sync, "f", NULL, "- a");
+}
+
 static void link_unnamed(bool syncs_link) {
     pro_handle *file = await_handle(pro_open(".", PRO_OPEN_WRITE | PRO_OPEN_UNNAMED, 0666));
     CHECK_OK(write_sectors(file, "a", 0, PRO_WRITE_SYNC));

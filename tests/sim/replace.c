@@ -69,9 +69,11 @@ static void replace_with_next(pro_loop *loop) {
 }
 
 HOST(replacer) {
-    pro_await(pro_make_directory(NULL, "folder", 0700));
-    while (pro_await(pro_sync_directory(NULL, ".")).error)
-        continue;
+    if (world_time() < PRO_SECOND) { /* no sync fails yet */
+        pro_await(pro_make_directory(NULL, "folder", 0700));
+        CHECK_OK(pro_await(pro_sync_directory(NULL, ".")));
+        CHECK_OK(pro_await(pro_sleep(PRO_SECOND)));
+    }
     int found = read_version();
     if (!(model.possible >> found & 1))
         pro_sim_fail(pro_sim_current(), "the file has version %d", found);
@@ -99,7 +101,7 @@ BARE_TEST(replace, a_power_cut_at_any_point_leaves_the_old_file_or_the_new) {
 
 static void replace_on_a_failing_disk(pro_sim *sim, void *arg) {
     replace_in_turn(sim, arg);
-    INJECT(sim, PRO_SIM_SYNC_ERROR, .rate = 0.2);
+    INJECT(sim, PRO_SIM_SYNC_ERROR, .rate = 0.2, .after = PRO_SECOND);
     INJECT(sim, PRO_SIM_WRITE_ERROR, .rate = 0.15);
 }
 

@@ -129,17 +129,17 @@ static void store_some_sectors(inode *self, const change *write, generator *rand
         stored->size = end;
 }
 
-void pro__sim_inode_lose_writes(inode *self, uint64_t first, uint64_t last, generator *random) {
+void pro__sim_inode_fail_sync(inode *self, uint64_t first, uint64_t last, generator *random) {
     /* What is stored must not be overtaken later by a change from before it. */
     bool is_in_order = true;
     LIST_FOR_EACH (link, &self->changes) {
         change *each = CONTAINER_OF(link, change, link);
-        bool is_lost = each->kind == CHANGE_WRITE && !each->is_durable && each->number >= first &&
-                       each->number <= last;
+        bool is_covered = !each->is_durable && each->number >= first && each->number <= last;
+        bool is_lost = is_covered && each->kind == CHANGE_WRITE;
         is_in_order &= is_lost;
         if (is_in_order)
             store_some_sectors(self, each, random);
-        if (is_lost)
+        if (is_lost || (is_covered && each->kind == CHANGE_ENTRIES && one_in(random, 2)))
             forget(self, each);
     }
 }

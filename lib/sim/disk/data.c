@@ -53,7 +53,7 @@ static int make_durable(open_file *self, uint64_t number) {
     pro__sim_disk_wait(host->disk, SYNC_LATENCIES);
     pro__sim_disk_before_change(host->disk);
     if (pro__sim_strikes(host, PRO_SIM_SYNC_ERROR)) {
-        pro__sim_inode_lose_writes(self->inode, number, number, &host->random);
+        pro__sim_inode_fail_sync(self->inode, number, number, &host->random);
         return -EIO;
     }
     pro__sim_inode_sync_one(self->inode, number);
@@ -123,7 +123,7 @@ int pro__sim_sync(disk *self, os_place place, bool data_only) {
     if (error || (place.path && synced->type != PRO_FILE_DIRECTORY))
         return error ? error : -ENOTDIR;
     if (pro__sim_strikes(self->host, PRO_SIM_SYNC_ERROR)) {
-        pro__sim_inode_lose_writes(synced, 0, covered, &self->host->random);
+        pro__sim_inode_fail_sync(synced, 0, covered, &self->host->random);
         return -EIO;
     }
     pro__sim_inode_sync(synced, covered, !data_only);

@@ -125,8 +125,8 @@ void pro__sim_inode_sync(inode *self, uint64_t last, bool with_attributes);
 /* Makes one change durable, if it is still listed. */
 void pro__sim_inode_sync_one(inode *self, uint64_t number);
 
-/* Stores random parts of the writes in that range of numbers, and forgets the rest of them. */
-void pro__sim_inode_lose_writes(inode *self, uint64_t first, uint64_t last, generator *random);
+/* Forgets random parts of the writes and changes of entries in that range of numbers. */
+void pro__sim_inode_fail_sync(inode *self, uint64_t first, uint64_t last, generator *random);
 
 /* Stores the changes that survive, and forgets the others. */
 void pro__sim_inode_cut_power(inode *self, generator *random, disk_survivors survivors);
