@@ -1,3 +1,10 @@
 if(TARGET sim-ledger AND NOT CMAKE_CROSSCOMPILING)
   proactor_add_script(sim_ledger)
 endif()
+if(TARGET sim-ledger)
+  proactor_add_suite(samples-sim-ledger ONCE digest.c)
+  target_link_libraries(test-samples-sim-ledger PRIVATE proactor::sim)
+  # The suites use the shared libraries, and the sample the static ones.
+  target_sources(test-samples-sim-ledger PRIVATE $<TARGET_OBJECTS:sim_ledger_scenario>)
+  target_include_directories(test-samples-sim-ledger PRIVATE ${PROJECT_SOURCE_DIR}/samples)
+endif()
