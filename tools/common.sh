@@ -94,7 +94,7 @@ share_objects_in() {
 
 # The sanitizers check assertions too, so their builds leave NDEBUG out.
 # shellcheck disable=SC2034 # for the scripts that source this one
-sanitized_flags="-O1 -g"
+sanitized_flags="-O1 -gline-tables-only"
 
 cores() { nproc 2>/dev/null || getconf _NPROCESSORS_ONLN; }
 
