@@ -95,7 +95,9 @@ typedef struct pro_sim_host_options {
     uint32_t descriptor_limit; /* default: 65,536 */
     /* The world does not wait for it. If it returns other than 0, it restarts after a second. */
     bool daemon;
-    uint8_t reserved_flags[3];
+    uint8_t reserved_flags[1];
+    /* A TCP port for pro_socket_inherit. The host listens on it even between its processes. */
+    uint16_t inherited_port;
     uint64_t reserved[9];
 } pro_sim_host_options;
 

@@ -61,6 +61,7 @@ struct pro_sim_host {
 
     list bound[PORT_LISTS]; /* the sockets that have an address to be reached at, by its port */
     list sockets;           /* and pipes; closed ones too while they still send */
+    struct object *kept_listener; /* for `inherited_port`, while it has power */
     uint16_t latest_port;
     pro_time link_free_at; /* when its earlier packets will have left */
 };

@@ -297,6 +297,31 @@ HOST(greeter) {
     pro_await(pro_serve(await_handle(pro_listen("0.0.0.0:80", NULL)), greet, NULL, NULL));
 }
 
+HOST(heir) {
+    pro_handle *listener, *again;
+    CHECK_OK(pro_socket_inherit(loop, NULL, &listener));
+    CHECK_ERROR(pro_socket_inherit(loop, NULL, &again), PRO_ETAKEN);
+    pro_await(pro_serve(listener, greet, NULL, NULL));
+}
+
+HOST(patient) {
+    pro_handle *none;
+    CHECK_ERROR(pro_socket_inherit(loop, NULL, &none), PRO_ENOENT);
+    char text[2];
+    CHECK_OK(pro_await(pro_read_exactly(dial(NULL), text, 2)));
+}
+
+BARE_TEST(tcp, an_inherited_listener_outlives_a_kill_and_comes_back_after_a_power_cut) {
+    for (pro_sim_fault_kind kind = PRO_SIM_KILL; kind <= PRO_SIM_POWER_CUT; kind++) {
+        pro_sim *sim = test_world((pro_sim_options){0});
+        pro_sim_host *server = ADD_HOST(sim, heir, .daemon = true, .inherited_port = 80);
+        ADD_HOST(sim, patient);
+        INJECT(sim, kind, .host = server, .after = MS, .duration = 500 * MS);
+        CHECK_OK(pro_sim_run(sim));
+        CHECK_EQ(pro_sim_now(sim) / (500 * MS), kind == PRO_SIM_KILL ? 1 : 2);
+    }
+}
+
 HOST(guest) {
     char text[2];
     CHECK_OK(pro_await(pro_read_exactly(dial(NULL), text, 2)));

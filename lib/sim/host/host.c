@@ -80,8 +80,12 @@ void pro__sim_host_stop(pro_sim_host *host, bool cuts_power) {
     if (host->process)
         pro__sim_process_end(host->process);
     pro__sim_sockets_drop_parcels(host);
-    if (cuts_power)
-        pro__sim_sockets_lose_power(host);
+    if (!cuts_power)
+        return;
+    if (host->kept_listener)
+        object_release(host->kept_listener);
+    host->kept_listener = NULL;
+    pro__sim_sockets_lose_power(host);
 }
 
 static void end_for_good(pro_sim_host *host) {

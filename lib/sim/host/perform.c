@@ -23,12 +23,12 @@ static int64_t duplicate(process *owner, pro_fd fd) {
     return pro__sim_descriptor_open(owner, found);
 }
 
-static const char *variable(const pro_sim_host *host, const char *name) {
+static const char *variable(const process *owner, const char *name) {
     size_t size = strlen(name);
-    for (const char *const *each = host->options.environment; *each; each++)
+    for (const char *const *each = owner->host->options.environment; *each; each++)
         if (strncmp(*each, name, size) == 0 && (*each)[size] == '=')
             return *each + size + 1;
-    return NULL;
+    return pro__sim_inherit_variable(owner, name);
 }
 
 static int64_t perform_on_process(process *owner, const os_call *call) {
@@ -43,8 +43,8 @@ static int64_t perform_on_process(process *owner, const os_call *call) {
                    : 0;
     case CALL_DUPLICATE:
         return duplicate(owner, call->descriptor->fd);
-    case CALL_TAKE_INHERITED: /* a host inherits only its standard streams */
-        return -EBADF;
+    case CALL_TAKE_INHERITED:
+        return pro__sim_inherit_take(owner, call->descriptor);
     case CALL_SUBSCRIBE:
         subscriber_insert(&owner->subscribers, call->data);
         return 0;
@@ -55,10 +55,10 @@ static int64_t perform_on_process(process *owner, const os_call *call) {
         *(const char *const **)call->data = host->options.environment;
         return 0;
     case CALL_GET_VARIABLE:
-        both->out = (void *)variable(host, both->in);
+        both->out = (void *)variable(owner, both->in);
         return 0;
     case CALL_PROCESS_ID:
-        return (int64_t)(1000 * (host->index + 1) + host->starts);
+        return process_id(owner);
     case CALL_CALENDAR:
         *(pro_time *)call->data = pro__sim_host_calendar(host);
         return 0;

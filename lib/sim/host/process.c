@@ -109,6 +109,7 @@ void pro__sim_process_start(pro_sim_host *host) {
     self->allocator = (pro_allocator){allocate, release, self};
     pro__sim_backend_init_loopless(self);
     pro__sim_open_standard_streams(self);
+    pro__sim_inherit_prepare(self);
     pro__sim_leaks_watch();
     pro__sim_thread_start_main(self);
 }

@@ -22,6 +22,9 @@ typedef struct process {
     uint64_t threads_started;
     list loops;
 
+    char id_text[16];
+    bool has_inherited;
+
     ARRAY(object *) descriptors;
     ARRAY(size_t) free_descriptors;
     size_t descriptors_open;
@@ -34,6 +37,10 @@ typedef struct process {
     resource_set mappings;
     resource_set program_memory; /* see leaks.c */
 } process;
+
+static inline int process_id(const process *self) {
+    return (int)(1000 * (self->host->index + 1) + self->host->starts);
+}
 
 void pro__sim_process_start(pro_sim_host *host);
 
@@ -59,6 +66,11 @@ int pro__sim_descriptor_close(process *self, pro_fd fd);
 
 /* stdio.c. Opens descriptors 0 to 2. */
 void pro__sim_open_standard_streams(process *self);
+
+/* inherit.c */
+void pro__sim_inherit_prepare(process *heir);
+const char *pro__sim_inherit_variable(const process *heir, const char *name);
+int pro__sim_inherit_take(process *heir, os_descriptor *taken);
 
 /* waker.c */
 int pro__sim_waker_open(process *self, os_waker *waker);
