@@ -33,8 +33,5 @@ if(TARGET proactor::sim)
   target_sources(test-http-once PRIVATE simulated.c)
   target_link_libraries(test-http-once PRIVATE proactor::sim)
 endif()
-if(TARGET http-api AND CMAKE_SYSTEM_NAME STREQUAL Linux)
-  proactor_add_script(http_api)
-endif()
 
 proactor_add_subdirectories()

@@ -23,7 +23,7 @@ test_a_planted_bug_is_found_and_replayed() {
     expect_text report '^It needs 1 of its [0-9]+ faults:$'
     expect_text sim-1.timeline.txt 'primary +FAULT: power cut'
     jq -e '.traceEvents | length > 100' sim-1.trace.json >/dev/null
-    PROACTOR_SIM_REPLAY=$(sed -n 's/.*PROACTOR_SIM_REPLAY=//p' report) sim-ledger --bug no-sync >again 2>report || true
+    PROACTOR_SIM_REPLAY=$(sed -n 's/.*PROACTOR_SIM_REPLAY=//p' report) sim-ledger --bug no-sync >again 2>/dev/null || true
     expect_equal "$(<again)" "$(<found)"
     ! sim-ledger --seeds 20 --bug no-dedup >found 2>report || fail "no-dedup was not found"
     expect_text found 'applied transfers twice'

@@ -1,7 +1,7 @@
 #!/usr/bin/env bash
 # The sample http-api with real clients, on both protocols.
 # shellcheck source=tests/support/harness.sh
-source "$(dirname "$0")/../support/harness.sh"
+source "$(dirname "$0")/../../support/harness.sh"
 
 start_api() {
     needs http-api curl

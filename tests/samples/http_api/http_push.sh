@@ -3,7 +3,7 @@
 # shellcheck source=tests/support/harness.sh
 source "$(dirname "$0")/../../support/harness.sh"
 
-here=$source_dir/tests/samples/http_push
+here=$source_dir/tests/samples/http_api
 
 # The package is often the system's, which the first Python on the path may not see.
 find_python() {

@@ -1,3 +1,6 @@
+if(TARGET http-api AND CMAKE_SYSTEM_NAME STREQUAL Linux)
+  proactor_add_script(http_api)
+endif()
 if(NOT TARGET http-api OR NOT TARGET proactor_wslay OR NOT UNIX)
   return()
 endif()
