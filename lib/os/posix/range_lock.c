@@ -2,7 +2,7 @@
  * when that closes any descriptor of the file, so it cannot stand in for them. */
 #include "os/posix/posix.h"
 
-#ifdef F_OFD_SETLK
+#if defined F_OFD_SETLK && !defined PROACTOR_SYSTEM_POSIX
 int pro__os_lock_range(const os_descriptor *file, uint64_t offset, uint64_t size, unsigned flags) {
     struct flock range = {.l_type = flags & PRO_LOCK_SHARED ? F_RDLCK : F_WRLCK,
                           .l_whence = SEEK_SET,

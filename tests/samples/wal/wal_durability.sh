@@ -76,6 +76,7 @@ test_no_acknowledgement_precedes_its_sync() {
 test_the_kernel_sees_the_syncs_before_the_acknowledgement() {
     needs strace
     [[ $PROACTOR_BACKEND != uring ]] || skip "strace cannot see into a ring"
+    ! grep -q '^PROACTOR_PLAIN_POSIX:BOOL=ON' "$BUILD_DIR/CMakeCache.txt" || skip "it needs RWF_DSYNC"
     strace -o /dev/null true || skip "tracing is not allowed"
     mkdir elsewhere && ln -s elsewhere/log link
     ASAN_OPTIONS=detect_leaks=0 strace -f -y -s 100 -o trace -e trace=/write,/sync \
