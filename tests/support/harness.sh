@@ -147,7 +147,9 @@ read_until_closed() { timeout "$patience" cat <&3 >reply; }
 # Sends its arguments, with backslash escapes, and keeps in `reply` all that comes before the close.
 send_raw() {
     connect
-    printf '%b' "$@" >&3
+    # Bash writes line by line, and a server that was asked to close may do so between two lines.
+    printf '%b' "$@" >"$scratch/raw_request"
+    cat "$scratch/raw_request" >&3
     read_until_closed
     exec 3>&-
 }
