@@ -3,6 +3,8 @@
 #include "support/posix.h"
 
 #include <net/if.h>
+#include <netinet/in.h>
+#include <netinet/udp.h>
 #include <sys/socket.h>
 
 enum {
@@ -25,10 +27,27 @@ static pro_handle *informed_socket(pro_loop *loop, const char *address) {
 }
 
 /* Loopback hands over an offloaded run whole, so this shows both GSO and GRO at work. */
+/* Asks the kernel by hand, so that a fault of the library's offload cannot cause the skip. */
+static bool kernel_keeps_runs_whole(pro_loop *loop) {
+    char data[2 * SEGMENT] = "";
+    int sender = (int)pro_handle_fd(udp_socket(loop));
+    pro_handle *receiver = udp_socket(loop);
+    pro_address to = address_of(receiver);
+    if (setsockopt(sender, IPPROTO_UDP, UDP_SEGMENT, &(int){SEGMENT}, sizeof(int)) ||
+        setsockopt((int)pro_handle_fd(receiver), IPPROTO_UDP, UDP_GRO, &(int){1}, sizeof(int)))
+        return false;
+    CHECK_EQ(sendto(sender, data, sizeof data, 0, (struct sockaddr *)to.native, to.size),
+             sizeof data);
+    return pro_block_on(loop, pro_recv_from(receiver, data, sizeof data, NULL)).bytes ==
+           sizeof data;
+}
+
 TEST(offload, a_run_stays_whole_for_a_receiver_that_coalesces) {
 #ifndef PROACTOR_SYSTEM_LINUX
     SKIP("a plain POSIX build sends datagrams one by one");
 #endif
+    if (!kernel_keeps_runs_whole(loop))
+        SKIP("this kernel splits a run on loopback even for a socket that coalesces");
     pro_handle *sender = udp_socket(loop);
     pro_handle *receiver =
         with_option(informed_socket(loop, "127.0.0.1:0"), PRO_SOCKET_COALESCE, 1);
