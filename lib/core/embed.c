@@ -39,8 +39,7 @@ bool pro__embed_has_unsent(const pro_loop *loop) {
 }
 
 static bool needs_a_run(const pro_loop *loop) {
-    return loop->ready.count || pro__embed_has_unsent(loop) ||
-           (loop->receives_waiting && loop->hooks->can_resume_receives(loop));
+    return turn_has_work(loop) || pro__embed_has_unsent(loop);
 }
 
 int pro__embed_return_to_host(pro_loop *loop) {

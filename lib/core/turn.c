@@ -95,7 +95,7 @@ static void run_io_then_tasks(pro_loop *loop, const task_queue *before_wait) {
 }
 
 pro_time pro__turn_time_to_wait(const pro_loop *loop, pro_time limit) {
-    if (loop->ready.count || limit <= 0)
+    if (turn_has_work(loop) || limit <= 0)
         return 0;
     pro_time due = pro__wheel_next(&loop->timers);
     if (due == PRO_FOREVER)
@@ -122,7 +122,7 @@ static int catch_up(pro_loop *loop) {
 }
 
 static bool has_something_to_run(const pro_loop *loop) {
-    return loop->ready.count || pro__inbox_has_messages(loop->inbox);
+    return turn_has_work(loop) || pro__inbox_has_messages(loop->inbox);
 }
 
 /* Looks for I/O without sleeping, until the loop's spin or `limit` has passed. */
@@ -139,7 +139,11 @@ static int spin(pro_loop *loop, pro_time *limit) {
     return error;
 }
 
+/* Any look for I/O can return a buffer or start a file call, so what bounds the sleep is read here,
+ * after the last of them. */
 static int sleep_until_ready(pro_loop *loop, pro_time limit) {
+    if (loop->new_file_calls.count > 1 && limit > NEW_FILE_CALLS_WAIT)
+        limit = NEW_FILE_CALLS_WAIT;
     pro_time timeout = pro__turn_time_to_wait(loop, limit);
     if (timeout && !pro__inbox_may_sleep(loop->inbox))
         timeout = 0;
@@ -163,12 +167,8 @@ static int spin_then_sleep(pro_loop *loop, pro_time limit) {
 }
 
 static int collect_events(pro_loop *loop, pro_time limit) {
-    if (loop->receives_waiting) {
+    if (loop->receives_waiting)
         loop->hooks->resume_receives(loop);
-        limit = loop->hooks->can_resume_receives(loop) ? 0 : limit;
-    }
-    if (loop->new_file_calls.count > 1 && limit > NEW_FILE_CALLS_WAIT)
-        limit = NEW_FILE_CALLS_WAIT;
     int error = loop->backend->has_more ? catch_up(loop) : 0;
     if (!error)
         error = loop->options.spin ? spin_then_sleep(loop, limit) : sleep_until_ready(loop, limit);
