@@ -97,10 +97,17 @@ static inline bool uring_holds_completions(const uring *self) {
     return IO_URING_READ_ONCE(*self->ring.sq.kflags) & (IORING_SQ_TASKRUN | IORING_SQ_CQ_OVERFLOW);
 }
 
-/* uring.c: the life of a call. */
+/* calls.c: the life of a call. */
 int64_t pro__uring_start(backend *base, backend_call *call);
 bool pro__uring_cancel(backend *base, backend_call *call);
 void pro__uring_forget(backend *base, backend_io *io);
+void pro__uring_complete_all(uring *self);
+/* Both make the first call of its list as a plain system call, and give its outcome or
+ * CALL_PENDING. */
+int64_t pro__uring_send_directly(uring *self, backend_call *call);
+int64_t pro__uring_receive_directly(uring *self, backend_call *call);
+
+/* wait.c: filling the ring, and waiting. */
 int pro__uring_wait(backend *base, pro_time timeout);
 
 /* prepare.c: from calls to entries. */
