@@ -1,6 +1,7 @@
-# The files that submit and deliver ops, without their tests for hooks. Being linked first, they
+# The files that submit and run ops, without their tests for hooks. Being linked first, they
 # take the place of the library's.
 add_library(bench_unhooked OBJECT ${PROJECT_SOURCE_DIR}/lib/core/op.c
+                                  ${PROJECT_SOURCE_DIR}/lib/core/submit.c
                                   ${PROJECT_SOURCE_DIR}/lib/core/turn.c)
 foreach(property INCLUDE_DIRECTORIES COMPILE_DEFINITIONS COMPILE_OPTIONS)
   set_property(TARGET bench_unhooked PROPERTY ${property}

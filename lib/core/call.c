@@ -12,7 +12,7 @@ static bool was_interrupted(const op *self, int64_t outcome) {
 static inline bool is_on_file(const os_call *call) {
     const os_descriptor *descriptor = call->descriptor;
     if (!descriptor)
-        return call->code == CALL_OPEN || call_has_file_args(call);
+        return call->code == CALL_OPEN || os_call_has_file_args(call);
     return (descriptor->type == PRO_HANDLE_FILE || descriptor->type == PRO_HANDLE_DIRECTORY) &&
            call->code != CALL_POLL;
 }
@@ -116,12 +116,8 @@ static inline void take_outcome(op *self, int64_t outcome, bool unmade) {
     }
 }
 
-OUT_OF_LINE static void handle_outcome(op *self, int64_t outcome) {
+OUT_OF_LINE void pro__call_resume(op *self, int64_t outcome) {
     take_outcome(self, outcome, false);
-}
-
-void pro__call_resume(op *self, int64_t outcome) {
-    handle_outcome(self, outcome);
 }
 
 void pro__call_fail_offload(op *self, int64_t error) {
@@ -129,7 +125,7 @@ void pro__call_fail_offload(op *self, int64_t error) {
 }
 
 OUT_OF_LINE static void call_again(op *self) {
-    handle_outcome(self, self->cancel_reason ? -ECANCELED : begin(self));
+    pro__call_resume(self, self->cancel_reason ? -ECANCELED : begin(self));
 }
 
 static inline void take_success(op *self, int64_t outcome) {
@@ -141,7 +137,7 @@ static inline void take_success(op *self, int64_t outcome) {
 /* No tracker changes a success. */
 OUT_OF_LINE static void take_unusual_report(op *self, int64_t outcome) {
     if (outcome < 0 || self->gathers) {
-        handle_outcome(self, outcome);
+        pro__call_resume(self, outcome);
         return;
     }
     do
@@ -174,12 +170,12 @@ void pro__call_stop(op *self) {
         pro__calls_track_new(self->loop);
     if (self->tracked) {
         if (self->tracker->methods->withdraw(self))
-            handle_outcome(self, -ECANCELED);
+            pro__call_resume(self, -ECANCELED);
     } else if (self->calling && call_is_layered(self)) {
         pro__layer_withdraw(self);
-        handle_outcome(self, -ECANCELED);
+        pro__call_resume(self, -ECANCELED);
     } else if (self->calling && pro__call_cancel_in_backend(self)) {
-        handle_outcome(self, -ECANCELED);
+        pro__call_resume(self, -ECANCELED);
     }
 }
 

@@ -54,20 +54,13 @@ static inline void call_untrack(op *self) {
     self->tracked = self->tracker;
 }
 
-/* Whether the call's `data` begins with an os_file_args. */
-static inline bool call_has_file_args(const os_call *call) {
-    return (call->code > CALL_SYNC && call->code <= CALL_COPY_IN_KERNEL) ||
-           (call->code >= CALL_REPLACE_FILE && call->code < CALL_WRITE_AND_SYNC) ||
-           call->code == CALL_LIST_BATCH;
-}
-
 /* Gives a file call to the backend, without asking any queue. */
 int64_t pro__call_start_on_file(op *self);
 
 /* Empties the loop's `new_file_calls`, and has those tracked that the backend still has. */
 void pro__calls_track_new(pro_loop *loop);
 
-/* Goes on with a call that a tracker had kept back. `outcome` is that of starting it. */
+/* Goes on with a call from any outcome, such as that of starting one that a tracker kept back. */
 void pro__call_resume(op *self, int64_t outcome);
 
 /* Ends a call that was to go to a worker and found none. */

@@ -99,6 +99,10 @@ static inline const core_class *op_class(const op *self) {
     return (const core_class *)self->request.kind;
 }
 
+static inline bool op_has_flags(const op *self, unsigned flags) {
+    return (self->request.kind->flags & flags) == flags;
+}
+
 /* The next in its queue, or NULL. */
 static inline op *op_behind(const op *self) {
     return self->link.next ? CONTAINER_OF(self->link.next, op, link) : NULL;
@@ -115,8 +119,15 @@ static inline bool op_repeats(const op *self) {
     return self->request.kind->take;
 }
 
-/* The `run` of every op's `delivery`. */
+/* Starts a held op's clock, and starts the op or queues it behind the others of its handle. */
+void pro__op_launch(op *self);
+
+/* Takes a finished op off its list, and starts the one that waited for it. */
+void pro__op_leave_list(op *self);
+
+/* The `run` of every op's `delivery`, and the `fire` of its `timer`. */
 void pro__op_deliver(pro_task *task);
+void pro__op_timer_fired(wheel_timer *timer);
 
 /* Finishes the op with `error` and what is already in its result. */
 void pro__op_end(op *self, int error);

@@ -168,6 +168,13 @@ static inline unsigned os_call_write_flags(const os_call *call) {
     return os_call_writes(call) && call->descriptor->type == PRO_HANDLE_FILE ? call->value : 0;
 }
 
+/* Whether the call's `data` begins with an os_file_args. */
+static inline bool os_call_has_file_args(const os_call *call) {
+    return (call->code > CALL_SYNC && call->code <= CALL_COPY_IN_KERNEL) ||
+           (call->code >= CALL_REPLACE_FILE && call->code < CALL_WRITE_AND_SYNC) ||
+           call->code == CALL_LIST_BATCH;
+}
+
 static inline bool os_call_is_pollable(const os_call *call) {
     return call->code < CALL_SPLICE_IN && !(call->descriptor->traits & TRAIT_UNPOLLABLE);
 }

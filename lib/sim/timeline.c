@@ -143,8 +143,8 @@ static const char *name_of(const os_call *call) {
 }
 
 static const os_descriptor *subject_of(const os_call *call) {
-    return call_takes_file_args(call) ? ((const os_file_args *)call->data)->place.descriptor
-                                      : call->descriptor;
+    return os_call_has_file_args(call) ? ((const os_file_args *)call->data)->place.descriptor
+                                       : call->descriptor;
 }
 
 static void describe_arguments(const os_call *call, char text[TEXT_SIZE]) {
@@ -159,7 +159,7 @@ static void describe_arguments(const os_call *call, char text[TEXT_SIZE]) {
         (void)snprintf(text, TEXT_SIZE, " %s", pro_address_format(call->data, address));
     else if (call->code == CALL_TRUNCATE)
         (void)snprintf(text, TEXT_SIZE, " to %" PRIu64, args->size);
-    else if (call_takes_file_args(call) && args->place.path)
+    else if (os_call_has_file_args(call) && args->place.path)
         (void)snprintf(text, TEXT_SIZE, " %s%s%s", args->place.path, args->other.path ? " to " : "",
                        args->other.path ? args->other.path : "");
 }
@@ -168,7 +168,7 @@ static void digest_paths(pro_sim *sim, const os_call *call) {
     const char *paths[2] = {0};
     if (call->code == CALL_OPEN) {
         paths[0] = ((const os_open *)call->data)->path;
-    } else if (call_takes_file_args(call)) {
+    } else if (os_call_has_file_args(call)) {
         paths[0] = ((const os_file_args *)call->data)->place.path;
         paths[1] = ((const os_file_args *)call->data)->other.path;
     }

@@ -86,8 +86,8 @@ static route route_of(const os_call *call, unsigned side) {
     case CALL_COPY_RANGE:
         return route_to(side ? args->other : args->place, 0);
     default:
-        return call_has_file_args(call) ? route_to(args->place, PRO_OPEN_NO_FOLLOW)
-                                        : (route){.place.descriptor = call->descriptor};
+        return os_call_has_file_args(call) ? route_to(args->place, PRO_OPEN_NO_FOLLOW)
+                                           : (route){.place.descriptor = call->descriptor};
     }
 }
 

@@ -66,7 +66,7 @@ test_layers_include_only_downward() {
 test_layers_call_only_downward() {
     needs nm
     list_calls >calls
-    expect_text calls '^io/serve.c.o core/op.c.o pro_submit$'
+    expect_text calls '^io/serve.c.o core/submit.c.o pro_submit$'
     expect_equal "$(upward <calls)" ""
 }
 

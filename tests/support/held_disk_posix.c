@@ -29,7 +29,7 @@ static held_device *_Atomic *slot_of(int64_t fd) {
 static os_place place_of(const os_call *call) {
     if (call->code == CALL_OPEN)
         return (os_place){call->descriptor, ((const os_open *)call->data)->path};
-    if (call_has_file_args(call))
+    if (os_call_has_file_args(call))
         return ((const os_file_args *)call->data)->place;
     return (os_place){call->descriptor, NULL};
 }
@@ -68,7 +68,7 @@ static void hold(held_device *device, size_t size) {
 static int64_t perform(backend *self, const os_call *call) {
     if (call->code == CALL_CLOSE)
         *slot_of(call->descriptor->fd) = NULL;
-    bool may_wait = call->code <= CALL_SYNC || call_has_file_args(call);
+    bool may_wait = call->code <= CALL_SYNC || os_call_has_file_args(call);
     held_device *device = may_wait ? device_at(place_of(call)) : NULL;
     if (device)
         hold(device, size_of(call));

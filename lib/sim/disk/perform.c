@@ -174,7 +174,7 @@ int64_t pro__sim_perform_on_disk(process *owner, const os_call *call) {
     os_exchange *both = call->data;
     if (call->code <= CALL_WRITE_MESSAGE)
         return transfer_at(self, call);
-    if (call_takes_file_args(call))
+    if (os_call_has_file_args(call))
         return perform_with_args(self, call->code, call->data);
     open_file *file = pro__sim_file_at(self, call->descriptor);
     switch (call->code) {

@@ -68,10 +68,6 @@ static inline void transfer_gather(const transfer *self, byte_queue *queue, size
                               part = least(self->pieces[i].size, size));
 }
 
-static inline bool call_takes_file_args(const os_call *call) {
-    return call->code > CALL_SYNC && call->code <= CALL_COPY_IN_KERNEL;
-}
-
 static inline bool call_is_read(const os_call *call) {
     return call->code == CALL_READ || call->code == CALL_READ_MESSAGE ||
            call->code == CALL_READ_DESCRIPTORS;
