@@ -29,6 +29,9 @@ typedef struct loop_hooks {
     void (*track_slow)(struct op *self); /* one that it took earlier, and that stays there */
     /* Starts a file call when its I/O queue allows. Gives what a backend's `start` does. */
     int64_t (*enqueue)(struct op *self);
+    /* Hears that a queue keeps the op's call, or its next step, from starting, or no longer does.
+     */
+    void (*set_held_back)(struct op *self, bool held_back);
     void (*release_buffer)(pro_buffer *buffer);
     bool (*can_resume_receives)(const pro_loop *loop); /* of those that wait for a buffer */
     void (*resume_receives)(pro_loop *loop);

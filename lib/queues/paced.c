@@ -134,6 +134,7 @@ static void answer(paced_call *self, int64_t allowed) {
 
 static void allow_step(paced_call *self) {
     self->step.queue->stats.started++;
+    call_set_held_back(self->op, false);
     answer(self, (int64_t)self->step.size);
 }
 
@@ -141,6 +142,11 @@ static void allow_after_wait(transfer *step) {
     paced_call *self = CONTAINER_OF(step, paced_call, step);
     pro__queue_end_wait(self->op->loop->queues, step->queue, self->waits_since, true);
     allow_step(self);
+}
+
+static void hold_step_back(paced_call *self) {
+    self->waits_since = pro__queue_begin_wait(self->op->loop->queues, self->step.queue);
+    call_set_held_back(self->op, true);
 }
 
 static void step_asked(pro_task *task) {
@@ -154,7 +160,7 @@ static void step_asked(pro_task *task) {
     else if (pro__transfer_ask(queues, &self->step, self->wish.tag))
         allow_step(self);
     else
-        self->waits_since = pro__queue_begin_wait(queues, self->step.queue);
+        hold_step_back(self);
 }
 
 static void step_reported(pro_task *task) {
@@ -211,5 +217,7 @@ int64_t pro__paced_start(op *self, io_queue *queue) {
     int error = pro__workers_submit(queue->copiers, &call->job);
     if (error)
         free_call(call);
+    else /* until its first step, since slow copies may have all of the queue's threads */
+        call_set_held_back(self, true);
     return error ? error : CALL_PENDING;
 }

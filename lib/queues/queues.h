@@ -64,6 +64,10 @@ struct transfer {
     list_link link;
 };
 
+static inline void call_set_held_back(op *self, bool held_back) {
+    self->loop->hooks->set_held_back(self, held_back);
+}
+
 /* scheduler.c */
 void pro__scheduler_init(loop_queues *self);
 void pro__scheduler_destroy(loop_queues *self);

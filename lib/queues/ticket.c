@@ -120,6 +120,7 @@ static void start_after_wait(transfer *granted) {
         return;
     }
     pro__queue_end_wait(waiter->loop->queues, granted->queue, self->waits_since, true);
+    call_set_held_back(waiter, false);
     pro__call_resume(waiter, start_call(self));
 }
 
@@ -165,5 +166,6 @@ int64_t pro__queue_call(op *self) {
     else if (take_place(taken))
         return start_call(taken);
     taken->waits_since = pro__queue_begin_wait(queues, queue);
+    call_set_held_back(self, true);
     return CALL_PENDING;
 }

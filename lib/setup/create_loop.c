@@ -5,6 +5,7 @@
 #include "inspect/monitor.h"
 #include "queues/queues.h"
 #include "requests/stream/gather.h"
+#include "requests/stream/overlap.h"
 #include "setup/options.h"
 #include "threads/loop_threads.h"
 
@@ -36,6 +37,7 @@ static const loop_hooks hooks = {.offload = pro__offload,
                                  .track_pending = pro__ring_track,
                                  .track_slow = pro__ring_track_slow,
                                  .enqueue = pro__queue_call,
+                                 .set_held_back = pro__overlap_set_held_back,
                                  .release_buffer = pro_buffer_release,
                                  .can_resume_receives = pro__receives_can_resume,
                                  .resume_receives = pro__receives_resume,

@@ -135,6 +135,51 @@ TEST(limits, a_full_queues_sync_does_not_hold_up_another_queues) {
     CHECK_EQ(STAT(queue, in_flight), 0);
 }
 
+static pro_handle *durable_file(pro_loop *loop) {
+    unsigned flags = PRO_OPEN_READ | PRO_OPEN_WRITE | PRO_OPEN_CREATE | PRO_OPEN_DATA_SYNC;
+    return open_handle(loop, pro_open(test_path("durable"), flags, 0600));
+}
+
+/* The first waits for the rate, the second for a place. */
+TEST(limits, durable_writes_that_wait_hold_up_no_sync_and_no_other_write) {
+    pro_queue queue = spent_queue(loop, patterned_file(loop, 4 * KIB));
+    CHECK_OK(pro_queue_configure(
+        loop, queue, &(pro_queue_options){.bytes_per_second = 1, .in_flight_limit = 1}));
+    pro_handle *file = file_with(loop, "log", "", 0);
+    probe *slow[3];
+    for (size_t i = 0; i < COUNT_OF(slow); i++)
+        slow[i] = start_in(loop, queue,
+                           pro_write_with(pro_write_at(file, "s", 1, i + 1), PRO_WRITE_DURABLE));
+    CHECK_OK(pro_block_on(loop, pro_sync(file)));
+    CHECK_BYTES(pro_block_on(loop, pro_write_with(pro_write(file, "f", 1), PRO_WRITE_SYNC)), 1);
+    CHECK_EQ(STAT(queue, waiting), COUNT_OF(slow));
+
+    pro_cancel(&slow[2]->op);
+    CHECK_ERROR(finish(slow[2]), PRO_ECANCELED);
+    CHECK_OK(pro_queue_configure(loop, queue, NULL));
+    CHECK_BYTES(finish(slow[0]), 1);
+    CHECK_BYTES(finish(slow[1]), 1);
+    char found[4];
+    CHECK_BYTES(pro_block_on(loop, pro_read_at(file, found, sizeof found, 0)), 3);
+    CHECK_MEMORY(found, "fss", 3);
+}
+
+/* The first waits between two steps, the second for the queue's one thread. */
+BARE_TEST(limits, durable_copies_that_wait_hold_up_no_sync) {
+    pro_loop *loop = test_loop(&(pro_loop_options){.file_threads = 1});
+    pro_handle *source = patterned_file(loop, 256 * KIB), *file = durable_file(loop);
+    pro_queue queue = queue_with(loop, (pro_queue_options){.bytes_per_second = 1});
+    probe *copies[] = {start_in(loop, queue, pro_write_zeros(file, 256 * KIB, 2 * MIB)),
+                       start_in(loop, queue, pro_copy_range(source, 0, file, 0, 256 * KIB))};
+    CHECK_OK(pro_block_on(loop, pro_sync(file)));
+    RUN_UNTIL(loop, STAT(queue, waiting));
+    CHECK_OK(pro_block_on(loop, pro_sync(file)));
+    CHECK_EQ(copies[0]->finals + copies[1]->finals, 0);
+    CHECK_OK(pro_queue_configure(loop, queue, NULL));
+    CHECK_BYTES(finish(copies[0]), 2 * MIB);
+    CHECK_BYTES(finish(copies[1]), 256 * KIB);
+}
+
 /* The other queue's waiting read keeps it a user of the device, so that the large one is cut. */
 BARE_TEST(limits, a_large_read_from_the_cache_lets_other_work_in_between_its_pieces) {
     pro_loop *loop = test_loop(&(pro_loop_options){.disk_window = 128 * KIB});

@@ -117,11 +117,16 @@ static bool sync_step(op *self, int64_t outcome) {
     if (failed)
         pro__overlap_sync_failed(overlap, outcome);
     pro__overlap_leave(overlap, outcome, outcome >= 0, conclude_call);
+    if (self->cancel_reason && pro__overlap_is_waiting(overlap))
+        pro__overlap_stop_waiting(overlap);
     return false;
 }
 
 static void cancel_sync(pro_op *cancelled) {
-    if (!pro__overlap_is_waiting(&op_of(cancelled)->request.args[ARG_OVERLAP]))
+    pro_arg *overlap = &op_of(cancelled)->request.args[ARG_OVERLAP];
+    if (pro__overlap_is_waiting(overlap))
+        pro__overlap_stop_waiting(overlap);
+    else
         pro__call_cancel(cancelled);
 }
 

@@ -2,10 +2,16 @@
 
 #include "requests/stream/stream.h"
 
+/* From this bit up, a member's request has in its `flags` 1 + the index of its `membership`. */
+enum {
+    MEMBERSHIP_SHIFT = 16
+};
+
 /* A handle has one for as long as it has members. */
 typedef struct overlap_set {
-    list running; /* in the order that they joined */
-    list waiting; /* in the order that they left */
+    list running;   /* in the order that they joined, or went on after being held back */
+    list held_back; /* by an I/O queue, so they have no call that could be told of a failure */
+    list waiting;   /* in the order that they left */
     uint64_t joined;
     uint64_t failures;
     int latest_failure;
@@ -19,6 +25,7 @@ typedef struct overlap_member {
     /* While it runs, how many joined before it. While it waits, how many joined before it left. */
     uint64_t position;
     uint64_t failures_excluded; /* those from before it joined, and its own */
+    bool is_held_back;
     int64_t outcome;
     overlap_end *end; /* set once it has left */
 } overlap_member;
@@ -44,6 +51,7 @@ int pro__overlap_join(op *self, pro_handle *file, pro_arg *membership) {
                                .failures_excluded = set->failures};
     list_append(&set->running, &member->link);
     membership->pointer = member;
+    self->request.flags |= (uint32_t)(membership - self->request.args + 1) << MEMBERSHIP_SHIFT;
     return 0;
 }
 
@@ -81,7 +89,8 @@ static void release(overlap_member *member, bool acknowledges) {
     int failure = acknowledges && set->failures != gone.failures_excluded ? set->latest_failure : 0;
     gone.membership->pointer = NULL;
     pro_loop_free(loop, member, sizeof *member);
-    if (list_is_empty(&set->running) && list_is_empty(&set->waiting)) {
+    if (list_is_empty(&set->running) && list_is_empty(&set->held_back) &&
+        list_is_empty(&set->waiting)) {
         gone.file->overlaps = NULL;
         pro_loop_free(loop, set, sizeof *set);
     }
@@ -99,10 +108,35 @@ static overlap_member *take_settled(overlap_set *set) {
     return next;
 }
 
+static void release_settled(const pro_handle *file) {
+    for (overlap_member *member; (member = take_settled(file->overlaps));)
+        release(member, true);
+}
+
+static list *list_of_unfinished(const overlap_member *member) {
+    overlap_set *set = member->file->overlaps;
+    return member->is_held_back ? &set->held_back : &set->running;
+}
+
+/* One that goes on counts as new, or a queue's backlog could keep the others waiting for good. */
+void pro__overlap_set_held_back(op *self, bool held_back) {
+    uint32_t place = self->request.flags >> MEMBERSHIP_SHIFT;
+    overlap_member *member = place ? self->request.args[place - 1].pointer : NULL;
+    if (!member || member->is_held_back == held_back)
+        return;
+    list_remove(list_of_unfinished(member), &member->link);
+    member->is_held_back = held_back;
+    list_append(list_of_unfinished(member), &member->link);
+    if (held_back)
+        release_settled(member->file);
+    else
+        member->position = member->file->overlaps->joined++;
+}
+
 void pro__overlap_leave(pro_arg *membership, int64_t outcome, bool acknowledges, overlap_end *end) {
     overlap_member *member = membership->pointer;
     pro_handle *file = member->file;
-    list_remove(&file->overlaps->running, &member->link);
+    list_remove(list_of_unfinished(member), &member->link);
     member->position = file->overlaps->joined;
     member->outcome = outcome;
     member->end = end;
@@ -110,13 +144,19 @@ void pro__overlap_leave(pro_arg *membership, int64_t outcome, bool acknowledges,
         list_append(&file->overlaps->waiting, &member->link);
     else
         release(member, false);
-    while ((member = take_settled(file->overlaps)))
-        release(member, true);
+    release_settled(file);
 }
 
 bool pro__overlap_is_waiting(const pro_arg *membership) {
     const overlap_member *member = membership->pointer;
     return member && member->end;
+}
+
+void pro__overlap_stop_waiting(pro_arg *membership) {
+    overlap_member *member = membership->pointer;
+    list_remove(&member->file->overlaps->waiting, &member->link);
+    member->outcome = -ECANCELED;
+    release(member, false);
 }
 
 /* A write at an offset can be made again from its start. A stream's position has moved on, so its

@@ -3,7 +3,8 @@
  * The kernel reports a failed write-back once for each open file, to whichever call asks first. The
  * call whose data was lost may then succeed. So an op that has something to acknowledge waits for
  * those that were running when its call returned, and fails if one that overlapped it did. They
- * still run side by side, and share the file system's commits.
+ * still run side by side, and share the file system's commits. Nobody waits for an op while an I/O
+ * queue holds it back.
  *
  * `membership` is a spare argument of the op. It is NULL except between joining and ending. */
 #ifndef PROACTOR_REQUESTS_STREAM_OVERLAP_H
@@ -26,8 +27,15 @@ void pro__overlap_sync_failed(pro_arg *membership, int64_t outcome);
 /* After the op's last call. It calls `end`: at once, unless the op `acknowledges` any data. */
 void pro__overlap_leave(pro_arg *membership, int64_t outcome, bool acknowledges, overlap_end *end);
 
-/* Whether the op waits for others. It is then too late to cancel it. */
+/* The `set_held_back` of loop_hooks. It ignores an op that has not joined. */
+void pro__overlap_set_held_back(op *self, bool held_back);
+
+/* Whether the op waits for others. It is then too late to cancel a write, whose count is in doubt.
+ */
 bool pro__overlap_is_waiting(const pro_arg *membership);
+
+/* Ends such an op with the outcome -ECANCELED. */
+void pro__overlap_stop_waiting(pro_arg *membership);
 
 /* Ends a write whose data may be lost, although its own call did not say so. */
 void pro__overlap_fail_write(op *self, int failure);

@@ -104,6 +104,33 @@ TEST(data_sync, a_failure_reaches_everything_that_overlapped_it) {
     GIVES(pro_sync(files.file), PRO_EUNSYNCED);
 }
 
+TEST(data_sync, a_cancel_or_a_deadline_ends_the_wait_of_a_sync_but_not_of_the_next) {
+    scene files = open_files(loop);
+    probe *slow = start_slow_write(&files);
+    GIVES(pro_timeout(pro_sync(files.file), 10 * PRO_MILLISECOND), PRO_ETIMEDOUT);
+    probe *cancelled = start(loop, pro_sync(files.file)), *next = start(loop, pro_sync(files.file));
+    turns_during(loop, 10 * PRO_MILLISECOND);
+    pro_cancel(&cancelled->op);
+    CHECK_ERROR(finish(cancelled), PRO_ECANCELED);
+    turns_during(loop, 10 * PRO_MILLISECOND);
+    CHECK_EQ(next->finals, 0);
+    CHECK_ERROR(finish_slow_write(slow, EIO), PRO_EIO);
+    CHECK_ERROR(finish(next), PRO_EUNSYNCED);
+}
+
+TEST(data_sync, a_write_that_a_queue_has_let_go_is_waited_for_again) {
+    scene files = open_files(loop);
+    pro_queue queue;
+    CHECK_OK(pro_queue_create(loop, &(pro_queue_options){.bytes_per_second = 10}, &queue));
+    pro_request copy = pro_copy_range(files.source, 0, files.file, SLOW_OFFSET, 1);
+    probe *slow = start(loop, pro_in_queue(copy, queue)), *ops[OVERLAPPING];
+    while (sem_trywait(&disk.entered) != 0)
+        CHECK_OK(pro_loop_run_once(loop, PRO_MILLISECOND));
+    start_overlapping(&files, ops);
+    CHECK_ERROR(finish_slow_write(slow, EIO), PRO_EIO);
+    CHECK_ERROR(finish(ops[SYNC]), PRO_EUNSYNCED);
+}
+
 TEST(data_sync, a_close_does_not_hide_the_result_of_a_write_that_was_made) {
     scene files = open_files(loop);
     probe *slow = start_slow_write(&files), *ops[OVERLAPPING];
