@@ -4,9 +4,9 @@
  * entry counts the subscribers that have yet to write or drop it. Entries can be freed out of
  * order, so a subscriber follows `next` only between entries that it holds. */
 #include "io/topic.h"
+#include "requests/net/reset.h"
 
 #include <proactor/io.h>
-#include <proactor/socket.h>
 
 enum {
     DEFAULT_MESSAGE_LIMIT = 4096,
@@ -136,8 +136,8 @@ static void start_write(subscription *self) {
 static void finish(subscription *self) {
     self->finished = true;
     pro_op_finish(self->op, self->result);
-    if (self->must_reset && pro_socket_reset(handle_of(self)))
-        pro_handle_close(handle_of(self));
+    if (self->must_reset)
+        pro__reset_or_close(handle_of(self));
 }
 
 static void advance(subscription *self) {

@@ -141,6 +141,33 @@ TEST(broadcast, a_cancel_keeps_the_connection_unless_it_splits_a_message) {
     CHECK_GIVES(loop, pro_write(pair.near, "x", 1), PRO_ECLOSED);
 }
 
+TEST(broadcast, closing_the_handle_or_the_loop_inside_a_message_resets_the_connection) {
+    SKIP_UNDER_WINE("turns a reset into an end of stream");
+    pro_topic *topic = new_topic(loop);
+    pro_handle *listener = tcp_listener(loop);
+    CHECK_OK(pro_socket_set(listener, PRO_SOCKET_RECEIVE_BUFFER_SIZE, 16 * KIB));
+    for (int destroys = 0; destroys < 2; destroys++) {
+        pro_loop *sender = test_loop(NULL);
+        pro_handle *near = connect_to(sender, listener);
+        pro_handle *far = open_handle(loop, pro_accept(listener));
+        CHECK_OK(pro_socket_set(near, PRO_SOCKET_SEND_BUFFER_SIZE, 16 * KIB));
+        probe *subscribed = start(sender, pro_subscribe(topic, near, NULL));
+        pro_payload *large;
+        CHECK_OK(pro_payload_wrap(loop, test_pattern(STALL_SIZE), STALL_SIZE, NULL, NULL, &large));
+        CHECK_OK(try_publish(topic, large));
+        probe *first_byte = start(loop, pro_read(far, test_alloc(1), 1));
+        while (!first_byte->finals) {
+            CHECK_OK(pro_loop_run_once(sender, 0));
+            CHECK_OK(pro_loop_run_once(loop, MS));
+        }
+        CHECK_OK(destroys ? pro_loop_destroy(sender) : pro_block_on(sender, pro_close(near)).error);
+        CHECK_ERROR(subscribed->result, PRO_ECANCELED);
+        pro_result rest = pro_block_on(loop, pro_read_to_end(far, 0));
+        CHECK_ERROR(rest, PRO_ECONNRESET);
+        pro_result_release(&rest);
+    }
+}
+
 TEST(broadcast, a_subscription_ends_with_its_handle_or_its_peer) {
     pro_topic *topic = new_topic(loop);
     test_pair closed = unix_pair(loop), deserted = unix_pair(loop);

@@ -1,6 +1,7 @@
 /* The socket calls that are not requests, because they never wait. */
 #include "os/socket.h"
 #include "core/layer.h"
+#include "requests/net/reset.h"
 
 #include <proactor/datagram.h>
 
@@ -34,6 +35,15 @@ int pro_socket_reset(pro_handle *socket) {
         pro__layer_bottom(socket)); /* first, so that no layer can send anything more */
     pro_handle_close(socket);
     return 0;
+}
+
+void pro__reset_or_close(pro_handle *handle) {
+    pro_handle *bottom = pro__layer_bottom(handle);
+    if (bottom->state <= HANDLE_DRAINING && os_is_socket(&bottom->io.descriptor) &&
+        !BACKEND_CALL(handle->loop->backend, CALL_RESET_ON_CLOSE,
+                      .descriptor = &bottom->io.descriptor))
+        pro_handle_close(bottom);
+    pro_handle_close(handle);
 }
 
 int pro_socket_local_address(const pro_handle *socket, pro_address *address) {
