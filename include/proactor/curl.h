@@ -46,7 +46,8 @@ PRO_API pro_request pro_curl_perform(pro_curl *client, CURL *easy);
 
 /* Like pro_curl_perform, but completes with a `pointer` to the body: `bytes` bytes and then a NUL.
  * Free it with pro_result_release. A body of more than `limit` bytes, after decompression, gives
- * PRO_ETOOLONG. It leaves the write function and its data at libcurl's defaults. */
+ * PRO_ETOOLONG. It replaces the write function and its data, and leaves them at libcurl's defaults.
+ * So CURLOPT_HEADERDATA must be a FILE, unless there is a CURLOPT_HEADERFUNCTION. */
 PRO_API pro_request pro_curl_fetch(pro_curl *client, CURL *easy, size_t limit);
 
 PRO_END_DECLS

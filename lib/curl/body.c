@@ -1,5 +1,6 @@
 #include "body.h"
 
+#include <stdio.h>
 #include <string.h>
 
 /* A result's `destroy` gets only the pointer, so what it needs lies before the bytes. */
@@ -44,8 +45,10 @@ static int reserve(body *self, size_t more) {
 }
 
 size_t pro__curl_body_write(char *data, size_t one, size_t size, void *arg) {
-    (void)one;
-    body *self = arg;
+    body *self;
+    memcpy((void *)&self, arg, sizeof(body *));
+    if (self != arg)
+        return fwrite(data, one, size, arg);
     if (!self->error)
         self->error = reserve(self, size);
     if (self->error)

@@ -6,6 +6,7 @@
 #include <proactor/request.h>
 
 typedef struct body {
+    struct body *self; /* which tells it from a FILE */
     const pro_allocator *allocator;
     size_t limit;
     size_t size;
@@ -13,7 +14,8 @@ typedef struct body {
     int error; /* why a write was refused */
 } body;
 
-/* libcurl's write function, whose `arg` is a body. */
+/* libcurl's write function, whose `arg` is a body. Without a header function, libcurl also calls it
+ * with the headers, and with the FILE of CURLOPT_HEADERDATA as `arg`. */
 size_t pro__curl_body_write(char *data, size_t one, size_t size, void *arg);
 
 /* Moves the bytes into a result. */

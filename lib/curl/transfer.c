@@ -115,7 +115,8 @@ static int prepare_fetch(pro_op *op) {
     int error = prepare_perform(op);
     transfer *self = pro_op_state(op);
     self->collects = true;
-    self->body = (body){.allocator = pro_loop_allocator(pro_op_loop(op)),
+    self->body = (body){.self = &self->body,
+                        .allocator = pro_loop_allocator(pro_op_loop(op)),
                         .limit = (size_t)pro_op_request(op)->args[ARG_LIMIT].size};
     return error;
 }

@@ -38,6 +38,18 @@ TEST(curl, limits_the_body) {
     expect_body(kept, at, 100000);
 }
 
+/* libcurl gives the headers to the write function if they have no function of their own. */
+TEST(curl, a_fetch_writes_the_headers_to_the_file_of_the_program) {
+    site *at = open_site(loop);
+    CURL *easy = easy_for(at, "/50");
+    FILE *headers = fopen(test_path("headers"), "w+b");
+    CHECK(headers && !curl_easy_setopt(easy, CURLOPT_HEADERDATA, headers));
+    expect_body(pro_block_on(loop, pro_curl_fetch(kept_client(loop, 0), easy, 50)), at, 50);
+    char line[64] = "";
+    CHECK(!fseek(headers, 0, SEEK_SET) && fgets(line, sizeof line, headers) && !fclose(headers));
+    CHECK_CONTAINS(line, "HTTP/1.1 200");
+}
+
 static void expect_failure(pro_curl *client, pro_loop *loop, CURL *easy, int error, CURLcode code) {
     pro_result result = pro_block_on(loop, pro_curl_fetch(client, easy, MIB));
     CHECK_ERROR(result, error);
