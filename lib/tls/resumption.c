@@ -2,11 +2,13 @@
  * so a ticket is taken only where a full handshake would have the same outcome. Any other ticket is
  * ignored, and the full handshake decides. */
 #include "peer_chain.h"
+#include "session_clock.h"
 #include "settings.h"
 
 static int record(SSL *ssl, void *arg) {
     (void)arg;
     SSL_SESSION *issued = SSL_get_session(ssl);
+    pro__tls_date_by_host(ssl, issued);
     return pro__tls_record_chain(ssl, issued) && pro__tls_record_issue(issued);
 }
 
@@ -23,6 +25,7 @@ static SSL_TICKET_RETURN check_ticket(SSL *ssl, SSL_SESSION *offered, const unsi
     if (SSL_SESSION_get0_peer(offered) ? !pro__tls_chain_is_valid_now(offered)
                                        : SSL_get_verify_mode(ssl) & SSL_VERIFY_FAIL_IF_NO_PEER_CERT)
         return SSL_TICKET_RETURN_IGNORE_RENEW;
+    pro__tls_hide_age(ssl, offered);
     return status == SSL_TICKET_SUCCESS ? SSL_TICKET_RETURN_USE : SSL_TICKET_RETURN_USE_RENEW;
 }
 

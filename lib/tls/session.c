@@ -1,5 +1,6 @@
 /* The layer's functions: OpenSSL between the program's plaintext and the transport. */
 #include "session.h"
+#include "session_clock.h"
 
 #include <proactor/extend.h>
 #include <proactor/time.h>
@@ -89,6 +90,8 @@ static pro_result exchange_handshake_messages(session *self) {
                        (X509_V_FLAG_USE_CHECK_TIME | X509_V_FLAG_NO_CHECK_TIME));
     if (sets_time)
         X509_VERIFY_PARAM_set_time(checks, tls_now());
+    if (!self->settings->is_server)
+        pro__tls_hide_age(self->ssl, SSL_get_session(self->ssl));
     forget_errors();
     int returned = SSL_do_handshake(self->ssl);
     if (sets_time)

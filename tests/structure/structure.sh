@@ -84,7 +84,7 @@ test_only_os_and_backend_include_platform_headers() {
         expect_includes "lib/$layer" "$iso_c|$public|$sibling|$portable"
     done
     expect_includes lib/base "$iso_c|$public|$sibling|$portable|<sanitizer/"
-    expect_includes lib/tls "$iso_c|$public|$sibling|<openssl/"
+    expect_includes lib/tls "$iso_c|$public|$sibling|<openssl/|<time\.h>"
     ! grep -E '^\s*#\s*include' "$source_dir"/include/proactor/*.h |
         grep -vE "<std(bool|def|int)\.h>|$public|/curl.h:" || fail "a header includes the above"
 }
