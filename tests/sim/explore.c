@@ -210,6 +210,21 @@ BARE_TEST(explore, running_twice_shows_where_code_is_not_deterministic) {
     CHECK_CONTAINS(report.text, "forgetful  run 4\n");
 }
 
+HOST(lazy) {
+    pro_sim_log(pro_sim_current(), (*(int *)arg)++ ? "ready" : "sets up");
+}
+
+static void set_up_once(pro_sim *sim, void *count) {
+    ADD_HOST(sim, lazy, .arg = count);
+}
+
+BARE_TEST(explore, a_difference_that_does_not_come_again_is_not_shown_as_two_equal_runs) {
+    CHECK_ERROR(explore(set_up_once, &(int){0}, (pro_sim_plan){.twice = true}).error,
+                PRO_EDIVERGED);
+    CHECK_CONTAINS(report.text, "Two more runs were the same");
+    CHECK(!strstr(report.text, "Another"));
+}
+
 static pro_result race(void *arg) {
     pro_file_info info;
     pro_await(pro_stat(".", &info));

@@ -116,7 +116,11 @@ void pro__sim_report_divergence(const search *self, const pro_sim *failed,
         "Look for the real clock, rand(), an order of addresses, or a global that the scenario "
         "does not reset.\n",
         failed->message);
-    for (size_t i = 0; i < 2; i++) {
+    bool differ = shown[0]->timeline.digest != shown[1]->timeline.digest;
+    if (!differ)
+        SAY(to, "Two more runs were the same, so the cause is rare, or is something that only the "
+                "first run sets up.\n");
+    for (size_t i = 0; i < (differ ? 2 : 1); i++) {
         SAY(to, i ? "Another:\n" : "One run, up to there:\n");
         show_latest(to, &shown[i]->timeline, EVENTS_SHOWN / 3);
     }
