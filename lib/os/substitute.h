@@ -26,6 +26,8 @@ typedef struct os_substitute {
     void (*waker_close)(const os_waker *waker);
     void (*waker_signal)(const os_waker *waker);
     void (*waker_drain)(const os_waker *waker);
+    /* The thread looks at a flag that only another can set, so the others need turns. */
+    void (*poll)(void);
     /* These say what to release if the process is killed first. Mappings go last. */
     void (*own)(void *resource, os_release_fn *release);
     void (*own_mapping)(void *memory, size_t size);

@@ -1,4 +1,5 @@
 /* The program's own functions, run on the loop's workers or on a pool's. */
+#include "os/substitute.h"
 #include "threads/loop_threads.h"
 #include "threads/thread_pool.h"
 
@@ -104,6 +105,8 @@ pro_request pro_pool_run(pro_pool *pool, pro_work_fn *work, void *arg) {
 }
 
 bool pro_job_stopping(const pro_job *job) {
+    if (os_is_simulated())
+        pro__os_substitute->poll();
     return atomic_load(&job->stopping);
 }
 

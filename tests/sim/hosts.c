@@ -39,6 +39,24 @@ BARE_TEST(hosts, the_step_limit_ends_a_busy_loop) {
     CHECK_ERROR(pro_sim_run(sim), PRO_ETIMEDOUT);
 }
 
+static pro_result work_until_stopped(pro_job *job, void *arg) {
+    (void)arg;
+    for (int round = 0; round < 10000000; round++)
+        if (pro_job_stopping(job))
+            return pro_result_of_error(PRO_ECANCELED);
+    return pro_result_of_error(0);
+}
+
+HOST(employer) {
+    CHECK_ERROR(pro_await(pro_timeout(pro_work(work_until_stopped, NULL), 5 * MS)), PRO_ETIMEDOUT);
+}
+
+BARE_TEST(hosts, a_job_that_only_computes_sees_its_deadline) {
+    pro_sim *sim = test_world((pro_sim_options){0});
+    ADD_HOST(sim, employer);
+    CHECK_OK(pro_sim_run(sim));
+}
+
 HOST(timekeeper) {
     pro_time *calendar = arg;
     calendar[0] = pro_calendar_now();

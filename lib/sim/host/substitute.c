@@ -53,6 +53,12 @@ static void yield(void) {
                               "is ready to run");
 }
 
+/* Rarely, so that a job which looks very often takes little time. */
+static void poll_flag(void) {
+    if (pro__sim_current_thread && one_in(&pro__sim_current_host()->random, 64))
+        yield();
+}
+
 static uint64_t thread_id(void) {
     return pro__sim_current_thread ? pro__sim_current_thread->id : UINT64_MAX;
 }
@@ -147,6 +153,7 @@ const os_substitute pro__sim_substitute = {.thread_start = start_thread,
                                            .waker_close = close_waker,
                                            .waker_signal = signal_waker,
                                            .waker_drain = drain_waker,
+                                           .poll = poll_flag,
                                            .own_mapping = own_mapping,
                                            .own = own,
                                            .disown = disown};
