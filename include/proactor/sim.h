@@ -132,7 +132,7 @@ typedef enum pro_sim_fault_kind {
     /* These happen in an instant. */
     PRO_SIM_RECOVER,    /* ends every lasting fault of the host, and starts it if it has ended */
     PRO_SIM_RESET,      /* resets the TCP connections between `host` and `other` */
-    PRO_SIM_SIGNAL,     /* sends the signal `value`; most kill a process that has not subscribed */
+    PRO_SIM_SIGNAL,     /* sends `value`, such as PRO_SIGTERM; most kill unless subscribed to */
     PRO_SIM_CLOCK_JUMP, /* adds `value` to the calendar, up to a century in all */
     PRO_SIM_DAMAGE,     /* changes the stored sector of `path` that has the offset `value` */
     /* These strike one call or packet of the host. */

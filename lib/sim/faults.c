@@ -129,7 +129,7 @@ static const char *problem_with(const pro_sim *sim, const pro_sim_fault *fault) 
         return "its rate is out of range";
     if (fault->kind == PRO_SIM_SIGNAL &&
         ((uint64_t)fault->value > UINT32_MAX || !pro_signal_name((unsigned)fault->value)))
-        return "its value is no signal";
+        return "its value is no signal of the library, such as PRO_SIGTERM";
     if (fault->kind == PRO_SIM_CLOCK_JUMP && (fault->value > CENTURY || fault->value < -CENTURY))
         return "the jump is more than a century";
     return NULL;

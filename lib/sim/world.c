@@ -100,7 +100,7 @@ static void step(pro_sim *sim) {
     next->fire(next);
     if (++sim->steps >= sim->options.step_limit)
         pro__sim_fail(sim, PRO_ETIMEDOUT, "still running after the limit of %" PRIu64 " steps",
-                      sim->steps);
+                      sim->options.step_limit);
 }
 
 static void run_until(pro_sim *sim, pro_time end) {
@@ -127,14 +127,16 @@ static void run_to_the_end(pro_sim *sim) {
     pro_time limit = (pro_time)least((uint64_t)sim->options.time_limit, CENTURY);
     sim->end = (pro_time)least((uint64_t)(sim->now + limit), CENTURY);
     while (!sim->error && sim->hosts_awaited) {
-        if (!sim->events.foreground)
+        if (!sim->events.foreground) {
             pro__sim_fail(sim, PRO_EDEADLOCK, "deadlock: every host waits, and nothing can happen");
-        else if (events_next_due(&sim->events) > sim->end)
+        } else if (events_next_due(&sim->events) > sim->end) {
+            sim->now = sim->end > sim->now ? sim->end : sim->now; /* for the ages in the report */
             pro__sim_fail(sim, PRO_ETIMEDOUT,
                           "not finished within the time limit of %" PRId64 " ms",
                           limit / PRO_MILLISECOND);
-        else
+        } else {
             step(sim);
+        }
     }
     await_recovery(sim);
 }

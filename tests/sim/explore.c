@@ -210,6 +210,25 @@ BARE_TEST(explore, running_twice_shows_where_code_is_not_deterministic) {
     CHECK_CONTAINS(report.text, "forgetful  run 4\n");
 }
 
+static int quitter(void *arg) {
+    (void)arg;
+    return PRO_ENOENT;
+}
+
+static void add_quitter(pro_sim *sim, void *is_daemon) {
+    ADD_HOST(sim, quitter, .daemon = *(bool *)is_daemon);
+}
+
+BARE_TEST(explore, a_scenario_that_would_run_no_host_is_refused) {
+    CHECK_ERROR(explore(add_quitter, &(bool){true}, (pro_sim_plan){0}).error, PRO_EINVAL);
+    CHECK_CONTAINS(report.text, "every host is a daemon");
+}
+
+BARE_TEST(explore, the_error_that_a_host_returns_is_named) {
+    CHECK_ERROR(explore(add_quitter, &(bool){false}, (pro_sim_plan){0}).error, PRO_ECHECK);
+    CHECK_CONTAINS(report.text, pro_strerror(PRO_ENOENT));
+}
+
 HOST(lazy) {
     pro_sim_log(pro_sim_current(), (*(int *)arg)++ ? "ready" : "sets up");
 }

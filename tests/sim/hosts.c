@@ -26,6 +26,7 @@ BARE_TEST(hosts, the_time_limit_ends_a_run) {
     pro_sim *sim = test_world((pro_sim_options){0});
     ADD_HOST(sim, sleeper);
     CHECK_ERROR(pro_sim_run(sim), PRO_ETIMEDOUT);
+    CHECK_EQ(pro_sim_now(sim), 3600 * PRO_SECOND);
 }
 
 HOST(spinner) {

@@ -27,7 +27,10 @@ pro_sim *pro__sim_search_run(const search *self, const replay *run, const timeli
     pro__sim_current_world = sim;
     sim->is_explored = true;
     self->scenario(sim, self->arg);
-    if (!sim->has_run)
+    if (!sim->has_run && sim->hosts.count && !sim->hosts_awaited)
+        pro__sim_fail(sim, PRO_EINVAL,
+                      "every host is a daemon, so none would run: call pro_sim_run_for");
+    else if (!sim->has_run)
         pro_sim_run(sim);
     if (!sim->error) /* an exit function may yet fail it */
         stop_hosts(sim);

@@ -96,7 +96,10 @@ static void end_for_good(pro_sim_host *host) {
 
 void pro__sim_host_exited(pro_sim_host *host, int status) {
     pro__sim_note(host->sim, host, NOTE_EVENT, "ends with status %d", status);
-    if (status && !host->options.daemon) {
+    if (status < 0 && !host->options.daemon) {
+        pro__sim_fail(host->sim, PRO_ECHECK, "%s ended with status %d (%s)", host->name, status,
+                      pro_strerror(status));
+    } else if (status && !host->options.daemon) {
         pro__sim_fail(host->sim, PRO_ECHECK, "%s ended with status %d", host->name, status);
     } else if (!pro__sim_pass_power_point(host)) {
         end_for_good(host);
