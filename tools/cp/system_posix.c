@@ -11,7 +11,20 @@
 #include <sys/resource.h>
 #include <unistd.h>
 
+#ifdef __GLIBC__
+#include <malloc.h>
+#endif
+
+/* Any worker may list a directory. With glibc's arena for each thread, each would come to keep the
+ * memory of a whole listing. */
+static void share_one_heap(void) {
+#ifdef M_ARENA_MAX
+    mallopt(M_ARENA_MAX, 1);
+#endif
+}
+
 bool system_prepare(void) {
+    share_one_heap();
     setlocale(LC_CTYPE, "");
     setvbuf(stderr, NULL, _IOLBF, BUFSIZ);
     /* Ignored, these signals become write errors, so a partial file is still removed. */
