@@ -6,7 +6,7 @@
 
 /* The most descriptors that each unit of --depth needs: two files (four with --direct), the two
  * directories of their folder, and the two of one folder in the queue. A batch needs one more for
- * each further file, up to PRO_COPY_FILES_DESCRIPTORS in all. */
+ * each further file, up to PRO_COPY_FILES_DESCRIPTORS in all, and one for reading ahead. */
 static inline unsigned entry_descriptors(const cp_options *options) {
     return options->direct ? 8 : 6;
 }

@@ -125,13 +125,15 @@ static void remove_partial_copy(const path_pair *paths, const file_pair *files, 
         report_error(paths, "%T is left incomplete");
 }
 
-bool file_copy(const path_pair *paths, overwrite way) {
+bool file_copy(const path_pair *paths, overwrite way, const pro_file_info *earlier) {
     file_pair files = {0};
     pro_result opened = pro_await(
         pro_open_at(source_base(paths), paths->from, PRO_OPEN_READ, 0, &files.source_info));
     if (!check(paths, opened, "cannot read %F"))
         return false;
     files.source = opened.handle;
+    if (earlier && is_same_file(file_id_of(earlier), file_id_of(&files.source_info)))
+        files.source_info.accessed = earlier->accessed;
     bool created = false;
     bool is_open = open_destination(paths, &files, way, &created);
     bool written = is_open && write_destination(paths, &files);

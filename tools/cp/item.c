@@ -35,7 +35,8 @@ static bool copy_data(const path_pair *paths, const pro_file_info *source, overw
     small_file small = {paths, source, SMALL_DECLINED};
     if (!declined && way == OVERWRITE_NOTHING && is_small_file(paths, source))
         small_files_copy(&small, 1);
-    return small.outcome == SMALL_DECLINED ? file_copy(paths, way) : small.outcome == SMALL_COPIED;
+    return small.outcome == SMALL_DECLINED ? file_copy(paths, way, declined ? source : NULL)
+                                           : small.outcome == SMALL_COPIED;
 }
 
 static bool has_first_copy(const link_group *group) {

@@ -88,13 +88,13 @@ static void fit_descriptors(copier *cp) {
     unsigned fixed = LOOP_DESCRIPTORS + TREE_DESCRIPTORS + TOTALS_DESCRIPTORS;
     unsigned each = entry_descriptors(options);
     /* Syncs are cheapest when they overlap, which those of one batch cannot. */
-    unsigned for_batch = options->sync ? 0 : PRO_COPY_FILES_DESCRIPTORS - 2;
+    unsigned for_batch = options->sync ? 0 : PRO_COPY_FILES_DESCRIPTORS - 1;
     unsigned available = system_reserve_descriptors(fixed + (each + for_batch) * options->depth);
     available = available >= fixed + each ? available - fixed : each;
     if (options->depth > available / each)
         options->depth = available / each;
     unsigned spare = available / options->depth - each;
-    cp->batch_max = options->sync ? 1 : spare < for_batch ? 1 + spare : SMALL_FILES_MAX;
+    cp->batch_max = !for_batch || !spare ? 1 : spare < for_batch ? spare : SMALL_FILES_MAX;
 }
 
 static int create_parts(copier *cp) {

@@ -34,6 +34,18 @@ test_a_refused_attribute_is_reported_and_the_data_stays() {
     expect_equal "$(stat -c %a times/small)" 644
 }
 
+# A batch reads its sources ahead before it finds that their destinations exist.
+test_access_times_are_those_from_before_the_copy() {
+    mkdir tree
+    seq 40 | split -l 1 - tree/
+    local round
+    for round in new existing; do
+        touch -a -d @1000000000 tree/*
+        copy -r --depth 1 tree site
+        expect_equal "$round $(stat -c %X site/tree/* | sort -u)" "$round 1000000000"
+    done
+}
+
 test_acls_are_kept_and_none_is_inherited() {
     needs_acls
     make_tree
