@@ -183,6 +183,8 @@ typedef struct pro_copy_item {
 /* Copies each item as pro_copy_file would, in order and all in one worker job. It opens sources
  * before their turn and has the system read the small ones ahead, so it holds up to
  * PRO_COPY_FILES_DESCRIPTORS descriptors, and no item's source may be an earlier item's copy.
+ * Reading ahead may count as an access, and on io_uring the loop keeps up to four descriptors for
+ * it.
  *
  * An item that fails stops no other and does not fail the request. `bytes` is the sum over the
  * items. The items and their names must last until it completes. */

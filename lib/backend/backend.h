@@ -96,7 +96,15 @@ typedef struct backend_methods {
     void (*register_memory)(backend *self, void *memory, size_t size);
     void (*unregister_memory)(backend *self, const void *memory);
     bool (*is_registered)(const backend *self, const void *memory, size_t size);
+    /* Optional, and for workers. Starts to read the first BACKEND_READ_AHEAD_SIZE bytes of up to
+     * BACKEND_READ_AHEAD_FILES files, which counts as an access. False if it may not have. */
+    bool (*read_ahead)(backend *self, const pro_fd *files, size_t count);
 } backend_methods;
+
+enum {
+    BACKEND_READ_AHEAD_FILES = 32,
+    BACKEND_READ_AHEAD_SIZE = 16 << 10 /* what Linux reads for a file's first byte */
+};
 
 /* What it takes for another loop to sleep in this one's place. */
 typedef struct backend_hosting {

@@ -3,8 +3,11 @@
 
 enum {
     SOURCES_OPEN = PRO_COPY_FILES_DESCRIPTORS - 1,
+    TOGETHER_MIN = 8,          /* fewer files are not worth the backend's preparations */
     READ_AHEAD_MAX = 128 << 10 /* a larger file may be shared, or read ahead as it is copied */
 };
+
+_Static_assert((int)SOURCES_OPEN <= BACKEND_READ_AHEAD_FILES, "a window is read ahead at once");
 
 typedef struct file_copy {
     os_descriptor from;
@@ -135,9 +138,10 @@ static void open_source(file_copy *self, compound *job, os_place from) {
     self->open_error = open_regular(job, from, PRO_OPEN_READ, &self->from, &self->source);
 }
 
-static void close_source(const file_copy *self) {
+static void close_source(file_copy *self) {
     if (self->from.fd >= 0)
         backend_close(self->job->backend, &self->from);
+    self->from.fd = -1;
 }
 
 /* Does all that follows open_source. */
@@ -166,10 +170,31 @@ int pro__copy_file(compound *job) {
     return error;
 }
 
-static void read_ahead(file_copy *self) {
-    if (!self->open_error && self->source.size && self->source.size <= READ_AHEAD_MAX)
-        FILE_STEP(self->job, CALL_ADVISE, {&self->from, NULL}, .size = self->source.size,
-                  .flags = PRO_ADVISE_WILL_NEED);
+static bool is_within(const file_copy *self, uint64_t size) {
+    return !self->open_error && self->source.size && self->source.size <= size;
+}
+
+/* A file that has no blocks may be one in /sys, whose read can have an effect. */
+static bool can_read_together(const file_copy *self) {
+    return is_within(self, BACKEND_READ_AHEAD_SIZE) && self->source.allocated_size;
+}
+
+static bool read_together(backend *system, const file_copy *window, size_t count) {
+    pro_fd files[SOURCES_OPEN];
+    size_t found = 0;
+    for (size_t i = 0; i < count; i++)
+        if (can_read_together(&window[i]))
+            files[found++] = window[i].from.fd;
+    return found >= TOGETHER_MIN && system->methods.read_ahead &&
+           system->methods.read_ahead(system, files, found);
+}
+
+static void read_ahead(compound *job, file_copy *window, size_t count) {
+    bool together = read_together(job->backend, window, count);
+    for (file_copy *each = window; each < window + count; each++)
+        if (is_within(each, READ_AHEAD_MAX) && !(together && can_read_together(each)))
+            FILE_STEP(job, CALL_ADVISE, {&each->from, NULL}, .size = each->source.size,
+                      .flags = PRO_ADVISE_WILL_NEED);
 }
 
 static int finish_item(file_copy *self, pro_copy_item *item) {
@@ -188,17 +213,29 @@ static int finish_item(file_copy *self, pro_copy_item *item) {
 static size_t open_window(compound *job, file_copy *window, const pro_copy_item *items,
                           size_t count) {
     size_t opened = 0;
-    for (; opened < count && !atomic_load(&job->stopping); opened++) {
+    for (; opened < count && !atomic_load(&job->stopping); opened++)
         open_source(&window[opened], job,
                     (os_place){job->args.place.descriptor, items[opened].from});
-        if (count > 1)
-            read_ahead(&window[opened]);
-    }
+    if (opened > 1)
+        read_ahead(job, window, opened);
     return opened;
 }
 
 static bool lacks_descriptors(int error) {
     return error == -EMFILE || error == -ENFILE;
+}
+
+/* Reading ahead may have changed the source's access time, so the copy gets the earlier one. */
+static void reopen_source(file_copy *self, const pro_copy_item *item) {
+    file_copy before = *self;
+    open_source(self, before.job, (os_place){before.job->args.place.descriptor, item->from});
+    if (!before.open_error && before.source.inode == self->source.inode)
+        self->source.accessed = before.source.accessed;
+}
+
+static void close_window(file_copy *window, size_t count) {
+    for (size_t i = 0; i < count; i++)
+        close_source(&window[i]);
 }
 
 int pro__copy_files(compound *job) {
@@ -209,19 +246,24 @@ int pro__copy_files(compound *job) {
     int last_error = 0;
     for (size_t opened; done < count && (opened = open_window(job, window, items + done,
                                                               at_most(count - done, width)));) {
-        size_t i = 0;
-        while (i < opened && !atomic_load(&job->stopping)) {
+        bool is_closed = false;
+        for (size_t i = 0; i < opened && !atomic_load(&job->stopping);) {
             pro_copy_item item = items[done];
-            last_error = finish_item(&window[i++], &item);
-            if (lacks_descriptors(last_error) && opened > 1) { /* the window may have taken them */
+            if (is_closed)
+                reopen_source(&window[i], &item);
+            last_error = finish_item(&window[i], &item);
+            /* The window may have taken them. The rest of its files are opened one at a time. */
+            if (lacks_descriptors(last_error) && opened > 1 && !is_closed) {
+                close_window(window, opened);
+                is_closed = true;
                 width = opened / 2;
-                break;
+                continue;
             }
             total += item.bytes;
             items[done++] = item;
+            i++;
         }
-        for (; i < opened; i++)
-            close_source(&window[i]);
+        close_window(window, opened);
     }
     job->bytes = total;
     return done < count || last_error == -ECANCELED ? -ECANCELED : 0;

@@ -48,6 +48,18 @@ static int move_above_stdio(struct io_uring *ring) {
     return fd < 0 ? fd : 0;
 }
 
+int pro__uring_create_ring(struct io_uring *ring, unsigned entries,
+                           struct io_uring_params *params) {
+    int error = io_uring_queue_init_params(entries, ring, params);
+    HAPPENS_AFTER(&ring_memory);
+    return error ? error : move_above_stdio(ring);
+}
+
+void pro__uring_destroy_ring(struct io_uring *ring) {
+    HAPPENS_BEFORE(&ring_memory);
+    io_uring_queue_exit(ring);
+}
+
 /* A kernel answers EINVAL to a flag that it does not know, so give them up, newest first. */
 static int create_ring(uring *self, struct io_uring_params *params) {
     const pro_loop_options *options = self->backend.config.options;
@@ -56,10 +68,9 @@ static int create_ring(uring *self, struct io_uring_params *params) {
     for (bool cooperative = true;;) {
         *params = (struct io_uring_params){.flags = setup_flags(self, cooperative),
                                            .cq_entries = options->completion_entries};
-        int error = io_uring_queue_init_params(options->ring_entries, &self->ring, params);
-        HAPPENS_AFTER(&ring_memory);
+        int error = pro__uring_create_ring(&self->ring, options->ring_entries, params);
         if (error != -EINVAL)
-            return error ? error : move_above_stdio(&self->ring);
+            return error;
         if (uring_has(self, PRO_FEATURE_DEFER_TASKRUN))
             drop(self, PRO_FEATURE_DEFER_TASKRUN);
         else if (uring_has(self, PRO_FEATURE_SINGLE_ISSUER))
@@ -137,8 +148,8 @@ static void uring_destroy(backend *base) {
     if (self->enter_flags && self->owner == pro__os_thread_id())
         io_uring_register((unsigned)self->ring.ring_fd, IORING_UNREGISTER_RING_FDS,
                           &(struct io_uring_rsrc_update){.offset = (unsigned)self->enter_fd}, 1);
-    HAPPENS_BEFORE(&ring_memory);
-    io_uring_queue_exit(&self->ring);
+    pro__uring_destroy_ring(&self->ring);
+    pro__uring_worker_rings_close(self);
     pro__uring_polls_close(self);
     pro__uring_fixed_buffers_close(self);
     allocator_give(base->config.allocator, self, sizeof *self);
@@ -195,7 +206,8 @@ int pro__uring_open(const backend_config *config, backend **opened, backend_fail
                                             .destroy = uring_destroy,
                                             .register_memory = pro__uring_register_memory,
                                             .unregister_memory = pro__uring_unregister_memory,
-                                            .is_registered = pro__uring_is_registered},
+                                            .is_registered = pro__uring_is_registered,
+                                            .read_ahead = pro__uring_read_ahead},
                                 .config = *config,
                                 .features = wanted & ~config->options->disable_features}};
     struct io_uring_params params;

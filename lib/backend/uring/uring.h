@@ -5,6 +5,7 @@
 #include "backend/backend.h"
 
 #include <liburing.h>
+#include <stdatomic.h>
 
 /* Kernel constants that are newer than liburing 2.3. */
 #define URING_FEAT_NO_IOWAIT (1U << 17)
@@ -52,6 +53,18 @@ typedef struct uring_polls {
 
 typedef struct uring_fixed_buffers uring_fixed_buffers;
 
+enum {
+    WORKER_RINGS = 4
+};
+
+typedef struct worker_ring {
+    atomic_bool in_use; /* by a worker, which then owns the rest */
+    bool is_open;
+    bool has_failed;
+    char discarded; /* what its reads fill */
+    struct io_uring ring;
+} worker_ring;
+
 typedef struct uring {
     backend backend;
     struct io_uring ring;
@@ -70,6 +83,7 @@ typedef struct uring {
     bool waker_armed;
     bool reported; /* an outcome, during this wait */
     bool lost_a_completion;
+    worker_ring worker_rings[WORKER_RINGS];
 } uring;
 
 static inline uring *uring_of(backend *base) {
@@ -96,6 +110,14 @@ static inline bool uring_is_congested(int error) {
 static inline bool uring_holds_completions(const uring *self) {
     return IO_URING_READ_ONCE(*self->ring.sq.kflags) & (IORING_SQ_TASKRUN | IORING_SQ_CQ_OVERFLOW);
 }
+
+/* setup.c: any ring. */
+int pro__uring_create_ring(struct io_uring *ring, unsigned entries, struct io_uring_params *params);
+void pro__uring_destroy_ring(struct io_uring *ring);
+
+/* read_ahead.c: the rings of the workers. */
+bool pro__uring_read_ahead(backend *base, const pro_fd *files, size_t count);
+void pro__uring_worker_rings_close(uring *self);
 
 /* calls.c: the life of a call. */
 int64_t pro__uring_start(backend *base, backend_call *call);

@@ -96,10 +96,7 @@ static bool is_cached(pro_handle *file) {
     return resident & 1;
 }
 
-TEST(cache, advice_empties_and_fills_it_and_direct_reads_pass_it_by) {
-    pro_handle *folder = make_folder(loop, "folder");
-    char *data = test_pattern(BLOCK), *memory = aligned_memory(loop, BLOCK);
-    pro_handle *file = make_file(folder, "file", data, BLOCK);
+static void evict(pro_loop *loop, pro_handle *file) {
     struct statfs system;
     CHECK_EQ(fstatfs((int)pro_handle_fd(file), &system), 0);
     if (system.f_type != EXT4_SUPER_MAGIC && system.f_type != XFS_SUPER_MAGIC)
@@ -108,12 +105,42 @@ TEST(cache, advice_empties_and_fills_it_and_direct_reads_pass_it_by) {
     do /* a page that another CPU still holds stays */
         DOES(pro_advise(file, 0, 0, PRO_ADVISE_DONT_NEED));
     while (is_cached(file));
+}
+
+TEST(cache, advice_empties_and_fills_it_and_direct_reads_pass_it_by) {
+    pro_handle *folder = make_folder(loop, "folder");
+    char *data = test_pattern(BLOCK), *memory = aligned_memory(loop, BLOCK);
+    pro_handle *file = make_file(folder, "file", data, BLOCK);
+    evict(loop, file);
     CHECK_BYTES(RUN(pro_read_at(open_direct(folder, "file"), memory, BLOCK, 0)), BLOCK);
     CHECK_MEMORY(memory, data, BLOCK);
     CHECK(!is_cached(file));
     do
         DOES(pro_advise(file, 0, 0, PRO_ADVISE_WILL_NEED));
     while (!is_cached(file));
+}
+
+/* Each destination is its own source and so is refused. Only the read-ahead can fill the cache. */
+TEST(cache, copy_files_reads_its_sources_ahead) {
+    static const char *const names[] = {"a", "b", "c", "d", "e", "f", "g", "h", "large"};
+    enum {
+        COUNT = sizeof names / sizeof *names,
+        LARGE = 16 * BLOCK
+    };
+    pro_handle *folder = make_folder(loop, "folder"), *files[COUNT];
+    pro_copy_item items[COUNT];
+    char *data = test_pattern(LARGE);
+    for (size_t i = 0; i < COUNT; i++) {
+        files[i] = make_file(folder, names[i], data, i == COUNT - 1 ? LARGE : BLOCK);
+        evict(loop, files[i]);
+        items[i] = (pro_copy_item){.from = names[i], .to = names[i]};
+    }
+    CHECK_BYTES(RUN(pro_copy_files(folder, folder, items, COUNT, 0)), 0);
+    for (size_t i = 0; i < COUNT; i++) {
+        CHECK_EQ(items[i].error, PRO_EEXIST);
+        while (!is_cached(files[i]))
+            DOES(pro_sleep(PRO_MILLISECOND));
+    }
 }
 
 TEST(aligned, memory_is_registered_where_the_loop_says_that_it_can) {

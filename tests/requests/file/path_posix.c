@@ -143,3 +143,25 @@ TEST(copy_files, makes_do_with_two_descriptors) {
     for (size_t i = 0; i < 4; i++)
         expect_file_text(there, items[i].to, items[i].from);
 }
+
+/* The sources are read ahead, closed to make room for a destination, and opened again. */
+TEST(copy_files, keeps_access_times_when_short_of_descriptors) {
+    static const char *const names[] = {"a", "b", "c", "d", "e", "f", "g", "h", "i", "j"};
+    enum {
+        COUNT = sizeof names / sizeof *names
+    };
+    pro_handle *here = make_folder(loop, "here"), *there = make_folder(loop, "there");
+    pro_timestamp accessed = {1000000000, 0};
+    pro_copy_item items[COUNT];
+    for (size_t i = 0; i < COUNT; i++) {
+        put_text(here, names[i], names[i]);
+        DOES(pro_set_times_at(here, names[i], 0, &accessed, NULL));
+        items[i] = (pro_copy_item){.from = names[i], .to = names[i]};
+    }
+    settle(loop);
+    allow_descriptors(COUNT + 1);
+    CHECK_BYTES(RUN(pro_copy_files(here, there, items, COUNT, PRO_COPY_TIMES)), COUNT);
+    allow_descriptors(64);
+    for (size_t i = 0; i < COUNT; i++)
+        CHECK_EQ(info_at(there, names[i]).accessed.seconds, accessed.seconds);
+}
