@@ -35,7 +35,8 @@ test_the_manuals_cpp_server_builds_when_installed_and_echoes() {
     install_components runtime development
     local libdir
     libdir=$(dirname "$(find "$scratch/prefix" -name libproactor.a)")
-    awk '/^```/ { inside = /cpp/; next } inside' "$source_dir/docs/languages.md" >echo.cpp
+    awk '/^```/ { inside = /cpp/; next } inside' "$source_dir"/docs/{languages,tutorial}.md \
+        >echo.cpp
     g++ "${strict[@]}" -O2 -Iprefix/include echo.cpp -o echo-server \
         -L"$libdir" -lproactor "-Wl,-rpath,$libdir"
     start_server ./echo-server
