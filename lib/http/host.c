@@ -36,14 +36,18 @@ static const char *skip_ipv4(const char *next) {
     return next;
 }
 
+static bool ends_ipv6(char next) {
+    return next == ']' || next == '%';
+}
+
 static const char *skip_ipv6(const char *next) {
     bool has_gap = false;
     int groups = 0;
-    while (*next != ']') {
+    while (!ends_ipv6(*next)) {
         if (next[0] == ':' && next[1] == ':' && !has_gap) {
             has_gap = true;
             next += 2;
-            if (*next == ']')
+            if (ends_ipv6(*next))
                 break;
         } else if (groups && *next++ != ':') {
             return NULL;
@@ -62,6 +66,12 @@ static const char *skip_ipv6(const char *next) {
     return (has_gap ? groups < IPV6_GROUPS : groups == IPV6_GROUPS) ? next : NULL;
 }
 
+/* A client should leave the zone out, but some send it, with its % escaped or not. */
+static const char *skip_ipv6_and_zone(const char *next) {
+    next = skip_ipv6(next);
+    return next && *next == '%' ? skip_name(next + 1) : next;
+}
+
 /* Skips what follows the "v" of an IPvFuture address. */
 static const char *skip_future_address(const char *next) {
     size_t size = count_digits(next, 16);
@@ -76,7 +86,8 @@ static const char *skip_future_address(const char *next) {
 static const char *skip_host(const char *next) {
     if (*next != '[')
         return skip_name(next);
-    next = next[1] == 'v' || next[1] == 'V' ? skip_future_address(next + 2) : skip_ipv6(next + 1);
+    next = next[1] == 'v' || next[1] == 'V' ? skip_future_address(next + 2)
+                                            : skip_ipv6_and_zone(next + 1);
     return next && *next == ']' ? next + 1 : NULL;
 }
 
