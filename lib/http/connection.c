@@ -194,11 +194,13 @@ int pro__http_connection_start(service *owner, pro_handle *socket) {
         pro_handle_release(socket);
         return error;
     }
+    pro_time now = pro_now();
     *self = (connection){.service = owner,
                          .protocol = pro__http1_protocol(),
                          .socket = socket,
                          .references = 1,
-                         .due = after_now(over_limit ? REFUSAL_TIME : options->head_timeout),
+                         .due = time_after(now, over_limit ? REFUSAL_TIME : options->head_timeout),
+                         .new_until = now + earlier(FIRST_REQUEST_GRACE, options->head_timeout),
                          .has_head_deadline = true,
                          .over_limit = over_limit,
                          .member = {.stop = stop, .cut_off = cut_off}};

@@ -10,6 +10,10 @@
 /* When the server stops, an idle connection waits this long for a request that was already sent. */
 #define STOP_GRACE (100 * PRO_MILLISECOND)
 
+/* A connection that has had no request is not idle until it is this old. Its TLS handshake alone
+ * can outlast STOP_GRACE, and its client would not try again as it does on one that it reuses. */
+#define FIRST_REQUEST_GRACE PRO_SECOND
+
 /* All the time that a connection over the limit gets: first for its 503, and then to linger. */
 #define REFUSAL_TIME PRO_SECOND
 
@@ -53,6 +57,7 @@ struct connection {
     size_t references;  /* its ops and exchanges */
     pro_time due;       /* when the protocol wants `on_due` */
     pro_time timer_due; /* no later than that; the timer catches up when it fires */
+    pro_time new_until; /* when a stop no longer waits for its first request */
     uint32_t skip_size; /* HTTP/1: bytes of an unread body that are still to come */
     bool has_head_deadline;
     bool has_served;

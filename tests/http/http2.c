@@ -156,6 +156,20 @@ TEST(http2, announces_a_stop_before_it_names_the_last_stream) {
     CHECK_CUT_OFF(late);
 }
 
+TEST(http2, announces_a_stop_to_a_new_client_after_its_request_or_a_second) {
+    stop_clock(loop);
+    site *server = plain_site(loop);
+    client *asking = visit_settled(server), *silent = visit_settled(server);
+    pro_handle_close(server->listener);
+    pass_time(loop, 900 * MS);
+    round_trip(asking);
+    CHECK_EQ(asking->goaways, 0);
+    CHECK_REPLY(fetch(asking, "GET /hello", NULL), 200, "hello");
+    RUN_UNTIL(loop, asking->goaways);
+    pass_time(loop, 200 * MS);
+    RUN_UNTIL(loop, silent->goaways);
+}
+
 TEST(http2, limits_the_time_for_a_preface_and_a_header_block) {
     stop_clock(loop);
     site *server = plain_site(loop);

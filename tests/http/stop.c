@@ -43,6 +43,22 @@ HTTP_TEST(stop, serves_a_request_that_was_on_its_way) {
     CHECK_REPLY(fetch(visitor, "GET /hello", NULL), 200, "hello");
 }
 
+/* A TLS handshake alone can take longer than an idle connection gets. */
+HTTP_TEST(stop, gives_a_new_connection_a_second_for_its_request) {
+    stop_clock(loop);
+    site *server = plain_site(loop);
+    client *old = visit_raw(server);
+    expect_hello(server, version);
+    pass_time(loop, 2 * SECOND);
+    pro_handle *fresh = connect_to_site(server);
+    expect_hello(server, version); /* so the one before it has been accepted */
+    pro_handle_close(server->listener);
+    pass_time(loop, 200 * MS);
+    await_close(old);
+    pass_time(loop, 700 * MS);
+    CHECK_REPLY(fetch(client_on(fresh, version), "GET /hello", NULL), 200, "hello");
+}
+
 TEST(stop, is_not_put_off_by_the_end_of_a_skipped_body) {
     stop_clock(loop);
     site *server = plain_site(loop);

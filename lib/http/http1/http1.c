@@ -222,7 +222,9 @@ static void on_stop(connection *client) {
     if (dispatched_exchange(client) || is_inside_request(client))
         return;
     client->has_head_deadline = false;
-    connection_set_due(client, after_now(STOP_GRACE));
+    pro_time due = after_now(STOP_GRACE);
+    connection_set_due(client,
+                       client->has_served || client->new_until < due ? due : client->new_until);
 }
 
 /* A client that is over the limit must first show which protocol it speaks. Without TLS, one that

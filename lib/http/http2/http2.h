@@ -65,6 +65,7 @@ typedef struct http2_session {
     pro_time idle_due;   /* applies while it has no streams */
     pro_time data_due;   /* by when any stream must have sent more */
     pro_time watch_due;  /* of the write in flight */
+    pro_time notice_due; /* of the first GOAWAY of a stop, if that waits for a first request */
     pro_time goaway_due; /* of the final GOAWAY of a stop */
 
     size_t block_size; /* of the current header block, decoded */

@@ -74,6 +74,18 @@ void pro__http2_terminate(http2_session *self, uint32_t code) {
     pro__http2_schedule(self);
 }
 
+static bool has_had_request(const http2_session *self) {
+    return nghttp2_session_get_last_proc_stream_id(self->frames) != 0;
+}
+
+/* The first GOAWAY only announces the stop, so requests that are on their way are still served. */
+static void announce_stop(http2_session *self) {
+    self->notice_due = PRO_FOREVER;
+    self->goaway_due = pro__http2_due_in(self, STOP_GRACE);
+    nghttp2_submit_shutdown_notice(self->frames); /* without it, the final one is enough */
+    pro__http2_schedule(self);
+}
+
 /* ---- Steps ---- */
 
 static void destroy_if_unused(http2_session *self) {
@@ -100,6 +112,8 @@ static void take_input(http2_session *self) {
                        : nghttp2_session_mem_recv(self->frames, (uint8_t *)input->data, size);
     client->input = input;
     connection_consume(client, size);
+    if (self->notice_due != PRO_FOREVER && has_had_request(self))
+        announce_stop(self);
     if (used == NGHTTP2_ERR_NOMEM)
         pro__http_connection_close(client, PRO_ENOMEM);
     else if (used < 0) /* a wrong preface, or a flood that nghttp2 has seen for itself */
@@ -228,6 +242,8 @@ static void send_goaway(http2_session *self) {
 static void on_due(connection *client) {
     http2_session *self = client->state;
     self->now = pro_now();
+    if (has_passed(self, &self->notice_due))
+        announce_stop(self);
     if (has_passed(self, &self->goaway_due))
         send_goaway(self);
     pro__http2_send_refusals(self);
@@ -246,12 +262,14 @@ static void on_due(connection *client) {
         pro__http2_terminate(self, NGHTTP2_NO_ERROR);
 }
 
-/* The first GOAWAY only announces the stop, so requests that are on their way are still served. */
+/* A client that has seen a GOAWAY sends no request, not even its first. */
 static void on_stop(connection *client) {
     http2_session *self = client->state;
-    self->goaway_due = pro__http2_due_in(self, STOP_GRACE);
-    nghttp2_submit_shutdown_notice(self->frames); /* without it, the final one is enough */
-    pro__http2_schedule(self);
+    pro_time time_left = client->new_until - pro_now();
+    if (time_left > 0 && !has_had_request(self))
+        self->notice_due = pro__http2_due_in(self, time_left);
+    else
+        announce_stop(self);
 }
 
 static void on_close(connection *client, int error) {
@@ -313,13 +331,16 @@ static void start(connection *client) {
                             .options = client->service->options,
                             .step.run = on_scheduled,
                             .watch_due = PRO_FOREVER,
+                            .notice_due = PRO_FOREVER,
                             .goaway_due = PRO_FOREVER};
     client->references++;
     self->head_due = pro__http2_due_in(self, self->options->head_timeout);
     self->idle_due = pro__http2_due_in(self, self->options->idle_timeout);
     if (!begin(self))
         pro__http_connection_close(client, PRO_ENOMEM);
-    else if (client->service->stopping || client->over_limit)
+    else if (client->over_limit)
+        announce_stop(self);
+    else if (client->service->stopping)
         on_stop(client);
     step(self);
 }
