@@ -3,7 +3,8 @@
 #include "rig/site.h"
 
 enum {
-    STREAM_WINDOW = 128 * 1024
+    FIRST_WINDOW = 16 * 1024,
+    WIDE_WINDOW = 128 * 1024
 };
 
 static client *visit_settled(site *server) {
@@ -195,7 +196,7 @@ TEST(window, reopens_only_as_the_handler_reads) {
     send_body(held.call, data, MIB, true);
     for (size_t taken = 0; taken < MIB;) {
         round_trip(held.client);
-        CHECK_LE(MIB - held.call->unsent_size, taken + STREAM_WINDOW);
+        CHECK_LE(MIB - held.call->unsent_size, taken + WIDE_WINDOW);
         pro_result result = pro_block_on(loop, pro_http_read(held.exchange, got + taken, 50000));
         CHECK_OK(result);
         taken += (size_t)result.bytes;
@@ -204,23 +205,65 @@ TEST(window, reopens_only_as_the_handler_reads) {
     pro_http_end(held.exchange);
 }
 
-TEST(window, of_the_connection_bounds_what_no_handler_reads) {
+/* The handler reads one byte of a large body. Returns how much the client could then send. */
+static size_t stall_upload(scene held, const char *data) {
+    send_body(held.call, data, MIB, true);
+    round_trip(held.client);
+    CHECK_BYTES(pro_block_on(held.site->loop, pro_http_read(held.exchange, &(char){0}, 1)), 1);
+    round_trip(held.client);
+    round_trip(held.client); /* the first answer may overtake the WINDOW_UPDATE */
+    return MIB - held.call->unsent_size;
+}
+
+TEST(window, of_streams_that_are_not_read_is_bounded_and_holds_up_no_other) {
+    stop_clock(loop);
     const char *data = test_pattern(MIB);
     site *server = plain_site(loop);
     client *visitor = visit_settled(server);
     uint64_t before = bytes_held(loop);
-    scene held[40];
-    for (size_t i = 0; i < 40; i++) {
+    scene held[99];
+    for (size_t i = 0; i < COUNT_OF(held); i++) {
         held[i] = hold_call(server, open_call(visitor, "POST /hold", NULL));
-        send_body(held[i].call, data, MIB, true);
-        if (i == 6) /* they now hold most of it */
-            expect_body(post(visitor, "POST /echo", data, MIB), data, MIB);
+        if (i < 50)
+            send_body(held[i].call, data, MIB, true);
+        else
+            CHECK_EQ(stall_upload(held[i], data), i < 58 ? WIDE_WINDOW : FIRST_WINDOW);
     }
-    round_trip(visitor);
-    CHECK_LE(bytes_held(loop) - before, 2 * MIB);
-    for (size_t i = 0; i < 40; i++)
-        pro_http_end(held[i].exchange);
+    CHECK_LE(bytes_held(loop) - before, 4 * MIB);
     expect_body(post(visitor, "POST /echo", data, MIB), data, MIB);
+    for (size_t i = 0; i < COUNT_OF(held); i++)
+        pro_http_end(held[i].exchange);
+}
+
+TEST(window, is_widened_again_after_uploads_that_were_read_or_dropped) {
+    const char *data = test_pattern(MIB);
+    site *server = plain_site(loop);
+    client *visitor = visit_settled(server);
+    scene held[18];
+    for (size_t i = 0; i < COUNT_OF(held); i++) {
+        held[i] = hold_call(server, open_call(visitor, "POST /hold", NULL));
+        CHECK_EQ(stall_upload(held[i], data), WIDE_WINDOW);
+        if (i % 2)
+            abandon(held[i].call);
+        else
+            CHECK_BYTES(pro_block_on(loop, pro_http_read_body(held[i].exchange, MIB)), MIB - 1);
+    }
+    for (size_t i = 0; i < COUNT_OF(held); i++)
+        pro_http_end(held[i].exchange);
+}
+
+TEST(window, lets_a_short_body_end_after_its_reply) {
+    stop_clock(loop);
+    call *request = open_call(visit_settled(plain_site(loop)), "PUT /hello", NULL);
+    send_body(request, test_alloc(WIDE_WINDOW), WIDE_WINDOW, true);
+    CHECK_REPLY(request, 405, NULL);
+    RUN_UNTIL(loop, !request->unsent_size);
+}
+
+/* Until a client has seen the settings, it may send more than they allow. */
+TEST(window, that_was_used_before_the_settings_came_reopens) {
+    const char *data = test_pattern(MIB);
+    expect_body(post(visit(plain_site(loop), HTTP2), "POST /echo", data, MIB), data, MIB);
 }
 
 TEST(window, that_is_overrun_ends_the_stream) {

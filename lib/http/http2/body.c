@@ -58,8 +58,15 @@ static size_t remove_bytes(http2_stream *stream, char *data, size_t size) {
     return size;
 }
 
+static void set_wide(http2_stream *stream, bool is_wide) {
+    http2_session *self = session_of(stream);
+    self->wide_streams = self->wide_streams - stream->is_wide + is_wide;
+    stream->is_wide = is_wide;
+}
+
 void pro__http2_drop_body(http2_stream *stream) {
     remove_bytes(stream, NULL, stream->buffered);
+    set_wide(stream, false);
 }
 
 int pro__http2_on_data(nghttp2_session *frames, uint8_t flags, int32_t id, const uint8_t *data,
@@ -85,6 +92,28 @@ void pro__http2_reopen_window(http2_session *self) {
         pro__http_connection_close(self->client, PRO_ENOMEM);
 }
 
+/* Older versions of nghttp2 would wait for another read, which may never get a byte. */
+bool pro__http2_recheck_windows(http2_session *self) {
+    for (list_link *link = self->streams.first; link; link = link->next)
+        if (nghttp2_session_consume_stream(self->frames, CONTAINER_OF(link, http2_stream, link)->id,
+                                           0))
+            return false;
+    return true;
+}
+
+/* The handler is about to take `size` bytes. False if memory ran out. */
+static bool reopen_stream_window(http2_stream *stream, size_t size) {
+    http2_session *self = session_of(stream);
+    bool is_large = stream->common.body.taken + stream->buffered >= FIRST_WINDOW / 2;
+    if (is_large && !stream->is_wide && self->wide_streams < WIDE_STREAM_LIMIT) {
+        set_wide(stream, true);
+        if (nghttp2_session_set_local_window_size(self->frames, NGHTTP2_FLAG_NONE, stream->id,
+                                                  WIDE_WINDOW))
+            return false;
+    }
+    return !nghttp2_session_consume_stream(self->frames, stream->id, size);
+}
+
 static pro_result wait_for_body(http2_stream *stream) {
     http2_session *self = session_of(stream);
     if (stream->expects_continue && !stream->common.reply.committed) {
@@ -102,11 +131,12 @@ static pro_result wait_for_body(http2_stream *stream) {
 pro_result pro__http2_take(pro_http_exchange *exchange, char *data, size_t size) {
     http2_stream *stream = http2_of(exchange);
     http2_session *self = session_of(stream);
+    if (stream->has_request_ended && size >= stream->buffered)
+        set_wide(stream, false);
     if (!stream->buffered)
         return stream->has_request_ended ? pro_result_of_error(PRO_EOF) : wait_for_body(stream);
     size = smaller(size, stream->buffered);
-    if (!stream->has_request_ended &&
-        nghttp2_session_consume_stream(self->frames, stream->id, size))
+    if (!stream->has_request_ended && !reopen_stream_window(stream, size))
         return pro_result_of_error(PRO_ENOMEM);
     stream->expects_continue = false;
     pro__http2_schedule(self);

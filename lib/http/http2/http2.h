@@ -12,9 +12,11 @@
 #include <nghttp2/nghttp2.h>
 
 enum {
-    /* How much of its body a client may send that no handler has read. */
-    STREAM_WINDOW = 128 * 1024,
-    CONNECTION_WINDOW = 1024 * 1024,
+    /* How much of its body a client may send that no handler has read. A few streams whose handlers
+     * do read get the wide window. */
+    FIRST_WINDOW = 16 * 1024,
+    WIDE_WINDOW = 128 * 1024,
+    WIDE_STREAM_LIMIT = 8,
     OUTPUT_SIZE = 32 * 1024 /* of one write */
 };
 
@@ -31,6 +33,7 @@ typedef struct http2_stream {
     pro_time send_due; /* while it has something to send */
     bool is_new;
     bool has_request_ended;
+    bool is_wide; /* it counts in the session's `wide_streams` */
     bool has_authority;
     bool expects_continue;
     bool has_sent_head;
@@ -55,6 +58,7 @@ typedef struct http2_session {
     list streams;
     list new_streams; /* whose head is whole */
     size_t buffered;  /* by all streams */
+    size_t wide_streams;
     pro_task step;
     bool is_step_queued;
     bool is_in_step;
@@ -115,6 +119,9 @@ int pro__http2_on_data(nghttp2_session *frames, uint8_t flags, int32_t id, const
 pro_result pro__http2_take(pro_http_exchange *exchange, char *data, size_t size);
 void pro__http2_drop_body(http2_stream *stream);
 void pro__http2_reopen_window(http2_session *self);
+
+/* The client has acknowledged the settings, which shrinks the windows of its earlier streams. */
+bool pro__http2_recheck_windows(http2_session *self);
 
 /* ---- reply.c ---- */
 

@@ -17,6 +17,9 @@ static bool reset(http2_session *self, int32_t id) {
 }
 
 bool pro__http2_refuse_body(http2_session *self, int32_t id) {
+    /* A short body can then end without waiting for the reset. It is dropped as it comes. */
+    if (nghttp2_session_set_local_window_size(self->frames, NGHTTP2_FLAG_NONE, id, WIDE_WINDOW))
+        return false;
     refusal later = {id, pro__http2_due_in(self, REFUSAL_DELAY)};
     bool has_room = self->refusals.size < self->options->stream_limit * sizeof later;
     return (has_room && bytes_add(self->loop, &self->refusals, &later, sizeof later)) ||

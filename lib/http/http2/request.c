@@ -233,6 +233,8 @@ void pro__http2_dispatch_new_streams(http2_session *self) {
 static int on_frame(nghttp2_session *frames, const nghttp2_frame *frame, void *session) {
     (void)frames;
     http2_session *self = session;
+    if (frame->hd.type == NGHTTP2_SETTINGS && frame->hd.flags & NGHTTP2_FLAG_ACK)
+        return pro__http2_recheck_windows(self) ? 0 : NGHTTP2_ERR_CALLBACK_FAILURE;
     if (frame->hd.type == NGHTTP2_HEADERS)
         self->head_due = PRO_FOREVER;
     else if (frame->hd.type != NGHTTP2_DATA)

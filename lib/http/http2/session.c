@@ -304,17 +304,23 @@ static int create_frames(http2_session *self) {
     return error;
 }
 
+/* It covers the windows of all streams, so those that no handler reads cannot hold up the rest. */
+static int32_t connection_window(const http2_session *self) {
+    return (int32_t)self->options->stream_limit * FIRST_WINDOW +
+           WIDE_STREAM_LIMIT * (WIDE_WINDOW - FIRST_WINDOW);
+}
+
 static bool begin(http2_session *self) {
     const nghttp2_settings_entry settings[] = {
         {NGHTTP2_SETTINGS_MAX_CONCURRENT_STREAMS, (uint32_t)self->options->stream_limit},
-        {NGHTTP2_SETTINGS_INITIAL_WINDOW_SIZE, STREAM_WINDOW},
+        {NGHTTP2_SETTINGS_INITIAL_WINDOW_SIZE, FIRST_WINDOW},
         {NGHTTP2_SETTINGS_MAX_HEADER_LIST_SIZE, (uint32_t)self->options->head_limit}};
     /* The first line of the preface has gone to the parser of HTTP/1. */
     return !create_frames(self) &&
            !nghttp2_submit_settings(self->frames, NGHTTP2_FLAG_NONE, settings,
                                     sizeof settings / sizeof *settings) &&
            !nghttp2_session_set_local_window_size(self->frames, NGHTTP2_FLAG_NONE, 0,
-                                                  CONNECTION_WINDOW) &&
+                                                  connection_window(self)) &&
            nghttp2_session_mem_recv(self->frames, (const uint8_t *)HTTP2_PREFACE_LINE,
                                     LITERAL_SIZE(HTTP2_PREFACE_LINE)) > 0;
 }
