@@ -38,7 +38,8 @@ PRO_API int pro_sim_create(pro_sim **sim, const pro_sim_options *options);
 /* Kills every host and frees the world. NULL is ignored, and so is the world of a scenario. */
 PRO_API void pro_sim_destroy(pro_sim *sim);
 
-/* Runs until every host but the daemons has ended, or the world fails:
+/* Runs until every host but the daemons has ended, with no scripted PRO_SIM_RECOVER of one still to
+ * come. Scripted faults that are due happen even if all have ended. The world may fail instead:
  *
  *     PRO_ECHECK     pro_sim_fail was called, or a host that is no daemon returned other than 0
  *     PRO_EDEADLOCK  such a host waits, and nothing can happen any more

@@ -168,6 +168,19 @@ int pro_sim_inject(pro_sim *sim, const pro_sim_fault *fault) {
     return 0;
 }
 
+bool pro__sim_script_goes_on(const pro_sim *sim) {
+    for (size_t i = 0; i < sim->faults.rules.count; i++) {
+        const fault_rule *rule = sim->faults.rules.items[i];
+        const pro_sim_fault *fault = &rule->fault;
+        bool restarts =
+            fault->kind == PRO_SIM_RECOVER && !(fault->host && fault->host->options.daemon);
+        if (!is_random(rule) && event_is_scheduled(&rule->next) &&
+            (restarts || fault->after <= sim->now))
+            return true;
+    }
+    return false;
+}
+
 void pro__sim_faults_free(pro_sim *sim) {
     for (size_t i = 0; i < sim->faults.rules.count; i++) {
         fault_rule *rule = sim->faults.rules.items[i];

@@ -44,6 +44,10 @@ void pro__sim_faults_select(fault_schedule *self, const fault_ids *only);
  * a drawn time, up to the fault's duration, and otherwise 0. */
 pro_time pro__sim_strikes(pro_sim_host *host, pro_sim_fault_kind kind);
 
+/* Whether the script has a fault that a run must not end without: one that is due now, or a
+ * recovery that may start a host which is no daemon. */
+bool pro__sim_script_goes_on(const pro_sim *sim);
+
 void pro__sim_faults_free(pro_sim *sim);
 
 /* fault_effects.c */

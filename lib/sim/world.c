@@ -126,7 +126,7 @@ static void await_recovery(pro_sim *sim) {
 static void run_to_the_end(pro_sim *sim) {
     pro_time limit = (pro_time)least((uint64_t)sim->options.time_limit, CENTURY);
     sim->end = (pro_time)least((uint64_t)(sim->now + limit), CENTURY);
-    while (!sim->error && sim->hosts_awaited) {
+    while (!sim->error && (sim->hosts_awaited || pro__sim_script_goes_on(sim))) {
         if (!sim->events.foreground) {
             pro__sim_fail(sim, PRO_EDEADLOCK, "deadlock: every host waits, and nothing can happen");
         } else if (events_next_due(&sim->events) > sim->end) {

@@ -144,6 +144,40 @@ BARE_TEST(hosts, a_killed_host_runs_nothing_until_it_restarts) {
     CHECK_EQ(own.exits, 2);
 }
 
+HOST(napper) {
+    life *own = arg;
+    own->starts++;
+    CHECK_OK(pro_await(pro_sleep(2 * PRO_SECOND)));
+    own->exits++;
+}
+
+BARE_TEST(hosts, a_run_waits_for_a_scripted_recovery) {
+    life own = {0};
+    pro_sim *sim = test_world((pro_sim_options){0});
+    pro_sim_host *host = ADD_HOST(sim, napper, .arg = &own);
+    INJECT(sim, PRO_SIM_POWER_CUT, .after = PRO_SECOND, .duration = PRO_FOREVER);
+    INJECT(sim, PRO_SIM_RECOVER, .host = host, .after = 5 * PRO_SECOND);
+    INJECT(sim, PRO_SIM_KILL, .after = 60 * PRO_SECOND);
+    CHECK_OK(pro_sim_run(sim));
+    CHECK(own.starts == 2 && own.exits == 1);
+    CHECK_EQ(pro_sim_now(sim) / PRO_SECOND, 7);
+}
+
+BARE_TEST(hosts, faults_reach_a_host_that_has_ended) {
+    life own = {0};
+    pro_sim *sim = test_world((pro_sim_options){0});
+    pro_sim_host *host = ADD_HOST(sim, napper, .arg = &own);
+    CHECK_OK(pro_sim_run(sim));
+    INJECT(sim, PRO_SIM_POWER_CUT);
+    CHECK_OK(pro_sim_run(sim));
+    pro_sim_outcome outcome;
+    pro_sim_get_outcome(sim, &outcome);
+    CHECK(outcome.faults == 1 && own.starts == 1);
+    INJECT(sim, PRO_SIM_RECOVER, .host = host);
+    CHECK_OK(pro_sim_run(sim));
+    CHECK(own.starts == 2 && own.exits == 2);
+}
+
 BARE_TEST(hosts, a_paused_host_goes_on_where_it_was) {
     static life own; /* its exit function runs after the test */
     pro_sim *sim = test_world((pro_sim_options){0});
