@@ -25,7 +25,7 @@ typedef struct pro_datagram_info {
     pro_address peer;
     /* The address that the datagram came to, with port 0, or the one to send from. For a broadcast
      * it is the interface's address, on Linux. For a multicast it is the group, which a send
-     * ignores. So a reply can always use it. Default: the system chooses. */
+     * ignores. So a reply can always use it. Default, or a wildcard: the system chooses. */
     pro_address local;
     /* The interface that it came in on. A send uses it only for a multicast `peer`. */
     uint32_t interface_index;

@@ -21,6 +21,13 @@ static native_address destination_of(int socket, const pro_datagram_info *info) 
     return native_unmapped(peer);
 }
 
+/* Linux would refuse IPv6's for an IPv4 peer, and let IPv4's replace the socket's own address. */
+static bool is_wildcard(const native_address *address) {
+    if (address->any.sa_family == AF_INET6)
+        return IN6_IS_ADDR_UNSPECIFIED(&address->ipv6.sin6_addr);
+    return address->any.sa_family == AF_INET && !address->ipv4.sin_addr.s_addr;
+}
+
 static int write_ipv4_source(int socket, struct msghdr *header, struct in_addr source,
                              uint32_t interface_index) {
 #if defined IP_PKTINFO
@@ -60,7 +67,7 @@ int pro__posix_write_info(int socket, const pro_datagram_info *info, struct msgh
     int family = peer.any.sa_family;
     if (family != AF_INET && family != AF_INET6)
         return family == AF_UNSPEC ? -ENOTCONN : -EINVAL;
-    if (native_is_multicast(&source))
+    if (native_is_multicast(&source) || is_wildcard(&source))
         source = (native_address){0};
     if (source.any.sa_family && source.any.sa_family != family)
         return -EINVAL;
