@@ -108,7 +108,9 @@ int pro__sim_destination(const sim_socket *self, const pro_address *address, end
         to->ip = ip_loopback(ip_is_v4(&to->ip));
     if (ip_is_broadcast(&to->ip) && !self->options[PRO_SOCKET_BROADCAST])
         return is_datagram_socket(self) ? -EACCES : -ENETUNREACH;
-    return self->is_ipv6_only && ip_is_v4(&to->ip) ? -ENETUNREACH : 0;
+    const ip_address *own = &self->local.ip;
+    bool is_dual_stack = ip_is_wildcard(own) && !ip_is_v4(own) && !self->is_ipv6_only;
+    return is_dual_stack || ip_is_v4(own) == ip_is_v4(&to->ip) ? 0 : -ENETUNREACH;
 }
 
 int pro__sim_bind_towards(sim_socket *self, const pro_address *to) {

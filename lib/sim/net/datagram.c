@@ -25,6 +25,9 @@ void pro__sim_datagram_enqueue(sim_socket *self, const datagram *model, const ch
 
 static int send_unix(sim_socket *self, const os_call *call, const pro_address *address,
                      const char *data, size_t size) {
+    const pro_datagram_info *info = control_of(call) ? control_of(call)->info : NULL;
+    if (info && (info->local.size || info->traffic_class || info->interface_index))
+        return -EINVAL;
     sim_socket *target = self->stream.peer;
     int error = address ? pro__sim_receiver_named(self->object.host, &pro__sim_datagram_class,
                                                   address, &target)
@@ -35,11 +38,13 @@ static int send_unix(sim_socket *self, const os_call *call, const pro_address *a
         return error ? error : -EMSGSIZE;
     if (is_full(target))
         return address ? -EBUSY : -EAGAIN;
-    pro__sim_datagram_enqueue(target,
-                              &(datagram){.sender_name = self->local_name,
-                                          .parcel = pro__sim_parcel_pack(self->object.host, call),
-                                          .size = size},
-                              data);
+    bool has_name = list_is_linked(&self->bound_link);
+    pro__sim_datagram_enqueue(
+        target,
+        &(datagram){.sender_name = has_name ? self->local_name : (pro_address){0},
+                    .parcel = pro__sim_parcel_pack(self->object.host, call),
+                    .size = size},
+        data);
     return 0;
 }
 
@@ -49,6 +54,8 @@ static int64_t send_datagram(sim_socket *self, const os_call *call, const transf
         message && os_is_segmented(message) ? message->control->info->segment_size : memory->size;
     if (size > (size_t)16 << 20)
         return -EMSGSIZE;
+    if (self->stream.has_ended)
+        return -EPIPE;
     byte_queue data = {0};
     transfer_gather(memory, &data, size);
     int error = (is_ip(self) ? pro__sim_send_udp : send_unix)(
@@ -123,6 +130,11 @@ static int connect_to(sim_socket *self, const pro_address *address) {
     self->stream.peer = target;
     self->remote_name = *address;
     return 0;
+}
+
+int pro__sim_datagram_shut_down(sim_socket *self) {
+    self->stream.has_ended = true;
+    return self->has_remote || !is_ip(self) ? 0 : -ENOTCONN;
 }
 
 static int64_t attempt(object *base, const os_call *call) {

@@ -77,6 +77,11 @@ static int peer_address(const sim_socket *self, pro_address *address) {
     return has_peer ? 0 : -ENOTCONN;
 }
 
+static int shut_down(sim_socket *self) {
+    return is_datagram_socket(self) ? pro__sim_datagram_shut_down(self)
+                                    : pro__sim_stream_shut_down(self);
+}
+
 /* clang-format off */
 static int64_t perform_on_socket(process *owner, const os_call *call) {
     object *found = pro__sim_object_at(owner, call->descriptor->fd);
@@ -88,7 +93,7 @@ static int64_t perform_on_socket(process *owner, const os_call *call) {
     case CALL_LISTEN:         return listen_at(self, call->descriptor, data);
     case CALL_SHARE_PORT:     self->shares_port = true; return 0;
     case CALL_ACCEPTED:       return describe_accepted(owner, data);
-    case CALL_SHUTDOWN:       return pro__sim_stream_shut_down(self);
+    case CALL_SHUTDOWN:       return shut_down(self);
     case CALL_RESET_ON_CLOSE: self->stream.resets = true; return 0;
     case CALL_LOCAL_ADDRESS:  *(pro_address *)data = pro__sim_socket_address(self, false); return 0;
     case CALL_PEER_ADDRESS:   return peer_address(self, data);

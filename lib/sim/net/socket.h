@@ -162,6 +162,9 @@ int pro__sim_set_membership(sim_socket *self, const os_membership *change);
 
 /* datagram.c */
 
+/* As on Linux, later sends fail even if this does. */
+int pro__sim_datagram_shut_down(sim_socket *self);
+
 /* Moves those of its queued datagrams to the list. It ignores other kinds of socket. */
 void pro__sim_datagram_socket_give_up_parcels(sim_socket *self, list *parcels);
 

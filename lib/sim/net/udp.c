@@ -107,6 +107,8 @@ static int choose_source(const sim_socket *self, const pro_datagram_info *info, 
     pro_sim_host *host = self->object.host;
     ip_address *source = &sent->from.ip;
     sent->from = self->local;
+    if (info && pro_address_family(&info->local) == PRO_FAMILY_UNIX)
+        return -EINVAL;
     ip_address wanted =
         info && info->local.size ? pro__sim_endpoint_of(&info->local).ip : ip_wildcard(true);
     if (!ip_is_wildcard(&wanted) && !ip_is_multicast(&wanted)) {

@@ -146,6 +146,46 @@ TEST(datagram_info, so_does_the_ipv4_reply_of_a_dual_stack_socket) {
     check_reply(loop, "[::]:0", "127.0.0.2", "[::ffff:127.0.0.2]");
 }
 
+TEST(datagram_info, a_wildcard_source_leaves_the_choice_to_the_socket) {
+    pro_handle *receiver = bind_to(loop, "127.0.0.1:0", true);
+    pro_handle *bound = bind_to(loop, "127.0.0.2:0", true);
+    pro_datagram_info to = {.peer = address_of(receiver), .local = address_with("0.0.0.0", 0)};
+    CHECK_OK(send_run(bound, "x", 1, to));
+    expect_address(expect_datagram(receiver, "x", 1).peer, address_of(bound));
+
+    pro_handle *dual_stack = bind_to(loop, "[::]:0", true);
+    to.local = address_of(dual_stack);
+    CHECK_OK(send_run(dual_stack, "y", 1, to));
+    expect_address(expect_datagram(receiver, "y", 1).peer, at_port_of("127.0.0.1", dual_stack));
+}
+
+TEST(datagram_info, unix_and_ip_do_not_mix) {
+    pro_handle *receiver = unix_receiver(loop), *udp = udp_socket(loop);
+    pro_address name = address_of(receiver);
+    pro_handle *sender =
+        open_handle(loop, pro_connect_to(&name, &(pro_socket_options){.datagram = true}));
+    CHECK_ERROR(send_run(sender, "x", 1, (pro_datagram_info){.traffic_class = 4}), PRO_EINVAL);
+    CHECK_ERROR(send_run(sender, "x", 1, (pro_datagram_info){.local = address_of(udp)}),
+                PRO_EINVAL);
+    CHECK_ERROR(send_run(udp, "x", 1, (pro_datagram_info){.peer = address_of(udp), .local = name}),
+                PRO_EINVAL);
+    CHECK_OK(send_run(sender, "y", 1, (pro_datagram_info){0}));
+    CHECK_EQ(expect_datagram(receiver, "y", 1).peer.size, 0); /* the sender has no name */
+}
+
+TEST(datagrams, a_socket_with_an_ipv6_address_cannot_reach_ipv4) {
+    pro_datagram_info to = {.peer = address_of(udp_socket(loop))};
+    CHECK_ERROR(send_run(bind_to(loop, "[::1]:0", true), "x", 1, to), PRO_EUNREACH);
+}
+
+TEST(datagrams, a_half_close_ends_the_sending) {
+    pro_address to = address_of(udp_socket(loop));
+    pro_handle *sender =
+        open_handle(loop, pro_connect_to(&to, &(pro_socket_options){.datagram = true}));
+    CHECK_GIVES(loop, pro_shutdown(sender), 0);
+    CHECK_GIVES(loop, pro_write(sender, "x", 1), PRO_EPIPE);
+}
+
 TEST(datagram_info, names_the_interface_in_both_families) {
     const char *const hosts[] = {"127.0.0.1:0", "[::1]:0"};
     for (size_t i = 0; i < COUNT_OF(hosts); i++) {
