@@ -14,7 +14,8 @@ typedef struct parcel {
 
 /* NULL for a call without ancillary data. */
 static inline os_control *control_of(const os_call *call) {
-    return call->code > CALL_WRITE ? ((const os_message *)call->data)->control : NULL;
+    const os_message *message = call->code > CALL_WRITE ? call->data : NULL;
+    return message ? message->control : NULL;
 }
 
 /* NULL if the write passes no descriptor. */
