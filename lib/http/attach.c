@@ -9,9 +9,11 @@ static void on_idle(service *idle) {
     pro__http_service_destroy(idle);
 }
 
+/* A service that lacks the memory to wait would miss the drain. So it stops now, and the next
+ * connection gets a new one. */
 static void on_draining(pro_op *op, pro_result result, void *arg) {
     (void)op;
-    if (!result.error)
+    if (!result.error || result.error == PRO_ENOMEM)
         pro__http_service_stop(arg, PRO_FOREVER); /* the group has its own grace period */
     pro__http_service_check_idle(arg);
 }
