@@ -2,6 +2,8 @@
 #include "backend/uring/uring.h"
 #include "faults.h"
 
+#include <unistd.h>
+
 static uint32_t missing; /* a pro_feature */
 
 WRAP(int, io_uring_queue_init_params, unsigned entries, struct io_uring *ring,
@@ -59,8 +61,11 @@ static void misdirect_cancels(const struct io_uring_sq *queue) {
     }
 }
 
+static unsigned endless_waits; /* those that were given no timeout of their own */
+
 /* The kernel cannot find a request that it is about to try again. */
 WRAP(int, pro__uring_submit_and_wait, uring *self, pro_time timeout) {
+    endless_waits += timeout == PRO_FOREVER;
     if (fault_is_on(FAULT_LATE) && !uring_has(self, PRO_FEATURE_SQPOLL))
         misdirect_cancels(&self->ring.sq);
     return __real_pro__uring_submit_and_wait(self, timeout);
@@ -135,4 +140,33 @@ TEST(faults, a_cancel_that_misses_is_sent_again) {
     pro_cancel(&reading->op);
     CHECK_ERROR(finish(reading), PRO_ECANCELED);
     CHECK_EQ(fault_count(FAULT_LATE), !(pro_loop_describe(loop).features & PRO_FEATURE_SQPOLL));
+}
+
+/* Receives single bytes until a wait relies on the standing timeout. */
+static void reach_the_standing_timeout(pro_loop *loop) {
+    if (!(pro_loop_describe(loop).features & PRO_FEATURE_DEFER_TASKRUN))
+        SKIP("this loop keeps no standing timeout");
+    test_pair pair = unix_pair(loop);
+    probe *receiving = start(loop, pro_recv_each(pair.near));
+    endless_waits = 0;
+    for (uint64_t sent = 1; !endless_waits; sent++) {
+        CHECK_LE(sent, 1000);
+        CHECK_EQ(write((int)pro_handle_fd(pair.far), "x", 1), 1);
+        while (receiving->bytes < sent)
+            CHECK_OK(pro_loop_run_once(loop, AN_HOUR));
+    }
+    endless_waits = 0;
+}
+
+TEST(standing_timeout, is_not_relied_on_for_a_shorter_wait) {
+    reach_the_standing_timeout(loop);
+    CHECK_OK(pro_block_on(loop, pro_sleep(2 * MS)));
+    CHECK_EQ(endless_waits, 0);
+}
+
+TEST(standing_timeout, wakes_a_loop_that_has_gone_idle_only_once) {
+    reach_the_standing_timeout(loop);
+    CHECK_LE(turns_during(loop, 450 * MS), 4);
+    CHECK_LE(endless_waits, 1);
+    reach_the_standing_timeout(loop);
 }

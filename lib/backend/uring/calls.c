@@ -281,6 +281,8 @@ static inline void complete(uring *self, const struct io_uring_cqe *completion) 
         after_cancel(self, completion->user_data - URING_TAG_CANCEL, completion->res);
     else if (completion->user_data == URING_WAKER)
         self->waker_armed = completion->flags & IORING_CQE_F_MORE;
+    else if (completion->user_data == URING_STANDING_TIMEOUT)
+        self->has_standing_timeout = false;
 }
 
 /* Only those that are there now, since a polling thread could add more without end. */

@@ -23,7 +23,8 @@ enum {
     URING_TAG_BITS = 2,
     URING_TAG_MASK = (1 << URING_TAG_BITS) - 1,
     URING_IGNORED = URING_TAG_OTHER,
-    URING_WAKER = 1 << URING_TAG_BITS | URING_TAG_OTHER
+    URING_WAKER = 1 << URING_TAG_BITS | URING_TAG_OTHER,
+    URING_STANDING_TIMEOUT = 2 << URING_TAG_BITS | URING_TAG_OTHER
 };
 
 /* What the next entry of a call does. */
@@ -80,6 +81,8 @@ typedef struct uring {
     unsigned enter_flags;
     const backend_io *direct_receiver; /* read directly by the last wait, or NULL */
     unsigned direct_replies;           /* its writes since */
+    unsigned long_waits; /* with a timeout of their own, since the last standing timeout */
+    bool has_standing_timeout;
     bool waker_armed;
     bool reported; /* an outcome, during this wait */
     bool lost_a_completion;

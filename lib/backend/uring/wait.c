@@ -4,11 +4,15 @@
 
 #include <poll.h>
 
+#define STANDING_TIMEOUT (100 * PRO_MILLISECOND)
+
 enum {
     /* Answering a few receives before making the next finds each socket and buffer still in the
      * CPU's cache. */
     RECEIVES_PER_ENTER = 32,
-    DIRECT_TRANSFERS_PER_ENTER = 4
+    DIRECT_TRANSFERS_PER_ENTER = 4,
+    /* The standing timeout wakes the loop once in vain, which only many waits repay. */
+    WAITS_BEFORE_STANDING_TIMEOUT = 256
 };
 
 /* Filling the ring */
@@ -131,11 +135,36 @@ static inline backend_call *lone_transfer(uring *self) {
     return call;
 }
 
+OUT_OF_LINE static void prepare_standing_timeout(uring *self) {
+    static const struct __kernel_timespec duration = {.tv_nsec = STANDING_TIMEOUT};
+    struct io_uring_sqe *entry = uring_take_entry(self);
+    io_uring_prep_rw(IORING_OP_TIMEOUT, entry, -1, &duration, 1, 0);
+    entry->user_data = URING_STANDING_TIMEOUT;
+    self->has_standing_timeout = true;
+    self->long_waits = 0;
+}
+
+/* For a wait with a timeout the kernel starts and cancels a timer, which a request on a lone
+ * connection notices. So a busy loop keeps one short timeout in the ring. However long ago that was
+ * submitted, it ends any longer wait in time.
+ *
+ * Unless completions are deferred, its end could interrupt a system call of the program's. */
+static inline pro_time own_timeout(uring *self, pro_time timeout) {
+    if (timeout < STANDING_TIMEOUT || timeout == PRO_FOREVER ||
+        !uring_has(self, PRO_FEATURE_DEFER_TASKRUN))
+        return timeout;
+    if (!self->has_standing_timeout && ++self->long_waits >= WAITS_BEFORE_STANDING_TIMEOUT &&
+        io_uring_sq_space_left(&self->ring))
+        prepare_standing_timeout(self);
+    return self->has_standing_timeout ? PRO_FOREVER : timeout;
+}
+
 static int exchange(uring *self, pro_time timeout) {
     bool has_receives = !list_is_empty(&self->receives);
     int error = fill_ring(self);
     if (!error || uring_is_congested(error))
-        error = pro__uring_submit_and_wait(self, error || has_receives ? 0 : timeout);
+        error = pro__uring_submit_and_wait(self,
+                                           error || has_receives ? 0 : own_timeout(self, timeout));
     /* Out of memory, the kernel drops a completion, and says so once but not whose. Every later
      * wait fails too, or it could be a wait for that one. */
     self->lost_a_completion |= error == -EBADR;
