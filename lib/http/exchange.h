@@ -10,8 +10,8 @@
 enum {
     /* The output starts with this much space, for HTTP/1 to put its status line before the rest. */
     STATUS_LINE_ROOM = 64,
-    /* What a protocol may add to the head, and what the headers of every reply need. */
-    COMMIT_ROOM = 192
+    /* What a protocol may add to the head, and what Content-Length needs. */
+    COMMIT_ROOM = 144
 };
 
 /* A piece of the reply's body. A protocol advances it as it goes. */

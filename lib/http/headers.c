@@ -144,17 +144,13 @@ int pro_http_begin(pro_http_exchange *exchange, int status, const char *type, ui
 
 bool pro__http_commit(pro_http_exchange *self, size_t more) {
     reply_state *reply = &self->reply;
-    service *owner = self->connection->service;
-    pro_http_text name = {owner->options->name, owner->server->name_size};
+    pro_http_text common = service_common_headers(self->connection->service);
     if (more > SIZE_MAX / 2 ||
-        !bytes_reserve(self->loop, &reply->output, name.size + COMMIT_ROOM + more))
+        !bytes_reserve(self->loop, &reply->output, common.size + COMMIT_ROOM + more))
         return false;
-    const char *date = service_date_header(owner);
     bool has_content = reply->status >= 200 && reply->status != 204 && reply->status != 304;
     bytes output = {.data = reply->output.data + reply->output.size}; /* it stays in registers */
-    if (name.size)
-        put_field(&output, FIELD("Server", name));
-    bytes_put(&output, date, DATE_HEADER_SIZE);
+    bytes_put(&output, common.data, common.size);
     if (has_content && reply->size != PRO_HTTP_UNKNOWN_SIZE) {
         BYTES_PUT_LITERAL(&output, "Content-Length: ");
         bytes_put_number(&output, reply->size, 10);

@@ -94,19 +94,30 @@ void pro_http_reply_borrowed(pro_http_exchange *exchange, int status, const char
     send_whole(exchange, data, NULL, 0);
 }
 
-void pro__http_reply_shared(pro_http_exchange *exchange, const void *data, size_t size,
-                            shared_output **latest) {
-    if (exchange->is_head || exchange->connection->protocol != pro__http1_protocol()) {
+/* If it returns false the exchange has ended in another way. */
+static bool renew_shared(pro_http_exchange *self, const pro_http_headers *headers, const void *data,
+                         size_t size, shared_output **latest) {
+    size_t added_end = self->reply.output.size;
+    pro_http_add_headers(self, headers);
+    if (!begin_whole(self, 200, NULL, size, 0))
+        return false;
+    pro__http_shared_output_release(*latest);
+    *latest = pro__http_share_output(self, added_end, data);
+    if (*latest)
+        return true;
+    self->reply.complete = false;
+    cut_off(self, PRO_ENOMEM);
+    return false;
+}
+
+void pro__http_reply_shared(pro_http_exchange *exchange, const pro_http_headers *headers,
+                            const void *data, size_t size, shared_output **latest) {
+    if (!pro__http_can_share_output(exchange)) {
+        pro_http_add_headers(exchange, headers);
         pro_http_reply(exchange, 200, NULL, data, size);
-        return;
-    }
-    if (!begin_whole(exchange, 200, NULL, size, 0))
-        return;
-    if (pro__http_share_output(exchange, data, latest)) {
+    } else if (pro__http_reuse_output(exchange, *latest) ||
+               renew_shared(exchange, headers, data, size, latest)) {
         send_whole(exchange, exchange->reply.output.data + exchange->reply.head_end, NULL, 0);
-    } else {
-        exchange->reply.complete = false;
-        cut_off(exchange, PRO_ENOMEM);
     }
 }
 

@@ -7,8 +7,7 @@
 
 enum {
     HEAD_LIMIT_MAX = 1024 * 1024,
-    STREAM_LIMIT_MAX = 65536,
-    NAME_SIZE_MAX = 256
+    STREAM_LIMIT_MAX = 65536
 };
 
 #define OR_DEFAULT(field, value) ((field) = (field) ? (field) : (value))

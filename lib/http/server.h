@@ -6,6 +6,10 @@
 
 #include <stdatomic.h>
 
+enum {
+    NAME_SIZE_MAX = 256
+};
+
 typedef struct wrapper {
     struct wrapper *next;
     pro_http_handler *handler;

@@ -82,9 +82,15 @@ void pro__http_service_renew_date(service *self) {
     pro_time calendar = pro_calendar_now();
     char date[DATE_TEXT_SIZE]; /* every pro_time lies in a year that it can show */
     pro__http_date_format(date, DATE_HTTP, calendar / PRO_SECOND);
-    bytes line = BYTES_IN(self->date_header);
-    BYTES_PUT_LITERAL(&line, "Date: ");
-    bytes_put(&line, date, DATE_HTTP_SIZE);
-    BYTES_PUT_LITERAL(&line, "\r\n");
+    bytes lines = BYTES_IN(self->common_headers);
+    if (self->server->name_size) {
+        BYTES_PUT_LITERAL(&lines, "Server: ");
+        bytes_put(&lines, self->options->name, self->server->name_size);
+        BYTES_PUT_LITERAL(&lines, "\r\n");
+    }
+    BYTES_PUT_LITERAL(&lines, "Date: ");
+    bytes_put(&lines, date, DATE_HTTP_SIZE);
+    BYTES_PUT_LITERAL(&lines, "\r\n");
+    self->common_headers_size = lines.size;
     self->date_due = self->now + PRO_SECOND - (calendar > 0 ? calendar % PRO_SECOND : 0);
 }

@@ -18,7 +18,7 @@ typedef struct member {
 } member;
 
 enum {
-    DATE_HEADER_SIZE = DATE_HTTP_SIZE + LITERAL_SIZE("Date: \r\n")
+    COMMON_HEADERS_SIZE = NAME_SIZE_MAX + DATE_HTTP_SIZE + LITERAL_SIZE("Server: \r\nDate: \r\n")
 };
 
 typedef struct service {
@@ -31,7 +31,8 @@ typedef struct service {
     bool stopping;
     pro_time now;      /* when it last read the clock */
     pro_time date_due; /* when the calendar's second ends */
-    char date_header[DATE_HEADER_SIZE];
+    size_t common_headers_size;
+    char common_headers[COMMON_HEADERS_SIZE];
     parser_setup parsing;
 
     /* Called whenever it is left with nothing to wait for. */
@@ -63,11 +64,11 @@ static inline pro_time service_now(service *self) {
 
 void pro__http_service_renew_date(service *self);
 
-/* DATE_HEADER_SIZE bytes. */
-static inline const char *service_date_header(service *self) {
+/* The Server and Date lines of a reply that is made now. */
+static inline pro_http_text service_common_headers(service *self) {
     if (service_now(self) >= self->date_due)
         pro__http_service_renew_date(self);
-    return self->date_header;
+    return (pro_http_text){self->common_headers, self->common_headers_size};
 }
 
 #endif

@@ -119,6 +119,11 @@ static void reply_with_resource(pro_http_exchange *exchange, resource *found) {
     representation *form = &found->forms[which];
     byte_range part;
     int status = choose_status(exchange, &form->version, &part);
+    if (status == 200 && !form->file && part.size && part.size <= SHARED_BODY_LIMIT) {
+        pro__http_reply_shared(exchange, form->headers, body_pieces(&form->body)[0]->data,
+                               form->body.size, &form->output);
+        return;
+    }
     if (status == 206 || status == 416)
         add_content_range(exchange, status == 206 ? &part : NULL, form->version.size);
     if (status >= 400) {
@@ -132,9 +137,6 @@ static void reply_with_resource(pro_http_exchange *exchange, resource *found) {
         pro_http_reply(exchange, status, NULL, "", 0);
     else if (form->file)
         pro_http_reply_file(exchange, status, NULL, form->file, part.offset, part.size);
-    else if (status == 200 && part.size <= SHARED_BODY_LIMIT)
-        pro__http_reply_shared(exchange, body_pieces(&form->body)[0]->data, form->body.size,
-                               &form->output);
     else
         send_from_memory(exchange, status, found, &form->body, part);
 }

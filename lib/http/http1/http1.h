@@ -47,6 +47,12 @@ void pro__http1_finish(http1_exchange *self);
 /* Whether the connection can go on to another request if the rest of the body is not read. */
 bool pro__http1_can_skip_body(const http1_exchange *self);
 
+/* Whether a whole reply with status 200 would say that the connection stays open. */
+bool pro__http1_would_keep_alive(pro_http_exchange *exchange);
+
+/* In place of pro__http1_commit, where the output is that of an earlier such reply. */
+void pro__http1_commit_copied(pro_http_exchange *exchange);
+
 void pro__http1_commit(pro_http_exchange *exchange);
 void pro__http1_send(pro_http_exchange *exchange);
 pro_result pro__http1_take(pro_http_exchange *exchange, char *data, size_t size);

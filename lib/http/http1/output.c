@@ -8,14 +8,15 @@
 #define LAST_CHUNK "0\r\n\r\n"
 
 enum {
-    BRIEF_SIZE = 4096
+    BRIEF_SIZE = 4096,
+    OK_LINE_START = STATUS_LINE_ROOM - LITERAL_SIZE(OK_LINE)
 };
 
 static void put_status_line(http1_exchange *self) {
     const reply_state *reply = &self->common.reply;
     if (reply->status == 200) {
-        self->head_start = STATUS_LINE_ROOM - LITERAL_SIZE(OK_LINE);
-        memcpy(reply->output.data + self->head_start, OK_LINE, LITERAL_SIZE(OK_LINE));
+        self->head_start = OK_LINE_START;
+        memcpy(reply->output.data + OK_LINE_START, OK_LINE, LITERAL_SIZE(OK_LINE));
         return;
     }
     const char *reason = pro_http_reason(reply->status);
@@ -29,6 +30,24 @@ static void put_status_line(http1_exchange *self) {
     BYTES_PUT_LITERAL(&line, "\r\n");
 }
 
+static inline bool may_keep_alive(const http1_exchange *self, int status) {
+    const pro_http_exchange *exchange = &self->common;
+    return self->parser.framing.keep_alive && !exchange->closes &&
+           status != exchange->closing_status && !exchange->connection->service->stopping;
+}
+
+bool pro__http1_would_keep_alive(pro_http_exchange *exchange) {
+    const http1_exchange *self = http1_of(exchange);
+    return may_keep_alive(self, 200) && pro__http1_can_skip_body(self);
+}
+
+void pro__http1_commit_copied(pro_http_exchange *exchange) {
+    http1_exchange *self = http1_of(exchange);
+    self->keeps_alive = true;
+    self->is_brief = exchange->reply.size <= BRIEF_SIZE;
+    self->head_start = OK_LINE_START;
+}
+
 void pro__http1_commit(pro_http_exchange *exchange) {
     http1_exchange *self = http1_of(exchange);
     const head_framing *framing = &self->parser.framing;
@@ -37,10 +56,9 @@ void pro__http1_commit(pro_http_exchange *exchange) {
     /* A handler that writes in pieces may yet read the whole body. */
     bool may_pass_body =
         pro__http1_can_skip_body(self) || (!reply->complete && !framing->has_expectation);
-    bool closes = exchange->closes || reply->status == exchange->closing_status;
     self->is_chunked = is_unsized && !framing->is_1_0;
-    self->keeps_alive = framing->keep_alive && !closes && may_pass_body &&
-                        is_unsized == self->is_chunked && !exchange->connection->service->stopping;
+    self->keeps_alive =
+        may_keep_alive(self, reply->status) && may_pass_body && is_unsized == self->is_chunked;
     self->is_brief = reply->complete && reply->size <= BRIEF_SIZE;
     put_status_line(self);
     if (self->is_chunked)

@@ -1,11 +1,10 @@
 /* llhttp splits the headers, checks their bytes and reads Content-Length. It is given only whole
- * lines, from the head's own text. Whatever its versions disagree on is decided elsewhere: line
- * ends here, and the meaning of headers in framing.c. */
+ * header lines, from the head's own text. Whatever its versions disagree on is decided
+ * elsewhere: line ends and the end of the head here, and the meaning of headers in framing.c. */
 #include "parser.h"
 
 enum {
-    LLHTTP_STOP = -1,
-    LLHTTP_SKIP_BODY = 1
+    LLHTTP_STOP = -1
 };
 
 static span span_of(const head_parser *parser, const char *data, size_t size) {
@@ -36,23 +35,10 @@ static int on_value(llhttp_t *headers, const char *data, size_t size) {
     return 0;
 }
 
-static int on_headers_complete(llhttp_t *headers) {
-    head_parser *parser = headers->data;
-    parser->framing.body_size = headers->content_length;
-    return LLHTTP_SKIP_BODY;
-}
-
-static int on_message_complete(llhttp_t *headers) {
-    (void)headers;
-    return HPE_PAUSED;
-}
-
 void pro__http_parser_set_up(parser_setup *setup, pro_loop *loop, size_t head_limit,
                              size_t target_limit) {
     static const llhttp_settings_t callbacks = {.on_header_field = on_name,
-                                                .on_header_value = on_value,
-                                                .on_headers_complete = on_headers_complete,
-                                                .on_message_complete = on_message_complete};
+                                                .on_header_value = on_value};
     static const char request_line[] = "GET / HTTP/1.1\r\n";
     setup->loop = loop;
     setup->head_limit = head_limit;
@@ -84,22 +70,23 @@ static void drop_header_at(request_head *head, const char *fault) {
 static void parse_lines(head_parser *parser, size_t end) {
     request_head *head = parser->head;
     char *lines = head->text.data + parser->parsed_size;
-    size_t size = end - parser->parsed_size;
+    bool has_ended = parser->part == HEAD_ENDED;
+    size_t size = end - parser->parsed_size - (has_ended ? LITERAL_SIZE("\r\n") : 0);
     size_t first = head_count(head);
     parser->parsed_size = end;
     if (parser->has_tab)
         replace_tabs_in_lengths(lines, lines + size);
-    llhttp_errno_t outcome = llhttp_execute(&parser->headers, lines, size);
-    if (outcome != HPE_OK && outcome != HPE_PAUSED && head_count(head) > first)
+    bool is_valid = llhttp_execute(&parser->headers, lines, size) == HPE_OK;
+    if (!is_valid && head_count(head) > first)
         drop_header_at(head, llhttp_get_error_pos(&parser->headers));
     for (size_t i = first; i < head_count(head); i++) {
         const header *line = head_header(head, i);
         head_string(head, line->name)[line->name.size] = '\0';
         head_string(head, line->value)[line->value.size] = '\0';
     }
-    bool has_ended = parser->part == HEAD_ENDED;
-    if (outcome != (has_ended ? HPE_PAUSED : HPE_OK) ||
-        (has_ended && !pro__http_read_framing(head, parser->framing.body_size, &parser->framing)))
+    if (is_valid && has_ended)
+        is_valid = pro__http_read_framing(head, parser->headers.content_length, &parser->framing);
+    if (!is_valid)
         parser_refuse(parser, parser->refusal ? parser->refusal : 400);
 }
 

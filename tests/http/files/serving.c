@@ -78,6 +78,52 @@ TEST(files, go_out_with_the_head_of_their_own_request) {
     }
 }
 
+static void release_server(void *server) {
+    pro_http_server_release(server);
+}
+
+static client client_of_server(pro_loop *loop, const char *name, pro_http_files *files) {
+    pro_http_server *server;
+    CHECK_OK(pro_http_server_create(&server, &(pro_http_options){.name = name}, NULL));
+    test_cleanup(release_server, server);
+    CHECK_OK(pro_http_route(server, "/{path...}", pro_http_files_handler, files));
+    return attach(server, tcp_pair(loop));
+}
+
+TEST(files, go_out_with_the_name_of_their_own_server) {
+    char longest[257] = {0};
+    const char *names[] = {"one", "two", memset(longest, 'n', sizeof longest - 1), NULL};
+    put_text(loop, "a", "text");
+    pro_http_files *files = open_files(loop, ".", NULL);
+    for (size_t i = 0; i < COUNT_OF(names); i++) {
+        client user = client_of_server(loop, names[i], files);
+        for (int repeat = 0; repeat < 2; repeat++) {
+            reply got = get(user, "/a", "");
+            CHECK_TEXT(got.body, "text");
+            if (names[i])
+                CHECK_TEXT(header_of(&got, "Server"), names[i]);
+            else
+                CHECK(!strstr(got.head, "Server"));
+        }
+    }
+}
+
+TEST(files, end_only_the_connection_that_must_end) {
+    static const char *const endings[] = {"Connection: close\r\n", "Content-Length: 1048577\r\n"};
+    put_text(loop, "a", "text");
+    pro_http_server *server = serve_folder(loop, NULL);
+    client staying = attach(server, tcp_pair(loop));
+    for (size_t i = 0; i < COUNT_OF(endings); i++) {
+        client leaving = attach(server, tcp_pair(loop));
+        reply before = get(staying, "/a", ""), last = get(leaving, "/a", endings[i]);
+        reply after = get(staying, "/a", "");
+        CHECK_TEXT(header_of(&before, "Connection"), "keep-alive");
+        CHECK_TEXT(header_of(&last, "Connection"), "close");
+        CHECK_TEXT(header_of(&after, "Connection"), "keep-alive");
+        CHECK_EQ(read_head(leaving).status, 0);
+    }
+}
+
 static void expect_coding(client user, const char *accepted, const char *body, const char *name) {
     reply got = get(user, "/a.css", accepted);
     CHECK_TEXT(got.body, body);

@@ -4,6 +4,7 @@
 #include <proactor/http_files.h>
 
 #include <stdio.h>
+#include <stdlib.h>
 
 typedef struct story {
     const char *content;
@@ -37,8 +38,7 @@ typedef struct answer {
 } answer;
 
 /* Its memory goes with the host. */
-static answer fetch(void) {
-    static const char request[] = "GET /file HTTP/1.0\r\n\r\n";
+static answer send_requests(const char *request) {
     pro_handle *socket = await_handle(pro_connect_host("127.0.0.1:80", NULL));
     CHECK_OK(pro_await(pro_write(socket, request, strlen(request))));
     pro_result all = pro_await(pro_read_to_end(socket, 0));
@@ -47,6 +47,10 @@ static answer fetch(void) {
     const char *text = all.pointer, *end = strstr(text, "\r\n\r\n");
     CHECK(end);
     return (answer){text, end + 4, (size_t)all.bytes - (size_t)(end + 4 - text)};
+}
+
+static answer fetch(void) {
+    return send_requests("GET /file HTTP/1.0\r\n\r\n");
 }
 
 HOST(editor) {
@@ -62,6 +66,27 @@ HOST(editor) {
 BARE_TEST(simulated, cache_lasts_half_a_second) {
     pro_sim *sim = test_world((pro_sim_options){0});
     ADD_HOST(sim, editor, .arg = NULL);
+    CHECK_OK(pro_sim_run(sim));
+}
+
+/* Only a reply that keeps its connection is shared, so a second request ends each one. */
+HOST(date_reader) {
+    serve_site(loop);
+    put("site/file", "text", 4);
+    for (int i = 0; i < 30; i++) {
+        int64_t before = pro_calendar_now() / PRO_SECOND % 60;
+        answer got = send_requests("GET /file HTTP/1.1\r\nHost: a\r\n\r\nGET / HTTP/1.0\r\n\r\n");
+        const char *date = strstr(got.text, "\r\nDate: ");
+        CHECK(date && date < got.body);
+        int64_t second = strtol(strstr(date, " GMT") - 2, NULL, 10);
+        CHECK(second == before || second == pro_calendar_now() / PRO_SECOND % 60);
+        CHECK_OK(pro_await(pro_sleep(130 * MS)));
+    }
+}
+
+BARE_TEST(simulated, cached_file_goes_out_with_the_present_date) {
+    pro_sim *sim = test_world((pro_sim_options){0});
+    ADD_HOST(sim, date_reader, .arg = NULL);
     CHECK_OK(pro_sim_run(sim));
 }
 
