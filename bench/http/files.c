@@ -3,7 +3,7 @@
 #include <stdio.h>
 #include <stdlib.h>
 
-/* Every round connects afresh. wrk would spend a whole one on 256 handshakes. */
+/* The warm-up has to outlast the handshakes. */
 enum {
     SECURE_CONNECTIONS_MAX = 32
 };
@@ -13,6 +13,7 @@ typedef struct match {
     http_load load;
     char url[64];
     remote_load client; /* in lockstep */
+    steady_wrk wrk;
 } match;
 
 const contestant file_servers[] = {
@@ -146,27 +147,51 @@ const server *files_server(const entrant *self) {
     return &((const match *)self->state)->rig.server;
 }
 
+static outcome check_bytes(entrant *self, outcome result, const wrk_totals *totals) {
+    const match *state = self->state;
+    double least = totals->requests * (double)load_body_size(&state->load);
+    return result == OUTCOME_OK && totals->bytes < least
+               ? explain(self, OUTCOME_FAILED, "the replies are shorter than the file")
+               : result;
+}
+
 outcome files_load(entrant *self, int connections, int64_t duration_ns, wrk_totals *totals) {
     match *state = self->state;
-    const http_load *load = &state->load;
-    outcome result = load->streams ? rig_run_h2load(&state->rig, state->url, connections,
-                                                    load->streams, duration_ns, totals)
-                                   : rig_run_wrk(&state->rig, scheme_of(state), load_path(load),
-                                                 connections, duration_ns, totals);
-    if (result == OUTCOME_OK && totals->bytes < totals->requests * (double)load_body_size(load))
-        return explain(self, OUTCOME_FAILED, "the replies are shorter than the file");
-    return result;
+    int streams = state->load.streams;
+    *totals = (wrk_totals){0};
+    outcome result =
+        streams ? rig_run_h2load(&state->rig, state->url, connections, streams, duration_ns, totals)
+                : rig_run_wrk(&state->rig, state->url, connections, duration_ns, totals);
+    return check_bytes(self, result, totals);
+}
+
+outcome files_start_wrk(entrant *self, http_load load) {
+    outcome result = files_start(self, load);
+    if (result != OUTCOME_OK)
+        return result;
+    match *state = self->state;
+    int connections = self->settings->connections;
+    if (load.secure && connections > SECURE_CONNECTIONS_MAX)
+        connections = SECURE_CONNECTIONS_MAX;
+    return steady_wrk_start(&state->rig, &state->wrk, state->url, connections);
+}
+
+outcome files_finish_wrk(entrant *self, double *figures) { /* NOLINT(*-non-const-parameter) */
+    (void)figures;
+    match *state = self->state;
+    wrk_totals totals = {0};
+    return check_bytes(self, steady_wrk_finish(&state->rig, &state->wrk, &totals), &totals);
 }
 
 outcome files_round(entrant *self, double *figures) {
     match *state = self->state;
+    const settings *plan = self->settings;
     if (self->workload->lockstep)
         return lockstep_round(&state->client, self, figures);
     wrk_totals totals;
-    int connections = self->settings->connections;
-    if (state->load.secure && connections > SECURE_CONNECTIONS_MAX)
-        connections = SECURE_CONNECTIONS_MAX;
-    outcome result = files_load(self, connections, self->settings->round_ns, &totals);
+    outcome result = state->wrk.pid
+                         ? steady_wrk_turn(&state->rig, &state->wrk, plan->round_ns, &totals)
+                         : files_load(self, plan->connections, plan->round_ns, &totals);
     if (result != OUTCOME_OK)
         return result;
     figures[FILES_EFFICIENCY] = totals.requests / totals.cpu_ns * 1e9;
@@ -180,6 +205,7 @@ void files_stop(entrant *self) {
     match *state = self->state;
     if (state) {
         remote_load_stop(&state->client);
+        steady_wrk_stop(&state->wrk);
         rig_close(&state->rig);
     }
     free(state);

@@ -29,6 +29,10 @@ outcome files_start(entrant *self, http_load load);
 outcome files_round(entrant *self, double *figures);
 void files_stop(entrant *self);
 
+/* The start and the last step of a workload whose rounds are the turns of one wrk. */
+outcome files_start_wrk(entrant *self, http_load load);
+outcome files_finish_wrk(entrant *self, double *figures);
+
 /* A started entrant's process. */
 const server *files_server(const entrant *self);
 
@@ -55,14 +59,14 @@ outcome files_load(entrant *self, int connections, int64_t duration_ns, wrk_tota
         }                                                                                          \
     }
 
-/* A workload for wrk. Its rounds are long, because each begins by connecting. */
+/* A workload for wrk. `start_` calls files_start_wrk. */
 #define FILES_WORKLOAD(name_, summary_, start_, baseline_, least)                                  \
     {                                                                                              \
         .name = (name_), .summary = (summary_), .contestants = file_servers,                       \
         .metrics = file_metrics, .baseline = (baseline_), .ours = "serve-*",                       \
         .runs_programs = true, .describe = files_describe, .start = (start_),                      \
-        .round = files_round, .stop = files_stop, .seconds = 40, .usual_rounds = 9,                \
-        .targets = BEATS_NGINX(FILES_EFFICIENCY, least),                                           \
+        .round = files_round, .inspect = files_finish_wrk, .stop = files_stop, .seconds = 40,      \
+        .usual_rounds = MANY_ROUNDS, .targets = BEATS_NGINX(FILES_EFFICIENCY, least),              \
     }
 
 #endif

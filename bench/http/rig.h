@@ -42,12 +42,34 @@ typedef struct wrk_totals {
 
 /* Loads the server with one thread of wrk on the harness's CPU, for about `duration_ns` and at
  * least one request. A socket error, a timeout or a status above 399 fails it. */
-outcome rig_run_wrk(rig *self, const char *scheme, const char *path, int connections,
-                    int64_t duration_ns, wrk_totals *totals);
+outcome rig_run_wrk(rig *self, const char *url, int connections, int64_t duration_ns,
+                    wrk_totals *totals);
 
 /* The same with h2load, and `streams` requests at once on each connection. `bytes` are those of the
  * bodies, and the resident bytes are not measured. */
 outcome rig_run_h2load(rig *self, const char *url, int connections, int streams,
                        int64_t duration_ns, wrk_totals *totals);
+
+/* A wrk that keeps its connections, and is stopped between its turns. So a turn can be short, and
+ * is charged for no connecting and no unfinished reply. */
+typedef struct steady_wrk {
+    pid_t pid;
+    int connections;
+    uint64_t writes; /* up to the end of its last turn */
+    double cpu_ns;   /* the server's, likewise */
+} steady_wrk;
+
+/* Connects and warms up. Zero `load` first, and call steady_wrk_stop whatever the outcomes were. */
+outcome steady_wrk_start(rig *self, steady_wrk *load, const char *url, int connections);
+
+/* Runs for `duration_ns`, and for at least as many requests as it has connections: with fewer, the
+ * count says little about the work that was done. It measures no bytes. */
+outcome steady_wrk_turn(rig *self, steady_wrk *load, int64_t duration_ns, wrk_totals *totals);
+
+/* Ends wrk, and gives its own report of all the turns. That fails it as in rig_run_wrk, or if it
+ * had fewer replies than the turns counted. */
+outcome steady_wrk_finish(rig *self, steady_wrk *load, wrk_totals *totals);
+
+void steady_wrk_stop(steady_wrk *load);
 
 #endif

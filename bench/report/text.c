@@ -86,6 +86,6 @@ void print_missed_targets(const report *run) {
         const sheet *page = sheet_of(run->contests[i]);
         for (int goal = 0; goal < page->target_count; goal++)
             if (page->verdicts[goal].ruling == TARGET_MISSED)
-                printf("%-16s%s\n", run->contests[i]->workload->name, page->targets[goal]);
+                printf("%-22s %s\n", run->contests[i]->workload->name, page->targets[goal]);
     }
 }

@@ -3,7 +3,7 @@
 #include "workloads/workloads.h"
 
 static outcome start(entrant *self) {
-    return files_start(self, (http_load){.file_size = 1024, .secure = true});
+    return files_start_wrk(self, (http_load){.file_size = 1024, .secure = true});
 }
 
 const workload https_workload =
