@@ -163,7 +163,8 @@ enum pro_write_flags {
 
 /* Returns `write` with pro_write_flags added. It must be a pro_write, pro_writev, pro_write_at or
  * pro_writev_at on a file; anything else gives PRO_EINVAL. When a write with PRO_WRITE_DURABLE or
- * PRO_WRITE_SYNC fails, the handle remembers that as it does with PRO_OPEN_DATA_SYNC. */
+ * PRO_WRITE_SYNC fails, the handle remembers that as it does with PRO_OPEN_DATA_SYNC. Under
+ * pro_block_on, it may run on the loop's thread if nothing else can need the loop meanwhile. */
 PRO_API pro_request pro_write_with(pro_request write, unsigned flags);
 
 /* ---- Direct I/O ---- */

@@ -3,6 +3,7 @@
 #include <proactor/sync.h>
 
 #include "base/hints.h"
+#include "core/awaiting.h"
 #include "shared.h"
 
 struct pro_semaphore {
@@ -212,7 +213,13 @@ static void event_start(pro_op *op) {
 }
 
 pro_request pro_event_wait(pro_event *event) {
-    static const pro_class kind = WAIT_CLASS("event_wait", event_start, pro__wait_cancel);
+    static const pro_class kind = {.name = "event_wait",
+                                   .flags = CLASS_WAITS_FOR_OPS,
+                                   .state_size = sizeof(wait_entry),
+                                   .prepare = pro__wait_prepare,
+                                   .start = event_start,
+                                   .cancel = pro__wait_cancel,
+                                   .dispose = pro__wait_dispose};
     return (pro_request){.kind = &kind, .args = {{.pointer = event}}};
 }
 

@@ -1,5 +1,5 @@
-/* How fibers and combinators tell the core that they only wait. These are private bits beside those
- * of op.h, and pro__call_has_loop_to_itself reads them. */
+/* How fibers, combinators and events tell the core that they only wait. These are private bits
+ * beside those of op.h, and pro__call_has_loop_to_itself reads them. */
 #ifndef PROACTOR_CORE_AWAITING_H
 #define PROACTOR_CORE_AWAITING_H
 

@@ -11,11 +11,21 @@ typedef struct appender {
     const command *command;
     wal *log;
     pro_event *input_event; /* a record was added, or the input has ended */
+    pro_event *idle_event;  /* every record has been acknowledged */
     uint64_t last_added;
     uint64_t last_printed;
     bool input_ended;
     bool input_failed;
 } appender;
+
+/* A writer that sends one line at a time is waiting for its number. With no read in flight, the
+ * loop makes that commit on its own thread, which saves waking another. */
+static pro_result hand_over(appender *self, const pro_reader *reader) {
+    bool is_alone = pro_event_is_set(self->idle_event) && !pro_reader_depth(reader);
+    pro_event_reset(self->idle_event);
+    pro_event_set(self->input_event);
+    return is_alone ? pro_await(pro_event_wait(self->idle_event)) : (pro_result){0};
+}
 
 static pro_result add_lines(appender *self, pro_reader *reader, char *line) {
     for (uint64_t count = 1;; count++) {
@@ -35,7 +45,9 @@ static pro_result add_lines(appender *self, pro_reader *reader, char *line) {
         if (added.error) /* the log has failed, and `acknowledge` will find that too */
             return added.error == PRO_ENOMEM ? report(added, "cannot append") : added;
         self->last_added = (uint64_t)added.number;
-        pro_event_set(self->input_event);
+        pro_result handed = hand_over(self, reader);
+        if (handed.error)
+            return handed;
     }
 }
 
@@ -74,6 +86,7 @@ static pro_result acknowledge(void *arg) {
     while (!result.error && (self->last_printed < self->last_added || !self->input_ended)) {
         uint64_t last = self->last_added;
         if (self->last_printed == last) {
+            pro_event_set(self->idle_event);
             pro_event_reset(self->input_event);
             result = pro_await(pro_event_wait(self->input_event));
         } else {
@@ -90,14 +103,15 @@ static pro_result acknowledge(void *arg) {
 }
 
 static pro_result run_both(appender *self) {
-    pro_result result = pro_result_of_error(pro_event_create(pro_fiber_loop(), &self->input_event));
-    if (result.error)
-        return report(result, self->command->path);
+    int error = pro_event_create(pro_fiber_loop(), &self->input_event);
+    if (!error)
+        error = pro_event_create(pro_fiber_loop(), &self->idle_event);
     pro_request fibers[] = {pro_fiber_run(read_input, self, NULL),
                             pro_fiber_run(acknowledge, self, NULL)};
-    result = pro_await(pro_all(fibers, NULL, 2));
+    pro_result result = error ? pro_result_of_error(error) : pro_await(pro_all(fibers, NULL, 2));
     pro_event_destroy(self->input_event);
-    if (result.error == PRO_ENOMEM) /* a fiber that got no stack could not report that itself */
+    pro_event_destroy(self->idle_event);
+    if (result.error == PRO_ENOMEM) /* no fiber may have run to report that */
         report(result, "cannot append");
     return !result.error && self->input_failed ? pro_result_of_error(PRO_EINVAL) : result;
 }

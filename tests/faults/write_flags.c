@@ -226,7 +226,9 @@ BARE_TEST(write_flags, a_blocking_caller_on_an_idle_loop_needs_no_worker) {
     pro_handle *file = scripted_file_on_idle_loop();
     CHECK(blocks_this_thread(write_abc(file, PRO_WRITE_DURABLE)));
     CHECK(blocks_this_thread(write_abc(file, PRO_WRITE_SYNC)));
-    CHECK_TEXT(disk.log, "dws");
+    CHECK(blocks_this_thread(write_abc(file, 0)));
+    CHECK_TEXT(disk.log, "dwsw");
+    CHECK(!blocks_this_thread(pro_write_at(file, "abc", 3, 0)));
 }
 
 static pro_result await_write(void *file) {
@@ -242,6 +244,15 @@ static pro_result await_writer_or_more(void *file) {
     return pro_await(pro_race(both, NULL, 2));
 }
 
+static pro_result await_writer_or_event(void *file) {
+    pro_event *event;
+    CHECK_OK(pro_event_create(pro_fiber_loop(), &event));
+    pro_request both[] = {pro_fiber_run(await_write, file, NULL), pro_event_wait(event)};
+    pro_result result = pro_await(pro_race(both, NULL, 2));
+    pro_event_destroy(event);
+    return result;
+}
+
 static pro_result write_and_go_on(void *file) {
     return pro_await(
         pro_future_consume(pro_async(pro_fiber_loop(), write_abc(file, PRO_WRITE_DURABLE))));
@@ -255,6 +266,10 @@ static bool fiber_blocks_this_thread(pro_fiber_fn *function) {
 
 BARE_TEST(write_flags, a_fiber_that_all_others_wait_for_needs_no_worker) {
     CHECK(fiber_blocks_this_thread(await_writer));
+}
+
+BARE_TEST(write_flags, a_fiber_beside_a_wait_for_an_event_needs_no_worker) {
+    CHECK(fiber_blocks_this_thread(await_writer_or_event));
 }
 
 BARE_TEST(write_flags, a_fiber_beside_another_op_uses_a_worker) {

@@ -13,10 +13,8 @@ pro_request pro_write_with(pro_request write, unsigned flags) {
         pro_request_discard(write);
         return pro_fail(PRO_EINVAL);
     }
-    if (flags) {
-        write.kind = kind;
-        write.flags |= flags << WRITE_FLAGS_SHIFT;
-    }
+    write.kind = kind;
+    write.flags |= flags << WRITE_FLAGS_SHIFT;
     return write;
 }
 
@@ -52,7 +50,7 @@ static void add_flags(op *self) {
 
 /* Waking another thread, and being woken by it, adds a fifth to the time of a commit. */
 static void issue(op *self) {
-    if (write_flags_of(self) & WRITE_FLAGS_THAT_SYNC && pro__call_has_loop_to_itself(self))
+    if (pro__call_has_loop_to_itself(self))
         pro__call_report(&self->call, backend_perform(self->loop->backend, &self->call.os));
     else
         pro__call_issue(self);
