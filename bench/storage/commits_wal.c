@@ -1,7 +1,6 @@
-/* commits_wal FILE MILLISECONDS WRITERS [BACKEND [mark]] prints "COMMITS_PER_SECOND". Each writer
+/* commits_wal FILE MILLISECONDS WRITERS [BACKEND] prints "COMMITS_PER_SECOND". Each writer
  * waits for its record to be durable before it adds the next. With 0 writers there is no log and no
- * loop, only a write and a sync for each record. With `mark`, it updates the mark as `wal append`
- * does. */
+ * loop, only a write and a sync for each record. */
 #include "helper.h"
 #include "wal/log.h"
 
@@ -20,7 +19,6 @@ typedef struct commit_load {
     const char *path;
     int64_t duration_ns;
     size_t writers;
-    bool marks;
     wal *log;
     int64_t began_ns;
     int64_t ended_ns;
@@ -54,8 +52,6 @@ static pro_result write_records(void *arg) {
         result = wal_add(load->log, record, RECORD_SIZE);
         if (!result.error)
             result = wal_commit(load->log, (uint64_t)result.number);
-        if (!result.error && load->marks)
-            result = wal_update_mark(load->log);
     } while (!result.error && count_commit(load));
     return result;
 }
@@ -69,10 +65,8 @@ static pro_result run_writers(void *arg) {
     pro_request writers[WRITERS_MAX];
     for (size_t i = 0; i < load->writers; i++)
         writers[i] = pro_fiber_run(write_records, load, NULL);
-    /* `wal append` waits for input meanwhile, so its loop's thread is never free to block. */
-    pro_request all = pro_all(writers, NULL, load->writers), with_input[] = {all, pro_never()};
     load->began_ns = clock_ns();
-    result = pro_await(load->marks ? pro_race(with_input, NULL, 2) : all);
+    result = pro_await(pro_all(writers, NULL, load->writers));
     wal_close(load->log);
     if (result.error)
         return result;
@@ -98,11 +92,10 @@ static void commit_in_groups(commit_load *load, const char *backend) {
 
 int main(int argc, char **argv) {
     if (argc < 4 || strtoul(argv[3], NULL, 10) > WRITERS_MAX)
-        errx(1, "usage: commits_wal FILE MILLISECONDS WRITERS [BACKEND [mark]]");
+        errx(1, "usage: commits_wal FILE MILLISECONDS WRITERS [BACKEND]");
     commit_load load = {.path = argv[1],
                         .duration_ns = strtoll(argv[2], NULL, 10) * 1000000,
-                        .writers = strtoul(argv[3], NULL, 10),
-                        .marks = argc > 5};
+                        .writers = strtoul(argv[3], NULL, 10)};
     if (load.writers)
         commit_in_groups(&load, argv[4]);
     else

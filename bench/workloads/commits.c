@@ -5,9 +5,9 @@
 #include <stdio.h>
 
 typedef struct committer {
-    const char *writers;
+    const char *writers; /* NULL for one that sends lines through a pipe */
     const char *backend;
-    const char *mark;
+    const char *command;
 } committer;
 
 static const contestant contestants[] = {
@@ -15,22 +15,20 @@ static const contestant contestants[] = {
     {"wal-64-epoll", &(const committer){"64", "epoll", NULL}},
     {"wal-1-uring", &(const committer){"1", "uring", NULL}},
     {"wal-1-epoll", &(const committer){"1", "epoll", NULL}},
-    {"wal-1-marked", &(const committer){"1", "uring", "mark"}},
     {"sync-each", &(const committer){"0", NULL, NULL}},
+    {"wal-append", &(const committer){NULL, NULL, "wal"}},
+    {"sync-each-line", &(const committer){NULL, NULL, NULL}},
     {0},
 };
 
 static outcome commit_for_a_round(entrant *self, double *figures) {
     const committer *kind = self->contestant->config;
-    char program[PATH_MAX], log[PATH_MAX], milliseconds[24];
+    char program[PATH_MAX], log[PATH_MAX], command[PATH_MAX], milliseconds[24];
     snprintf(milliseconds, sizeof milliseconds, "%d", (int)(self->settings->round_ns / 1000000));
-    const char *argv[] = {stage_program(program, "bench/commits_wal"),
-                          stage_path(log, "log"),
-                          milliseconds,
-                          kind->writers,
-                          kind->backend,
-                          kind->mark,
-                          NULL};
+    stage_program(program, kind->writers ? "bench/commits_wal" : "bench/commits_piped");
+    const char *writer = kind->command ? stage_program(command, kind->command) : kind->writers;
+    const char *argv[] = {program, stage_path(log, "log"), milliseconds,
+                          writer,  kind->backend,          NULL};
     return stage_measure(self, argv, figures, 1);
 }
 
@@ -40,6 +38,7 @@ static const target targets[] = {
     {"wal-64-uring", 0, AT_LEAST, 20, {"sync-each", "wal-1-uring"}},
     {"wal-64-epoll", 0, AT_LEAST, 20, {"sync-each", "wal-1-uring"}},
     {"wal-1-uring", 0, AT_LEAST, 1.2, {"sync-each"}},
+    {"wal-append", 0, AT_LEAST, 1.2, {"sync-each-line"}},
     {0},
 };
 
@@ -51,7 +50,7 @@ const workload commits_workload = {
     .targets = targets,
     .baseline = "sync-each",
     .ours = "wal*",
-    .seconds = 16,
+    .seconds = 20,
     .usual_rounds = 15,
     .start = stage_enter,
     .round = commit_for_a_round,
