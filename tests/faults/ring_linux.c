@@ -1,6 +1,7 @@
 /* A kernel that lacks one of io_uring's features, or is slow to take entries. */
 #include "backend/uring/uring.h"
 #include "faults.h"
+#include "support/common.h"
 
 #include <unistd.h>
 
@@ -151,6 +152,7 @@ static void reach_the_standing_timeout(pro_loop *loop) {
     endless_waits = 0;
     for (uint64_t sent = 1; !endless_waits; sent++) {
         CHECK_LE(sent, 1000);
+        settle(loop); /* or the receive would find its byte without a wait */
         CHECK_EQ(write((int)pro_handle_fd(pair.far), "x", 1), 1);
         while (receiving->bytes < sent)
             CHECK_OK(pro_loop_run_once(loop, AN_HOUR));

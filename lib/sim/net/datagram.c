@@ -38,13 +38,10 @@ static int send_unix(sim_socket *self, const os_call *call, const pro_address *a
         return error ? error : -EMSGSIZE;
     if (is_full(target))
         return address ? -EBUSY : -EAGAIN;
-    bool has_name = list_is_linked(&self->bound_link);
-    pro__sim_datagram_enqueue(
-        target,
-        &(datagram){.sender_name = has_name ? self->local_name : (pro_address){0},
-                    .parcel = pro__sim_parcel_pack(self->object.host, call),
-                    .size = size},
-        data);
+    datagram sent = {.parcel = pro__sim_parcel_pack(self->object.host, call), .size = size};
+    if (list_is_linked(&self->bound_link))
+        sent.sender_name = self->local_name;
+    pro__sim_datagram_enqueue(target, &sent, data);
     return 0;
 }
 
