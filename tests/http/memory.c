@@ -49,12 +49,12 @@ static void check_served_or_refused(call *request, const char *expected, size_t 
 
 /* Returns whether an allocation was refused. */
 static bool serve_until_memory_runs_out(http_version version, uint64_t allocations,
-                                        const char *data) {
+                                        uint64_t refusals, const char *data, size_t size) {
     pro_loop *loop = test_loop(NULL);
     site *server = site_with_store(loop);
     test_pair pair = unix_pair(loop);
     client *visitor = client_on(pair.far, version);
-    memory_fail_after(allocations);
+    memory_fail_briefly(allocations, refusals);
     if (pro_http_attach(server->server, pro_handle_retain(pair.near)))
         pro_handle_close(pair.near);
     const char *lines[] = {store_line(), "POST /echo"};
@@ -63,13 +63,13 @@ static bool serve_until_memory_runs_out(http_version version, uint64_t allocatio
         requests[i] =
             open_call(visitor, lines[i],
                       padded("expect: 100-continue\r\ncookie: a\r\ncookie: ", 'x', 1500, "\r\n"));
-        send_body(requests[i], data, 20000, true);
+        send_body(requests[i], data, size, true);
     }
     for (size_t i = 0; i < COUNT_OF(lines); i++)
-        check_served_or_refused(requests[i], data, 20000);
+        check_served_or_refused(requests[i], data, size);
     bool was_refused = memory_restore();
     if (!was_refused)
-        expect_body(requests[1], data, 20000);
+        expect_body(requests[1], data, size);
     expect_hello(server, version);
     CHECK_OK(pro_loop_destroy(loop));
     return was_refused;
@@ -79,7 +79,17 @@ HTTP_TEST(memory, may_run_out_at_any_allocation) {
     stop_clock(loop);
     const char *data = test_pattern(20000);
     uint64_t allocations = 0;
-    while (serve_until_memory_runs_out(version, allocations, data))
+    while (serve_until_memory_runs_out(version, allocations, UINT64_MAX, data, 20000))
+        allocations++;
+    CHECK_GE(allocations, 10);
+}
+
+/* One refusal fails a stream, and the next its connection, with a further request in the input. */
+HTTP_TEST(memory, may_run_out_briefly_at_any_allocation) {
+    stop_clock(loop);
+    const char *data = test_pattern(100);
+    uint64_t allocations = 0;
+    while (serve_until_memory_runs_out(version, allocations, 2, data, 100))
         allocations++;
     CHECK_GE(allocations, 10);
 }

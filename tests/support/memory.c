@@ -12,6 +12,7 @@ typedef union header {
 static _Atomic uint64_t allocations;
 static _Atomic uint64_t bytes_in_use;
 static _Atomic uint64_t first_refused = UINT64_MAX;
+static _Atomic uint64_t refusal_count;
 
 /* Relaxed, so that the counters do not hide the library's races from ThreadSanitizer. */
 static uint64_t add(_Atomic uint64_t *counter, uint64_t amount) {
@@ -20,7 +21,8 @@ static uint64_t add(_Atomic uint64_t *counter, uint64_t amount) {
 
 static void *allocate(void *state, size_t size) {
     (void)state;
-    if (add(&allocations, 1) >= add(&first_refused, 0) || size > SIZE_MAX / 2)
+    uint64_t number = add(&allocations, 1), first = add(&first_refused, 0);
+    if ((number >= first && number - first < add(&refusal_count, 0)) || size > SIZE_MAX / 2)
         return NULL;
     header *block = malloc(sizeof *block + size);
     if (!block)
@@ -52,8 +54,13 @@ uint64_t memory_in_use(void) {
     return bytes_in_use;
 }
 
-void memory_fail_after(uint64_t count) {
+void memory_fail_briefly(uint64_t count, uint64_t refusals) {
+    refusal_count = refusals;
     first_refused = allocations + count;
+}
+
+void memory_fail_after(uint64_t count) {
+    memory_fail_briefly(count, UINT64_MAX);
 }
 
 bool memory_restore(void) {

@@ -185,6 +185,8 @@ uint64_t memory_allocations(void);
 uint64_t memory_in_use(void);
 /* Lets `count` more allocations succeed, and refuses the rest until memory_restore. */
 void memory_fail_after(uint64_t count);
+/* The same, but it refuses only `refusals` in a row. */
+void memory_fail_briefly(uint64_t count, uint64_t refusals);
 /* Returns whether any was refused. */
 bool memory_restore(void);
 
