@@ -15,7 +15,7 @@ typedef enum os_call_code {
     CALL_WRITE,         /* likewise; see os_call_write_flags */
     CALL_READ_MESSAGE,  /* `data` is an os_message */
     CALL_WRITE_MESSAGE, /* likewise */
-    CALL_SEND_FILE,     /* `data` is the os_descriptor of the file */
+    CALL_SEND_FILE,     /* `data` is an os_file_source */
     CALL_SPLICE_OUT,    /* `data` is the two os_descriptors of a pipe */
     CALL_ACCEPT,
     CALL_CONNECT,           /* `data` is a pro_address; -EBUSY says to try again later */
@@ -147,6 +147,23 @@ typedef struct os_call {
     uint8_t events;
     uint32_t value; /* flags, a signal or an option, as the code requires */
 } os_call;
+
+/* A large pipe that the CALL_SEND_FILEs of one loop share. It starts as zeros. A call that does not
+ * wait may open or close it, and leaves it empty. */
+typedef struct os_send_pipe {
+    os_descriptor ends[2];
+    unsigned whole_sends; /* in a row, while it is closed */
+    bool is_open;
+    bool was_used; /* the calls only set it */
+} os_send_pipe;
+
+/* A smaller call has no use for that pipe. */
+#define OS_SEND_PIPE_LEAST ((size_t)256 << 10)
+
+typedef struct os_file_source {
+    os_descriptor *file;
+    os_send_pipe *pipe; /* or NULL */
+} os_file_source;
 
 /* The `data` of a call that takes two pointers. */
 typedef struct os_exchange {

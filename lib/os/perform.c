@@ -45,7 +45,7 @@ static int64_t perform_other(const os_call *call) {
     os_exchange *both = data;
     switch (call->code) {
     case CALL_PIPE:               return pro__os_pipe(data);
-    case CALL_SPLICE_PIPE:        return pro__os_splice_pipe(data);
+    case CALL_SPLICE_PIPE:        return pro__os_splice_pipe(data, OS_SPLICE_SIZE_MAX);
     case CALL_SOCKET_PAIR:        return pro__os_socket_pair(data);
     case CALL_TRY_DATAGRAMS:      return (int64_t)pro__os_try_datagrams(data, call->size);
     case CALL_LOOK_UP:            return pro__os_look_up(both->in, call->value, both->out);

@@ -6,9 +6,9 @@
 
 #define OS_SPLICE_SIZE_MAX ((size_t)256 << 10)
 
-/* Makes a pipe for that. Gives -EMFILE well before descriptors run out, since splicing is only an
- * optimisation, and -ENOSYS on a system that cannot splice. */
-int pro__os_splice_pipe(os_descriptor ends[2]);
+/* Makes a pipe that holds `size` bytes. Gives -EMFILE well before descriptors run out, since
+ * splicing is only an optimisation, and -ENOSYS on a system that cannot splice. */
+int pro__os_splice_pipe(os_descriptor ends[2], size_t size);
 
 /* Makes a CALL_SPLICE_IN or CALL_SPLICE_OUT without waiting. */
 int64_t pro__os_splice(const os_call *call);

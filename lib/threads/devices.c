@@ -73,7 +73,7 @@ static route route_of(const os_call *call, unsigned side) {
     const os_file_args *args = call->data;
     switch (call->code) {
     case CALL_SEND_FILE:
-        return (route){.place.descriptor = call->data};
+        return (route){.place.descriptor = ((const os_file_source *)call->data)->file};
     case CALL_OPEN:
         return route_to((os_place){call->descriptor, open->path}, open->flags);
     case CALL_STAT:

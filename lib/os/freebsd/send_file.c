@@ -5,7 +5,7 @@
 int64_t pro__posix_send_file(const os_call *call, bool may_block) {
     if (!may_block)
         return CALL_OFFLOAD;
-    int file = (int)((const os_descriptor *)call->data)->fd;
+    int file = (int)((const os_file_source *)call->data)->file->fd;
     size_t size = call->size < CALL_INLINE_SIZE_MAX ? call->size : CALL_INLINE_SIZE_MAX;
     off_t sent = 0;
     int error =

@@ -3,7 +3,7 @@
 
 #include <sys/resource.h>
 
-int pro__os_splice_pipe(os_descriptor ends[2]) {
+int pro__os_splice_pipe(os_descriptor ends[2], size_t size) {
     int error = pro__os_pipe(ends);
     if (error)
         return error;
@@ -11,7 +11,7 @@ int pro__os_splice_pipe(os_descriptor ends[2]) {
     if (getrlimit(RLIMIT_NOFILE, &files) < 0 || (rlim_t)ends[1].fd > files.rlim_cur / 2)
         error = -EMFILE;
     else
-        error = posix_status(fcntl((int)ends[1].fd, F_SETPIPE_SZ, (int)OS_SPLICE_SIZE_MAX));
+        error = posix_status(fcntl((int)ends[1].fd, F_SETPIPE_SZ, (int)size));
     if (error) {
         pro__os_close(&ends[0]);
         pro__os_close(&ends[1]);

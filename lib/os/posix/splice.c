@@ -1,8 +1,8 @@
 /* Only Linux can splice. */
 #include "os/splice.h"
 
-int pro__os_splice_pipe(os_descriptor ends[2]) {
-    (void)ends;
+int pro__os_splice_pipe(os_descriptor ends[2], size_t size) {
+    (void)ends, (void)size;
     return -ENOSYS;
 }
 

@@ -1,6 +1,7 @@
 /* From a file to a stream: in the kernel where it can, and otherwise through a chunk of memory. */
 #include "os/file.h"
 #include "requests/claim.h"
+#include "requests/stream/send_pipe.h"
 #include "requests/stream/stream.h"
 
 enum {
@@ -14,6 +15,7 @@ enum {
 
 typedef struct file_transfer {
     handle_claim *claim; /* on the file */
+    os_file_source source;
     char *chunk;
 } file_transfer;
 
@@ -40,18 +42,18 @@ static void dispose_send_file(pro_op *finished) {
 
 /* Describes the call that takes the next bytes out of the file. */
 static void describe_file_read(op *self) {
-    char *chunk = ((file_transfer *)self->state)->chunk;
-    os_descriptor *file = &((pro_handle *)self->request.args[ARG_FILE].pointer)->io.descriptor;
+    file_transfer *state = self->state;
+    char *chunk = state->chunk;
     uint64_t left = self->request.args[ARG_SIZE].size - self->result.bytes;
     size_t most = chunk ? CHUNK_SIZE : CALL_SIZE_MAX;
     os_call *call = call_describe(self, chunk ? CALL_READ : CALL_SEND_FILE);
     call->size = left < most ? (size_t)left : most;
     call->offset = (int64_t)(self->request.args[ARG_OFFSET].size + self->result.bytes);
     if (chunk) {
-        call->descriptor = file;
+        call->descriptor = state->source.file;
         call->data = chunk;
     } else {
-        call->data = file;
+        call->data = &state->source;
         call->flags = self->result.bytes ? CALL_WAIT_FIRST : 0;
     }
 }
@@ -68,21 +70,27 @@ static bool switch_to_copying(op *self) {
 
 static void start_send_file(pro_op *started) {
     op *self = op_of(started);
-    const pro_handle *file = self->request.args[ARG_FILE].pointer;
+    os_file_source *source = &((file_transfer *)self->state)->source;
+    source->file = &((pro_handle *)self->request.args[ARG_FILE].pointer)->io.descriptor;
     if (!self->request.args[ARG_SIZE].size) {
         pro__op_end(self, 0);
         return;
     }
     if (!pro__begin_write(self))
         return;
+    if (self->request.args[ARG_SIZE].size >= OS_SEND_PIPE_LEAST)
+        source->pipe = pro__send_pipe_of(self->loop);
     describe_file_read(self);
-    if (pro__os_can_send_file(&self->request.handle->io.descriptor, &file->io.descriptor) ||
+    if (pro__os_can_send_file(&self->request.handle->io.descriptor, source->file) ||
         switch_to_copying(self))
         pro__call_issue(self);
 }
 
 static bool send_file_step(op *self, int64_t outcome) {
     os_call *call = &self->call.os;
+    os_send_pipe *pipe = ((file_transfer *)self->state)->source.pipe;
+    if (pipe)
+        pro__send_pipe_watch(pipe);
     if (call->code == CALL_SEND_FILE && outcome == -EINVAL) /* such as a file in /proc */
         return switch_to_copying(self);
     if (call->code != CALL_WRITE && outcome == 0) {

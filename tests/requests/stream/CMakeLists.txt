@@ -5,6 +5,6 @@ if(UNIX AND TARGET proactor_tls)
 endif()
 # With libkqueue, the harness does not count pipes.
 if(PROACTOR_SYSTEM STREQUAL linux AND NOT PROACTOR_KQUEUE_PREFIX)
-  target_sources(test-requests-stream PRIVATE splice_linux.c)
+  target_sources(test-requests-stream PRIVATE send_pipe_linux.c splice_linux.c)
 endif()
 proactor_simulate_suite(requests-stream)
