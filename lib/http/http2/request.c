@@ -51,6 +51,8 @@ static bool is_request(const nghttp2_frame *frame) {
 
 static int on_headers_begun(nghttp2_session *frames, const nghttp2_frame *frame, void *session) {
     http2_session *self = session;
+    if (self->client->closed) /* by an earlier frame of this input; nothing would end the stream */
+        return NGHTTP2_ERR_CALLBACK_FAILURE;
     if (!is_request(frame))
         return 0;
     /* A handler may go on after its stream was reset, and nghttp2 no longer counts that one. */

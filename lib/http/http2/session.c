@@ -112,6 +112,8 @@ static void take_input(http2_session *self) {
                        : nghttp2_session_mem_recv(self->frames, (uint8_t *)input->data, size);
     client->input = input;
     connection_consume(client, size);
+    if (client->closed)
+        return;
     if (self->notice_due != PRO_FOREVER && has_had_request(self))
         announce_stop(self);
     if (used == NGHTTP2_ERR_NOMEM)
