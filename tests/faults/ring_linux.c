@@ -62,7 +62,7 @@ static void misdirect_cancels(const struct io_uring_sq *queue) {
     }
 }
 
-static unsigned endless_waits; /* those that were given no timeout of their own */
+static _Thread_local unsigned endless_waits; /* those that were given no timeout of their own */
 
 /* The kernel cannot find a request that it is about to try again. */
 WRAP(int, pro__uring_submit_and_wait, uring *self, pro_time timeout) {

@@ -70,7 +70,7 @@ BARE_TEST(simulated, cache_lasts_half_a_second) {
 }
 
 /* Only a reply that keeps its connection is shared, so a second request ends each one. */
-HOST(date_reader) {
+HOST(visitor) {
     serve_site(loop);
     put("site/file", "text", 4);
     for (int i = 0; i < 30; i++) {
@@ -86,7 +86,7 @@ HOST(date_reader) {
 
 BARE_TEST(simulated, cached_file_goes_out_with_the_present_date) {
     pro_sim *sim = test_world((pro_sim_options){0});
-    ADD_HOST(sim, date_reader, .arg = NULL);
+    ADD_HOST(sim, visitor, .arg = NULL);
     CHECK_OK(pro_sim_run(sim));
 }
 
