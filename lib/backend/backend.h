@@ -96,9 +96,9 @@ typedef struct backend_methods {
     void (*register_memory)(backend *self, void *memory, size_t size);
     void (*unregister_memory)(backend *self, const void *memory);
     bool (*is_registered)(const backend *self, const void *memory, size_t size);
-    /* Optional, and for workers. Starts to read the first BACKEND_READ_AHEAD_SIZE bytes of up to
-     * BACKEND_READ_AHEAD_FILES files, which counts as an access. False if it may not have. */
-    bool (*read_ahead)(backend *self, const pro_fd *files, size_t count);
+    /* Optional, and for workers. Tries to start reading the first BACKEND_READ_AHEAD_SIZE bytes of
+     * up to BACKEND_READ_AHEAD_FILES files, which counts as an access. */
+    void (*read_ahead)(backend *self, const pro_fd *files, size_t count);
 } backend_methods;
 
 enum {

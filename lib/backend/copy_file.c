@@ -179,20 +179,21 @@ static bool can_read_together(const file_copy *self) {
     return is_within(self, BACKEND_READ_AHEAD_SIZE) && self->source.allocated_size;
 }
 
-static bool read_together(backend *system, const file_copy *window, size_t count) {
+static void read_together(backend *system, const file_copy *window, size_t count) {
     pro_fd files[SOURCES_OPEN];
     size_t found = 0;
     for (size_t i = 0; i < count; i++)
         if (can_read_together(&window[i]))
             files[found++] = window[i].from.fd;
-    return found >= TOGETHER_MIN && system->methods.read_ahead &&
-           system->methods.read_ahead(system, files, found);
+    if (found >= TOGETHER_MIN && system->methods.read_ahead)
+        system->methods.read_ahead(system, files, found);
 }
 
+/* Advice costs little for pages that are on their way, and the backend may have started none. */
 static void read_ahead(compound *job, file_copy *window, size_t count) {
-    bool together = read_together(job->backend, window, count);
+    read_together(job->backend, window, count);
     for (file_copy *each = window; each < window + count; each++)
-        if (is_within(each, READ_AHEAD_MAX) && !(together && can_read_together(each)))
+        if (is_within(each, READ_AHEAD_MAX))
             FILE_STEP(job, CALL_ADVISE, {&each->from, NULL}, .size = each->source.size,
                       .flags = PRO_ADVISE_WILL_NEED);
 }

@@ -15,7 +15,8 @@ static bool ensure_open(worker_ring *self) {
     return self->is_open && !self->has_failed;
 }
 
-/* A read that may not wait still starts the read-ahead, and completes within the submission. */
+/* A read that may not wait completes within the submission. On recent kernels it still starts the
+ * read-ahead; on Linux 6.1 it does not. */
 static void prepare_read(worker_ring *self, pro_fd file) {
     *io_uring_get_sqe(&self->ring) = (struct io_uring_sqe){.opcode = IORING_OP_READ,
                                                            .fd = (int)file,
@@ -24,41 +25,35 @@ static void prepare_read(worker_ring *self, pro_fd file) {
                                                            .rw_flags = LINUX_RWF_NOWAIT};
 }
 
-/* False if the file system refused the read, as one that cannot promise not to wait does. */
-static bool take_completion(worker_ring *self) {
+static void discard_completion(worker_ring *self) {
     struct io_uring_cqe *completion;
-    if (URING_RETRY(io_uring_wait_cqe(&self->ring, &completion))) {
+    if (URING_RETRY(io_uring_wait_cqe(&self->ring, &completion)))
         self->has_failed = true;
-        return false;
-    }
-    bool started = completion->res >= 0 || completion->res == -EAGAIN;
-    io_uring_cqe_seen(&self->ring, completion);
-    return started;
+    else
+        io_uring_cqe_seen(&self->ring, completion);
 }
 
-static bool start_reads(worker_ring *self, const pro_fd *files, size_t count) {
+static void start_reads(worker_ring *self, const pro_fd *files, size_t count) {
     for (size_t i = 0; i < count; i++)
         prepare_read(self, files[i]);
     int submitted = io_uring_submit(&self->ring);
     /* Entries that are left over must never be submitted, because their files will be closed. */
     self->has_failed = submitted != (int)count;
-    bool started = !self->has_failed;
     for (int i = 0; i < submitted; i++)
-        started &= take_completion(self);
-    return started;
+        discard_completion(self);
 }
 
 /* It never waits for a ring, whose user may be stuck on another device. */
-bool pro__uring_read_ahead(backend *base, const pro_fd *files, size_t count) {
+void pro__uring_read_ahead(backend *base, const pro_fd *files, size_t count) {
     worker_ring *rings = uring_of(base)->worker_rings;
     for (worker_ring *each = rings; each < rings + WORKER_RINGS; each++) {
         if (atomic_exchange(&each->in_use, true))
             continue;
-        bool started = ensure_open(each) && start_reads(each, files, count);
+        if (ensure_open(each))
+            start_reads(each, files, count);
         atomic_store(&each->in_use, false);
-        return started;
+        return;
     }
-    return false;
 }
 
 void pro__uring_worker_rings_close(uring *self) {

@@ -119,7 +119,7 @@ int pro__uring_create_ring(struct io_uring *ring, unsigned entries, struct io_ur
 void pro__uring_destroy_ring(struct io_uring *ring);
 
 /* read_ahead.c: the rings of the workers. */
-bool pro__uring_read_ahead(backend *base, const pro_fd *files, size_t count);
+void pro__uring_read_ahead(backend *base, const pro_fd *files, size_t count);
 void pro__uring_worker_rings_close(uring *self);
 
 /* calls.c: the life of a call. */
