@@ -113,10 +113,28 @@ TEST(broadcast, a_slow_subscriber_loses_whole_messages_and_gets_the_latest) {
         in_a_row = next == last + 1 ? in_a_row + 1 : 1;
         last = next;
     }
-    CHECK_EQ(in_a_row, 8);
+    /* TCP's timers can let the last write start late, just ahead of the backlog. */
+    CHECK_GE(in_a_row, 8);
+    CHECK_LE(received, RECORDS - 1);
     CHECK_BYTES(finish(slow), (uint64_t)received * sizeof(record));
     CHECK_EQ(slow->result.number, RECORDS - received);
     CHECK_EQ(pro_topic_get_stats(topic).dropped, RECORDS - received);
+}
+
+TEST(broadcast, a_subscriber_that_cannot_move_keeps_exactly_its_limit) {
+    pro_topic *topic = new_topic(loop);
+    test_pair pair = narrow_pair(loop);
+    const char *earlier = test_pattern(STALL_SIZE);
+    probe *blocking = stalled_write(pair, earlier);
+    probe *slow = outrun(topic, pair.far,
+                         (pro_subscribe_options){.byte_limit = 8 * sizeof(record),
+                                                 .when_slow = PRO_SLOW_DROP_OLDEST});
+    expect_bytes(pair.near, earlier, STALL_SIZE);
+    CHECK_BYTES(finish(blocking), STALL_SIZE);
+    CHECK_EQ(read_numbered(pair.near), 0); /* its write was in flight */
+    for (uint32_t i = RECORDS - 8; i < RECORDS; i++)
+        CHECK_EQ(read_numbered(pair.near), i);
+    CHECK_BYTES(finish(slow), 9 * sizeof(record));
 }
 
 TEST(broadcast, a_cancel_keeps_the_connection_unless_it_splits_a_message) {
@@ -172,13 +190,16 @@ TEST(broadcast, a_subscription_ends_with_its_handle_or_its_peer) {
     pro_topic *topic = new_topic(loop);
     test_pair closed = unix_pair(loop), deserted = unix_pair(loop);
     probe *first = start(loop, pro_subscribe(topic, closed.near, NULL));
-    probe *second = start(loop, pro_subscribe(topic, deserted.near, NULL));
+    /* Publishing can outrun the kernel's polling thread, which must not end it as too slow. */
+    pro_subscribe_options patient = {.when_slow = PRO_SLOW_DROP_OLDEST};
+    probe *second = start(loop, pro_subscribe(topic, deserted.near, &patient));
     CHECK_OK(pro_block_on(loop, pro_close(closed.near)));
     CHECK_ERROR(first->result, PRO_ECANCELED);
     CHECK_OK(pro_block_on(loop, pro_close(deserted.far)));
     while (!second->finals)
         CHECK_OK(pro_block_on(loop, pro_publish(topic, message(loop, "anyone?"))));
-    CHECK(second->result.error == PRO_EPIPE || second->result.error == PRO_ECONNRESET);
+    if (second->result.error != PRO_ECONNRESET)
+        CHECK_ERROR(second->result, PRO_EPIPE);
 }
 
 TEST(broadcast, each_message_is_one_datagram) {
