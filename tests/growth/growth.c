@@ -4,10 +4,16 @@
 #include <stdlib.h>
 #include <time.h>
 
+#ifdef __GLIBC__
+#include <malloc.h>
+#endif
+
 enum {
     PIECES = 20,
-    MOST_TIME_RATIO = 7, /* a large job misses the processor's caches, and a small one does not */
+    MOST_TIME_RATIO = 7, /* a large job misses the caches in every pass, and a small one once */
     MOST_MEMORY_RATIO = 2,
+    EVICTED_BYTES = 32 << 20,
+    CACHE_LINE = 64,
     ATTEMPTS = 4 /* other programs can only add to a job's CPU time, so one good attempt counts */
 };
 
@@ -23,6 +29,13 @@ void note_memory(void) {
         most_memory = memory_in_use();
 }
 
+/* A piece would otherwise find all its memory in the core's cache, where the whole does not fit. */
+static void evict_caches(void) {
+    static volatile char other_memory[EVICTED_BYTES];
+    for (size_t i = 0; i < sizeof other_memory; i += CACHE_LINE)
+        other_memory[i]++;
+}
+
 static cost measure(growth_job *job, size_t count, int times) {
     pro_loop_options options = test_options(NULL);
     pro_loop *loop;
@@ -30,16 +43,28 @@ static cost measure(growth_job *job, size_t count, int times) {
     CHECK_OK(pro_block_on(loop, pro_nop()));
     uint64_t memory_before = most_memory = memory_in_use();
     job(loop, count); /* so that neither size pays for fresh pages */
-    clock_t began = clock();
-    for (int i = 0; i < times; i++)
+    uint64_t time = 0;
+    for (int i = 0; i < times; i++) {
+        evict_caches();
+        clock_t began = clock();
         job(loop, count);
-    uint64_t time = (uint64_t)(clock() - began);
+        time += (uint64_t)(clock() - began);
+    }
     note_memory();
     CHECK_OK(pro_loop_destroy(loop));
     return (cost){time, (most_memory - memory_before) * (uint64_t)times};
 }
 
+/* glibc gives a large job's memory back to the system, so only that job would fault it in again. */
+static void keep_freed_memory(void) {
+#ifdef __GLIBC__
+    mallopt(M_TRIM_THRESHOLD, 1 << 30);
+    mallopt(M_MMAP_THRESHOLD, 16 << 20);
+#endif
+}
+
 void check_growth(growth_job *job, size_t largest) {
+    keep_freed_memory();
     for (int attempt = 1;; attempt++) {
         cost pieces = measure(job, largest / PIECES, PIECES);
         cost whole = measure(job, largest, 1);
