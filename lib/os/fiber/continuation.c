@@ -104,6 +104,8 @@ bool pro__continuation_init(continuation *self, void *bottom, size_t size,
 
 /* ASan frees a fake stack only on leaving it for good, so this pretends to enter it first. */
 __attribute__((no_sanitize_address)) static void free_fake_stack(void *abandoned) {
+    if (!HAS_ASAN) /* without optimisation, nothing else keeps the calls from the linker */
+        return;
     void *own;
     const void *bottom;
     size_t size;
