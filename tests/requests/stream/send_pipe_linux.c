@@ -1,8 +1,11 @@
 /* Large sends of a cached file. The loop's pipe shows in the count of descriptors. */
 #include "support/pressure.h"
 
+#include <linux/fs.h>
 #include <signal.h>
+#include <sys/syscall.h>
 #include <sys/uio.h>
+#include <unistd.h>
 
 enum {
     FILE_SIZE = 16 << 20,
@@ -25,7 +28,9 @@ static sender make_sender(pro_loop *loop) {
         loop, pro_open(test_path("data"), PRO_OPEN_READ | PRO_OPEN_WRITE | PRO_OPEN_CREATE, 0600));
     CHECK_OK(pro_block_on(loop, pro_write_at(self.file, self.data, FILE_SIZE, 0)));
     char byte;
-    if (preadv2((int)pro_handle_fd(self.file), &(struct iovec){&byte, 1}, 1, 0, RWF_NOWAIT) != 1)
+    struct iovec first = {&byte, 1};
+    if (syscall(SYS_preadv2, (long)pro_handle_fd(self.file), &first, 1L, 0L, 0L,
+                (long)RWF_NOWAIT) != 1)
         SKIP("this file system cannot say what is cached");
     self.descriptors = open_descriptors();
     return self;
