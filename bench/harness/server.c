@@ -167,12 +167,17 @@ outcome server_start(server *self, entrant *owner, int probes) {
     return result;
 }
 
-server_usage server_measure(const server *self) {
-    server_usage usage = {NAN, NAN, NAN, NAN, NAN};
+double server_measure_cpu(const server *self) {
     clockid_t clock;
     struct timespec cpu;
     if (clock_getcpuclockid(self->pid, &clock) == 0 && clock_gettime(clock, &cpu) == 0)
-        usage.cpu_ns = (double)cpu.tv_sec * 1e9 + (double)cpu.tv_nsec;
+        return (double)cpu.tv_sec * 1e9 + (double)cpu.tv_nsec;
+    return NAN;
+}
+
+server_usage server_measure(const server *self) {
+    server_usage usage = {NAN, NAN, NAN, NAN, NAN};
+    usage.cpu_ns = server_measure_cpu(self);
 
     /* smaps counts the pages; the figures in status and statm lag behind. */
     char path[64];

@@ -53,6 +53,9 @@ bool server_locate(const char *build, const char *name, char *path);
  * skipped if it was not built or if it refuses to start. Call server_stop whatever the outcome. */
 outcome server_start(server *self, entrant *owner, int probes);
 server_usage server_measure(const server *self);
+
+/* Only its `cpu_ns`, which is far cheaper to read. */
+double server_measure_cpu(const server *self);
 void server_stop(server *self);
 
 #endif

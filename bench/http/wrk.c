@@ -6,7 +6,6 @@
 #include <stdlib.h>
 #include <string.h>
 #include <sys/wait.h>
-#include <time.h>
 
 #define POLL_NS INT64_C(2000000)
 /* The clock of another process that is running moves only at the kernel's ticks. */
@@ -90,19 +89,11 @@ static outcome read_report(rig *self, wrk_totals *totals) {
     return OUTCOME_OK;
 }
 
-static double server_cpu_ns(const rig *self) {
-    clockid_t clock;
-    struct timespec used = {0};
-    if (clock_getcpuclockid(self->server.pid, &clock) == 0)
-        clock_gettime(clock, &used);
-    return (double)used.tv_sec * 1e9 + (double)used.tv_nsec;
-}
-
 /* ---- One run ---- */
 
 static outcome run_once(rig *self, const char *url, int connections, int64_t duration_ns,
                         wrk_totals *totals) {
-    double cpu_before = server_cpu_ns(self);
+    double cpu_before = server_measure_cpu(&self->server);
     pid_t pid = 0;
     outcome started = launch(self, url, connections, 0, &pid);
     if (started != OUTCOME_OK)
@@ -110,7 +101,7 @@ static outcome run_once(rig *self, const char *url, int connections, int64_t dur
     sleep_ns(duration_ns);
     totals->resident_bytes = server_measure(&self->server).resident_bytes;
     interrupt(pid);
-    totals->cpu_ns = server_cpu_ns(self) - cpu_before;
+    totals->cpu_ns = server_measure_cpu(&self->server) - cpu_before;
     return read_report(self, totals);
 }
 
@@ -139,11 +130,11 @@ static void pause_load(const rig *self, steady_wrk *load) {
     waitid(P_PID, (id_t)load->pid, &(siginfo_t){0}, WSTOPPED | WEXITED | WNOWAIT);
     count_writes(load, &load->writes);
     double before = -1;
-    load->cpu_ns = server_cpu_ns(self);
+    load->cpu_ns = server_measure_cpu(&self->server);
     for (int i = 0; i < SETTLE_TRIES && load->cpu_ns > before; i++) {
         before = load->cpu_ns;
         sleep_ns(SETTLE_NS);
-        load->cpu_ns = server_cpu_ns(self);
+        load->cpu_ns = server_measure_cpu(&self->server);
     }
 }
 
