@@ -86,7 +86,7 @@ static void next_start(pro_op *op) {
 }
 
 pro_request pro_next(pro_stream *stream) {
-    static const pro_class kind = WAIT_CLASS("next", next_start, pro__wait_cancel);
+    static const pro_class kind = WAIT_CLASS("next", 0, next_start, pro__wait_cancel);
     return (pro_request){.kind = &kind, .args = {{.pointer = stream}}};
 }
 

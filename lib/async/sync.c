@@ -213,13 +213,8 @@ static void event_start(pro_op *op) {
 }
 
 pro_request pro_event_wait(pro_event *event) {
-    static const pro_class kind = {.name = "event_wait",
-                                   .flags = CLASS_WAITS_FOR_OPS,
-                                   .state_size = sizeof(wait_entry),
-                                   .prepare = pro__wait_prepare,
-                                   .start = event_start,
-                                   .cancel = pro__wait_cancel,
-                                   .dispose = pro__wait_dispose};
+    static const pro_class kind =
+        WAIT_CLASS("event_wait", CLASS_WAITS_FOR_OPS, event_start, pro__wait_cancel);
     return (pro_request){.kind = &kind, .args = {{.pointer = event}}};
 }
 

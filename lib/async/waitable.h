@@ -65,10 +65,11 @@ void pro__wait_cancel(pro_op *op);
 void pro__wait_dispose(pro_op *op);
 
 /* The class of such an op. Its start hook begins with pro__wait_enqueue. */
-#define WAIT_CLASS(class_name, start_hook, cancel_hook)                                            \
+#define WAIT_CLASS(class_name, class_flags, start_hook, cancel_hook)                               \
     {                                                                                              \
-        .name = (class_name), .state_size = sizeof(wait_entry), .prepare = pro__wait_prepare,      \
-        .start = (start_hook), .cancel = (cancel_hook), .dispose = pro__wait_dispose               \
+        .name = (class_name), .flags = (class_flags), .state_size = sizeof(wait_entry),            \
+        .prepare = pro__wait_prepare, .start = (start_hook), .cancel = (cancel_hook),              \
+        .dispose = pro__wait_dispose                                                               \
     }
 
 #endif

@@ -316,7 +316,8 @@ static void start_acquire(pro_op *op) {
 }
 
 pro_request pro_connection_acquire(pro_connection_pool *pool) {
-    static const pro_class kind = WAIT_CLASS("connection_acquire", start_acquire, pro__wait_cancel);
+    static const pro_class kind =
+        WAIT_CLASS("connection_acquire", 0, start_acquire, pro__wait_cancel);
     return (pro_request){.kind = &kind, .args = {{.pointer = pool}}};
 }
 

@@ -134,7 +134,7 @@ static void write_cancel(pro_op *op) {
     advance(writer);
 }
 
-static const pro_class write_class = WAIT_CLASS("buffered_write", write_start, write_cancel);
+static const pro_class write_class = WAIT_CLASS("buffered_write", 0, write_start, write_cancel);
 
 pro_request pro_writer_write(pro_writer *writer, const void *data, size_t size) {
     if (size && !data)
